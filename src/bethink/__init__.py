@@ -1,0 +1,1 @@
+"""Local memory for AI agents."""

@@ -1,0 +1,196 @@
+"""The settings in `config.toml`. Each is declared once, here; checks and the commented file come from that."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import math
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bethink.errors import ConfigError
+
+__all__ = ["Config"]
+
+FORMAT_VERSION = 1
+MEGABYTE = 1_000_000
+
+T = TypeVar("T")
+
+
+def _setting(default: T, about: str, *, choices: tuple[str, ...] = (), least: float = 0, most: float = math.inf) -> T:
+    return field(default=default, metadata={"about": about, "choices": choices, "least": least, "most": most})
+
+
+@dataclass(frozen=True)
+class EmbedderConfig:
+    """The model that finds passages by meaning. After a change, the next add or sync embeds everything again."""
+
+    model: str = _setting("minilm", 'A preset (minilm, e5, multilingual), a hub name, a folder, or "none".')
+    revision: str = _setting("", "The hub revision, for a model that is not a preset.")
+    onnx_file: str = _setting("", "An ONNX file within the model, to run in place of its safetensors.")
+    query_prefix: str = _setting("", "Put before each question, for models that were trained so.")
+    passage_prefix: str = _setting("", "Put before each passage.")
+    endpoint: str = _setting("", 'An OpenAI-compatible server that runs the model, as "http://localhost:11434/v1".')
+    api_key_env: str = _setting("", "The environment variable that holds the endpoint's key.")
+    threads: int = _setting(0, "Texts embedded at once; 0 is one for each core.")
+
+
+@dataclass(frozen=True)
+class RerankerConfig:
+    """The cross-encoder that a recall with --rerank uses."""
+
+    model: str = _setting("ms-marco-minilm", "The preset, a hub name or a folder.")
+    revision: str = _setting("", "The hub revision, for a model that is not the preset.")
+    onnx_file: str = _setting("", "An ONNX file within the model, to run in place of its safetensors.")
+
+
+@dataclass(frozen=True)
+class IndexConfig:
+    """How text is cut and analysed. After a change, the next add or sync redoes what depends on it."""
+
+    chunk_tokens: int = _setting(220, "The most estimated tokens in a passage.", least=16)
+    overlap_tokens: int = _setting(30, "Tokens repeated where a paragraph has to be split.")
+    analyzer: str = _setting("english", 'A Snowball language, or "standard" for no stemming.')
+
+
+@dataclass(frozen=True)
+class RecallConfig:
+    """How hits are found and ranked."""
+
+    fusion: str = _setting("score", "Fuse standardised scores, or reciprocal ranks (k 60).", choices=("score", "rrf"))
+    candidates: int = _setting(100, "Candidates from each of keyword and vector search.", least=1, most=10_000)
+    rerank_top: int = _setting(20, "Hits that the reranker reads.", least=1, most=1000)
+
+
+@dataclass(frozen=True)
+class ConversationsConfig:
+    """Which conversations are indexed."""
+
+    exclude_projects: tuple[str, ...] = _setting((), "Folders or globs of projects whose turns are left out.")
+
+
+@dataclass(frozen=True)
+class TrustConfig:
+    """What makes a session untrusted, and what an agent may read."""
+
+    policy: str = _setting("default", "With strict, every tool but safe_tools taints.", choices=("default", "strict"))
+    safe_tools: tuple[str, ...] = _setting((), "Names or globs of tools that bring in no outside content.")
+    tainting_commands: tuple[str, ...] = _setting((), 'More shell commands that do, such as "aws s3".')
+
+
+@dataclass(frozen=True)
+class LimitsConfig:
+    """Input past a limit is refused at once."""
+
+    query_characters: int = _setting(10_000, "The length of a query.", least=1)
+    query_nesting: int = _setting(64, "Parentheses within each other in the query language.", least=1, most=200)
+    document_mb: int = _setting(200, "The size of a document.", least=1)
+    unpacked_mb: int = _setting(500, "The size of a zipped document once unpacked.", least=1)
+    transcript_line_mb: int = _setting(64, "One line of a conversation log.", least=1)
+    reader_seconds: int = _setting(120, "The time that reading one document may take.", least=1)
+
+
+@dataclass(frozen=True)
+class Config:
+    """All settings. `Config()` is the defaults."""
+
+    embedder: EmbedderConfig = EmbedderConfig()
+    reranker: RerankerConfig = RerankerConfig()
+    index: IndexConfig = IndexConfig()
+    recall: RecallConfig = RecallConfig()
+    conversations: ConversationsConfig = ConversationsConfig()
+    trust: TrustConfig = TrustConfig()
+    limits: LimitsConfig = LimitsConfig()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Config:
+        try:
+            data = Path(path).read_bytes()
+            # Windows editors save with a byte order mark, in UTF-8 or UTF-16.
+            text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+            return cls.from_dict(tomllib.loads(text))
+        except OSError as error:
+            raise ConfigError(f"cannot read the config {path}: {error.strerror}") from error
+        except UnicodeDecodeError as error:
+            raise ConfigError(f"{path} is not UTF-8 (byte {error.start}): save it as UTF-8") from error
+        except (tomllib.TOMLDecodeError, ConfigError) as error:
+            raise ConfigError(f"{path}: {error}") from error
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Config:
+        """Settings from nested mappings shaped like the TOML file."""
+        values = dict(values)
+        version = values.pop("format", FORMAT_VERSION)
+        if version != FORMAT_VERSION:
+            raise ConfigError(f"format is {version!r}, but this release reads format {FORMAT_VERSION}: upgrade bethink")
+        config = _checked_table(cls(), values, "")
+        if config.index.overlap_tokens * 2 > config.index.chunk_tokens:
+            raise ConfigError("index.overlap_tokens must be at most half of index.chunk_tokens")
+        return config
+
+
+def _checked_table(defaults: T, values: Mapping[str, Any], prefix: str) -> T:
+    declared = {setting.name: setting for setting in dataclasses.fields(defaults)}  # type: ignore[arg-type]
+    checked = {}
+    for name, value in values.items():
+        key = prefix + name
+        if name not in declared:
+            raise ConfigError(f"unknown key {key}: {_suggestion(name, declared, prefix)}")
+        default = getattr(defaults, name)
+        if not dataclasses.is_dataclass(default):
+            checked[name] = _checked_value(key, value, declared[name])
+        elif isinstance(value, Mapping):
+            checked[name] = _checked_table(default, value, key + ".")
+        else:
+            raise ConfigError(f"{key} must be a table: write [{key}] and put its keys under it")
+    return dataclasses.replace(defaults, **checked)  # type: ignore[type-var]
+
+
+def _suggestion(name: str, known: Iterable[str], prefix: str) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(name.lower(), list(known), n=1)
+    return f"did you mean {prefix}{close[0]}?" if close else f"the keys here are {', '.join(known)}"
+
+
+def _checked_value(key: str, value: Any, setting: dataclasses.Field[Any]) -> Any:
+    expected, rules = type(setting.default), setting.metadata
+    if expected is tuple:
+        if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
+            raise ConfigError(f"{key} must be a list of strings, not {value!r}")
+        return tuple(value)
+    if expected is float and type(value) is int:
+        value = float(value)
+    if type(value) is not expected:
+        wanted = {str: "a string", int: "a whole number", float: "a number", bool: "true or false"}[expected]
+        raise ConfigError(f"{key} must be {wanted}, not {value!r}")
+    if rules["choices"] and value not in rules["choices"]:
+        raise ConfigError(f"{key} must be one of {', '.join(rules['choices'])}, not {value!r}")
+    if expected in (int, float) and not rules["least"] <= value <= rules["most"]:
+        upper = f" and at most {rules['most']}" if rules["most"] < math.inf else ""
+        raise ConfigError(f"{key} must be at least {rules['least']}{upper}, not {value!r}")
+    return value
+
+
+def commented_defaults() -> str:
+    """A config file that explains each key. The defaults are commented out, so that later ones take effect."""
+    lines = ["# bethink's settings. Remove the # before a key to change it.", "", f"format = {FORMAT_VERSION}"]
+
+    def describe(table: Any) -> None:
+        for setting in dataclasses.fields(table):
+            default = getattr(table, setting.name)
+            if dataclasses.is_dataclass(default):
+                lines.extend(["", "", f"# {default.__doc__}", f"[{setting.name}]"])
+                describe(default)
+            else:
+                choices = " | ".join(setting.metadata["choices"])
+                about = setting.metadata["about"] + (f" ({choices})" if choices else "")
+                lines.extend(["", f"# {about}", f"# {setting.name} = {json.dumps(default)}"])
+
+    describe(Config())
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,61 @@
+"""Labels: how sensitive a text is, and whether it may have come from an outsider."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from bethink.errors import InvalidRequestError
+
+__all__ = ["Labels", "Sensitivity"]
+
+
+class Sensitivity(IntEnum):
+    """A text's class, which is also the scale of a caller's clearance."""
+
+    PUBLIC = 0
+    PRIVATE = 1
+    SECRET = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+    @classmethod
+    def parse(cls, name: object) -> Sensitivity:
+        if isinstance(name, cls):
+            return name
+        if isinstance(name, str) and name.upper() in cls.__members__:
+            return cls[name.upper()]
+        raise InvalidRequestError(f"unknown class {name!r}: use public, private or secret")
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """`a | b` is the stricter of two, and the only way in which labels combine."""
+
+    sensitivity: Sensitivity = Sensitivity.PRIVATE
+    untrusted: bool = False
+
+    def __or__(self, other: Labels) -> Labels:
+        return Labels(max(self.sensitivity, other.sensitivity), self.untrusted or other.untrusted)
+
+    def to_dict(self) -> dict[str, object]:
+        return {"class": str(self.sensitivity), "untrusted": self.untrusted}
+
+
+# Adds nothing to a join: the labels of text that only its collection labels.
+UNLABELLED = Labels(Sensitivity.PUBLIC)
+
+
+def strictest(labels: Iterable[Labels], at_least: Labels = UNLABELLED) -> Labels:
+    for one in labels:
+        at_least |= one
+    return at_least
+
+
+def trust_tag(kind: str, labels: Labels) -> str:
+    """The tag that an agent reads at the head of a hit."""
+    if labels.untrusted:
+        return "memory-tainted"
+    return "identity" if kind in ("identity", "moved") else "memory"
