@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -63,3 +64,34 @@ class Passage:
     source_id: int | None = None
     session_id: int | None = None
     row: int = 0  # given by the catalog, never reused; the key of every index
+
+    @property
+    def thread(self) -> int | None:
+        """What it shares with its neighbours: a file (positive) or a conversation (negative). A note has none."""
+        if self.kind == "turn" and self.session_id is not None:
+            return -self.session_id
+        return self.source_id if self.kind == "document" else None
+
+
+def spoken_text(who: str | None, text: str) -> str:
+    """A passage as the keyword index reads it: a question about a person should find what they said."""
+    return f"{who}: {text}" if who else text
+
+
+def embedded_text(context: str, who: str | None, text: str) -> str:
+    """A passage as the models read it."""
+    return f"{context}\n{spoken_text(who, text)}" if context else spoken_text(who, text)
+
+
+def printable_path(path: str) -> str:
+    """A path as valid Unicode: bytes of a name that are not UTF-8 are written as escapes."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def file_stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(printable_path(path)))[0]
+
+
+def file_signature(status: os.stat_result) -> str:
+    """What shows a file to be unchanged without reading it. The change time catches edits that restore the other."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

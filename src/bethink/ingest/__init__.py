@@ -1,0 +1,1 @@
+"""From files to passages: scan, chunk, sync and embed."""

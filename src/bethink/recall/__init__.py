@@ -1,0 +1,1 @@
+"""From a question to a response: plan, gather, rank, add context and render."""

@@ -1,0 +1,61 @@
+"""What the catalog needs from a SQL database."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeVar
+
+Row = tuple[Any, ...]
+T = TypeVar("T")
+
+_VALUES_PER_STATEMENT = 2000
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    for start in range(0, len(items), size):
+        yield items[start : start + size]
+
+
+def placeholders(count: int) -> str:
+    return ", ".join("?" * count)
+
+
+class Transaction(ABC):
+    """Statements mark parameters with `?` and keep to the SQL that SQLite and PostgreSQL share."""
+
+    @abstractmethod
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]: ...
+
+    @abstractmethod
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.run(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def run_in(self, sql: str, values: Sequence[Any], before: Sequence[Any] = ()) -> list[Row]:
+        """Run a statement whose last parameters are `IN (*?)`, over any number of values."""
+        rows: list[Row] = []
+        for batch in batches(values, _VALUES_PER_STATEMENT):
+            rows += self.run(sql.replace("*?", placeholders(len(batch))), [*before, *batch])
+        return rows
+
+
+class Database(Protocol):
+    """A store. It is safe to share between threads, and reports its failures as StorageError."""
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        """One unchanging snapshot. It never waits for a writer."""
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """The only writer, across processes, until it ends. It is durable on exit, or undone by an exception."""
+
+    def has_schema(self, db: Transaction) -> bool: ...
+
+    def create(self, db: Transaction, statement: str) -> None:
+        """Run one statement of the schema."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,118 @@
+-- Catalog format 1. Only INTEGER, REAL, TEXT and BLOB are used, so that each store can map them.
+-- Times are seconds since 1970. A class is 0 (public), 1 (private) or 2 (secret). Paths are the file system's bytes.
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- Ids come from here and are never reused, so an index cannot mistake a new row for a deleted one.
+CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
+
+-- The token tells this history from another with the same numbers, such as a restored copy's.
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY,
+    token TEXT NOT NULL,
+    action TEXT NOT NULL,
+    passage_ids BLOB NOT NULL
+);
+
+CREATE TABLE collections (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    machine TEXT NOT NULL,
+    root BLOB NOT NULL,
+    root_identity TEXT NOT NULL,
+    class INTEGER NOT NULL,
+    untrusted INTEGER NOT NULL,
+    include TEXT NOT NULL,
+    exclude TEXT NOT NULL,
+    synced_at REAL,
+    UNIQUE (machine, name)
+);
+
+-- One row a file, however many collections hold it. Its labels are the floor for its passages.
+CREATE TABLE sources (
+    id INTEGER PRIMARY KEY,
+    machine TEXT NOT NULL,
+    path BLOB NOT NULL,
+    stem TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    type TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    content_hash BLOB,
+    fingerprint TEXT NOT NULL,
+    problem TEXT,
+    resume_at TEXT,
+    class INTEGER NOT NULL,
+    untrusted INTEGER NOT NULL,
+    UNIQUE (machine, path)
+);
+CREATE INDEX sources_by_stem ON sources (stem);
+
+CREATE TABLE members (
+    collection_id INTEGER NOT NULL,
+    source_id INTEGER NOT NULL,
+    PRIMARY KEY (collection_id, source_id)
+);
+CREATE INDEX members_by_source ON members (source_id);
+
+CREATE TABLE texts (hash BLOB PRIMARY KEY, body TEXT NOT NULL);
+
+-- class and untrusted are the passage's own labels joined with its source's.
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY,
+    public_id TEXT NOT NULL UNIQUE,
+    text_hash BLOB NOT NULL,
+    vector_key BLOB,
+    length INTEGER NOT NULL,
+    thread INTEGER,
+    kind TEXT NOT NULL,
+    context TEXT NOT NULL,
+    aliases TEXT NOT NULL,
+    who TEXT,
+    source_id INTEGER,
+    session_id INTEGER,
+    type TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    created_at REAL NOT NULL,
+    class INTEGER NOT NULL,
+    untrusted INTEGER NOT NULL,
+    own_class INTEGER NOT NULL,
+    own_untrusted INTEGER NOT NULL,
+    heading TEXT,
+    first_line INTEGER,
+    last_line INTEGER,
+    start_byte INTEGER,
+    end_byte INTEGER,
+    page INTEGER,
+    paragraph INTEGER,
+    tags TEXT NOT NULL,
+    project TEXT,
+    role TEXT,
+    epoch INTEGER,
+    record INTEGER,
+    ref TEXT,
+    pinned INTEGER NOT NULL,
+    importance REAL
+);
+CREATE INDEX passages_by_thread ON passages (thread, position);
+CREATE INDEX passages_by_source ON passages (source_id);
+CREATE INDEX passages_by_text ON passages (text_hash);
+CREATE INDEX passages_secret ON passages (class) WHERE class = 2;
+
+-- Little-endian float16. The key starts with the text's hash, and ends with that of what is embedded with it.
+CREATE TABLE vectors (
+    vector_key BLOB NOT NULL,
+    model TEXT NOT NULL,
+    vector BLOB NOT NULL,
+    PRIMARY KEY (vector_key, model)
+);
+
+-- Passages that lack a vector of the model named in settings.
+CREATE TABLE embedding_queue (passage_id INTEGER PRIMARY KEY, created_at REAL NOT NULL, claims INTEGER NOT NULL);
+CREATE INDEX embedding_queue_order ON embedding_queue (claims, created_at DESC);
+
+-- Texts that lost a passage. They stay until the sync ends, since moved text turns up again elsewhere.
+CREATE TABLE released_texts (hash BLOB PRIMARY KEY);
+
+CREATE TABLE forgotten (public_id TEXT PRIMARY KEY);
+
+-- Sessions.

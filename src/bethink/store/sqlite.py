@@ -1,0 +1,124 @@
+"""The embedded store: one SQLite file in write-ahead mode."""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from bethink.errors import StorageError
+from bethink.store.database import Row, Transaction
+
+_WAIT_SECONDS = 120.0
+_PRAGMAS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -32000", "journal_size_limit = 16000000")
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "another process has held it for two minutes; try again",
+    sqlite3.SQLITE_FULL: "free some disk space and try again",
+    sqlite3.SQLITE_IOERR: "check the disk and its free space",
+    sqlite3.SQLITE_READONLY: "check the workspace's permissions",
+    sqlite3.SQLITE_CANTOPEN: "check the workspace's permissions",
+    sqlite3.SQLITE_CORRUPT: "it has been left as it is; restore a backup",
+    sqlite3.SQLITE_NOTADB: "it has been left as it is; restore a backup",
+}
+
+
+def _primary_code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+class _SqliteTransaction(Transaction):
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._connection.executemany(sql, rows)
+
+
+class SqliteDatabase:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._idle: list[sqlite3.Connection] = []
+        self._closed = False
+        # Threads queue here, which is quicker and fairer than SQLite's polling.
+        self._writing = threading.Lock()
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with self._writing, self._transaction("BEGIN IMMEDIATE") as db:
+            yield db
+
+    def has_schema(self, db: Transaction) -> bool:
+        return bool(db.value("SELECT count(*) FROM sqlite_master"))
+
+    def create(self, db: Transaction, statement: str) -> None:
+        db.run(statement)
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
+        with self._connection() as connection:
+            try:
+                connection.execute(begin)
+                yield _SqliteTransaction(connection)
+                connection.commit()
+            finally:
+                connection.rollback()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        if self._closed:
+            raise StorageError("the workspace has been closed: open it again")
+        try:
+            connection = self._borrow()
+            try:
+                yield connection
+            finally:
+                self._idle.append(connection)
+                if self._closed:
+                    self.close()
+        except sqlite3.Error as error:
+            remedy = _REMEDIES.get(_primary_code(error))
+            if remedy is None:
+                raise
+            raise StorageError(f"cannot use the catalog {self.path} ({error}): {remedy}") from error
+
+    def _borrow(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            connection = sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            _switch_to_write_ahead(connection)
+            for pragma in _PRAGMAS:
+                connection.execute(f"PRAGMA {pragma}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+
+def _switch_to_write_ahead(connection: sqlite3.Connection) -> None:
+    # SQLite ignores its busy timeout here, so processes that start together must take turns themselves.
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

@@ -1,0 +1,104 @@
+"""Stored vectors, and the queue of passages that still need one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from bethink.records import embedded_text
+from bethink.store import changes
+from bethink.store.catalog import set_setting, setting
+from bethink.store.database import Transaction
+from bethink.trust import Sensitivity
+
+_ENQUEUE = (
+    "INSERT INTO embedding_queue SELECT id, created_at, 0 FROM passages p WHERE vector_key IS NOT NULL AND NOT EXISTS "
+    "(SELECT 1 FROM vectors v WHERE v.vector_key = p.vector_key AND v.model = ?)"
+)
+
+
+class Pending(NamedTuple):
+    row: int
+    key: bytes
+    text: str
+
+
+def current_model(db: Transaction) -> str:
+    return setting(db, "embedder") or ""
+
+
+def enqueue(db: Transaction, rows: range) -> None:
+    db.run(f"{_ENQUEUE} AND id BETWEEN ? AND ?", (current_model(db), rows[0], rows[-1]))
+
+
+def switch_model(db: Transaction, model: str) -> None:
+    """Queue what lacks a vector of this model. Older vectors stay until it is done, so a slip costs nothing."""
+    if current_model(db) == model:
+        return
+    set_setting(db, "embedder", model)
+    set_setting(db, "other_vectors", "kept")
+    db.run("DELETE FROM embedding_queue")
+    db.run(_ENQUEUE, (model,))
+
+
+def drop_other_models(db: Transaction, model: str) -> None:
+    if current_model(db) == model and setting(db, "other_vectors") == "kept":
+        db.run("DELETE FROM vectors WHERE model <> ?", (model,))
+        set_setting(db, "other_vectors", "dropped")
+
+
+def queue_length(db: Transaction, clearance: Sensitivity = Sensitivity.SECRET) -> int:
+    if clearance is Sensitivity.SECRET:
+        return int(db.value("SELECT count(*) FROM embedding_queue"))
+    sql = "SELECT count(*) FROM embedding_queue JOIN passages ON id = passage_id WHERE class <= ?"
+    return int(db.value(sql, (int(clearance),)))
+
+
+def count_missing(db: Transaction, model: str) -> int:
+    if current_model(db) == model:
+        return queue_length(db)
+    sql = (
+        "SELECT count(*) FROM passages p WHERE vector_key IS NOT NULL AND NOT EXISTS "
+        "(SELECT 1 FROM vectors v WHERE v.vector_key = p.vector_key AND v.model = ?)"
+    )
+    return int(db.value(sql, (model,)))
+
+
+def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[int] = ()) -> list[Pending]:
+    """The newest queued passages, or those of `only`.
+
+    A claim just sends a passage to the back of the queue: workers rarely collide, and a dead one holds nothing.
+    """
+    select = (
+        "SELECT id, vector_key, context, who, body FROM embedding_queue q JOIN passages ON id = passage_id "
+        "JOIN texts ON hash = text_hash WHERE class <= ?"
+    )
+    if only:
+        found = db.run_in(f"{select} AND passage_id IN (*?)", only, (int(clearance),))
+    else:
+        found = db.run(f"{select} ORDER BY claims, q.created_at DESC LIMIT ?", (int(clearance), count))
+    db.run_in("UPDATE embedding_queue SET claims = claims + 1 WHERE passage_id IN (*?)", [row[0] for row in found])
+    return [Pending(row, bytes(key), embedded_text(*parts)) for row, key, *parts in found]
+
+
+def store(db: Transaction, model: str, vectors: Mapping[bytes, bytes]) -> int:
+    """Keep the vectors whose passages still exist, and return how many passages they complete."""
+    rows = []
+    for key, vector in vectors.items():
+        users = db.run("SELECT id FROM passages WHERE text_hash = ? AND vector_key = ?", (key[:16], key))
+        if users:
+            db.run("INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING", (key, model, vector))
+            rows += [row for (row,) in users]
+    if current_model(db) == model:
+        db.run_in("DELETE FROM embedding_queue WHERE passage_id IN (*?)", rows)
+    changes.record(db, "embedded", rows)
+    return len(rows)
+
+
+def of_rows(db: Transaction, model: str, rows: Sequence[int]) -> list[tuple[int, bytes]]:
+    return db.run_in(
+        "SELECT id, vector FROM passages p JOIN vectors v ON v.vector_key = p.vector_key "
+        "WHERE model = ? AND id IN (*?)",
+        rows,
+        (model,),
+    )
