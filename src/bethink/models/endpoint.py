@@ -1,0 +1,142 @@
+"""An embedder behind an OpenAI-compatible server, such as Ollama or llama-server."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from bethink.config import EmbedderConfig
+from bethink.errors import ConfigError, ModelError
+from bethink.models.sources import digest
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_BATCH = 32
+_QUERY_SECONDS = 30
+_BATCH_SECONDS = 300
+# Servers cut long input without a word and do not tell their window. This much is about 400 tokens in most languages.
+_WINDOW_BYTES = 1500
+
+
+class EndpointEmbedder:
+    def __init__(self, config: EmbedderConfig) -> None:
+        self._config = config
+        self._url = config.endpoint.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._host = _host_of(self._url)
+        self.is_remote = not _is_loopback(self._host)
+        self.fingerprint = f"endpoint-{digest(self._url, config.model, config.revision, config.passage_prefix)}"
+
+    def is_cached(self) -> bool:
+        """There is nothing to fetch."""
+        return True
+
+    def prepare(self) -> None:
+        """Check that the server answers, which also makes it load the model."""
+        self.embed_query("ready")
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self._embed(self._config.passage_prefix, texts, _BATCH_SECONDS)
+
+    def embed_query(self, text: str) -> NDArray[np.float32]:
+        return self._embed(self._config.query_prefix, [text], _QUERY_SECONDS).ravel()
+
+    def _embed(self, prefix: str, texts: Sequence[str], seconds: float) -> NDArray[np.float32]:
+        import numpy as np
+
+        if not texts:
+            return np.empty((0, 0), np.float32)
+        windows = [_windows(text) for text in texts]
+        inputs = [prefix + window for parts in windows for window in parts]
+        rows = [row for i in range(0, len(inputs), _BATCH) for row in self._vectors(inputs[i : i + _BATCH], seconds)]
+        if len({len(row) for row in rows}) > 1:
+            raise self._failure("gave vectors of different sizes")
+        pooled = np.add.reduceat(np.stack(rows), np.cumsum([0] + [len(parts) for parts in windows[:-1]]))
+        return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(min=1e-12), np.float32)
+
+    def _vectors(self, inputs: list[str], seconds: float) -> NDArray[np.float32]:
+        import numpy as np
+
+        body = self._post({"model": self._config.model, "input": inputs, "encoding_format": "float"}, seconds)
+        try:
+            items = sorted(json.loads(body)["data"], key=lambda item: item.get("index", 0))
+            vectors = np.array([item["embedding"] for item in items], np.float32)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise self._failure("did not answer with embeddings") from error
+        if vectors.ndim != 2 or len(vectors) != len(inputs) or not vectors.size or not np.isfinite(vectors).all():
+            raise self._failure("did not give one finite vector for each text")
+        return vectors
+
+    def _post(self, payload: dict[str, Any], seconds: float) -> bytes:
+        import http.client
+        from urllib import request
+
+        # No redirect is followed and no proxy is used for this machine, so text and key go only where the config says.
+        opener = request.OpenerDirector()
+        for handler in (
+            request.ProxyHandler(None if self.is_remote else {}),
+            request.HTTPHandler(),
+            request.HTTPSHandler(),
+        ):
+            opener.add_handler(handler)
+        call = request.Request(self._url, json.dumps(payload).encode(), self._headers())
+        try:
+            with opener.open(call, timeout=seconds) as response:
+                status, body = response.status, bytes(response.read())
+        except (OSError, http.client.HTTPException) as error:
+            cause = getattr(error, "reason", error)
+            raise ModelError(
+                f"cannot reach the embedding server at {self._host} ({cause}): start it, or correct embedder.endpoint"
+            ) from error
+        if status != 200:
+            words = body[:2000].decode(errors="replace").replace(self._key() or "\0", "").split()
+            raise self._failure(f"answered {status} {' '.join(words)[:160]!r}")
+        return body
+
+    def _headers(self) -> dict[str, str]:
+        key = self._key()
+        return {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+
+    def _key(self) -> str:
+        variable = self._config.api_key_env
+        key = os.environ.get(variable, "").strip() if variable else ""
+        if variable and not (key and key.isascii() and key.isprintable()):
+            raise ModelError(f"the variable {variable} holds no key: set it, or correct embedder.api_key_env")
+        return key
+
+    def _failure(self, what: str) -> ModelError:
+        return ModelError(
+            f"the embedding server at {self._host} {what}: check embedder.endpoint, model and api_key_env"
+        )
+
+
+def _host_of(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isascii():
+            return parts.hostname
+    except ValueError:
+        pass
+    raise ConfigError("embedder.endpoint must be an address such as http://localhost:11434/v1")
+
+
+def _is_loopback(host: str) -> bool:
+    import ipaddress
+
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _windows(text: str) -> list[str]:
+    """Parts of about equal length that together are the whole text, cut at a space where one is near."""
+    data = text.encode(errors="replace")
+    text, count = data.decode(), -(-len(data) // _WINDOW_BYTES)
+    cuts = [len(text) * part // count for part in range(1, count)]
+    cuts = [text.rfind(" ", cut - 40, cut) + 1 or cut for cut in cuts]
+    return [text[start:end] or " " for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]

@@ -1,0 +1,34 @@
+"""What a replacement for the embedder or the reranker has to offer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Embedder(Protocol):
+    """Turns text into vectors whose cosine says how close two texts are in meaning.
+
+    It may also have `familiarity(text) -> float`, from 0 to 1: how much of a text is in a language that it knows.
+    """
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the vectors would. Reading it loads nothing and needs no network."""
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row for each text, which does not depend on the other texts."""
+
+    def embed_query(self, text: str) -> NDArray[np.float32]:
+        """The vector of a question."""
+
+
+class Reranker(Protocol):
+    """Reads a question together with each passage."""
+
+    def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A score for each text; the higher, the better it answers the question."""
