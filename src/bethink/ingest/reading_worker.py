@@ -1,0 +1,58 @@
+"""The process that `IsolatedReading` starts: it takes a reader and bytes on stdin, and answers on stdout."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+
+from bethink.errors import UnreadableFileError
+from bethink.readers import Document, Reader
+
+_MEMORY_BYTES = 4_000_000_000
+
+
+def serve() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not reach the answers
+    _limit_resources()
+    requests: queue.SimpleQueue[tuple[Reader, bytes]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    while True:
+        pickle.dump(_answer(*requests.get()), answers, pickle.HIGHEST_PROTOCOL)
+        answers.flush()
+
+
+def _listen(requests: queue.SimpleQueue[tuple[Reader, bytes]]) -> None:
+    """Stdin closes when the parent dies, however it dies, and that ends this process even in the middle of a file."""
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _answer(reader: Reader, data: bytes) -> tuple[Document | None, str, str]:
+    """The document; or else the reason, with a traceback for the log if the failure was not an expected one."""
+    try:
+        return reader.read(data), "", ""
+    except UnreadableFileError as error:
+        return None, str(error), ""
+    except MemoryError:
+        return None, "reading it takes too much memory: split the file", traceback.format_exc()
+    except Exception as error:
+        summary = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        return None, f"the {reader.type} reader failed ({summary}); the log has more", traceback.format_exc()
+
+
+def _limit_resources() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the owner's text
+        with contextlib.suppress(ValueError, OSError):  # the limit is lower already, or the system has none
+            resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))

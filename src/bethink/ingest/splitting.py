@@ -1,0 +1,145 @@
+"""Where to cut one section of a text so that each part fits a passage."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from zlib import crc32
+
+from bethink.ingest.tokens import TokenMap
+
+Span = tuple[int, int]
+
+_PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*+\n\s*+")
+_NOT_SPACE = re.compile(r"\S")
+_ABBREVIATIONS = ("[A-Z]", r"e\.g", r"i\.e", "Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Fig", "Eq", "No", "vs", "cf", "al")
+_FULL_STOP = r"\." + "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS) + r"(?<!\n\d\.)"
+_CLOSERS = r"""["'”’»)\]*_」』）]*+"""
+_STOP = rf"(?:{_FULL_STOP}|!|\?|…|؟|।){_CLOSERS}\s++"
+_LIST_ITEM = r"\n[ \t]*+(?=[-*+•] |\d{1,3}[.)] |\|)"
+_SENTENCE = rf"{_STOP}(?![a-z])|[。！？．](?![。！？．\d]){_CLOSERS}\s*+|{_LIST_ITEM}"
+# Each ends where the next part would start. The best kind comes first.
+_BREAKS = tuple(map(re.compile, (_SENTENCE, _STOP, r"\n\s*+", r"[,;:]\s++|[，、；：]\s*+", r"\s++", r"[^\w\s]")))
+_SENTENCE_OR_LINE = (_BREAKS[0], _BREAKS[1], _BREAKS[2])
+
+# Parts that are evened out all move when one of them changes, so no more than this many are evened out together.
+_PARTS_EVENED_TOGETHER = 3
+
+
+class Splitter:
+    """Cuts spans of one text."""
+
+    def __init__(self, text: str, size: int, overlap: int) -> None:
+        self._text, self._size, self._overlap = text, size, overlap
+        self._tokens = TokenMap(text)
+
+    def count(self, start: int, end: int) -> int:
+        return self._tokens.count(start, end)
+
+    def split(self, start: int, body: int, end: int) -> Iterator[Span]:
+        """Spans with no space at either end. What lies between `start` and `body` stays with the words after it."""
+        if self.count(start, end) <= self._size:
+            yield from self._trimmed(start, end)
+            return
+        first_word = _NOT_SPACE.search(self._text, body, end)
+        body = first_word.start() if first_word else start
+        breaks = [match.end() for match in _PARAGRAPH_BREAK.finditer(self._text, body, end)]
+        for low, high, tokens in self._pack([start, *breaks, end], self._size):
+            if tokens <= self._size:
+                yield from self._trimmed(low, high)
+            else:
+                yield from self._split_paragraph(low, body, high, tokens)
+
+    def _trimmed(self, start: int, end: int) -> list[Span]:
+        part = self._text[start:end].rstrip()
+        end = start + len(part)
+        return [(end - len(part.lstrip()), end)] if part else []
+
+    def _pack(self, cuts: list[int], size: int) -> list[tuple[int, int, int]]:
+        """Drops cuts until no two neighbouring pieces fit in `size` together; gives each piece with its tokens.
+
+        Filling from the left would let one edit move every later cut. Here the cuts are tried in an order that
+        comes from a hash of the text at each, so an edit is felt only a piece or two away.
+        """
+        latin, last = self._tokens.latin, len(cuts) - 1
+        tokens_before = [0, *accumulate(map(self._tokens.count, cuts, cuts[1:]))]
+
+        def order(index: int) -> int:
+            cut = cuts[index]
+            around = latin[max(cut - 40, cuts[index - 1]) : cut]
+            introduces = around.rstrip().endswith(b":")  # a list or some code, which should stay with it
+            return crc32(self._text[cut : min(cut + 80, cuts[index + 1])].encode(), crc32(around)) - (introduces << 32)
+
+        previous, following = list(range(-1, last)), list(range(1, last + 2))
+        for index in sorted(range(1, last), key=order):
+            left, right = previous[index], following[index]
+            if tokens_before[right] - tokens_before[left] <= size:
+                following[left], previous[right] = right, left
+        pieces, index = [], 0
+        while index < last:
+            right = following[index]
+            pieces.append((cuts[index], cuts[right], tokens_before[right] - tokens_before[index]))
+            index = right
+        return pieces
+
+    def _split_paragraph(self, start: int, body: int, end: int, tokens: int) -> Iterator[Span]:
+        stretch = _PARTS_EVENED_TOGETHER * (self._size - self._overlap)
+        cuts = [start, end]
+        if tokens > 2 * stretch:
+            cuts = self._sentence_cuts(start, max(start, body), end, stretch)
+        for low, high, _ in self._pack(cuts, stretch):
+            if low > start:
+                low = self._overlap_start(start, low, _BREAKS[:3])
+            yield from self._split_evenly(low, body, high)
+            start = low
+
+    def _sentence_cuts(self, start: int, body: int, end: int, stretch: int) -> list[int]:
+        """The starts of sentences, and of lines where no sentence ends for a long while."""
+        cuts = [start, end]
+        for pattern in _SENTENCE_OR_LINE:
+            finer = [start]
+            for low, high in pairwise(cuts):
+                if high - low > stretch and self.count(low, high) > stretch:
+                    matches = pattern.finditer(self._text, max(low, body), high)
+                    finer += [match.end() for match in matches if match.end() < high]
+                finer.append(high)
+            cuts = finer
+        return cuts
+
+    def _split_evenly(self, start: int, body: int, end: int) -> Iterator[Span]:
+        size, overlap, skip = self._size, self._overlap, self._tokens.skip
+        least = size // 8
+        left, done = self.count(start, end), start
+        while left > size:
+            parts = -(-(left - overlap) // (size - overlap))
+            ideal = skip(start, overlap + (left - overlap) // parts, end)
+            latest = skip(start, min(size, left - least), end)
+            earliest = skip(max(done, body if body < latest else start), least, latest)
+            cut, pattern = self._best_cut(earliest, max(ideal, earliest), latest, end)
+            yield from self._trimmed(start, cut)
+            resume = self._overlap_start(start, cut, (pattern,) if pattern in _SENTENCE_OR_LINE else _BREAKS)
+            left -= self.count(start, resume)
+            start, done = resume, cut
+        yield from self._trimmed(start, end)
+
+    def _best_cut(self, earliest: int, ideal: int, latest: int, end: int) -> tuple[int, re.Pattern[str] | None]:
+        for pattern in _BREAKS:
+            # One character more, for the patterns that look ahead.
+            matches = pattern.finditer(self._text, earliest, min(latest + 1, end))
+            if cuts := [match.end() for match in matches if match.end() <= latest]:
+                return min(cuts, key=lambda cut: abs(cut - ideal)), pattern
+        return ideal, None
+
+    def _overlap_start(self, start: int, cut: int, patterns: tuple[re.Pattern[str], ...]) -> int:
+        """Where the part after `cut` starts: as many whole sentences, lines or words back as the overlap allows."""
+        spare = self.count(start, cut) - self._overlap
+        if spare <= 0 or not self._overlap:
+            return cut
+        start = max(start, cut - 64 * self._overlap)
+        earliest = self._tokens.skip(start, self.count(start, cut) - self._overlap, cut)
+        for pattern in patterns:
+            for match in pattern.finditer(self._text, max(start, earliest - 8), cut):
+                if earliest <= match.end() < cut:
+                    return match.end()
+        return cut

@@ -1,0 +1,42 @@
+"""Titles and dates as files state them."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime
+
+from bethink.readers.decoding import storable
+from bethink.readers.outline import MAX_HEADING_CHARACTERS
+
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
+_WITH_MONTH_NAME = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
+
+
+def clean_name(text: str | None) -> str | None:
+    """A title or alias on one line, or None for a blank one."""
+    return storable(" ".join((text or "").split())[:MAX_HEADING_CHARACTERS]) or None
+
+
+def parse_date(text: str | None) -> datetime | None:
+    """A date with no zone is taken as UTC. One whose day and month could be swapped (01/02/2024) is not guessed."""
+    date = _parse((text or "").strip(" \t\n[]"))
+    if date is None or not 1 < date.year < 9999:  # at either end, a change of zone overflows
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
+
+
+def _parse(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    if match := _YEAR_FIRST.match(text):
+        text, forms = " ".join(match.groups()), ["%Y %m %d"]
+    else:
+        text, forms = re.sub(r"(?<=\d)(?:st|nd|rd|th)|[,.]", "", text), list(_WITH_MONTH_NAME)
+    for form in forms:
+        try:
+            return datetime.strptime(text, form)
+        except ValueError:
+            continue
+    return None

@@ -1,0 +1,12 @@
+"""Plain text."""
+
+from __future__ import annotations
+
+from bethink.config import LimitsConfig
+from bethink.readers.decoding import decode
+from bethink.readers.document import Block, Document
+
+
+def parse(data: bytes, limits: LimitsConfig) -> Document:
+    source = decode(data)
+    return Document([Block(source.text)], source=source)
