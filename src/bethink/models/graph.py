@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 _FUSED = "com.microsoft"
-_INT8_LIMIT = 127
+# Without VNNI, x86 adds two 8-bit products in 16 bits. Larger weights overflow there, and cost more than they gain.
+_INT8_LIMIT = 64
 
 
 class BertGraph:
@@ -85,7 +86,8 @@ class BertGraph:
 
     def _add_and_normalize(self, states: str, skip: str, name: str) -> str:
         scale, shift = self._weight(f"{name}.LayerNorm.weight"), self._weight(f"{name}.LayerNorm.bias")
-        return self._node("SkipLayerNormalization", states, skip, scale, shift, domain=_FUSED, epsilon=self._epsilon)
+        # The fused SkipLayerNormalization is many times slower on a CPU than these two.
+        return self._node("LayerNormalization", self._node("Add", states, skip), scale, shift, epsilon=self._epsilon)
 
     def _dense(self, states: str, name: str) -> str:
         if not self._quantized:
