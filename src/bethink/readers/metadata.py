@@ -10,11 +10,22 @@ from bethink.readers.outline import MAX_HEADING_CHARACTERS
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _WITH_MONTH_NAME = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
+_PLACEHOLDER = re.compile(
+    r"untitled.*|unknown|unspecified|title|\(anonymous\)|(?:word )?document ?\d*|powerpoint presentation"
+    r"|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tex|odt|rtf|txt|indd|qxd|pptx?|xlsx?|e?ps)",
+    re.IGNORECASE,
+)
 
 
 def clean_name(text: str | None) -> str | None:
     """A title or alias on one line, or None for a blank one."""
     return storable(" ".join((text or "").split())[:MAX_HEADING_CHARACTERS]) or None
+
+
+def stated_title(text: str | None) -> str | None:
+    """The title in a file's properties, unless it is the placeholder or file name that a program left there."""
+    title = clean_name(text)
+    return None if title is None or _PLACEHOLDER.fullmatch(title) else title
 
 
 def parse_date(text: str | None) -> datetime | None:

@@ -1,0 +1,62 @@
+"""Word documents, as they read with all tracked changes accepted."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+
+from lxml import etree
+
+from bethink.config import LimitsConfig
+from bethink.errors import UnreadableFileError
+from bethink.readers.document import Block, Document
+from bethink.readers.docx.package import Package, attribute
+from bethink.readers.docx.story import Notes, Story, flow
+from bethink.readers.docx.styles import Styles
+from bethink.readers.metadata import stated_title
+
+# All the ways in which zipfile and lxml report bytes that make no sense.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, NotImplementedError, ValueError)
+
+
+def parse(data: bytes, limits: LimitsConfig) -> Document:
+    try:
+        return _read(Package(data, limits.unpacked_mb))
+    except _DAMAGE as error:
+        raise UnreadableFileError("it is truncated, damaged or no Word document: open it and save it again") from error
+
+
+def _read(package: Package) -> Document:
+    top = package.related("")
+    main = top.get("officeDocument", ["word/document.xml"])[0]
+    if main not in package:
+        raise UnreadableFileError("it is a zip file, but no Word document")
+    parts = package.related(main)
+    styles = Styles(style for part in parts.get("styles", ()) for style in package.elements(part, "style"))
+    body = Story(styles, _notes(package, parts, styles))
+    blocks = list(body.blocks(flow(package.elements(main, "p", "tr", "AlternateContent"))))
+    blocks += _margins(package, parts, styles)
+    titles = [title.text for part in top.get("core-properties", ()) for title in package.elements(part, "title")]
+    return Document(blocks, title=stated_title(body.title or next(iter(titles), None)))
+
+
+def _notes(package: Package, parts: dict[str, list[str]], styles: Styles) -> Notes:
+    notes: Notes = {}
+    for kind in ("footnote", "endnote", "comment"):
+        for part in parts.get(f"{kind}s", ()):
+            for note in package.elements(part, kind):
+                if text := Story(styles, {}).text(note):
+                    by = f" by {author}" if (author := attribute(note, "author")) else ""
+                    notes[f"{kind}Reference", attribute(note, "id")] = f"{kind.capitalize()}{by}: {text}"
+    return notes
+
+
+def _margins(package: Package, parts: dict[str, list[str]], styles: Styles) -> list[Block]:
+    """Each different header and footer once, apart from the body's last section."""
+    texts = [
+        Story(styles, {}).text(root)
+        for part in sorted(parts.get("header", [])) + sorted(parts.get("footer", []))
+        for root in package.elements(part, "hdr", "ftr")
+    ]
+    blocks = [Block(text) for text in dict.fromkeys(texts) if text and not text.isdigit()]
+    return [Block("", level=1, name="Headers and footers"), *blocks] if blocks else []

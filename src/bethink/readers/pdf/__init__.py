@@ -1,0 +1,80 @@
+"""PDF, page by page, through PDFium."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections import defaultdict
+from contextlib import closing
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from bethink.config import LimitsConfig
+from bethink.errors import UnreadableFileError
+from bethink.readers.document import Block, Document
+from bethink.readers.metadata import clean_name, stated_title
+from bethink.readers.pdf.annotations import annotation_texts
+from bethink.readers.pdf.columns import in_reading_order
+from bethink.readers.pdf.lines import UNSPACED, in_logical_order, join_rows
+from bethink.readers.pdf.paragraphs import Bookmark, page_blocks
+from bethink.readers.pdf.spelling import mend_spelling
+from bethink.readers.pdf.words import PageText
+
+_WIDEST_SPACE = 0.75  # times the height of a line; a wider gap may be a gutter
+_ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents
+
+
+def parse(data: bytes, limits: LimitsConfig) -> Document:
+    try:
+        with _ONE_AT_A_TIME, closing(pypdfium2.PdfDocument(data)) as document:
+            return _read(document)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise UnreadableFileError("the PDF is locked with a password: save an unlocked copy") from error
+        raise UnreadableFileError("it is truncated, damaged or no PDF: get a whole copy") from error
+
+
+def _read(document: pypdfium2.PdfDocument) -> Document:
+    if document.get_formtype() != pdfium.FORMTYPE_XFA_FULL:
+        document.init_forms()
+    bookmarks = _bookmarks(document)
+    blocks = []
+    for index in range(len(document)):
+        with closing(document[index]) as page:
+            blocks += _read_page(page, bookmarks[index], index + 1)
+            blocks += [Block(text, page=index + 1) for text in annotation_texts(document, page)]
+    mend_spelling(blocks)
+    if not any(character.isalnum() for block in blocks for character in block.text):
+        raise UnreadableFileError("the PDF has no text layer, so it is probably a scan: run OCR on it first")
+    return Document([block for block in blocks if block.text or block.name], title=_title(document))
+
+
+def _read_page(page: pypdfium2.PdfPage, bookmarks: list[Bookmark], number: int) -> list[Block]:
+    with closing(page.get_textpage()) as text_page:
+        text = PageText(text_page)
+        pieces = join_rows(in_logical_order(text.words()), _WIDEST_SPACE)
+    if text.direction == "down" and any(UNSPACED.match(piece.text) for piece in pieces):
+        # PDFium takes vertical lines from the left, but they are read from the right.
+        pieces.sort(key=lambda piece: (round(piece.middle / 3), piece.left))
+    return list(page_blocks(join_rows(in_reading_order(pieces), math.inf), bookmarks, number))
+
+
+def _bookmarks(document: pypdfium2.PdfDocument) -> defaultdict[int, list[Bookmark]]:
+    """By the index of their page."""
+    bookmarks = defaultdict(list)
+    for entry in document.get_toc():
+        try:
+            destination, title = entry.get_dest(), clean_name(entry.get_title())
+        except UnicodeDecodeError:
+            continue
+        if destination and title:
+            bookmarks[destination.get_index()].append(Bookmark(entry.level + 1, title))
+    return bookmarks
+
+
+def _title(document: pypdfium2.PdfDocument) -> str | None:
+    try:
+        return stated_title(document.get_metadata_value("Title"))
+    except UnicodeDecodeError:
+        return None

@@ -1,0 +1,81 @@
+"""Text with its box on the page, in coordinates turned so that lines run rightwards and follow downwards."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+# Scripts that put no space between words, so that the end of a line is none either.
+UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f]")
+LINE_END_HYPHEN = "\ufffe"  # as PDFium marks it
+
+
+@dataclass(slots=True)
+class Piece:
+    """A word, or words in a row."""
+
+    text: str
+    left: float
+    right: float
+    middle: float  # grows down the page
+    height: float
+    spaced: bool = True  # whether a space comes before it
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    def is_level_with(self, other: Piece) -> bool:
+        return abs(self.middle - other.middle) < 0.6 * max(self.height, other.height)
+
+    def distance_to(self, other: Piece) -> float:
+        return max(other.left - self.right, self.left - other.right)
+
+
+def join_rows(pieces: Iterable[Piece], widest_gap: float) -> list[Piece]:
+    """Joins successive pieces that are in one row and at most `widest_gap` times their height apart."""
+    rows: list[list[Piece]] = []
+    for piece in pieces:
+        last = rows[-1][-1] if rows else None
+        if (
+            last
+            and last.is_level_with(piece)
+            and last.distance_to(piece) <= widest_gap * max(last.height, piece.height)
+        ):
+            rows[-1].append(piece)
+        else:
+            rows.append([piece])
+    return [_joined(row) for row in rows]
+
+
+def in_logical_order(words: Iterable[Piece]) -> list[Piece]:
+    """Puts successive Arabic or Hebrew words of a row in order from the right, whichever way they were drawn."""
+    ordered: list[Piece] = []
+    for right_to_left, group in groupby(words, lambda word: bool(RIGHT_TO_LEFT.search(word.text))):
+        if not right_to_left:
+            ordered += group
+            continue
+        start = len(ordered)
+        for word in group:
+            if len(ordered) > start and not ordered[-1].is_level_with(word):
+                start = len(ordered)
+            place = len(ordered)
+            while place > start and ordered[place - 1].right < word.right:
+                place -= 1
+            ordered.insert(place, word)
+    return ordered
+
+
+def _joined(row: list[Piece]) -> Piece:
+    parts = [row[0].text]
+    for before, piece in pairwise(row):
+        gap = before.distance_to(piece) / piece.height
+        unspaced = UNSPACED.match(before.text[-1]) and UNSPACED.match(piece.text)
+        touching = gap < 0.3 if unspaced else gap < 0.1 and not piece.spaced and not piece.text.isdigit()
+        parts.append(("" if touching else "\t" if gap > 2 else " ") + piece.text)
+    longest = max(row, key=lambda piece: len(piece.text))
+    left, right = min(piece.left for piece in row), max(piece.right for piece in row)
+    return Piece("".join(parts), left, right, longest.middle, longest.height, row[0].spaced)
