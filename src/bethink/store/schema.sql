@@ -116,3 +116,35 @@ CREATE TABLE released_texts (hash BLOB PRIMARY KEY);
 CREATE TABLE forgotten (public_id TEXT PRIMARY KEY);
 
 -- Sessions.
+
+-- scope is empty for a harness's real sessions. It names a log whose sessions must not mix with those.
+-- A session takes on every rise of its parent's label up to the time inherits_until.
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY,
+    harness TEXT NOT NULL,
+    name TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    parent_id INTEGER,
+    is_subagent INTEGER NOT NULL DEFAULT 0,
+    inherits_until REAL,
+    epoch INTEGER NOT NULL DEFAULT 0,
+    title TEXT NOT NULL DEFAULT '',
+    folder TEXT NOT NULL DEFAULT '',
+    UNIQUE (harness, name, scope)
+);
+CREATE INDEX sessions_by_parent ON sessions (parent_id);
+CREATE INDEX sessions_by_name ON sessions (name);
+
+-- A session's label is the join of its rises. No row here is ever changed or deleted.
+CREATE TABLE session_rises (
+    session_id INTEGER NOT NULL,
+    risen_at REAL NOT NULL,
+    class INTEGER NOT NULL,
+    untrusted INTEGER NOT NULL,
+    cause TEXT NOT NULL,
+    in_own_log INTEGER NOT NULL
+);
+CREATE INDEX session_rises_by_session ON session_rises (session_id);
+
+-- A log that repeats turns which are stored as another's. It is read again if that other is removed.
+CREATE TABLE repeated_logs (holder_id INTEGER NOT NULL, source_id INTEGER NOT NULL, PRIMARY KEY (holder_id, source_id));

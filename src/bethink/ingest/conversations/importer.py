@@ -1,0 +1,187 @@
+"""Read a log from where it was left, in batches that are each committed together with the log's cursor."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bethink.config import Config
+from bethink.errors import NotFoundError, UnreadableFileError
+from bethink.ingest.conversations.projects import matches_folder
+from bethink.ingest.holdings import Holdings
+from bethink.store import sources, turns
+from bethink.store.catalog import Catalog, set_setting, setting
+from bethink.store.database import Transaction
+from bethink.store.passages import passage_id
+from bethink.store.sources import Source
+from bethink.trust import UNLABELLED, Labels, Sensitivity
+
+if TYPE_CHECKING:
+    from bethink.ingest.conversations.drafts import Draft, Drafter
+    from bethink.ingest.conversations.timeline import Timeline
+    from bethink.readers.conversations.events import Log
+
+# Raise it when readers, policy or redaction change what a log yields. Every log is then read again.
+_VERSION = 1
+
+# A batch is what an interruption can lose, what is held in memory, and how long other writers wait.
+_BATCH_STEPS = 2000
+_BATCH_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class LogBatch:
+    turns: int  # passages newly stored
+    bytes_read: int  # so far, where the format can tell
+    not_understood: Mapping[str, int]
+
+
+class LogImporter:
+    def __init__(self, catalog: Catalog, config: Config) -> None:
+        self._catalog = catalog
+        self._config = config
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever a log that is read again might give other turns or labels."""
+        with self._catalog.read() as db:
+            return self._fingerprint(self._guarded_places(db))
+
+    def recognise(self, path: str) -> str | None:
+        """The format of the log in a file, or None if it holds none."""
+        from bethink.readers.conversations import log_format
+
+        return log_format(Path(path), self._config.limits)
+
+    def import_log(self, source: Source) -> Iterator[LogBatch]:
+        """Store what is new in a log that has been saved as a source, with its format as its type."""
+        self.drop_excluded_projects()
+        while not (yield from self._read_on(source.id)):
+            pass
+
+    def read_to_end(self, path: str) -> int:
+        """Catch up with one log in a collection, and with its subagents' logs. Gives the passages newly stored."""
+        from bethink.readers.conversations.claude_code import subagent_logs
+
+        log = Path(os.path.realpath(path))
+        try:
+            found = [self._source_for(str(each)) for each in (log, *subagent_logs(log))]
+            return sum(batch.turns for source in found if source for batch in self.import_log(source))
+        except OSError as error:
+            raise UnreadableFileError(f"cannot be read: {error.strerror}") from error
+
+    def drop_excluded_projects(self) -> None:
+        """Delete the turns of projects that were excluded after they had been read."""
+        patterns = self._config.conversations.exclude_projects
+        with self._catalog.read() as db:
+            if (setting(db, "excluded_projects") or "[]") == json.dumps(patterns):
+                return
+        with self._catalog.write() as db:
+            turns.delete_projects(db, [project for project in turns.projects(db) if matches_folder(project, patterns)])
+            set_setting(db, "excluded_projects", json.dumps(patterns))
+
+    def _source_for(self, path: str) -> Source | None:
+        machine, log_format = self._catalog.machine, self.recognise(path)
+        with self._catalog.write() as db:
+            holdings = Holdings.load(db, machine)
+            floor = holdings.labels_of(path)
+            if floor is None:
+                raise NotFoundError(f"{path} is in no collection: add its folder first")
+            source = sources.by_path(db, machine, path) or Source(0, machine, path, "other", "", labels=floor)
+            if not log_format or source.kind == "removed":
+                return None
+            if (source.kind, source.type) != ("log", log_format):
+                source.kind, source.type = "log", log_format
+                sources.save(db, source)
+            for collection in holdings.holders(path):
+                sources.join(db, collection.id, [source.id])
+        return source
+
+    def _read_on(self, source_id: int) -> Generator[LogBatch, None, bool]:
+        """False if another process moved the cursor meanwhile, so that the reading has to start from there."""
+        from bethink.ingest.conversations.drafts import Drafter
+        from bethink.readers.conversations import open_log
+
+        with self._catalog.read() as db:
+            source, places = sources.by_ids(db, [source_id]).get(source_id), self._guarded_places(db)
+        if source is None:
+            return True
+        saved: dict[str, Any] = json.loads(source.resume_at or "{}")
+        # Once apart, always apart: its turns would otherwise be stored a second time.
+        fixed = {"fingerprint": self._fingerprint(places), "apart": saved.get("apart") or source.labels.untrusted}
+        if saved.get("fingerprint") != fixed["fingerprint"]:
+            saved = {}
+        log = open_log(Path(source.path), source.type, saved.get("log", {}), self._config.limits)
+        drafter = Drafter(self._config, places, saved.get("calls", {}), os.path.getmtime(source.path))
+        timelines: dict[int, Timeline] = {}
+        for drafts in _batches(log, drafter):
+            cursor = log.cursor()
+            resume_at = json.dumps(fixed | {"log": cursor, "calls": drafter.calls})
+            stored = self._commit(source, drafts, timelines, resume_at, apart=bool(fixed["apart"]))
+            if stored is None:
+                return False
+            unread = Counter(log.unread)
+            log.unread.clear()
+            yield LogBatch(stored, cursor.get("offset", 0), unread)
+        return True
+
+    def _commit(
+        self, source: Source, drafts: list[Draft], timelines: dict[int, Timeline], resume_at: str, *, apart: bool
+    ) -> int | None:
+        from bethink.ingest.conversations.writer import BatchWriter
+
+        if not drafts and resume_at == source.resume_at:
+            return 0
+        with self._catalog.write() as db:
+            current = sources.by_ids(db, [source.id]).get(source.id)
+            if current and current.kind != "log":  # removed by the owner meanwhile
+                return 0
+            if current is None or (current.resume_at, current.labels) != (source.resume_at, source.labels):
+                return None
+            stored = BatchWriter(db, current, timelines, apart=apart).write(drafts)
+            current.resume_at = source.resume_at = resume_at
+            sources.save(db, current)
+        return stored
+
+    def _guarded_places(self, db: Transaction) -> dict[str, Labels]:
+        """The roots of the collections in which a read raises a session's label."""
+        places: dict[str, Labels] = {}
+        for collection in Holdings.load(db, self._catalog.machine).collections:
+            if collection.labels.untrusted or collection.labels.sensitivity is Sensitivity.SECRET:
+                places[collection.root] = places.get(collection.root, UNLABELLED) | collection.labels
+        return places
+
+    def _fingerprint(self, places: Mapping[str, Labels]) -> str:
+        config = self._config
+        cutting = (config.index.chunk_tokens, config.index.overlap_tokens, config.limits.transcript_line_mb)
+        labelling = (
+            config.trust.policy,
+            config.trust.safe_tools,
+            config.trust.tainting_commands,
+            sorted(places.items()),
+        )
+        return f"logs/{_VERSION}/{passage_id(cutting, labelling, config.conversations.exclude_projects)}"
+
+
+def _batches(log: Log, drafter: Drafter) -> Iterator[list[Draft]]:
+    """Ends with a batch, perhaps empty, that carries the last cursor. What came before any damage is kept."""
+    drafts: list[Draft] = []
+    size, deadline = 0, time.monotonic() + _BATCH_SECONDS
+    try:
+        for record in log.records():
+            if record and (draft := drafter.draft(record)):
+                drafts.append(draft)
+                size += draft.size
+            if size >= _BATCH_STEPS or time.monotonic() > deadline:
+                yield drafts
+                drafts, size, deadline = [], 0, time.monotonic() + _BATCH_SECONDS
+    except UnreadableFileError:
+        yield drafts
+        raise
+    yield drafts

@@ -1,0 +1,117 @@
+"""The conversations in the catalog, each with the command that resumes it."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from bethink.errors import InvalidRequestError
+from bethink.ingest.conversations.projects import matches_folder
+from bethink.paths import printable_path
+from bethink.store import passages, sessions, sources, turns
+from bethink.store.database import Transaction
+from bethink.store.sessions import Session
+from bethink.trust import Labels, Sensitivity
+
+_RESUME = {
+    "claude-code": "claude --resume {}",
+    "codex": "codex resume {}",
+    "openclaw": "openclaw agent --session-id {} --message Continue",
+}
+_ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claude.ai/chat/{}"}
+# An id comes from a log. One of any other shape could pass for an option, or leave its place in an address.
+_PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.:-]*", re.ASCII)
+_TITLE_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    session: str
+    harness: str
+    title: str  # the harness's, or else the owner's first words
+    project: str | None
+    started_at: float
+    ended_at: float
+    turns: int
+    labels: Labels  # the strictest of its own label and its turns'
+    causes: tuple[str, ...]  # why its label rose
+    parent: str | None
+    is_subagent: bool
+    path: str  # its log, which the harness may since have deleted
+    resume: str | None  # a command for a POSIX shell, or a web address; None if it cannot be resumed
+
+    def to_dict(self) -> dict[str, Any]:
+        values = vars(self) | self.labels.to_dict() | {"causes": list(self.causes), "path": printable_path(self.path)}
+        for key in ("started_at", "ended_at"):
+            values[key] = datetime.fromtimestamp(getattr(self, key), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        del values["labels"]
+        return values
+
+
+def list_sessions(
+    db: Transaction,
+    *,
+    limit: int | None = None,
+    harness: str | None = None,
+    project: str | None = None,
+    subagents: bool = False,
+    clearance: Sensitivity = Sensitivity.SECRET,
+) -> list[SessionSummary]:
+    """The latest first. `project` is a folder, a folder's name or a glob."""
+    if limit is not None and limit < 1:
+        raise InvalidRequestError(f"limit must be at least 1, not {limit}")
+    threads = turns.summaries(db)
+    known = sessions.by_ids(db, [thread.session_id for thread in threads])
+    listed: list[SessionSummary] = []
+    for thread in threads:
+        session = known[thread.session_id]
+        if harness not in (None, session.harness) or (session.is_subagent and not subagents):
+            continue
+        summary = _summary(db, session, thread)
+        if summary.labels.sensitivity <= clearance and (
+            not project or matches_folder(summary.project or "", [project])
+        ):
+            listed.append(summary)
+            if len(listed) == limit:
+                break
+    return listed
+
+
+def _summary(db: Transaction, session: Session, thread: turns.ThreadSummary) -> SessionSummary:
+    (opening,) = passages.by_rows(db, [thread.first_owner_row or thread.first_row]).values()
+    (source,) = sources.by_ids(db, [opening.source_id or 0]).values()
+    parent = sessions.by_ids(db, [session.parent_id or 0]).get(session.parent_id or 0)
+    title = session.title or " ".join(opening.text.split())
+    return SessionSummary(
+        session=session.name,
+        harness=session.harness,
+        title=title if len(title) <= _TITLE_CHARACTERS else title[: _TITLE_CHARACTERS - 1] + "…",
+        project=opening.project,
+        started_at=thread.first_time,
+        ended_at=thread.last_time,
+        turns=thread.turns,
+        labels=thread.labels | sessions.label(db, session.id),
+        causes=tuple(dict.fromkeys(rise.cause for rise in sessions.rises(db, session.id))),
+        parent=parent.name if parent and parent.name != session.name else None,
+        is_subagent=session.is_subagent,
+        path=source.path,
+        resume=_resume(parent if parent and session.is_subagent else session, source.path),
+    )
+
+
+def _resume(session: Session, log: str) -> str | None:
+    """A log that was kept apart may name any session and any folder, so it gets no command."""
+    if session.scope or not _PLAIN_ID.fullmatch(session.name):
+        return None
+    if session.harness in _ADDRESSES:
+        return _ADDRESSES[session.harness].format(session.name)
+    if session.harness not in _RESUME or not os.path.exists(log):
+        return None
+    command = _RESUME[session.harness].format(shlex.quote(session.name))
+    if os.path.isabs(session.folder) and session.folder.isprintable() and session.harness != "openclaw":
+        return f"cd {shlex.quote(session.folder)} && {command}"
+    return command

@@ -1,0 +1,32 @@
+"""The one policy that assigns labels, for logs and for live sessions alike.
+
+It stores nothing and needs only the standard library, since a hook runs it before every tool call.
+"""
+
+from bethink.policy.effects import PATCHED_FILE, Effects, resolved
+from bethink.policy.labels import (
+    INJECTION_TAG,
+    SESSION_ROLES,
+    UNTRUSTED,
+    Rise,
+    labels_in_recalled_text,
+    rises_from,
+    turn_labels,
+)
+from bethink.policy.tools import ToolCall, effects_of, effects_of_prompt
+
+__all__ = [
+    "INJECTION_TAG",
+    "PATCHED_FILE",
+    "SESSION_ROLES",
+    "UNTRUSTED",
+    "Effects",
+    "Rise",
+    "ToolCall",
+    "effects_of",
+    "effects_of_prompt",
+    "labels_in_recalled_text",
+    "resolved",
+    "rises_from",
+    "turn_labels",
+]

@@ -1,0 +1,34 @@
+"""What a call does, as far as labels are concerned."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+
+PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+
+
+@dataclass(slots=True)
+class Effects:
+    """Paths are absolute if the call's folder was known. A command's reads are all its words that could be paths."""
+
+    outside: str = ""  # how it brings in outside content, if it does, in words for the owner
+    reads: list[str] = field(default_factory=list)
+    searches: list[str] = field(default_factory=list)  # folders, with everything below them
+    writes: list[str] = field(default_factory=list)
+    asks_bethink: bool = False
+    may_return_hits: bool = False  # its result is to be searched for the labels of recalled text
+
+
+def resolved(path: str, cwd: str) -> str:
+    home = re.match(r"(?:~|\$HOME|\$\{HOME\})(?=/|$)", path)
+    if home:
+        path = os.path.expanduser("~") + path[home.end() :]
+    return os.path.normpath(os.path.join(cwd, path))
+
+
+def fixed_part(pattern: str) -> str:
+    """The folder above a glob's first wildcard."""
+    wildcard = re.search(r"[*?\[{]", pattern)
+    return os.path.dirname(pattern[: wildcard.start()]) if wildcard else pattern

@@ -1,0 +1,80 @@
+"""From what a session has read to its label, and from that to the labels of what it says."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from bethink.policy.effects import Effects
+from bethink.trust import UNLABELLED, Labels, Sensitivity
+
+# What bethink adds to a prompt stands in an element of this name.
+INJECTION_TAG = "bethink-memory"
+
+UNTRUSTED = Labels(Sensitivity.PUBLIC, untrusted=True)
+
+# The roles in which the session itself speaks.
+SESSION_ROLES = ("assistant", "call", "error")
+
+# Recalled text reaches a log as it is or inside JSON strings, where quotes, line ends and the dot may be escaped.
+_DOT = r" (?:·|\\+u00[bB]7) "
+_HEADER_START = r"(?:^|\\n|\"|>)[ \t]*\[\d+\] "
+_TAINTED_HIT = re.compile(rf'{_HEADER_START}memory-tainted{_DOT}|"untrusted\\*": ?true', re.MULTILINE)
+_SECRET_HIT = re.compile(
+    rf'{_HEADER_START}[a-z-]+{_DOT}[^\n]{{0,5000}}?{_DOT}secret(?=\r?$|[\\"<])|"class\\*": ?\\*"secret', re.MULTILINE
+)
+
+
+class Rise(NamedTuple):
+    """Labels that a session takes on, and why, in words for the owner."""
+
+    labels: Labels
+    cause: str
+
+
+def turn_labels(role: str, own: Labels, session: Labels) -> Labels:
+    """The labels of a turn that its log marks `own`, spoken when its session had the label `session`."""
+    if role in SESSION_ROLES:
+        return own | session
+    return own if role == "owner" else own | UNTRUSTED
+
+
+def labels_in_recalled_text(text: str) -> Labels:
+    """The strictest labels among the hits in something that bethink returned or injected."""
+    untrusted = "trusted" in text or "memory-tainted" in text
+    secret = "secret" in text and _SECRET_HIT.search(text)
+    return Labels(
+        Sensitivity.SECRET if secret else UNLABELLED.sensitivity, untrusted and bool(_TAINTED_HIT.search(text))
+    )
+
+
+def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[Rise]:
+    """What a call does to its session's label. `places` holds the labels of files and folders, by real path."""
+    if effects.outside:
+        yield Rise(UNTRUSTED, effects.outside)
+    guarded = {place: labels for place, labels in places.items() if labels.untrusted or _is_secret(labels)}
+    if not guarded:
+        return
+    searched = [_real(path) for path in effects.searches]
+    read = [_real(path) for path in effects.reads] + searched
+    for place, labels in guarded.items():
+        root = os.path.normcase(place)
+        if any(_holds(root, path) for path in read) or any(_holds(folder, root) for folder in searched):
+            yield Rise(labels if _is_secret(labels) else UNTRUSTED, f"read in {place}")
+
+
+def _is_secret(labels: Labels) -> bool:
+    return labels.sensitivity is Sensitivity.SECRET
+
+
+def _real(path: str) -> str:
+    try:
+        return os.path.normcase(os.path.realpath(path))
+    except (ValueError, OSError):  # a word of a command line that no file system could name
+        return path
+
+
+def _holds(folder: str, path: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)

@@ -1,0 +1,248 @@
+"""Find the commands that a shell command line would run, without running or expanding anything."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+_MAX_DEPTH = 24
+
+_TOKEN = re.compile(
+    r"""(?P<blank>[ \t\r]+|\\\r?\n)
+      | (?P<comment>\#[^\n]*)
+      | (?P<process>[<>]\()
+      | (?P<redirect>\d{0,3}(?:<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>]))
+      | (?P<separator>[\n;|&()])""",
+    re.VERBOSE,
+)
+_PLAIN = re.compile(r"""[^ \t\r\n;|&()<>'"`$\\]+""")
+_PLAIN_IN_QUOTES = re.compile(r'[^"`$\\]+')
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+
+_KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{", "coproc"})
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "su", "pwsh", "powershell", "cmd", "script"})
+_SCRIPT_OPTION = re.compile(r"-[a-z]*c[a-z]{0,2}|--?command|/[ck]", re.IGNORECASE)
+# These join their arguments and hand them to a shell.
+_EVALUATORS = frozenset({"eval", "watch", "parallel"})
+
+# Programs that run their arguments: the options that take a value, and the operands before the command.
+_WRAPPERS: dict[str, tuple[str, int]] = {
+    "sudo": ("-u -g -h -p -C -D -R -T -U --user --group", 0),
+    "doas": ("-u -C", 0),
+    "env": ("-u -C --unset --chdir", 0),
+    "xargs": ("-a -d -E -I -L -n -P -s", 0),
+    "timeout": ("-k -s --signal --kill-after", 1),
+    "gtimeout": ("-k -s --signal --kill-after", 1),
+    "flock": ("-w -E", 1),
+    "chroot": ("", 1),
+    "taskset": ("", 1),
+    "nice": ("-n", 0),
+    "ionice": ("-c -n", 0),
+    "stdbuf": ("-i -o -e", 0),
+    "time": ("-f -o", 0),
+    "exec": ("-a", 0),
+    "strace": ("-e -o -s", 0),
+    "watch": ("-n --interval", 0),
+    "parallel": ("-j --jobs", 0),
+    "npx": ("-p --package", 0),
+    "uvx": ("-p --from --with --python", 0),
+    "uv run": ("-p --with --python --project --directory --extra --group", 0),
+    "docker exec": ("-e -u -w --env --user --workdir", 1),
+    "docker run": ("-e -u -w -v -p --env --user --workdir --volume --name --network --entrypoint", 1),
+    **dict.fromkeys(("eval", "command", "builtin", "nohup", "setsid", "busybox", "caffeinate", "bunx"), ("", 0)),
+    **dict.fromkeys(("unbuffer", "torsocks", "proxychains", "proxychains4", "wsl"), ("", 0)),
+    **dict.fromkeys(("poetry run", "pipx run", "pdm run", "pnpm exec", "npm exec", "bundle exec"), ("", 0)),
+    **dict.fromkeys(("python -m", "python3 -m"), ("", 0)),
+}
+
+
+class TooDeepError(Exception):
+    """Commands are nested further than anyone writes them."""
+
+
+@dataclass(slots=True)
+class Command:
+    words: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)  # files after <
+    outputs: list[str] = field(default_factory=list)  # files after >
+    fed: list[str] = field(default_factory=list)  # here-documents and here-strings
+
+    @property
+    def program(self) -> str:
+        return program_name(self.words[0]) if self.words else ""
+
+
+def program_name(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+
+
+def commands_in(line: str, depth: int = 0) -> Iterator[Command]:
+    """Each simple command, and each that those run in turn: through substitutions, wrappers and inner shells."""
+    scanner = _Scanner(line)
+    scanner.scan(depth)
+    previous = Command()
+    for command in scanner.commands:
+        if command.program in _SHELLS and previous.program in ("echo", "printf", "cat"):  # may be piped into it
+            command.fed += [*previous.fed, " ".join(previous.words[1:])]
+        yield from _unwrapped(command, depth)
+        previous = command
+
+
+def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
+    if depth > _MAX_DEPTH:
+        raise TooDeepError
+    start = 0
+    while start < len(command.words) and (command.words[start] in _KEYWORDS or _ASSIGNMENT.match(command.words[start])):
+        start += 1
+    words = command.words = command.words[start:]
+    yield command
+    if command.program in _SHELLS:
+        for script in command.fed + _script_argument(words):
+            yield from commands_in(script, depth + 1)
+    for inner in _wrapped(command.program, words):
+        if command.program in _EVALUATORS or " " in inner[0]:
+            yield from commands_in(" ".join(inner), depth + 1)
+        else:
+            yield from _unwrapped(Command(inner, fed=command.fed), depth + 1)
+
+
+def _script_argument(words: list[str]) -> list[str]:
+    for index, word in enumerate(words[1:], 2):
+        if _SCRIPT_OPTION.fullmatch(word):
+            return [" ".join(rest for rest in words[index:] if rest != "--")]
+    return []
+
+
+def _wrapped(program: str, words: list[str]) -> list[list[str]]:
+    if program == "find":
+        starts = [index for index, word in enumerate(words[:-1], 1) if word in ("-exec", "-execdir", "-ok")]
+        return [words[start:end] for start, end in zip(starts, [*starts[1:], len(words)], strict=False)]
+    if program == "function":
+        return [words[2:]] if words[2:] else []
+    name = program if program in _WRAPPERS else " ".join([program, *words[1:2]])
+    if name not in _WRAPPERS or (name == "command" and words[1:2] in (["-v"], ["-V"])):
+        return []
+    valued, operands = _WRAPPERS[name]
+    index = len(name.split())
+    while index < len(words):
+        if words[index].startswith("-"):
+            index += 2 if words[index] in valued.split() else 1
+        elif operands:
+            index, operands = index + 1, operands - 1
+        else:
+            return [words[index:]]
+    return []
+
+
+class _Scanner:
+    """Splits a line as a POSIX shell would. A quote or bracket that is never closed runs to the end."""
+
+    def __init__(self, text: str) -> None:
+        self.commands: list[Command] = []
+        self._text = text
+        self._at = 0
+        self._awaited: list[tuple[Command, str, bool]] = []  # here-documents: reader, delimiter, whether it expands
+
+    def scan(self, depth: int, closer: str = "") -> None:
+        if depth > _MAX_DEPTH:
+            raise TooDeepError
+        command, brackets = Command(), 0
+        while self._at < len(self._text):
+            if self._text[self._at] == closer and (closer == "`" or not brackets):
+                self._at += 1
+                break
+            token = _TOKEN.match(self._text, self._at)
+            if not token:
+                command.words.append(self._word(depth, closer))
+                continue
+            self._at = token.end()
+            if token["process"]:
+                self.scan(depth + 1, ")")
+            elif token["redirect"]:
+                self._redirect(command, token[0].lstrip("0123456789"), depth, closer)
+            elif token["separator"]:
+                brackets = max(0, brackets + (token[0] == "(") - (token[0] == ")"))
+                command = self._finish(command)
+                if token[0] == "\n":
+                    self._here_documents(depth)
+        self._finish(command)
+
+    def _finish(self, command: Command) -> Command:
+        if command.words or command.inputs or command.outputs:
+            self.commands.append(command)
+        return Command()
+
+    def _redirect(self, command: Command, operator: str, depth: int, closer: str) -> None:
+        while self._text.startswith((" ", "\t"), self._at):
+            self._at += 1
+        start = self._at
+        target = self._word(depth, closer)
+        if operator == "<<<":
+            command.fed.append(target)
+        elif operator.startswith("<<"):
+            if not target.isdigit():  # a number means a shift, as in $((1<<4))
+                self._awaited.append((command, target, target == self._text[start : self._at]))
+        elif target and not (operator.endswith("&") and (target.isdigit() or target == "-")):
+            (command.inputs if operator.startswith("<") else command.outputs).append(target)
+
+    def _here_documents(self, depth: int) -> None:
+        awaited, self._awaited = self._awaited, []
+        for command, delimiter, expands in awaited:
+            end = re.compile(rf"^\t*{re.escape(delimiter)}\r?$", re.MULTILINE).search(self._text, self._at)
+            if not end:  # perhaps it was none: go on reading commands
+                return
+            body = _Scanner(self._text[self._at : end.start()])
+            command.fed.append(body._text)
+            self._at = end.end()
+            while expands and body._at < len(body._text):
+                body._double_quoted(depth)
+            self.commands += body.commands
+
+    def _word(self, depth: int, closer: str) -> str:
+        parts = []
+        while self._at < len(self._text):
+            char = self._text[self._at]
+            if plain := _PLAIN.match(self._text, self._at):
+                parts.append(plain[0])
+                self._at = plain.end()
+            elif char == "'":
+                end = self._text.find("'", self._at + 1)
+                end = len(self._text) if end < 0 else end
+                parts.append(self._text[self._at + 1 : end])
+                self._at = end + 1
+            elif char == '"':
+                self._at += 1
+                parts.append(self._double_quoted(depth))
+            elif char in "`$\\" and char != closer:
+                parts.append(self._special(depth))
+            else:
+                break
+        return "".join(parts)
+
+    def _double_quoted(self, depth: int) -> str:
+        parts = []
+        while self._at < len(self._text) and self._text[self._at] != '"':
+            if plain := _PLAIN_IN_QUOTES.match(self._text, self._at):
+                parts.append(plain[0])
+                self._at = plain.end()
+            else:
+                parts.append(self._special(depth))
+        self._at += 1
+        return "".join(parts)
+
+    def _special(self, depth: int) -> str:
+        """Read an escape, a substitution or a dollar sign, and give what it adds to its word."""
+        pair = self._text[self._at : self._at + 2]
+        if pair[0] == "\\":
+            self._at += 2
+            return pair[1:].strip("\n")
+        if pair[0] == "`" or pair == "$(":
+            self._at += 1 if pair[0] == "`" else 2
+            before = len(self.commands)
+            self.scan(depth + 1, "`" if pair[0] == "`" else ")")
+            inner = self.commands[before:]
+            # `$(which curl) URL` runs curl.
+            return inner[0].words[-1] if inner and inner[0].program in ("which", "command") else "$()"
+        self._at += 1
+        return "" if pair == "$'" else "$"

@@ -1,0 +1,61 @@
+"""A conversation in Claude.ai's export."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from bethink.readers.conversations import fields
+from bethink.readers.conversations.claude_code import tool_result, tool_use
+from bethink.readers.conversations.events import Called, Conversation, Event, Record, Said
+from bethink.readers.conversations.fields import Json
+from bethink.readers.conversations.markup import opening_tag, split_elements
+
+HARNESS = "claude-ai"
+
+# Older exports have thinking and artifacts inside the reply's text.
+_INLINE = opening_tag("antThinking antArtifact")
+_ARTIFACT_TITLE = re.compile(r'<antArtifact[^<>]*? title="([^"]*)"')
+_PLACEHOLDER = re.compile(r"```\s*This block is not supported on your current device yet\.\s*```")
+
+
+def records(export: Json, unread: Counter[str]) -> Iterator[Record]:
+    title, started = fields.text(export.get("name")), fields.moment(export.get("created_at"))
+    conversation = Conversation(
+        HARNESS, fields.name(export.get("uuid")) or fields.digest(title, str(started)), title=title
+    )
+    timed, time = [], started
+    for message in map(fields.table, export["chat_messages"]):
+        time = fields.moment(message.get("created_at")) or time
+        timed.append((time, message))
+    for time, message in sorted(timed, key=lambda pair: pair[0] or 0):  # They are not always listed in order.
+        ref = fields.name(message.get("uuid"))
+        if events := _events(message, unread):
+            yield Record(conversation, events, f"{ref} {time}", time, ref or None)
+
+
+def _events(message: Json, unread: Counter[str]) -> list[Event]:
+    sender = message.get("sender")
+    if sender not in ("human", "assistant"):
+        fields.count_unknown(unread, "sender", sender)
+        return []
+    events: list[Event] = []
+    for block in fields.blocks(message.get("content") or message.get("text")):
+        kind, text = block.get("type"), fields.text(block.get("text"))
+        if kind in ("text", "voice_note"):
+            events += [Said("owner", text)] if sender == "human" else _reply(text)
+        elif kind == "tool_use":
+            events.append(tool_use(block))
+        elif kind == "tool_result":
+            events.append(dataclasses.replace(tool_result(block), tool=fields.text(block.get("name"))))
+        elif kind not in ("thinking", "image", "token_budget"):
+            fields.count_unknown(unread, "block", kind)
+    return events
+
+
+def _reply(text: str) -> list[Event]:
+    words, elements = split_elements(_PLACEHOLDER.sub("", text), _INLINE)
+    titles = (found[1] for element in elements if (found := _ARTIFACT_TITLE.match(element)))
+    return [Said("assistant", words), *(Called("artifacts", {"title": title}) for title in titles)]

@@ -1,0 +1,189 @@
+"""Claude Code's session logs, those of its subagents included."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from bethink.readers.conversations import fields
+from bethink.readers.conversations.events import (
+    Briefed,
+    Called,
+    Conversation,
+    Cursor,
+    Event,
+    Record,
+    Returned,
+    Said,
+    Shown,
+)
+from bethink.readers.conversations.fields import Json
+from bethink.readers.conversations.markup import prompt_events
+
+HARNESS = "claude-code"
+
+_BOOKKEEPING = re.compile(
+    r"system|progress|summary|queue-operation|file-history-[a-z]+|(?:custom|ai)-title|last-prompt|tag|pr-link"
+    r"|(?:permission-)?mode|agent-(?:name|color|setting)|worktree-state|attribution-snapshot|content-replacement"
+)
+_SILENT_BLOCKS = ("thinking", "redacted_thinking", "image", "document", "tool_reference")
+# Notices that older versions file under "user" with no flag.
+_NOTICES = (
+    "[Request interrupted by user",
+    "Caveat: The messages below were generated",
+    "This session is being continued from a previous conversation",
+    "Base directory for this skill:",
+    "Stop hook feedback:",
+    "Unknown slash command:",
+    "[Image: ",
+)
+_OUTSIDE_ORIGINS = ("channel", "peer")
+_OUTSIDE_MESSAGE = re.compile(r"\s*<(?:channel|teammate-message|cross-session-message)[\s>]")
+_SLASH_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>.{0,500}?<command-args>(.*)</command-args>", re.S)
+_OWN_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>", re.S)
+_IDE_SELECTION = re.compile(r"<ide_selection>The user selected the lines \d+ to \d+ from (.+?):\n")
+
+
+def subagent_name(session: str, agent: str) -> str:
+    return f"{session}/agent-{agent}"
+
+
+def subagent_logs(path: Path) -> list[Path]:
+    return sorted((path.parent / path.stem / "subagents").rglob("agent-*.jsonl"))
+
+
+class ClaudeCode:
+    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
+        self._state = state
+        self._unread = unread
+        self._file_stem = file_name.partition(".")[0]
+
+    @staticmethod
+    def recognises(line: Json) -> bool:
+        kind = fields.text(line.get("type"))
+        if kind in ("user", "assistant"):
+            return "sessionId" in line and "message" in line
+        return bool(_BOOKKEEPING.fullmatch(kind)) and any(key in line for key in ("sessionId", "leafUuid", "snapshot"))
+
+    def parse(self, line: Json) -> Record | None:
+        self._note_compaction(line)
+        events = self._events(line)
+        title = fields.text(line.get("customTitle")) or fields.text(line.get("aiTitle"))
+        if not events and not title:
+            return None
+        ref, time = fields.name(line.get("uuid")), fields.moment(line.get("timestamp"))
+        conversation = self._conversation(line, title)
+        cwd = self._state["cwd"] = fields.text(line.get("cwd")) or self._state.get("cwd", "")
+        key = ref if len(ref) >= 32 else f"{ref} {time}"  # Only a real UUID is unique by itself.
+        return Record(conversation, events, key, time, ref or None, cwd, self._state.get("epoch", 0))
+
+    def _note_compaction(self, line: Json) -> None:
+        """A boundary and the summary after it are one compaction. Either can be missing."""
+        boundary, summary = line.get("subtype") == "compact_boundary", bool(line.get("isCompactSummary"))
+        if boundary or (summary and not self._state.get("awaits_summary")):
+            self._state["epoch"] = self._state.get("epoch", 0) + 1
+        if boundary or summary:
+            self._state["awaits_summary"] = boundary
+
+    def _conversation(self, line: Json, title: str) -> Conversation:
+        previous = self._state.get("session", "")
+        session = fields.name(line.get("sessionId")) or previous or self._file_stem
+        if line.get("isSidechain"):
+            agent = fields.name(line.get("agentId")) or "sidechain"
+            return Conversation(HARNESS, subagent_name(session, agent), session, is_subagent=True)
+        self._state["session"] = session
+        # A resumed log starts with copies of the old session's records, under the old id or marked as forked.
+        parent = fields.name(fields.table(line.get("forkedFrom")).get("sessionId")) or previous
+        return Conversation(HARNESS, session, "" if parent == session else parent, title=title)
+
+    def _events(self, line: Json) -> list[Event]:
+        kind, message = line.get("type"), fields.table(line.get("message"))
+        if kind in ("user", "assistant") and not isinstance(message.get("content"), str | list):
+            self._unread["message without content"] += 1
+        elif kind == "user":
+            return self._user_events(line, message["content"])
+        elif kind == "assistant":
+            made_up = line.get("isApiErrorMessage") or message.get("model") == "<synthetic>"
+            return [] if made_up else self._assistant_events(message["content"])
+        elif kind == "attachment":
+            return self._attachment_events(line, fields.table(line.get("attachment")))
+        elif kind == "progress":
+            return _subagent_calls(fields.table(line.get("data")))
+        elif not _BOOKKEEPING.fullmatch(fields.text(kind)):
+            fields.count_unknown(self._unread, "record", kind)
+        return []
+
+    def _assistant_events(self, content: object) -> list[Event]:
+        events: list[Event] = []
+        for block in fields.blocks(content):
+            kind = fields.text(block.get("type"))
+            if kind == "text":
+                events.append(Said("assistant", fields.text(block.get("text"))))
+            elif kind.endswith("tool_use"):
+                events.append(tool_use(block))
+            elif kind not in _SILENT_BLOCKS and not kind.endswith("tool_result"):
+                fields.count_unknown(self._unread, "block", kind)
+        return events
+
+    def _user_events(self, line: Json, content: object) -> list[Event]:
+        blocks = fields.blocks(content)
+        # Text beside a tool's result is the harness's remark on that result.
+        by_harness = "toolUseResult" in line or any(block.get("type") == "tool_result" for block in blocks)
+        events: list[Event] = []
+        for block in blocks:
+            kind, text = block.get("type"), fields.text(block.get("text"))
+            if kind == "tool_result":
+                events.append(tool_result(block))
+            elif kind == "text":
+                events += [Shown(text)] if by_harness else _prompt(line, text)
+            elif kind not in _SILENT_BLOCKS:
+                fields.count_unknown(self._unread, "block", kind)
+        return events
+
+    def _attachment_events(self, line: Json, attachment: Json) -> list[Event]:
+        kind = fields.text(attachment.get("type"))
+        if kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
+            return self._user_events({**line, **attachment}, attachment.get("prompt"))
+        if kind.startswith("hook_"):
+            return [Shown(fields.text_in(attachment.get("content")))]
+        if kind == "mcp_resource":
+            return [Shown(outside="read a resource of an MCP server")]
+        paths = tuple(path for key in ("filename", "path") if (path := fields.text(attachment.get(key))))
+        return [Shown(paths=paths)] if paths else []
+
+
+def tool_use(block: Json, *, indexed: bool = True) -> Called:
+    """A call in the form of Anthropic's API."""
+    tool, call_id = fields.text(block.get("name")), fields.name(block.get("id"))
+    return Called(tool, fields.arguments(block.get("input")), call_id, indexed=indexed)
+
+
+def tool_result(block: Json) -> Returned:
+    call_id = fields.name(block.get("tool_use_id"))
+    return Returned(call_id, fields.text_in(block.get("content")), block.get("is_error") is True)
+
+
+def _subagent_calls(progress: Json) -> list[Event]:
+    """The parent's log echoes a subagent's calls, which matters when the subagent's own log is not at hand."""
+    content = fields.table(fields.table(progress.get("message")).get("message")).get("content")
+    return [tool_use(block, indexed=False) for block in fields.blocks(content) if block.get("type") == "tool_use"]
+
+
+def _prompt(line: Json, text: str) -> list[Event]:
+    origin = line.get("origin")
+    origin = origin.get("kind") if isinstance(origin, dict) else origin
+    if origin in _OUTSIDE_ORIGINS or _OUTSIDE_MESSAGE.match(text):
+        return [Shown(text, outside="received a message from another agent or a channel")]
+    flagged = any(line.get(flag) for flag in ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly"))
+    if line.get("isSidechain"):
+        brief = [] if flagged or text == "Warmup" or text.startswith(_NOTICES) else prompt_events(text)
+        return [Briefed(), *(Said("assistant", event.text) if isinstance(event, Said) else event for event in brief)]
+    if flagged or origin not in (None, "human") or text.lstrip().startswith(_NOTICES):
+        return [Shown(text)]
+    if own := _OWN_COMMAND.match(text):
+        return [Called("Bash", {"command": own[1]}, indexed=False)]
+    if text.startswith("<command-") and (command := _SLASH_COMMAND.search(text)) and command[2].strip():
+        return [Said("owner", f"{command[1]} {command[2].strip()}")]
+    selected = tuple(_IDE_SELECTION.findall(text))
+    return [*([Shown(paths=selected)] if selected else []), *prompt_events(text)]

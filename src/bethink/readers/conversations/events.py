@@ -1,0 +1,103 @@
+"""What happens in a conversation, in terms that are the same for every harness."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from bethink.records import Location
+from bethink.trust import UNLABELLED, Labels
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    harness: str
+    name: str  # the harness's id for it
+    parent: str = ""  # the name of the conversation that it was forked from, or that started it
+    is_subagent: bool = False
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    role: Literal["owner", "assistant", "other"]
+    text: str
+    who: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    tool: str
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    call_id: str = ""
+    wording: str = ""  # the log's own short form, if it has one
+    indexed: bool = True  # False for a call that only matters to labels, such as the owner's own shell command
+
+
+@dataclass(frozen=True, slots=True)
+class Returned:
+    call_id: str
+    text: str
+    failed: bool = False
+    tool: str = ""  # where the result names it
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """The harness put text or files before the model. That is never indexed, but it can carry labels."""
+
+    text: str = ""
+    paths: tuple[str, ...] = ()
+    outside: str = ""  # how it came from an outsider, if it did
+
+
+@dataclass(frozen=True, slots=True)
+class Briefed:
+    """A subagent was given work, and with it whatever its parent had read."""
+
+
+Event = Said | Called | Returned | Shown | Briefed
+
+
+@dataclass(slots=True)
+class Record:
+    """One line or message of a log."""
+
+    conversation: Conversation
+    events: list[Event]
+    key: str  # with an event's text, the same in every log that repeats this record
+    time: float | None = None
+    ref: str | None = None
+    cwd: str = ""
+    epoch: int = 0
+    labels: Labels = UNLABELLED  # what the log itself says
+    location: Location = field(default_factory=Location)
+
+
+# Plain JSON values: all that a reader needs in order to go on in another process.
+Cursor = dict[str, Any]
+
+
+class Log(Protocol):
+    """An open log, standing where its cursor said."""
+
+    unread: Counter[str]  # what was not understood, by reason
+
+    def records(self) -> Iterator[Record | None]:
+        """The rest of the log. None stands for a record with nothing in it, after which a caller may also pause."""
+
+    def cursor(self) -> Cursor:
+        """The place after the record that was given last."""
+
+
+class LineFormat(Protocol):
+    """Turns the JSON objects of one format into records, remembering what it must in `state`."""
+
+    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None: ...
+
+    @staticmethod
+    def recognises(line: dict[str, Any]) -> bool: ...
+
+    def parse(self, line: dict[str, Any]) -> Record | None: ...

@@ -1,0 +1,126 @@
+"""Account exports: arrays of conversations, bare or in the zip as downloaded, read a conversation at a time."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+from bethink.config import MEGABYTE
+from bethink.errors import UnreadableFileError
+from bethink.readers.conversations import chatgpt, claude_ai, fields
+from bethink.readers.conversations.events import Cursor, Record
+from bethink.readers.conversations.streams import open_bytes
+
+ZIP_MAGIC = b"PK\x03\x04"
+
+_MEMBER = re.compile(r"(?:^|/)conversations[^/]*\.(json|zip)$", re.IGNORECASE)
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_BLOCK_CHARACTERS = 1 << 16
+_ITEMS_TO_RECOGNISE = 5
+
+_Parser = Callable[[fields.Json, Counter[str]], Iterator[Record]]
+
+
+def is_export(path: Path, item_limit: int) -> bool:
+    try:
+        with closing(_conversations(path, item_limit)) as conversations:
+            return any(_parser(item) for item, _ in zip(conversations, range(_ITEMS_TO_RECOGNISE), strict=False))
+    except UnreadableFileError:
+        if path.name.lower().startswith("conversations"):
+            raise
+        return False  # some other program's JSON or zip
+
+
+class ExportLog:
+    """An export is replaced, not appended to. So the cursor only lets an interrupted reading of one file go on."""
+
+    def __init__(self, path: Path, cursor: Cursor, item_limit: int) -> None:
+        self.unread: Counter[str] = Counter()
+        self._path = path
+        self._item_limit = item_limit
+        status = path.stat()
+        self._file = [status.st_size, status.st_mtime_ns]
+        self._done: int = cursor.get("conversations", 0) if cursor.get("file") == self._file else 0
+
+    def cursor(self) -> Cursor:
+        return {"file": self._file, "conversations": self._done}
+
+    def records(self) -> Iterator[Record | None]:
+        for number, conversation in enumerate(_conversations(self._path, self._item_limit), 1):
+            if number <= self._done:
+                continue
+            if parse := _parser(conversation):
+                yield from parse(fields.table(conversation), self.unread)
+            else:
+                self.unread["item that is not a conversation"] += 1
+            self._done = number
+            yield None
+
+
+def _parser(item: object) -> _Parser | None:
+    conversation = fields.table(item)
+    if isinstance(conversation.get("mapping"), dict) and conversation.keys() & {"current_node", "create_time"}:
+        return chatgpt.records
+    return claude_ai.records if isinstance(conversation.get("chat_messages"), list) else None
+
+
+def _conversations(path: Path, item_limit: int) -> Generator[object]:
+    with open_bytes(path) as stream:
+        if not stream.peek(4).startswith(ZIP_MAGIC):
+            yield from _array_items(stream, item_limit)
+            return
+        try:
+            yield from _zipped_items(stream, item_limit, may_nest=True)
+        # The last two are how zipfile reports a password and an unknown method of compression.
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, NotImplementedError) as error:
+            raise UnreadableFileError("the zip is damaged, cut short or locked: download it again") from error
+
+
+def _zipped_items(stream: IO[bytes], item_limit: int, *, may_nest: bool) -> Iterator[object]:
+    with zipfile.ZipFile(stream) as archive:
+        for name in sorted(archive.namelist()):
+            if wanted := _MEMBER.search(name):
+                with archive.open(name) as member:
+                    if wanted[1].lower() == "json":
+                        yield from _array_items(member, item_limit)
+                    elif may_nest:
+                        yield from _zipped_items(member, item_limit, may_nest=False)
+
+
+def _array_items(stream: IO[bytes], item_limit: int) -> Iterator[object]:
+    """The items of a JSON array, or a lone object, holding little more than one item in memory."""
+    decoder = json.JSONDecoder(strict=False)
+    with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
+        buffer = text.read(_BLOCK_CHARACTERS).lstrip()
+        in_array = buffer.startswith("[")
+        if not in_array and not (buffer.startswith("{") and re.search(r'"(?:mapping|chat_messages)"', buffer)):
+            return
+        at = int(in_array)
+        while True:
+            at = _BETWEEN_ITEMS.match(buffer, at).end()  # type: ignore[union-attr]
+            if buffer.startswith("]", at):
+                return
+            try:
+                item, at = decoder.raw_decode(buffer, at)
+            except (ValueError, RecursionError) as error:
+                buffer, at = buffer[at:], 0
+                if len(buffer) > item_limit:
+                    reason = f"is over {item_limit // MEGABYTE} MB or is not JSON: see limits.transcript_line_mb"
+                    raise UnreadableFileError(f"one of its conversations {reason}") from error
+                # Doubling keeps the cost of the failed attempts below that of the last.
+                more = text.read(min(max(len(buffer), _BLOCK_CHARACTERS), item_limit + 1 - len(buffer)))
+                if not more and (buffer or in_array):
+                    raise UnreadableFileError("its JSON is damaged or cut short: export it again") from error
+                if not more:
+                    return
+                buffer += more
+            else:
+                yield item

@@ -1,0 +1,138 @@
+"""Logs in JSON Lines: read a line at a time, from where the last reading stopped."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from bethink.config import MEGABYTE
+from bethink.readers.conversations import fields
+from bethink.readers.conversations.claude_code import ClaudeCode
+from bethink.readers.conversations.codex import Codex
+from bethink.readers.conversations.events import Cursor, LineFormat, Record
+from bethink.readers.conversations.openclaw import OpenClaw
+from bethink.readers.conversations.plain import Plain
+from bethink.readers.conversations.streams import open_bytes
+from bethink.records import Location
+
+_FORMATS: dict[str, type[LineFormat]] = {
+    "plain": Plain,
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "openclaw": OpenClaw,
+}
+_LINES_TO_RECOGNISE = 100
+_MARK_BYTES = 1024
+
+
+def line_format(path: Path, line_limit: int) -> str | None:
+    """The format of the first line that has one."""
+    with open_bytes(path) as stream:
+        for _ in range(_LINES_TO_RECOGNISE):
+            line = _decoded(stream.readline(line_limit + 1)) or {}
+            for name, candidate in _FORMATS.items():
+                if candidate.recognises(line):
+                    return name
+    return None
+
+
+class LineLog:
+    """Going on costs the same at any size: only the first and the latest bytes read are checked for a rewrite."""
+
+    def __init__(self, path: Path, format_name: str, cursor: Cursor, line_limit: int) -> None:
+        self.unread: Counter[str] = Counter()
+        self._path = path
+        self._line_limit = line_limit
+        status = path.stat()
+        self._file = [status.st_size, status.st_mtime_ns]
+        if cursor.get("format") != format_name or not self._continues(cursor):
+            cursor = {"offset": 0, "newlines": 0, "head": None, "tail": None, "state": {}}
+        self._cursor = {**cursor, "format": format_name, "state": json.loads(json.dumps(cursor["state"]))}
+        self._last_bytes = b""
+        self._format = _FORMATS[format_name](self._cursor["state"], self.unread, path.name)
+
+    def cursor(self) -> Cursor:
+        if self._last_bytes:
+            self._cursor["tail"] = _mark(self._cursor["offset"], self._last_bytes)
+        return {**self._cursor, "file": self._file}
+
+    def records(self) -> Iterator[Record | None]:
+        with open_bytes(self._path) as stream:
+            is_file_itself = isinstance(stream.raw, io.FileIO)
+            _advance(stream, self._cursor["offset"])
+            while raw := stream.readline(self._line_limit + 1):
+                size, too_long = len(raw), len(raw) > self._line_limit and not raw.endswith(b"\n")
+                while too_long and not raw.endswith(b"\n") and (more := stream.readline(MEGABYTE)):
+                    size, raw = size + len(more), more
+                line = None if too_long else _decoded(raw)
+                if line is None and not raw.endswith(b"\n"):
+                    return  # still being written
+                start, number = self._cursor["offset"], self._cursor["newlines"] + 1
+                self._consume(raw, size, too_long)
+                record = self._parse(line, raw, too_long)
+                if record:
+                    if record.time is None:
+                        record.time = self._cursor.get("time")
+                    self._cursor["time"] = record.time
+                    end = start + size - (len(raw[-2:]) - len(raw[-2:].rstrip(b"\r\n")))
+                    record.location = Location((number, number), (start, end) if is_file_itself else None)
+                yield record
+
+    def _consume(self, raw: bytes, size: int, only_its_end: bool) -> None:
+        if self._cursor["head"] is None and not only_its_end:
+            head = raw[:_MARK_BYTES]
+            self._cursor["head"] = _mark(self._cursor["offset"] + len(head), head)
+        self._cursor["offset"] += size
+        self._cursor["newlines"] += raw.endswith(b"\n")
+        self._last_bytes = ((b"" if only_its_end else self._last_bytes) + raw[-_MARK_BYTES:])[-_MARK_BYTES:]
+
+    def _parse(self, line: dict[str, Any] | None, raw: bytes, too_long: bool) -> Record | None:
+        if line is not None:
+            return self._format.parse(line)
+        if too_long:
+            self.unread[f"line over {self._line_limit // MEGABYTE} MB (limits.transcript_line_mb)"] += 1
+        elif raw.strip():
+            self.unread["line that is not a JSON object"] += 1
+        return None
+
+    def _continues(self, cursor: Cursor) -> bool:
+        if cursor["file"] == self._file:
+            return True
+        if self._file[0] <= cursor["file"][0]:  # changed without growing
+            return False
+        for start, length, expected in filter(None, (cursor["head"], cursor["tail"])):
+            with open_bytes(self._path) as stream:
+                _advance(stream, start)
+                if fields.digest(stream.read(length)) != expected:
+                    return False
+        return True
+
+
+def _mark(end: int, data: bytes) -> list[object]:
+    return [end - len(data), len(data), fields.digest(data)]
+
+
+def _advance(stream: IO[bytes], offset: int) -> None:
+    if stream.seekable():
+        stream.seek(offset)
+        return
+    while offset and (skipped := len(stream.read(min(offset, MEGABYTE)))):
+        offset -= skipped
+
+
+def _decoded(raw: bytes) -> dict[str, Any] | None:
+    try:
+        line = raw.decode()
+    except UnicodeDecodeError:
+        # One bad byte in UTF-8 spoils a character; a line with no valid sequence at all is in a legacy code page.
+        is_legacy = raw.decode(errors="ignore").isascii()
+        line = raw.decode("cp1252" if is_legacy else "utf-8", errors="replace")
+    try:
+        value = json.loads(line.lstrip("\ufeff\0"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

@@ -1,0 +1,82 @@
+"""The plain format: a turn a line, for any program that wants its conversations remembered."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from bethink.errors import InvalidRequestError
+from bethink.readers.conversations import fields
+from bethink.readers.conversations.events import Called, Conversation, Cursor, Event, Record, Said
+from bethink.readers.conversations.fields import Json
+from bethink.trust import UNLABELLED, Labels, Sensitivity
+
+HARNESS = "plain"
+
+# "WebFetch URL", "web_search words", "fetch(URL)" and "bash: ls" name a tool. Anything else is a command line.
+_TOOL = re.compile(r"([A-Z][\w.-]*|[a-z]+_[\w.-]+|[\w.-]+(?=[(:]))(?:\((.*)\)$|[(:]|\s|$)\s*(.*)", re.DOTALL)
+_MOST_REMEMBERED = 500
+
+
+class Plain:
+    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
+        self._state = state
+        self._unread = unread
+
+    @staticmethod
+    def recognises(line: Json) -> bool:
+        return all(key in line for key in ("session", "role", "text"))
+
+    def parse(self, line: Json) -> Record | None:
+        session, text = fields.name(line.get("session")), line.get("text")
+        if not session or not isinstance(text, str):
+            self._unread["line without a session or a text"] += 1
+            return None
+        speaker = fields.name(line.get("speaker")).strip() or None
+        event = self._event(fields.text(line.get("role")).strip().lower(), text, speaker)
+        if event is None:
+            return None
+        time = fields.moment(line.get("time"))
+        if time is None:
+            self._unread["time that is missing or not ISO 8601"] += 1
+        ref = fields.name(line.get("id")) or None
+        key = fields.digest(session, str(time), speaker or "", ref or self._repeat(time, session, speaker or "", text))
+        project = fields.name(line.get("project"))
+        return Record(Conversation(HARNESS, session), [event], key, time, ref, project, labels=self._labels(line))
+
+    def _event(self, role: str, text: str, speaker: str | None) -> Event | None:
+        if role in ("owner", "user"):
+            return Said("owner", text, speaker)
+        if role in ("assistant", "other"):
+            return Said("assistant" if role == "assistant" else "other", text, speaker)
+        if role == "call":
+            return _call(text)
+        fields.count_unknown(self._unread, "role", role)
+        return None
+
+    def _repeat(self, time: float | None, *said: str) -> str:
+        """How often this was said before at the same time. Turns without ids differ by nothing else."""
+        if self._state.get("time", -1) != time or len(self._state["said"]) > _MOST_REMEMBERED:
+            self._state.update(time=time, said={})
+        counts, key = self._state["said"], fields.digest(*said)
+        counts[key] = counts.get(key, 0) + 1
+        return f"#{counts[key]}"
+
+    def _labels(self, line: Json) -> Labels:
+        """A label that cannot be read counts as the strictest."""
+        untrusted = line.get("untrusted") not in (None, False, "", "false")
+        if line.get("class") in (None, ""):
+            return Labels(UNLABELLED.sensitivity, untrusted)
+        try:
+            return Labels(Sensitivity.parse(line["class"]), untrusted)
+        except InvalidRequestError:
+            self._unread["unknown class, taken as secret"] += 1
+            return Labels(Sensitivity.SECRET, untrusted)
+
+
+def _call(text: str) -> Called:
+    named = _TOOL.match(text.strip())
+    if not named:
+        return Called("shell", {"command": text}, wording=text)
+    rest = named[2] or named[3]
+    return Called(named[1], fields.embedded_json(rest) or {"command": rest, "path": rest}, wording=text)

@@ -1,0 +1,74 @@
+"""A log's bytes as UTF-8, whether the file is compressed or was saved as UTF-16."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from bethink.errors import UnreadableFileError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_BLOCK_BYTES = 1 << 16
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[io.BufferedReader[Any]]:
+    with io.BufferedReader(io.FileIO(path), _BLOCK_BYTES) as file:
+        start = file.peek(4)
+        if start.startswith(_ZSTD_MAGIC):
+            yield io.BufferedReader(_Blocks(_decompressed(file)), _BLOCK_BYTES)
+        elif start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            yield io.BufferedReader(_Blocks(_from_utf16(file)), _BLOCK_BYTES)
+        else:
+            yield file
+
+
+def decompress(data: bytes, limit: int) -> bytes | None:
+    """None if the data is damaged, or larger than `limit` once unpacked."""
+    try:
+        unpacker = zstd.ZstdDecompressor()
+        unpacked = unpacker.decompress(data, limit)
+    except zstd.ZstdError:
+        return None
+    return unpacked if unpacker.eof else None
+
+
+def _decompressed(file: IO[bytes]) -> Iterator[bytes]:
+    try:
+        with zstd.ZstdFile(file) as unpacked:
+            while block := unpacked.read1(_BLOCK_BYTES):
+                yield block
+    except (zstd.ZstdError, EOFError) as error:
+        raise UnreadableFileError("its Zstandard data is damaged or cut short") from error
+
+
+def _from_utf16(file: IO[bytes]) -> Iterator[bytes]:
+    blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+    return (text.encode() for text in codecs.iterdecode(blocks, "utf-16", errors="replace"))
+
+
+class _Blocks(io.RawIOBase):
+    """A stream over an iterator of non-empty blocks."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = blocks
+        self._rest = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._rest or next(self._blocks, b"")
+        size = min(len(buffer), len(block))
+        buffer[:size], self._rest = block[:size], block[size:]
+        return size
