@@ -1,0 +1,136 @@
+"""A segment: an immutable set of named arrays, and the checksummed file that holds them."""
+
+import json
+import struct
+from collections.abc import Iterator, Mapping
+from mmap import mmap
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from bethink.errors import FormatVersionError
+from bethink.lexical._analyzer import get_analyzer
+from bethink.lexical._errors import CorruptIndexError
+from bethink.lexical._postings import Array, Dictionary, Postings
+from bethink.lexical._schema import Field, KeywordField, NumberField, Schema, TextField
+from bethink.lexical._stored import ABSENT, StoredValues
+
+FORMAT_VERSION = 1
+MAX_DOCS = (1 << 31) - 1
+
+Sections = dict[str, dict[str, Array]]
+"""Arrays by section and name. A section is `stored`, or `postings:`, `forms:` or `numbers:` and a field's name."""
+
+_MAGIC = b"BTHKSEG\n"
+_HEADER = struct.Struct("<8sII")  # Magic, format version, bytes in the table of contents.
+_CHECKSUM_BYTES = 8
+_ALIGNMENT = 8
+_ARRAY_TYPES = {kind: np.dtype("<" + kind) for kind in ("u1", "u2", "u4", "u8", "i8")}
+
+
+def has_forms(field: Field) -> bool:
+    """Whether the field keeps the words behind its stems, for prefix queries."""
+    return isinstance(field, TextField) and get_analyzer(field.analyzer).stems
+
+
+class Segment:
+    """Checked views of a segment's arrays. `source` names it in errors."""
+
+    def __init__(self, schema: Schema, max_doc: int, sections: Sections, source: str) -> None:
+        self.max_doc = max_doc
+        self.source = source
+        self.postings: dict[str, Postings] = {}
+        self.forms: dict[str, Dictionary] = {}
+        self.numbers: dict[str, Mapping[str, Array]] = {}
+        for name, field in schema.items():
+            if isinstance(field, TextField | KeywordField):
+                self.postings[name] = Postings(sections.get(f"postings:{name}", {}), max_doc, source)
+            if has_forms(field):
+                self.forms[name] = Dictionary(sections.get(f"forms:{name}", {}), max_doc, source)
+            if isinstance(field, NumberField):
+                self.numbers[name] = self._column(sections.get(f"numbers:{name}", {}))
+        self._stored_names = [name for name, field in schema.items() if field.stored]
+        width = len(self._stored_names)
+        self.stored = StoredValues(sections.get("stored", {}), width, max_doc, source) if width else None
+
+    def _column(self, arrays: Mapping[str, Array]) -> Mapping[str, Array]:
+        shapes = {name: (array.dtype.str[1:], len(array)) for name, array in arrays.items()}
+        if shapes != {"values": ("i8", self.max_doc), "present": ("u1", self.max_doc)}:
+            raise CorruptIndexError(self.source, "a column of numbers has the wrong shape")
+        return arrays
+
+    def stored_fields(self, doc: int) -> dict[str, Any]:
+        values = self.stored.document(doc) if self.stored else []
+        try:
+            return {
+                name: int(value) if name in self.numbers else value.decode("utf-8", "surrogatepass")
+                for name, value in zip(self._stored_names, values, strict=True)
+                if value != ABSENT
+            }
+        except ValueError:
+            raise CorruptIndexError(self.source, "a stored value cannot be decoded") from None
+
+
+def serialize(max_doc: int, sections: Sections) -> Iterator[bytes | memoryview]:
+    """The file, piece by piece. The last piece is the checksum."""
+    contents: dict[str, dict[str, tuple[str, int, int]]] = {}
+    body: list[bytes | memoryview] = []
+    offset = 0
+    for section, arrays in sections.items():
+        for name, array in arrays.items():
+            kind = array.dtype.str[1:]
+            contents.setdefault(section, {})[name] = (kind, offset, len(array))
+            body += [np.ascontiguousarray(array, _ARRAY_TYPES[kind]).data, bytes(-array.nbytes % _ALIGNMENT)]
+            offset += array.nbytes + len(body[-1])
+    table = json.dumps({"max_doc": max_doc, "sections": contents}, separators=(",", ":")).encode()
+    table += b" " * (-len(table) % _ALIGNMENT)
+    checksum = xxhash.xxh3_64()
+    for piece in (_HEADER.pack(_MAGIC, FORMAT_VERSION, len(table)), table, *body):
+        checksum.update(piece)
+        yield piece
+    yield checksum.digest()
+
+
+def deserialize(data: mmap | bytes, schema: Schema, source: str, expected_checksum: str | None) -> Segment:
+    """Verify a file's bytes and lay the arrays over them."""
+    if len(data) < _HEADER.size + _CHECKSUM_BYTES or data[: len(_MAGIC)] != _MAGIC:
+        raise CorruptIndexError(source, "it does not begin like a segment")
+    content = np.frombuffer(data, np.uint8)[:-_CHECKSUM_BYTES]
+    checksum = xxhash.xxh3_64_hexdigest(content.data)
+    for expected in (data[-_CHECKSUM_BYTES:].hex(), expected_checksum or checksum):
+        if checksum != expected:
+            raise CorruptIndexError(source, f"its checksum is {checksum}, not {expected}")
+    _, version, table_size = _HEADER.unpack_from(data)
+    require_version(version, source)
+    body = content[_HEADER.size + table_size :]
+    try:
+        table = json.loads(data[_HEADER.size : _HEADER.size + table_size])
+        sections = {
+            section: {name: _array(body, *place) for name, place in arrays.items()}
+            for section, arrays in table["sections"].items()
+        }
+        max_doc = table["max_doc"]
+        if type(max_doc) is not int or not 0 < max_doc <= MAX_DOCS:
+            raise ValueError(max_doc)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise CorruptIndexError(source, "its table of contents is malformed") from error
+    return Segment(schema, max_doc, sections, source)
+
+
+def _array(body: Array, kind: str, offset: int, count: int) -> Array:
+    size = count * _ARRAY_TYPES[kind].itemsize
+    if min(offset, size) < 0 or offset + size > len(body):
+        raise ValueError(offset)
+    array = body[offset : offset + size].view(_ARRAY_TYPES[kind])
+    if not array.flags.aligned:
+        raise ValueError(offset)
+    return array
+
+
+def require_version(version: object, source: object) -> None:
+    if version != FORMAT_VERSION:
+        raise FormatVersionError(
+            f"{source} has format version {version!r} and this release reads {FORMAT_VERSION}; "
+            "upgrade bethink or rebuild the index"
+        )
