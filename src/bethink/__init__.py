@@ -1,1 +1,34 @@
-"""Local memory for AI agents."""
+"""Local memory for AI agents. Start with `Engine.open`."""
+
+import importlib
+
+__version__ = "0.1.0"
+
+# A name's module loads on first use, so that `import bethink` costs a hook nothing. Not even `typing` is imported.
+_PUBLIC = {
+    "config": "Config",
+    "engine": "Engine",
+    "errors": "BethinkError ConfigError FormatVersionError InvalidRequestError LimitError ModelError NotFoundError "
+    "RefusedError StorageError UnreadableFileError",
+    "ingest.chunker": "Chunker",
+    "ingest.events": "FileIndexed FileRemoved FileSkipped Progress Removal SyncEvent SyncFinished SyncReport",
+    "models": "Embedder Reranker",
+    "readers": "Block Document Reader",
+    "recall.response": "Hit Provenance Recall RecallEvent Shown",
+    "records": "Chunk Location",
+    "store.status": "Status",
+    "trust": "Labels Sensitivity",
+}
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
+
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'bethink' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"bethink.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

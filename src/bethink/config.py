@@ -18,6 +18,7 @@ __all__ = ["Config"]
 
 FORMAT_VERSION = 1
 MEGABYTE = 1_000_000
+_CLASSES = ("public", "private", "secret")
 
 T = TypeVar("T")
 
@@ -81,6 +82,35 @@ class TrustConfig:
     policy: str = _setting("default", "With strict, every tool but safe_tools taints.", choices=("default", "strict"))
     safe_tools: tuple[str, ...] = _setting((), "Names or globs of tools that bring in no outside content.")
     tainting_commands: tuple[str, ...] = _setting((), 'More shell commands that do, such as "aws s3".')
+    agent_clearance: str = _setting("private", "The highest class that agents may read.", choices=_CLASSES)
+    include_untrusted: bool = _setting(False, "Give every session untrusted hits, which then taint it.")
+    vouched_clients: tuple[str, ...] = _setting((), "MCP clients without hooks that may edit identity all the same.")
+
+
+@dataclass(frozen=True)
+class MemoryConfig:
+    """The identity files, which every session is given whole."""
+
+    memory_characters: int = _setting(4000, "The most that memory.md may hold.", least=1)
+    user_characters: int = _setting(2000, "The most that user.md may hold.", least=1)
+
+
+@dataclass(frozen=True)
+class AnswerConfig:
+    """The language model behind `ask`. With none, it quotes the best sentences."""
+
+    model: str = _setting("", '"default", a GGUF file or a hub name (with the extra llm), or the endpoint\'s model.')
+    gguf_file: str = _setting("", "The file within a hub model.")
+    revision: str = _setting("", "The hub revision.")
+    endpoint: str = _setting("", 'An OpenAI-compatible server, as "http://localhost:11434/v1".')
+    api_key_env: str = _setting("", "The environment variable that holds the endpoint's key.")
+    passages: int = _setting(5, "The most passages that the model is given.", least=1, most=100)
+    context_tokens: int = _setting(8192, "The model's context, for the prompt and the answer.", least=64)
+    max_new_tokens: int = _setting(512, "The longest answer.", least=1)
+    temperature: float = _setting(0.2, "0 always takes the likeliest token.", most=2)
+    top_p: float = _setting(0.95, "Sample from the tokens that make up this much of the probability.", most=1)
+    seed: int = _setting(0, "The same seed gives the same answer.")
+    system_prompt: str = _setting("", "Replaces the built-in instructions.")
 
 
 @dataclass(frozen=True)
@@ -89,6 +119,7 @@ class LimitsConfig:
 
     query_characters: int = _setting(10_000, "The length of a query.", least=1)
     query_nesting: int = _setting(64, "Parentheses within each other in the query language.", least=1, most=200)
+    note_characters: int = _setting(20_000, "The length of a note.", least=1)
     document_mb: int = _setting(200, "The size of a document.", least=1)
     unpacked_mb: int = _setting(500, "The size of a zipped document once unpacked.", least=1)
     transcript_line_mb: int = _setting(64, "One line of a conversation log.", least=1)
@@ -105,6 +136,8 @@ class Config:
     recall: RecallConfig = RecallConfig()
     conversations: ConversationsConfig = ConversationsConfig()
     trust: TrustConfig = TrustConfig()
+    memory: MemoryConfig = MemoryConfig()
+    answer: AnswerConfig = AnswerConfig()
     limits: LimitsConfig = LimitsConfig()
 
     @classmethod

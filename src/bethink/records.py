@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
 from bethink.trust import Labels
@@ -72,6 +72,13 @@ class Passage:
             return -self.session_id
         return self.source_id if self.kind == "document" else None
 
+    @property
+    def memory_file(self) -> str | None:
+        """For a note, the file that holds it. For an identity entry, the file that holds or held it: its `ref`."""
+        if self.kind in ("document", "turn"):
+            return None
+        return "notes.md" if self.kind == "note" else self.ref
+
 
 def spoken_text(who: str | None, text: str) -> str:
     """A passage as the keyword index reads it: a question about a person should find what they said."""
@@ -83,15 +90,10 @@ def embedded_text(context: str, who: str | None, text: str) -> str:
     return f"{context}\n{spoken_text(who, text)}" if context else spoken_text(who, text)
 
 
-def printable_path(path: str) -> str:
-    """A path as valid Unicode: bytes of a name that are not UTF-8 are written as escapes."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
+def to_datetime(seconds: float) -> datetime:
+    # `fromtimestamp` refuses dates before 1970 on Windows.
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds // 1)
 
 
-def file_stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(printable_path(path)))[0]
-
-
-def file_signature(status: os.stat_result) -> str:
-    """What shows a file to be unchanged without reading it. The change time catches edits that restore the other."""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+def iso_time(seconds: float) -> str:
+    return to_datetime(seconds).isoformat().replace("+00:00", "Z")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -43,6 +43,10 @@ class Labels:
     def to_dict(self) -> dict[str, object]:
         return {"class": str(self.sensitivity), "untrusted": self.untrusted}
 
+    @classmethod
+    def from_dict(cls, data: Mapping[str, object]) -> Labels:
+        return cls(Sensitivity.parse(data["class"]), bool(data["untrusted"]))
+
 
 # Adds nothing to a join: the labels of text that only its collection labels.
 UNLABELLED = Labels(Sensitivity.PUBLIC)
@@ -59,3 +63,14 @@ def trust_tag(kind: str, labels: Labels) -> str:
     if labels.untrusted:
         return "memory-tainted"
     return "identity" if kind in ("identity", "moved") else "memory"
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """What a caller may be given."""
+
+    clearance: Sensitivity
+    reads_untrusted: bool
+
+
+OWNER = Audience(Sensitivity.SECRET, reads_untrusted=True)

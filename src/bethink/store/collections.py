@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bethink.store.catalog import new_ids
@@ -64,10 +65,11 @@ def delete(db: Transaction, collection_id: int) -> None:
     db.run("DELETE FROM collections WHERE id = ?", (collection_id,))
 
 
-def sizes(db: Transaction) -> dict[int, tuple[int, int]]:
+def sizes(db: Transaction, ids: Sequence[int]) -> dict[int, tuple[int, int]]:
     """The files with text, and the passages, of each collection."""
-    rows = db.run(
+    rows = db.run_in(
         "SELECT collection_id, count(DISTINCT p.source_id), count(*) FROM members m "
-        "JOIN passages p ON p.source_id = m.source_id GROUP BY collection_id"
+        "JOIN passages p ON p.source_id = m.source_id WHERE collection_id IN (*?) GROUP BY collection_id",
+        ids,
     )
     return {collection_id: (files, passages) for collection_id, files, passages in rows}

@@ -80,10 +80,6 @@ def delete(db: Transaction, rows: Sequence[int]) -> None:
     changes.record(db, "removed", rows)
 
 
-def has_garbage(db: Transaction) -> bool:
-    return db.value("SELECT 1 FROM released_texts LIMIT 1") is not None
-
-
 def collect_garbage(db: Transaction) -> None:
     """Delete the texts and vectors that no passage uses any more."""
     released = [bytes(text_hash) for (text_hash,) in db.run("SELECT hash FROM released_texts")]
@@ -127,6 +123,11 @@ def rows_of_sources(db: Transaction, source_ids: Sequence[int]) -> list[int]:
 
 def all_rows(db: Transaction) -> list[int]:
     return [row for (row,) in db.run("SELECT id FROM passages ORDER BY id")]
+
+
+def headings(db: Transaction, source_id: int, limit: int) -> list[tuple[int, str | None]]:
+    """The first passages of a document, in order, each with its heading."""
+    return db.run("SELECT id, heading FROM passages WHERE thread = ? ORDER BY position LIMIT ?", (source_id, limit))
 
 
 def rows_with_same_text(db: Transaction, row: int, limit: int) -> list[int]:

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bethink.records import file_stem
-from bethink.store import changes, passages
+from bethink.paths import file_stem
+from bethink.store import changes, passages, turns
 from bethink.store.catalog import new_ids
 from bethink.store.database import Row, Transaction
 from bethink.trust import Labels
 
 # An `other` file looked like a log by its name and was none. It is remembered so as not to be opened again.
-SourceKind = Literal["document", "log", "other"]
+# A `removed` one was un-indexed by the owner, and stays out until it is added again.
+SourceKind = Literal["document", "log", "other", "removed"]
 
 _SELECT = (
     "SELECT s.id, s.machine, path, kind, type, signature, content_hash, fingerprint, problem, resume_at, "
@@ -35,6 +36,9 @@ class Source:
     problem: str | None = None  # why it could not be read
     resume_at: str | None = None  # a log reader's cursor
     labels: Labels = Labels()
+
+    def was_cut_by(self, chunker: str) -> bool:
+        return self.fingerprint.startswith(chunker + " ")
 
 
 def by_path(db: Transaction, machine: str, path: str) -> Source | None:
@@ -65,6 +69,15 @@ def paths(db: Transaction) -> list[tuple[int, str]]:
 
 def with_problems(db: Transaction) -> list[Source]:
     return [_source(row) for row in db.run(f"{_SELECT} WHERE problem IS NOT NULL ORDER BY path")]
+
+
+def collections_cut_otherwise(db: Transaction, chunker: str) -> set[int]:
+    """The collections with documents that another chunker cut. A fingerprint starts with the chunker's."""
+    sql = (
+        "SELECT DISTINCT collection_id FROM members JOIN sources ON id = source_id "
+        "WHERE kind = 'document' AND problem IS NULL AND substr(fingerprint, 1, ?) <> ?"
+    )
+    return {collection_id for (collection_id,) in db.run(sql, (len(chunker) + 1, chunker + " "))}
 
 
 def save(db: Transaction, source: Source) -> None:
@@ -125,12 +138,19 @@ def leave(db: Transaction, collection_id: int, source_ids: Sequence[int]) -> int
     return delete(db, [source_id for source_id in source_ids if source_id not in held])
 
 
+def empty(db: Transaction, source_ids: Sequence[int]) -> int:
+    """Delete the sources' passages, and count them."""
+    count = len(passages.rows_of_sources(db, source_ids))
+    turns.delete_of_sources(db, source_ids)
+    passages.delete(db, passages.rows_of_sources(db, source_ids))
+    return count
+
+
 def delete(db: Transaction, source_ids: Sequence[int]) -> int:
-    rows = passages.rows_of_sources(db, source_ids)
-    passages.delete(db, rows)
+    count = empty(db, source_ids)
     db.run_in("DELETE FROM members WHERE source_id IN (*?)", source_ids)
     db.run_in("DELETE FROM sources WHERE id IN (*?)", source_ids)
-    return len(rows)
+    return count
 
 
 def _source(row: Row) -> Source:

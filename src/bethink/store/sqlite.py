@@ -105,6 +105,8 @@ class SqliteDatabase:
             _switch_to_write_ahead(connection)
             for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
+            # SQLite's own knows ASCII alone.
+            connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
         except BaseException:
             connection.close()
             raise

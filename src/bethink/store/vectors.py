@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from bethink.errors import ModelError
 from bethink.records import embedded_text
 from bethink.store import changes
 from bethink.store.catalog import set_setting, setting
 from bethink.store.database import Transaction
 from bethink.trust import Sensitivity
 
-_ENQUEUE = (
-    "INSERT INTO embedding_queue SELECT id, created_at, 0 FROM passages p WHERE vector_key IS NOT NULL AND NOT EXISTS "
+_LACKING = (
+    "FROM passages p WHERE vector_key IS NOT NULL AND NOT EXISTS "
     "(SELECT 1 FROM vectors v WHERE v.vector_key = p.vector_key AND v.model = ?)"
 )
+_ENQUEUE = f"INSERT INTO embedding_queue SELECT id, created_at, 0 {_LACKING}"
 
 
 class Pending(NamedTuple):
@@ -57,11 +59,7 @@ def queue_length(db: Transaction, clearance: Sensitivity = Sensitivity.SECRET) -
 def count_missing(db: Transaction, model: str) -> int:
     if current_model(db) == model:
         return queue_length(db)
-    sql = (
-        "SELECT count(*) FROM passages p WHERE vector_key IS NOT NULL AND NOT EXISTS "
-        "(SELECT 1 FROM vectors v WHERE v.vector_key = p.vector_key AND v.model = ?)"
-    )
-    return int(db.value(sql, (model,)))
+    return int(db.value(f"SELECT count(*) {_LACKING}", (model,)))
 
 
 def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[int] = ()) -> list[Pending]:
@@ -81,8 +79,13 @@ def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[in
     return [Pending(row, bytes(key), embedded_text(*parts)) for row, key, *parts in found]
 
 
+def release_claims(db: Transaction) -> None:
+    db.run("UPDATE embedding_queue SET claims = 0 WHERE claims > 0")
+
+
 def store(db: Transaction, model: str, vectors: Mapping[bytes, bytes]) -> int:
     """Keep the vectors whose passages still exist, and return how many passages they complete."""
+    _check_size(db, model, {len(vector) for vector in vectors.values()})
     rows = []
     for key, vector in vectors.items():
         users = db.run("SELECT id FROM passages WHERE text_hash = ? AND vector_key = ?", (key[:16], key))
@@ -93,6 +96,16 @@ def store(db: Transaction, model: str, vectors: Mapping[bytes, bytes]) -> int:
         db.run_in("DELETE FROM embedding_queue WHERE passage_id IN (*?)", rows)
     changes.record(db, "embedded", rows)
     return len(rows)
+
+
+def _check_size(db: Transaction, model: str, sizes: set[int]) -> None:
+    """A server can put another model behind the same name."""
+    name = f"vector bytes of {model}"
+    stored = setting(db, name)
+    if stored is None:
+        set_setting(db, name, str(min(sizes)))
+    elif sizes != {int(stored)}:
+        raise ModelError("the embedder's vectors changed in size: set embedder.revision to tell the new model apart")
 
 
 def of_rows(db: Transaction, model: str, rows: Sequence[int]) -> list[tuple[int, bytes]]:

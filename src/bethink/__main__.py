@@ -1,0 +1,5 @@
+import sys
+
+from bethink.surfaces.cli import main
+
+sys.exit(main())

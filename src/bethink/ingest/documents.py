@@ -1,0 +1,107 @@
+"""Reads one document into passages, and stores the difference from what the catalog holds."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bethink.config import MEGABYTE, LimitsConfig
+from bethink.errors import UnreadableFileError
+from bethink.ingest.chunker import Chunker
+from bethink.ingest.isolation import IsolatedReading
+from bethink.paths import file_signature, file_stem, open_regular
+from bethink.readers import Document, Reader
+from bethink.records import Passage
+from bethink.store import passages
+from bethink.store.database import Transaction
+from bethink.store.sources import Source
+from bethink.trust import UNLABELLED
+
+
+@dataclass
+class Reading:
+    """The outcome of reading a file. `passages` is None where only its times changed."""
+
+    source: Source
+    passages: list[Passage] | None
+
+
+class DocumentReading:
+    def __init__(self, machine: str, chunker: Chunker, limits: LimitsConfig, isolation: IsolatedReading) -> None:
+        self._machine = machine
+        self._chunker = chunker
+        self._limits = limits
+        self._isolation = isolation
+
+    def read(self, path: str, reader: Reader, known: Source | None) -> Reading:
+        source = Source(0, self._machine, path, "document", reader.type)
+        found: list[Passage] | None = []
+        try:
+            data, modified = self._contents(source)
+            if known and known.content_hash == source.content_hash and not known.problem and self._same(known, reader):
+                found = None
+            else:
+                found = list(self._passages(source, self._isolation.read(reader, data), modified))
+        except UnreadableFileError as error:
+            source.problem = str(error)
+        except OSError as error:
+            # With no signature it is tried again, since the cause may pass while the file stays as it is.
+            source.problem, source.signature = f"cannot be read: {error.strerror}", ""
+        source.fingerprint = fingerprint(self._chunker, reader, self._limits if source.problem else None)
+        return Reading(source, found)
+
+    def _same(self, known: Source, reader: Reader) -> bool:
+        return known.fingerprint == fingerprint(self._chunker, reader, None)
+
+    def _contents(self, source: Source) -> tuple[bytes, float]:
+        with open_regular(source.path) as file:
+            status = os.fstat(file.fileno())
+            source.signature = file_signature(status)
+            if status.st_size > self._limits.document_mb * MEGABYTE:
+                raise UnreadableFileError(f"the file is over {self._limits.document_mb} MB: raise limits.document_mb")
+            data = file.read()
+        source.content_hash = passages.content_hash(data)
+        return data, status.st_mtime
+
+    def _passages(self, source: Source, document: Document, modified: float) -> Iterator[Passage]:
+        # The file's name is searched but not embedded, so renaming it costs no model call.
+        stem = file_stem(source.path)
+        aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *document.aliases, *document.tags)))
+        created_at = document.date.timestamp() if document.date else modified
+        repeats: Counter[tuple[str, str]] = Counter()
+        for position, chunk in enumerate(self._chunker.chunk(document)):
+            context = " > ".join(dict.fromkeys(filter(None, (document.title, *chunk.headings))))
+            repeats[context, chunk.text] += 1
+            identity = (self._machine, source.path, aliases, context, repeats[context, chunk.text], chunk.text)
+            yield Passage(
+                id=passages.passage_id(*identity),
+                kind="document",
+                type=source.type,
+                text=chunk.text,
+                created_at=created_at,
+                labels=UNLABELLED,
+                position=position,
+                context=context,
+                aliases=aliases,
+                heading=chunk.headings[-1] if chunk.headings else None,
+                location=chunk.location,
+                tags=document.tags,
+            )
+
+
+def fingerprint(chunker: Chunker, reader: Reader, limits: LimitsConfig | None) -> str:
+    """What a reading depends on besides the file. A failed one depends on the limits too."""
+    made_by = f"{chunker.fingerprint} {reader.type}/{reader.version}"
+    return made_by if limits is None else f"{made_by} {limits.document_mb}/{limits.unpacked_mb}/{limits.reader_seconds}"
+
+
+def store_difference(db: Transaction, source_id: int, wanted: list[Passage]) -> list[Passage]:
+    """Delete and move the source's passages to match, and return those that are still to be inserted."""
+    stored = passages.ids_of_source(db, source_id)
+    for passage in wanted:
+        passage.source_id, passage.row = source_id, stored.pop(passage.id, 0)
+    passages.delete(db, list(stored.values()))
+    passages.update(db, [passage for passage in wanted if passage.row])
+    return [passage for passage in wanted if not passage.row]

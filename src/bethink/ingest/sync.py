@@ -1,0 +1,245 @@
+"""Brings the catalog in line with one collection's files."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bethink.config import Config
+from bethink.errors import NotFoundError, UnreadableFileError
+from bethink.ingest import documents
+from bethink.ingest.chunker import Chunker
+from bethink.ingest.documents import DocumentReading, Reading
+from bethink.ingest.events import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
+from bethink.ingest.holdings import Holdings, relative_to
+from bethink.ingest.isolation import IsolatedReading
+from bethink.ingest.scan import Found, Listing, scan
+from bethink.paths import printable_path
+from bethink.readers import Reader, reader_for
+from bethink.records import Passage
+from bethink.store import collections, passages, sources
+from bethink.store.catalog import Catalog
+from bethink.store.collections import Collection
+from bethink.store.database import Transaction
+from bethink.store.sources import Source
+
+if TYPE_CHECKING:
+    from bethink.ingest.conversations import LogImporter
+
+_LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
+
+# A batch is one transaction: what an interruption can lose, and how long other writers wait.
+_BATCH_SECONDS = 1.0
+_BATCH_PASSAGES = 4000
+
+
+@dataclass(frozen=True)
+class Ingestion:
+    """The parts that turn files into passages."""
+
+    catalog: Catalog
+    config: Config
+    readers: Sequence[Reader]
+    chunker: Chunker
+    workspace: str
+
+    @cached_property
+    def logs(self) -> LogImporter:
+        from bethink.ingest.conversations import LogImporter
+
+        return LogImporter(self.catalog, self.config)
+
+
+class CollectionSync:
+    """One pass over one collection. It adds its counts to the report, and with `report.dry_run` writes nothing."""
+
+    def __init__(self, parts: Ingestion, collection: Collection, report: SyncReport) -> None:
+        self._parts = parts
+        self._catalog = parts.catalog
+        self._collection = collection
+        self._report = report
+        with self._catalog.read() as db:
+            self._known = {source.path: source for source in sources.under(db, collection.machine, collection.root)}
+            self._members = sources.member_ids(db, collection.id)
+        self._done = self._total = 0
+
+    def run(self) -> Iterator[SyncEvent]:
+        self._report.collections.append(self._collection.name)
+        listing = scan(self._collection, self._parts.workspace)
+        yield from (self._skip(each.path, each.reason) for each in listing.skipped)
+        changed_documents, changed_logs, unchanged = self._sort(listing.files)
+        yield from (self._skip(source.path, source.problem) for source in unchanged if source.problem)
+        if self._report.dry_run:
+            for found in [*(found for found, _ in changed_documents), *changed_logs]:
+                yield self._indexed(found.path, 0)
+        else:
+            self._total = sum(found.size for found, _ in changed_documents) + sum(log.size for log in changed_logs)
+            yield from self._read_documents(changed_documents)
+            if any(source.kind == "log" for source in self._known.values()):
+                self._parts.logs.drop_excluded_projects()
+            for found in changed_logs:
+                yield from self._read_log(found)
+        yield from self._settle(listing, unchanged)
+
+    @cached_property
+    def _log_fingerprint(self) -> str:
+        return self._parts.logs.fingerprint
+
+    def _sort(self, files: list[Found]) -> tuple[list[tuple[Found, Reader]], list[Found], list[Source]]:
+        changed_documents, changed_logs, unchanged = [], [], []
+        for found in files:
+            known = self._known.get(found.path)
+            reader = reader_for(os.path.basename(found.path), self._parts.readers)
+            if reader is None and not found.path.lower().endswith(_LOG_SUFFIXES):
+                self._pass_over(found.path)
+            elif known and (known.kind == "removed" or self._is_current(known, found, reader)):
+                unchanged.append(known)
+                if known.kind == "other":
+                    self._pass_over(found.path)
+                elif known.kind != "removed" and not known.problem:
+                    self._report.unchanged += 1
+            elif reader:
+                changed_documents.append((found, reader))
+            else:
+                changed_logs.append(found)
+        return changed_documents, changed_logs, unchanged
+
+    def _is_current(self, known: Source, found: Found, reader: Reader | None) -> bool:
+        parts = self._parts
+        if reader is None:
+            fingerprint = self._log_fingerprint
+        else:
+            fingerprint = documents.fingerprint(parts.chunker, reader, parts.config.limits if known.problem else None)
+        return (known.signature, known.fingerprint) == (found.signature, fingerprint)
+
+    def _read_documents(self, changed: list[tuple[Found, Reader]]) -> Iterator[SyncEvent]:
+        limits = self._parts.config.limits
+        batch: list[Reading] = []
+        size, started = 0, time.monotonic()
+        with IsolatedReading(limits.reader_seconds) as isolation:
+            reading = DocumentReading(self._catalog.machine, self._parts.chunker, limits, isolation)
+            for found, reader in changed:
+                batch.append(reading.read(found.path, reader, self._known.get(found.path)))
+                size += len(batch[-1].passages or ())
+                self._done += found.size
+                if size >= _BATCH_PASSAGES or time.monotonic() - started >= _BATCH_SECONDS or found is changed[-1][0]:
+                    yield from self._commit(batch)
+                    yield Progress("reading", self._done, self._total)
+                    batch, size, started = [], 0, time.monotonic()
+
+    def _commit(self, batch: list[Reading]) -> Iterator[SyncEvent]:
+        new: list[Passage] = []
+        with self._catalog.write() as db:
+            self._save(db, [reading.source for reading in batch])
+            for reading in batch:
+                if reading.passages is not None:
+                    new += documents.store_difference(db, reading.source.id, reading.passages)
+            passages.insert(db, new)
+        self._report.passages += len(new)
+        for reading in batch:
+            if reading.source.problem:
+                yield self._skip(reading.source.path, reading.source.problem)
+            elif reading.passages is None:
+                self._report.unchanged += 1
+            else:
+                yield self._indexed(reading.source.path, len(reading.passages))
+
+    def _read_log(self, found: Found) -> Iterator[SyncEvent]:
+        known = self._known.get(found.path)
+        source = Source(0, self._catalog.machine, found.path, "other", "")
+        if known and known.kind == "log":
+            source.kind, source.type, source.fingerprint = "log", known.type, known.fingerprint
+        turns, signature = 0, found.signature
+        try:
+            if log_format := self._parts.logs.recognise(found.path):
+                source.kind, source.type = "log", log_format
+                with self._catalog.write() as db:
+                    self._save(db, [source])
+                for batch in self._parts.logs.import_log(source):
+                    turns += batch.turns
+                    self._report.not_understood.update(batch.not_understood)
+                    yield Progress("reading", self._done + min(batch.bytes_read, found.size), self._total)
+            elif source.kind == "log" or found.path == self._collection.root:
+                raise UnreadableFileError("not a conversation log in any format that bethink knows")
+        except UnreadableFileError as error:
+            source.kind, source.problem = "log", str(error)
+        except OSError as error:
+            source.kind, source.problem, signature = "log", f"cannot be read: {error.strerror}", ""
+        source.signature, source.fingerprint = signature, self._log_fingerprint
+        with self._catalog.write() as db:
+            self._save(db, [source])
+        self._done += found.size
+        self._report.passages += turns
+        if source.problem:
+            yield self._skip(found.path, source.problem)
+        elif source.kind == "log":
+            yield self._indexed(found.path, turns)
+        else:
+            self._pass_over(found.path)
+
+    def _save(self, db: Transaction, read: list[Source]) -> None:
+        """Store sources as members, over whatever another process has written since they were listed."""
+        holdings = self._holdings(db)
+        for source in read:
+            floor = holdings.labels_of(source.path) or self._collection.labels
+            stored = sources.by_path(db, source.machine, source.path)
+            source.id, source.resume_at = (stored.id, stored.resume_at) if stored else (0, None)
+            source.labels = stored.labels if stored else floor
+            sources.save(db, source)
+            sources.relabel(db, source, floor)
+        sources.join(db, self._collection.id, [source.id for source in read])
+
+    def _settle(self, listing: Listing, unchanged: list[Source]) -> Iterator[SyncEvent]:
+        """Take in the files that another collection has read already, and sweep those that are gone."""
+        listed = {found.path for found in listing.files}
+        gone = [
+            source
+            for path, source in self._known.items()
+            if source.id in self._members and path not in listed and self._is_gone(source, listing)
+        ]
+        if not self._report.dry_run:
+            with self._catalog.write() as db:
+                self._holdings(db)
+                joining = sources.by_ids(db, [source.id for source in unchanged if source.id not in self._members])
+                sources.join(db, self._collection.id, list(joining))
+                sources.leave(db, self._collection.id, [source.id for source in gone])
+                collections.mark_synced(db, self._collection.id, listing.root_identity, time.time())
+        for source in gone:
+            if source.kind in ("document", "log") and not source.problem:
+                self._report.removed += 1
+                yield FileRemoved(source.path)
+
+    def _is_gone(self, source: Source, listing: Listing) -> bool:
+        if any(relative_to(folder, source.path) is not None for folder in listing.unlisted):
+            return False
+        # Harnesses delete their logs, and the conversation should outlive that. An exclusion does remove it.
+        has_turns = source.kind == "log" and source.resume_at is not None
+        return not (has_turns and Holdings(source.machine, [self._collection]).holders(source.path))
+
+    def _holdings(self, db: Transaction) -> Holdings:
+        holdings = Holdings.load(db, self._catalog.machine)
+        if all(held.id != self._collection.id for held in holdings.collections):
+            raise NotFoundError(f"the collection {self._collection.name!r} was removed while it was being read")
+        return holdings
+
+    def _indexed(self, path: str, count: int) -> FileIndexed:
+        known = self._known.get(path)
+        if known and known.signature and not known.problem:
+            self._report.updated += 1
+        else:
+            self._report.added += 1
+        return FileIndexed(path, count)
+
+    def _skip(self, path: str, reason: str) -> FileSkipped:
+        self._report.skipped.append(FileSkipped(path, reason))
+        return self._report.skipped[-1]
+
+    def _pass_over(self, path: str) -> None:
+        extension = os.path.splitext(printable_path(path))[1].lower()
+        self._report.other_types[extension or "(none)"] += 1
+        if path == self._collection.root:
+            self._skip(path, f"no reader for {extension or 'files without an extension'}")

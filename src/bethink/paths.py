@@ -1,0 +1,32 @@
+"""Small facts about files that several rooms need."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from typing import BinaryIO
+
+
+def printable_path(path: str) -> str:
+    """A path as valid Unicode: bytes of a name that are not UTF-8 are written as escapes."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def file_stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(printable_path(path)))[0]
+
+
+def file_signature(status: os.stat_result) -> str:
+    """What shows a file to be unchanged without reading it. The change time catches edits that restore the other."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def open_regular(path: str) -> BinaryIO:
+    """Open a file for reading, unless a link or a pipe has taken its place since it was listed."""
+    flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    file = open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags))  # noqa: SIM115
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        file.close()
+        raise OSError(errno.EINVAL, "not a regular file", path)
+    return file

@@ -1,0 +1,121 @@
+"""Turns passages into hits: where each stands, and whether its file is still as it was read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from bethink.lexical import Analyzer
+from bethink.paths import file_signature, open_regular, printable_path
+from bethink.recall.excerpt import excerpt
+from bethink.recall.ranking import Ranked
+from bethink.recall.response import Hit, Provenance
+from bethink.records import Passage, to_datetime
+from bethink.store import passages, sessions, sources
+from bethink.store.sources import Source
+from bethink.store.view import View
+
+_MOST_OTHER_PLACES = 20
+_MOST_BYTES_COMPARED = 5_000_000
+
+
+class Citer:
+    """Serves one response."""
+
+    def __init__(self, view: View, machine: str, analyzer: Analyzer, weights: Mapping[str, float]) -> None:
+        self._view = view
+        self._machine = machine
+        self._analyzer = analyzer
+        self._weights = weights
+        self._stale: dict[int, bool] = {}
+        self._collections: dict[int, list[str]] = {}
+        self._sessions: dict[int, sessions.Session] = {}
+        self.sources: dict[int, Source] = {}
+
+    def hits(self, ranked: Sequence[Ranked], found: Mapping[int, Passage], *, whole: bool, explain: bool) -> list[Hit]:
+        copies = {each.row: self._copies(found[each.row]) for each in ranked}
+        self._look_up([*(found[each.row] for each in ranked), *(copy for same in copies.values() for copy in same)])
+        return [self._hit(each, found[each.row], copies[each.row], whole, explain) for each in ranked]
+
+    def _hit(self, ranked: Ranked, passage: Passage, copies: list[Passage], whole: bool, explain: bool) -> Hit:
+        shown = excerpt(passage.text, self._analyzer, self._weights, whole=whole)
+        return Hit(
+            id=passage.id,
+            content=shown.text,
+            content_length=len(passage.text),
+            content_start=shown.start,
+            highlights=shown.highlights,
+            score=round(float(ranked.score), 4),
+            confidence=round(float(ranked.confidence), 4),
+            source=ranked.source,
+            kind=passage.kind,
+            type=passage.type,
+            created_at=to_datetime(passage.created_at),
+            who=passage.who,
+            project=passage.project,
+            tags=passage.tags,
+            pinned=passage.pinned,
+            importance=passage.importance,
+            labels=passage.labels,
+            stale=self._is_stale(passage),
+            provenance=replace(self._provenance(passage), also=tuple(map(self._provenance, copies))),
+            explain=ranked.explanation() if explain else None,
+        )
+
+    def _copies(self, passage: Passage) -> list[Passage]:
+        if passage.kind != "document":
+            return []
+        rows = passages.rows_with_same_text(self._view.db, passage.row, 1000)
+        return list(
+            self._view.passages([row for row in rows if self._view.eligible[row]][:_MOST_OTHER_PLACES]).values()
+        )
+
+    def _look_up(self, cited: Sequence[Passage]) -> None:
+        db = self._view.db
+        source_ids = list({each.source_id for each in cited if each.source_id is not None} - self.sources.keys())
+        self.sources |= sources.by_ids(db, source_ids)
+        self._collections |= sources.collection_names(db, source_ids)
+        self._sessions |= sessions.by_ids(db, list({each.session_id for each in cited if each.session_id is not None}))
+
+    def _provenance(self, passage: Passage) -> Provenance:
+        source = self.sources.get(passage.source_id or 0)
+        session = self._sessions.get(passage.session_id or 0)
+        holders = self._collections.get(passage.source_id or 0, [])
+        asked_for = [name for name in holders if name in self._view.filter.collection]
+        return Provenance(
+            collection=next(iter(asked_for or holders), None),
+            path=printable_path(source.path) if source else passage.memory_file,
+            lines=passage.location.lines,
+            bytes=passage.location.bytes,
+            page=passage.location.page,
+            heading=passage.heading,
+            paragraph=passage.location.paragraph,
+            session=session.name if session else None,
+            harness=session.harness if session else None,
+            epoch=passage.epoch,
+            record=passage.record,
+            ref=passage.ref,
+            role=passage.role,
+        )
+
+    def _is_stale(self, passage: Passage) -> bool:
+        source = self.sources.get(passage.source_id or 0)
+        if source is None or source.machine != self._machine:
+            return False
+        if source.id not in self._stale:
+            self._stale[source.id] = _has_changed(source)
+        return self._stale[source.id]
+
+
+def _has_changed(source: Source) -> bool:
+    try:
+        status = os.lstat(source.path)
+        if source.kind == "log" or file_signature(status) == source.signature:  # a log grows, but its past stands
+            return False
+        if status.st_size > _MOST_BYTES_COMPARED:
+            return True
+        with open_regular(source.path) as file:
+            return passages.content_hash(file.read()) != source.content_hash
+    except OSError:
+        return True

@@ -1,0 +1,65 @@
+"""Says what a response holds, and what its reader should not assume."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from bethink.lexical import Analyzer
+from bethink.recall.response import Hit
+from bethink.store.keyword_index import TEXT_FIELDS
+from bethink.store.view import View
+from bethink.wording import counted
+
+# Below this, a hit is more likely beside the point than not.
+CONFIDENT = 0.5
+_MOST_WORDS_NAMED = 8
+
+
+def summary(hits: Sequence[Hit]) -> str:
+    if not hits:
+        return "Nothing matched."
+    origins = {(_origin(hit), hit.provenance.session or hit.provenance.path) for hit in hits}
+    places = Counter(noun for noun, _ in origins)
+    parts = ["memory" if noun == "memory" else counted(count, noun) for noun, count in sorted(places.items())]
+    first, last = (f"{pick(hit.created_at for hit in hits):%Y-%m-%d}" for pick in (min, max))
+    dated = first if first == last else f"{first} to {last}"
+    return f"{counted(len(hits), 'passage')} from {' and '.join(parts)}, dated {dated}."
+
+
+def _origin(hit: Hit) -> str:
+    return {"document": "file", "turn": "conversation"}.get(hit.kind, "memory")
+
+
+def unknown_words(text: str, analyzer: Analyzer, view: View, terms: Sequence[str]) -> Iterator[str]:
+    """Names the question's words that no visible passage has. A compound counts as found if its parts are."""
+    unknown = {term for term in terms if not any(view.keyword.doc_freq(field, term) for field in TEXT_FIELDS)}
+    tokens = [token for token in analyzer.tokens(text) if token.term in terms] if unknown else []
+    found = [token for token in tokens if token.term not in unknown]
+    known_at = {offset for token in found for offset in range(token.start, token.end)}
+    spelt = [
+        text[token.start : token.end]
+        for token in tokens
+        if token.term in unknown and known_at.isdisjoint(range(token.start, token.end))
+    ]
+    words = [word for word in dict.fromkeys(spelt) if re.search(r"\w", word)]
+    if words:
+        more = f" and {len(words) - _MOST_WORDS_NAMED} more" if len(words) > _MOST_WORDS_NAMED else ""
+        yield "Found nowhere: " + ", ".join(f'"{word}"' for word in words[:_MOST_WORDS_NAMED]) + more + "."
+
+
+def about_hits(hits: Sequence[Hit]) -> Iterator[str]:
+    if hits and max(hit.confidence for hit in hits) < CONFIDENT:
+        yield "Only weak matches: none of these is likely to answer the question."
+    if stale := {hit.provenance.path for hit in hits if hit.stale and hit.kind == "document"}:
+        yield f"Stale: {counted(len(stale), 'cited file')} changed or went after being read. Run `bethink sync`."
+
+
+def about_vectors(view: View) -> Iterator[str]:
+    present, missing = view.vector_counts
+    if missing:
+        yield (
+            f"Vectors are still missing for {missing:,} of {counted(present + missing, 'passage')}, which only their "
+            "words can find. `bethink sync` makes them, and fetches the model if need be."
+        )

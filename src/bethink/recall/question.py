@@ -1,0 +1,26 @@
+"""What is asked, in the forms that the indexes take."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from bethink.lexical import Analyzer, BooleanClause, BooleanQuery, Occur, Query, TermQuery
+from bethink.store.keyword_index import TEXT_FIELDS
+from bethink.store.vector_codes import Floats
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str  # plain words, which the models read
+    terms: tuple[str, ...]  # analysed, each once
+    query: Query  # finds the keyword candidates
+    now: float  # what "last week" is counted from
+    vector: Floats | None = None  # unit length; None where no vectors take part
+    familiarity: float = 1.0  # how much of the text is in a language that the embedder knows
+
+
+def plain_question(text: str, analyzer: Analyzer, now: float) -> Question:
+    """Any of the words may match, and none is an operator."""
+    terms = tuple(dict.fromkeys(analyzer.terms(text)))
+    clauses = [BooleanClause(Occur.SHOULD, TermQuery(field, term)) for field in TEXT_FIELDS for term in terms]
+    return Question(text, terms, BooleanQuery(tuple(clauses)), now)

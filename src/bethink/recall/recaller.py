@@ -1,0 +1,197 @@
+"""The one path from a request to a response."""
+
+from __future__ import annotations
+
+import logging
+import math
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bethink.config import Config
+from bethink.errors import InvalidRequestError, ModelError, NotFoundError
+from bethink.lexical import get_analyzer
+from bethink.models import Embedder, Reranker
+from bethink.recall import gaps
+from bethink.recall.citing import Citer
+from bethink.recall.graph import Graph
+from bethink.recall.question import Question, plain_question
+from bethink.recall.ranking import Ranked, rank
+from bethink.recall.request import MOST_HITS, Request
+from bethink.recall.response import Hit, Method, Recall, Shown
+from bethink.recall.supplement import neighbours, supplements
+from bethink.recall.syntax import syntax_question
+from bethink.records import Passage
+from bethink.store import collections, passages
+from bethink.store.database import batches
+from bethink.store.filters import Filter
+from bethink.store.indexes import Indexes
+from bethink.store.vector_codes import unit_length
+from bethink.store.view import View
+from bethink.trust import OWNER, Audience
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Notes:
+    """What the steps of one recall have to tell its caller."""
+
+    gaps: list[str] = field(default_factory=list)
+    timings: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.timings[step] = round(self.timings.get(step, 0) + (time.perf_counter() - start) * 1000, 2)
+
+
+class Recaller:
+    def __init__(
+        self,
+        indexes: Indexes,
+        config: Config,
+        embedder: Embedder | None,
+        reranker: Reranker,
+        *,
+        machine: str,
+        chunker: str,
+    ) -> None:
+        self._indexes = indexes
+        self._config = config
+        self._embedder = embedder
+        self._reranker = reranker
+        self._machine = machine
+        self._chunker = chunker
+        self._analyzer = get_analyzer(config.index.analyzer)
+
+    def recall(self, request: Request, audience: Audience = OWNER, *, keyword_only: bool = False) -> Recall:
+        notes = _Notes()
+        with notes.timed("total"), self._indexes.view(audience.clearance) as view:
+            if audience == OWNER:  # An agent is not told which collections exist.
+                _check_collections(view, request.filter)
+            question = self._question(request, view)
+            view = view.narrowed(request.filter, question.query if request.syntax else None)
+            if self._embedder and not keyword_only:
+                with notes.timed("embed"):
+                    question = self._with_vector(self._embedder, question, view, notes)
+            with notes.timed("rank"):
+                ranked, primary = self._best(request, question, view, notes)
+                withheld = 0 if audience.reads_untrusted else sum(each.labels.untrusted for each in primary.values())
+                if not audience.reads_untrusted:
+                    view = view.narrowed(replace(request.filter, trusted_only=True), view.constraint)
+                if withheld:
+                    ranked, primary = self._best(request, question, view, notes)
+            with notes.timed("cite"):
+                hits = self._hits(request, question, view, ranked, primary, notes)
+        method: Method = "keyword" if question.vector is None else "hybrid"
+        summary = gaps.summary(hits[: len(primary)])
+        return Recall(request.query, method, hits, summary, tuple(dict.fromkeys(notes.gaps)), withheld, notes.timings)
+
+    def show(self, passage_id: str, around: int, audience: Audience = OWNER) -> Shown:
+        """A passage named by its id is shown even if untrusted. Untrusted neighbours come only with it."""
+        if type(around) is not int or not 0 <= around <= MOST_HITS:
+            raise InvalidRequestError(f"around must be a whole number from 0 to {MOST_HITS}, not {around!r}")
+        with self._indexes.view(audience.clearance) as view:
+            is_id = isinstance(passage_id, str) and re.fullmatch("[0-9a-f]{16}", passage_id)
+            found = view.passages(list(passages.rows_by_id(view.db, [passage_id] if is_id else []).values()))
+            if not found:
+                raise NotFoundError(f"no passage has the id {passage_id!r:.80}: recall again for current ids")
+            (passage,) = found.values()
+            view = view.narrowed(Filter(trusted_only=not (audience.reads_untrusted or passage.labels.untrusted)))
+            offsets = dict(neighbours(view, passage, around))
+            found |= view.passages(list(offsets))
+            ranked = [Ranked(row, 0.0, 0.0, "context") for row in found]
+            hit, *others = Citer(view, self._machine, self._analyzer, {}).hits(ranked, found, whole=True, explain=False)
+        others = [replace(other, supports=hit.id) for other in others]
+        before = sum(offset < 0 for offset in offsets.values())
+        return Shown(hit, tuple(others[:before]), tuple(others[before:]))
+
+    def _question(self, request: Request, view: View) -> Question:
+        if request.syntax:
+            schema, depth = self._indexes.keyword.schema, self._config.limits.query_nesting
+            return syntax_question(request.query, schema, view.keyword, self._analyzer, depth, time.time())
+        return plain_question(request.query, self._analyzer, time.time())
+
+    def _with_vector(self, embedder: Embedder, question: Question, view: View, notes: _Notes) -> Question:
+        notes.gaps += gaps.about_vectors(view)
+        if not view.vector_counts[0] or not re.search(r"[^\W_]", question.text):
+            return question
+        try:
+            vector = np.asarray(embedder.embed_query(question.text), np.float32)
+            if vector.shape != (view.dimensions,) or not np.isfinite(vector).all():
+                raise ModelError("the embedder no longer makes vectors like the stored ones: set embedder.revision")
+            familiarity = getattr(embedder, "familiarity", lambda _: 1.0)(question.text)
+        except ModelError as error:
+            log.warning("recalling by keyword alone: %s", error)
+            notes.gaps.append(f"Searched by keyword alone: {error}.")
+            return question
+        return replace(question, vector=unit_length(vector), familiarity=familiarity)
+
+    def _best(
+        self, request: Request, question: Question, view: View, notes: _Notes
+    ) -> tuple[list[Ranked], dict[int, Passage]]:
+        """All that was ranked, and the primary hits among it."""
+        config = self._config.recall
+        config = replace(config, candidates=max(config.candidates, request.limit))
+        try:
+            ranked = rank(question, view, config, self._reranker if request.rerank else None)
+        except ModelError as error:
+            notes.gaps.append(f"Not reranked: {error}.")
+            ranked = rank(question, view, config)
+        good_enough = [
+            each for each in ranked if request.min_score is None or round(each.score, 4) >= request.min_score
+        ]
+        return ranked, _first_distinct(view, good_enough, request.limit)
+
+    def _hits(
+        self,
+        request: Request,
+        question: Question,
+        view: View,
+        ranked: list[Ranked],
+        primary: dict[int, Passage],
+        notes: _Notes,
+    ) -> tuple[Hit, ...]:
+        citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question))
+        how = {"whole": request.expand, "explain": request.explain}
+        hits = citer.hits([each for each in ranked if each.row in primary], primary, **how)
+        notes.gaps[:0] = [
+            *gaps.unknown_words(question.text, self._analyzer, view, question.terms),
+            *gaps.about_hits(hits),
+        ]
+        if any(each.kind == "document" and not each.was_cut_by(self._chunker) for each in citer.sources.values()):
+            notes.gaps.append("Some passages were cut with other chunk settings. `bethink sync` cuts them again.")
+        extra = supplements(view, Graph(view, self._analyzer, question), ranked, primary, expand=request.expand)
+        extra_hits = citer.hits([each.ranked for each in extra], view.passages([e.ranked.row for e in extra]), **how)
+        for hit, each in zip(extra_hits, extra, strict=True):
+            explain = hit.explain and hit.explain | {"tie": each.reason}
+            hits.append(replace(hit, supports=primary[each.supports].id, explain=explain))
+        return tuple(hits)
+
+
+def _check_collections(view: View, wanted: Filter) -> None:
+    names = [each.name for each in collections.every(view.db)] if wanted.collection else []
+    if unknown := set(wanted.collection) - set(names):
+        raise NotFoundError(f"no collection is named {min(unknown)!r}: there is {', '.join(names) or 'none yet'}")
+
+
+def _first_distinct(view: View, ranked: Sequence[Ranked], limit: int) -> dict[int, Passage]:
+    """Documents' copies of a text that is already a hit are left to its `also`."""
+    chosen: dict[object, Passage] = {}
+    for batch in batches([each.row for each in ranked], limit):
+        for passage in view.passages(batch).values():
+            chosen.setdefault((passage.text, passage.labels) if passage.kind == "document" else passage.row, passage)
+        if len(chosen) >= limit:
+            break
+    return {passage.row: passage for passage in list(chosen.values())[:limit]}
+
+
+def _term_weights(view: View, question: Question) -> dict[str, float]:
+    reader = view.keyword
+    return {term: math.log(1 + reader.doc_count / (1 + reader.doc_freq("body", term))) for term in question.terms}

@@ -1,0 +1,123 @@
+"""The text that agents read. Every surface shows this, and no text within it can pass for a header."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from bethink.recall.response import Hit, Recall
+
+_SAID = {
+    "owner": "the owner said",
+    "assistant": "the assistant said",
+    "call": "the assistant called",
+    "error": "a tool failed",
+}
+_LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_CONTROL = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_OUR_TAG = re.compile(r"<(?=\s*/?\s*bethink-memory)", re.IGNORECASE)
+_HEADER_SEPARATORS = "·•∙⋅‧・⸱꞉᛫"
+_HEADER_LIKE = re.compile(
+    rf"\[\s*\d+\s*\].*(?:[{_HEADER_SEPARATORS}]|memory|identity)|(?:memory|identity)\S*\s*[{_HEADER_SEPARATORS}]",
+    re.IGNORECASE,
+)
+_OUR_LINES = re.compile(r"\W*(?:Supplementary hits|Hit ids|Gaps)\b", re.IGNORECASE)
+
+
+def render_recall(found: Recall) -> str:
+    """The primary hits, each under its header."""
+    text = render_hits(found.primary) or f'(no matches for "{one_line(found.query)}")'
+    if not found.withheld:
+        return text
+    count = "1 untrusted hit" if found.withheld == 1 else f"{found.withheld} untrusted hits"
+    return f"{text}\n({count} left out. include_untrusted fetches such hits, and makes this session untrusted.)"
+
+
+def render_for_tool(found: Recall) -> str:
+    """What a search tool returns: the hits, those that support them, the ids to follow up with, and the gaps."""
+    lines = [render_recall(found)]
+    number_of = {hit.id: number for number, hit in enumerate(found.results, 1)}
+    if extra := [hit for hit in found.results if hit.supplementary]:
+        lines += ["", "Supplementary hits:", render_hits(extra, first=len(found.primary) + 1)]
+    if found.results:
+        lines += ["", "Hit ids:"]
+    for hit in found.results:
+        supports = f", supports {number_of[hit.supports]}" if hit.supports else ""
+        facts = f"id {hit.id}, score {hit.score:.2f}, source {hit.source}, type {_name(hit.type)}{supports}"
+        lines.append(f"{number_of[hit.id]}: {facts}")
+    if found.gaps and found.results:
+        lines += ["", f"Gaps: {one_line(' '.join(found.gaps))}"]
+    return "\n".join(lines)
+
+
+def render_hits(hits: Sequence[Hit], first: int = 1) -> str:
+    return "\n".join(f"[{number}] {header(hit)}\n{body(hit)}" for number, hit in enumerate(hits, first))
+
+
+def header(hit: Hit) -> str:
+    return f"{hit.trust} · {origin(hit)} · {hit.labels.sensitivity}"
+
+
+def origin(hit: Hit) -> str:
+    where = hit.provenance
+    day, moment = hit.created_at.date().isoformat(), f"{hit.created_at.date()} {hit.created_at:%H:%M} UTC"
+    file, session = _name(where.path or ""), _word(where.session or "")
+    if hit.kind == "turn":
+        return f"session {session}, {moment}, {_SAID.get(where.role or '') or _speaker(hit.who) + ' said'}"
+    if hit.kind == "note":
+        return f"note, {moment}, session {session or 'owner'}"
+    if hit.kind == "identity":
+        return file
+    if hit.kind != "document":
+        return f"{hit.kind} {day} from {file}"
+    if where.lines:
+        return f"{file}:{where.lines[0]}-{where.lines[1]}, {day}"
+    if where.page:
+        return f"{file}, page {where.page}, {day}"
+    return f"{file}, paragraph {where.paragraph}, {day}" if where.paragraph else f"{file}, {day}"
+
+
+def body(hit: Hit) -> str:
+    cut_after = hit.content_start + len(hit.content) < hit.content_length
+    return quoted(("…" if hit.content_start else "") + hit.content + ("…" if cut_after else ""))
+
+
+def quoted(text: str) -> str:
+    """Text for the lines under a header. A line that resembles one of ours is marked as quoted, and defused."""
+    lines = _LINE_BREAK.split(_OUR_TAG.sub("‹", _CONTROL.sub("\ufffd", text)))
+    return "\n".join(f"> {_defused(line)}" if _resembles_ours(line) else line for line in lines)
+
+
+def one_line(text: str) -> str:
+    """Text for a place within a line of ours."""
+    line = " ".join(_OUR_TAG.sub("‹", _CONTROL.sub("\ufffd", _LINE_BREAK.sub(" ", text))).split())
+    return _defused(line) if _resembles_ours(line) else line
+
+
+def _resembles_ours(line: str) -> bool:
+    if not line.isascii():
+        line = "".join(char for char in unicodedata.normalize("NFKC", line) if unicodedata.category(char) != "Cf")
+    return bool(_HEADER_LIKE.search(line) or _OUR_LINES.match(line))
+
+
+def _defused(text: str) -> str:
+    return text.translate(
+        str.maketrans(f"[]［］{_HEADER_SEPARATORS}\u0387", "()()" + "-" * (len(_HEADER_SEPARATORS) + 1))
+    )
+
+
+def _name(text: str) -> str:
+    """A path or a type within a header: it cannot end its field."""
+    return re.sub(f"[{_HEADER_SEPARATORS}\u0387]", "-", one_line(text))
+
+
+def _word(text: str) -> str:
+    """A session id within a header: it cannot bring a time or a speaker of its own."""
+    return re.sub(r"[^\w.:/@+=-]", "_", text)[:120]
+
+
+def _speaker(name: str | None) -> str:
+    """Another person's name, which cannot be made to read as the owner or the assistant."""
+    words = re.sub(r"[^\w .'@-]", "_", one_line(unicodedata.normalize("NFKC", name or "")))[:60] or "someone"
+    return f'someone named "{words.replace(" ", "_")}"' if re.search("(?i)owner|assistant|said", words) else words

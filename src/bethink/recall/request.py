@@ -1,0 +1,165 @@
+"""A recall request, checked. Every surface passes its arguments through here unchanged."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, TypedDict
+
+from bethink.config import LimitsConfig
+from bethink.errors import InvalidRequestError, LimitError
+from bethink.records import KINDS
+from bethink.store.filters import Filter
+
+MOST_HITS = 100
+
+Names = str | Iterable[str]
+Moment = str | date | datetime
+
+
+class RecallOptions(TypedDict, total=False):
+    """The keyword arguments of `recall` besides `limit`. None means the default."""
+
+    syntax: bool | None
+    rerank: bool | None
+    explain: bool | None
+    expand: bool | None
+    min_score: float | None
+    collection: Names | None
+    kind: Names | None
+    path: Names | os.PathLike[str] | None
+    project: Names | os.PathLike[str] | None
+    type: Names | None
+    tags: Names | None
+    who: Names | None
+    pinned: bool | None
+    importance_min: float | None
+    since: Moment | None
+    until: Moment | None
+    trusted_only: bool | None
+
+
+@dataclass(frozen=True)
+class Request:
+    query: str
+    limit: int = 10
+    syntax: bool = False
+    rerank: bool = False
+    explain: bool = False
+    expand: bool = False
+    min_score: float | None = None
+    filter: Filter = Filter()
+
+    @classmethod
+    def parse(cls, query: object, options: Mapping[str, Any], limits: LimitsConfig) -> Request:
+        if unknown := options.keys() - RecallOptions.__optional_keys__ - {"limit"}:
+            known = ", ".join(["limit", *RecallOptions.__annotations__])
+            raise InvalidRequestError(f"unknown recall option {min(unknown)!r}: the options are {known}")
+        given = _Options({name: value for name, value in options.items() if value is not None})
+        limit = given.values.get("limit", cls.limit)
+        if type(limit) is not int or not 1 <= limit <= MOST_HITS:
+            raise InvalidRequestError(f"limit must be a whole number from 1 to {MOST_HITS}, not {limit!r}")
+        flags = {name: bool(given.flag(name)) for name in ("syntax", "rerank", "explain", "expand")}
+        return cls(_query(query, limits), limit, min_score=given.number("min_score"), filter=_filter(given), **flags)
+
+
+def _query(query: object, limits: LimitsConfig) -> str:
+    if not isinstance(query, str):
+        raise InvalidRequestError(f"the query must be text, not {type(query).__name__}")
+    if len(query) > limits.query_characters:
+        raise LimitError(
+            f"the query has {len(query):,} characters, over the limit of {limits.query_characters:,}: "
+            "shorten it or raise limits.query_characters"
+        )
+    if not query.strip():
+        raise InvalidRequestError("the query is empty: say what to look for")
+    return _storable(query)
+
+
+def _storable(text: str) -> str:
+    """Bytes of a command line that are not UTF-8 arrive as lone surrogates, which no database takes."""
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+
+
+def _filter(given: _Options) -> Filter:
+    wanted = Filter(
+        collection=given.names("collection"),
+        kind=given.names("kind"),
+        type=given.names("type"),
+        path=tuple(map(os.path.expanduser, given.names("path"))),
+        project=tuple(os.path.expanduser(name).rstrip(os.sep) for name in given.names("project")),
+        who=given.names("who"),
+        tags=given.names("tags"),
+        pinned=given.flag("pinned"),
+        importance_min=given.number("importance_min"),
+        since=given.moment("since", end=False),
+        until=given.moment("until", end=True),
+        trusted_only=bool(given.flag("trusted_only")),
+    )
+    if unknown := set(wanted.kind) - set(KINDS):
+        raise InvalidRequestError(f"unknown kind {min(unknown)!r}: the kinds are {', '.join(KINDS)}")
+    if wanted.since is not None and wanted.until is not None and wanted.since > wanted.until:
+        raise InvalidRequestError("since is later than until, so nothing could match")
+    return wanted
+
+
+@dataclass(frozen=True)
+class _Options:
+    values: Mapping[str, Any]
+
+    def flag(self, name: str) -> bool | None:
+        value = self.values.get(name)
+        if value is None or isinstance(value, bool):
+            return value
+        raise InvalidRequestError(f"{name} must be true or false, not {value!r}")
+
+    def number(self, name: str) -> float | None:
+        value = self.values.get(name)
+        if value is None:
+            return None
+        if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
+            raise InvalidRequestError(f"{name} must be a number, not {value!r}")
+        return float(value)
+
+    def names(self, name: str) -> tuple[str, ...]:
+        value = self.values.get(name, ())
+        many = value if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) else [value]
+        names = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in many]
+        if len(names) > MOST_HITS or not all(isinstance(each, str) and each for each in names):
+            raise InvalidRequestError(f"{name} must be a name or a list of at most {MOST_HITS} names, not {value!r}")
+        return tuple(names if name == "path" else map(_storable, names))
+
+    def moment(self, name: str, *, end: bool) -> float | None:
+        if name not in self.values:
+            return None
+        try:
+            first, after = _period(self.values[name])
+            return math.nextafter(after.timestamp(), -math.inf) if end and after else first.timestamp()
+        except (ValueError, TypeError, OverflowError):
+            raise InvalidRequestError(
+                f"{name} must be a date such as 2026-09-20, a time such as 2026-09-20T14:00Z or an age such as 7d, "
+                f"not {self.values[name]!r}"
+            ) from None
+
+
+_AGES = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=365)}
+
+
+def _period(value: Moment) -> tuple[datetime, datetime | None]:
+    """Its start and, for a day, month or year, the start of the next. Without a zone it is UTC, as hits' times are."""
+    text = value.isoformat() if isinstance(value, date) else str.strip(value)
+    if age := re.fullmatch(r"(\d+) ?([hdwy])", text):
+        return datetime.now(UTC) - int(age[1]) * _AGES[age[2]], None
+    if calendar := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text):
+        year, month, day = (int(part or 1) for part in calendar.groups())
+        first = datetime(year, month, day, tzinfo=UTC)
+        if calendar[3]:
+            return first, first + _AGES["d"]
+        months = month if calendar[2] else 12
+        return first, datetime(year + months // 12, months % 12 + 1, 1, tzinfo=UTC)
+    moment = datetime.fromisoformat(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC), None

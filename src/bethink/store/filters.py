@@ -1,0 +1,101 @@
+"""Which passages a request may return."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from bethink.store import sources
+from bethink.store.database import Transaction, placeholders
+from bethink.trust import Sensitivity
+
+_Condition = tuple[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """All the conditions that are set must hold. A tuple lists alternatives, but every one of `tags` is needed."""
+
+    collection: tuple[str, ...] = ()
+    kind: tuple[str, ...] = ()
+    type: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    project: tuple[str, ...] = ()
+    who: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    pinned: bool | None = None
+    importance_min: float | None = None
+    since: float | None = None
+    until: float | None = None
+    trusted_only: bool = False
+    above: Sensitivity | None = None
+
+
+def matching_rows(db: Transaction, wanted: Filter, among: Sequence[int] | None = None) -> list[int]:
+    conditions = [*_place_conditions(db, wanted), *_name_conditions(wanted), *_range_conditions(wanted)]
+    where = " AND ".join(f"({clause})" for clause, _ in conditions) or "1 = 1"
+    parameters = [value for _, values in conditions for value in values]
+    if among is None:
+        found = db.run(f"SELECT id FROM passages WHERE {where}", parameters)
+    else:
+        found = db.run_in(f"SELECT id FROM passages WHERE {where} AND id IN (*?)", among, parameters)
+    return [row for (row,) in found]
+
+
+def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
+    if wanted.collection:
+        held = "SELECT source_id FROM members JOIN collections c ON c.id = collection_id"
+        yield f"source_id IN ({held} WHERE name IN ({placeholders(len(wanted.collection))}))", wanted.collection
+    if wanted.path:
+        ids = [str(each) for each, path in sources.paths(db) if any(_path_matches(path, p) for p in wanted.path)]
+        yield f"source_id IN ({', '.join(ids) or 'NULL'})", ()
+    for_project = "project = ? OR project LIKE ? ESCAPE '!'"
+    if wanted.project:
+        # A project is named by its folder, or by that folder's name alone.
+        names = [value for name in wanted.project for value in (name, f"%{os.sep}{_like_literal(name)}")]
+        yield " OR ".join([for_project] * len(wanted.project)), names
+
+
+def _name_conditions(wanted: Filter) -> Iterator[_Condition]:
+    for column, values in (("kind", wanted.kind), ("type", wanted.type)):
+        if values:
+            yield f"{column} IN ({placeholders(len(values))})", values
+    if wanted.who:
+        names = [name.lower() for name in wanted.who]
+        yield f"lower(who) IN ({placeholders(len(names))}) OR role IN ({placeholders(len(names))})", names * 2
+    for tag in wanted.tags:
+        # As in Obsidian, a tag also stands for those nested under it.
+        start = f"%\n{_like_literal(tag.lower().removeprefix('#'))}"
+        either = "lower(tags) LIKE ? ESCAPE '!' OR lower(tags) LIKE ? ESCAPE '!'"
+        yield f"tags <> '' AND ({either})", (f"{start}\n%", f"{start}/%")
+
+
+def _range_conditions(wanted: Filter) -> Iterator[_Condition]:
+    bounds = {
+        "pinned = ?": None if wanted.pinned is None else int(wanted.pinned),
+        "importance >= ?": wanted.importance_min,
+        "created_at >= ?": wanted.since,
+        "created_at <= ?": wanted.until,
+    }
+    yield from ((clause, (value,)) for clause, value in bounds.items() if value is not None)
+    if wanted.trusted_only:
+        yield "untrusted = 0", ()
+    if wanted.above is not None:
+        # Spelt out so that the partial index on secret passages applies.
+        yield " OR ".join(f"class = {int(each)}" for each in Sensitivity if each > wanted.above) or "1 = 0", ()
+
+
+def _like_literal(text: str) -> str:
+    return text.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+
+
+def _path_matches(path: str, pattern: str) -> bool:
+    """A file, a folder or a glob. A relative one may start at any folder of the path."""
+    anchor = "" if os.path.isabs(pattern) else os.sep
+    pattern = anchor + pattern.rstrip(os.sep)
+    if anchor:
+        return pattern + os.sep in path + os.sep or fnmatchcase(path, "*" + pattern)
+    return (path + os.sep).startswith(pattern + os.sep) or fnmatchcase(path, pattern)

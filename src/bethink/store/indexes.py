@@ -1,0 +1,95 @@
+"""Keeps the derived indexes in step with the catalog, and opens views that miss no committed write."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from bethink.errors import StorageError
+from bethink.store import changes
+from bethink.store.catalog import Catalog, last_id
+from bethink.store.changes import Delta
+from bethink.store.database import Transaction
+from bethink.store.derived import DerivedIndex
+from bethink.store.keyword_index import KeywordIndex
+from bethink.store.snapshot import Snapshot
+from bethink.store.vector_index import VectorIndex
+from bethink.store.view import View
+from bethink.trust import Sensitivity
+
+log = logging.getLogger(__name__)
+
+# A reader that finds an index further behind than this moves it on, unless another process is doing so.
+_TOLERATED_LAG = 500
+_ATTEMPTS = 4
+
+
+class Indexes:
+    def __init__(self, catalog: Catalog, root: Path, analyzer: str, model: str | None) -> None:
+        self._catalog = catalog
+        self._root = root
+        self.keyword = KeywordIndex(catalog, root, analyzer)
+        self.vectors = VectorIndex(catalog, root, model) if model else None
+        self._snapshot: Snapshot | None = None
+        self._lock = threading.Lock()
+
+    def catch_up(self, *, wait: bool = True, rebuild: bool = False) -> None:
+        for index in filter(None, (self.keyword, self.vectors)):
+            index.catch_up(wait=wait, rebuild=rebuild)
+        if rebuild:
+            self.release()
+
+    def release(self) -> None:
+        """Let go of the open index files."""
+        self._snapshot = None
+        self.keyword.release()
+
+    @contextmanager
+    def view(self, clearance: Sensitivity) -> Iterator[View]:
+        with ExitStack() as stack:
+            with self._lock:
+                db, snapshot = self._current(stack)
+            yield View(db, snapshot, clearance)
+
+    def _current(self, stack: ExitStack) -> tuple[Transaction, Snapshot]:
+        db = stack.enter_context(self._catalog.read())
+        known = self._snapshot
+        if known is not None and known.position == changes.head(db):
+            return db, known
+        for attempt in range(_ATTEMPTS):
+            stack.close()
+            # Indexes first: they are then at or behind the catalog's snapshot, never ahead of it.
+            keyword = self.keyword.latest()
+            stored = self.vectors.latest() if self.vectors else None
+            db = stack.enter_context(self._catalog.read())
+            keyword_lag = None if keyword is None else changes.since(db, keyword.metadata["position"])
+            vector_lag = None if stored is None else changes.since(db, stored.position)
+            patient = attempt > 0
+            moved = self._move_on(self.keyword, keyword_lag, patient)
+            if self.vectors and self._move_on(self.vectors, vector_lag, patient):
+                continue
+            if moved or keyword is None or keyword_lag is None:
+                continue
+            blocks = (
+                self.vectors.overlay(db, stored.codes, vector_lag) if self.vectors and stored and vector_lag else []
+            )
+            reader = self.keyword.overlay(db, keyword, keyword_lag)
+            self._snapshot = Snapshot(changes.head(db), last_id(db, "passages") + 1, reader, blocks, known)
+            return db, self._snapshot
+        raise StorageError(f"the indexes in {self._root} keep being replaced: use one config for one workspace")
+
+    def _move_on(self, index: DerivedIndex, lag: Delta | None, patient: bool) -> bool:
+        """Rebuild an unusable index, or advance one that is far behind. Say whether it should be opened again."""
+        if lag is None:
+            index.catch_up()
+            return True
+        if patient or len(lag.added) + len(lag.removed) + len(lag.embedded) <= _TOLERATED_LAG:
+            return False
+        try:
+            index.catch_up(wait=False)
+        except StorageError as error:
+            log.warning("reading past a lagging index: %s", error)
+        return True

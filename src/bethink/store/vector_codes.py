@@ -1,0 +1,96 @@
+"""Compact vectors and the scan over them.
+
+Each vector is kept as int8 with a scale, and as one bit a dimension. Small sets are scanned exactly. Large ones are
+scanned by Hamming distance, and a shortlist is scored again.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+EXACT_SCAN_LIMIT = 20_000
+_SHORTLIST = 4000
+_BLOCK = 1024  # vectors converted at once, few enough to stay in the processor's cache
+_BIT_BLOCK = 16_384
+
+
+@dataclass(frozen=True)
+class Codes:
+    rows: Rows
+    scales: Floats
+    values: NDArray[np.int8]
+    bits: NDArray[np.uint64]
+    centre: Floats  # signs are taken around it: some models' vectors all share one large component
+
+    @classmethod
+    def encode(cls, rows: Rows, vectors: Floats, centre: Floats) -> Codes:
+        scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / np.float32(127)
+        values = np.rint(vectors / scales[:, None]).astype(np.int8)
+        return cls(rows, scales, values, _sign_bits(vectors - centre), centre)
+
+    def decode(self, slots: NDArray[np.integer]) -> Floats:
+        decoded: Floats = self.values[slots].astype(np.float32) * self.scales[slots, None]
+        return decoded
+
+    def nearest(self, query: Floats, count: int, allowed: Mask) -> tuple[Rows, Floats]:
+        """About the best `count` of the allowed vectors, in no order, with their cosines."""
+        if np.count_nonzero(allowed) <= EXACT_SCAN_LIMIT:
+            slots = np.flatnonzero(allowed)
+        else:
+            slots = self._shortlist(query, max(_SHORTLIST, 4 * count), allowed)
+        cosines = np.empty(len(slots), np.float32)
+        for start in range(0, len(slots), _BLOCK):
+            block = self.values.take(slots[start : start + _BLOCK], axis=0).astype(np.float32)
+            # Unlike BLAS, einsum gives equal vectors equal scores wherever they stand, and starts no threads.
+            cosines[start : start + _BLOCK] = np.einsum("ij,j->i", block, query)
+        cosines *= self.scales[slots]
+        if len(slots) > count:
+            best = np.argpartition(cosines, -count)[-count:]
+            slots, cosines = slots[best], cosines[best]
+        return self.rows[slots], cosines
+
+    def _shortlist(self, query: Floats, size: int, allowed: Mask) -> NDArray[np.intp]:
+        words = self.bits.shape[1]
+        wanted = np.tile(_sign_bits(query[None] - self.centre), (_BIT_BLOCK, 1))
+        distances = np.zeros(len(self.rows), np.uint16)
+        for start in range(0, len(distances), _BIT_BLOCK):
+            block = self.bits[start : start + _BIT_BLOCK]
+            differing = np.bitwise_count(block ^ wanted[: len(block)])
+            total = distances[start : start + _BIT_BLOCK]
+            for word in range(words):
+                total += differing[:, word]
+        distances[~allowed] = np.iinfo(np.uint16).max
+        cut = np.partition(distances, min(size, int(np.count_nonzero(allowed))) - 1)[:size].max()
+        return np.flatnonzero((distances <= cut) & allowed)
+
+
+def bit_words(dimensions: int) -> int:
+    return -(-dimensions // 64)
+
+
+def _sign_bits(vectors: Floats) -> NDArray[np.uint64]:
+    count, dimensions = vectors.shape
+    signs = np.zeros((count, bit_words(dimensions) * 64), np.bool_)
+    signs[:, :dimensions] = vectors > 0
+    return np.packbits(signs, axis=1).view(np.uint64)
+
+
+def pack(vector: Floats) -> bytes:
+    """A unit vector as the catalog stores it."""
+    return vector.astype("<f2").tobytes()
+
+
+def unpack(packed: list[bytes]) -> Floats:
+    return np.frombuffer(b"".join(packed), "<f2").reshape(len(packed), -1).astype(np.float32)
+
+
+def unit_length(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12))
+    return unit

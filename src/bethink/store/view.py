@@ -1,0 +1,156 @@
+"""What one request may see of the workspace. Ranking reads nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bethink.lexical import IndexReader, Query
+from bethink.records import Passage
+from bethink.store import passages
+from bethink.store.database import Transaction
+from bethink.store.filters import Filter
+from bethink.store.snapshot import Snapshot
+from bethink.store.vector_codes import Floats, Mask, Rows
+from bethink.trust import Sensitivity
+
+
+class Outline(NamedTuple):
+    """A passage without its text."""
+
+    row: int
+    id: str
+    kind: str
+    thread: int | None
+    position: int
+    created_at: float
+    length: int
+    who: str | None
+    role: str | None
+
+
+@dataclass(frozen=True)
+class View:
+    """Passages above the clearance do not exist here, even in statistics.
+
+    Of the rest, the *eligible* ones pass the request's filter and may be hits.
+    """
+
+    db: Transaction
+    snapshot: Snapshot
+    clearance: Sensitivity
+    filter: Filter = Filter()
+    constraint: Query | None = None  # a query that every hit must match, however it was found
+
+    def narrowed(self, wanted: Filter, constraint: Query | None = None) -> View:
+        return replace(self, filter=wanted, constraint=constraint)
+
+    @cached_property
+    def visible(self) -> Mask:
+        """By row."""
+        if self.clearance is Sensitivity.SECRET:
+            return self.snapshot.live
+        return self.snapshot.remembered(("visible", self.clearance), self._visible)
+
+    @cached_property
+    def eligible(self) -> Mask:
+        """By row."""
+        eligible = self.visible
+        if self.filter != Filter():
+            eligible = eligible & self.snapshot.matching(self.db, self.filter)
+        if self.constraint is not None:
+            matches = np.zeros(self.snapshot.row_limit, np.bool_)
+            matches[self.snapshot.row_of_document[self.keyword.matching(self.constraint)]] = True
+            eligible = eligible & matches
+        return eligible
+
+    @cached_property
+    def keyword(self) -> IndexReader:
+        """The visible passages, with the fields `title` and `body`. `documents` gives a row's number in it."""
+        snapshot = self.snapshot
+        if self.visible is snapshot.live:
+            return snapshot.keyword
+        return snapshot.remembered(
+            ("keyword", self.clearance), lambda: snapshot.keyword.without(~self.visible[snapshot.row_of_document])
+        )
+
+    def documents(self, rows: Rows) -> NDArray[np.int32]:
+        return self.snapshot.document_of_row[rows]
+
+    def best_by_keyword(self, query: Query, count: int) -> tuple[Rows, Floats]:
+        """Eligible rows and their BM25 scores, best first."""
+        allowed = None if self.eligible is self.visible else self.eligible[self.snapshot.row_of_document]
+        documents, scores = self.keyword.top_documents(query, count, allowed)
+        return self.snapshot.row_of_document[documents], np.asarray(scores, np.float32)
+
+    def nearest(self, vector: Floats, count: int) -> tuple[Rows, Floats]:
+        """Eligible rows and their cosines to a unit vector, best first."""
+        found = [
+            block.nearest(vector, count, allowed)
+            for block, allowed in zip(self.snapshot.blocks, self._eligible_slots(), strict=True)
+        ]
+        rows = np.concatenate([np.empty(0, np.int64), *(rows for rows, _ in found)])
+        cosines = np.concatenate([np.empty(0, np.float32), *(cosines for _, cosines in found)])
+        best = np.argsort(-cosines, kind="stable")[:count]
+        return rows[best], cosines[best]
+
+    def has_vector(self, rows: Rows) -> Mask:
+        return self.snapshot.slot_of_row[rows] >= 0
+
+    def vectors(self, rows: Rows) -> Floats:
+        """Unit vectors, and zeros for rows that have none."""
+        slots = self.snapshot.slot_of_row[rows]
+        vectors = np.zeros((len(rows), self.dimensions), np.float32)
+        for block in self.snapshot.blocks:
+            here = (slots >= 0) & (slots < len(block.rows))
+            vectors[here] = block.decode(slots[here])
+            slots = slots - len(block.rows)
+        return vectors
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.snapshot.blocks[0].centre) if self.snapshot.blocks else 0
+
+    @cached_property
+    def vector_counts(self) -> tuple[int, int]:
+        """How many visible passages have a vector, and how many still lack one."""
+        return self.snapshot.remembered(("vector counts", self.clearance), self._count_vectors)
+
+    def outlines(self, rows: Sequence[int], radius: int = 0) -> list[Outline]:
+        """These rows and their visible neighbours up to `radius` away, by thread and position."""
+        columns = "n.id, n.public_id, n.kind, n.thread, n.position, n.created_at, n.length, n.who, n.role"
+        found = set(self.db.run_in(f"SELECT {columns} FROM passages n WHERE id IN (*?)", rows))
+        if radius:
+            near = "n.thread = p.thread AND n.position BETWEEN p.position - ? AND p.position + ?"
+            sql = f"SELECT DISTINCT {columns} FROM passages p JOIN passages n ON {near} WHERE p.id IN (*?)"
+            found.update(self.db.run_in(sql, rows, (radius, radius)))
+        visible = self.visible
+        outlines = [Outline._make(each) for each in found if visible[each[0]]]
+        return sorted(outlines, key=lambda each: (each.thread or 0, each.position, each.id))
+
+    def passages(self, rows: Sequence[int]) -> dict[int, Passage]:
+        """Those of the rows that are visible, in the order given."""
+        found = passages.by_rows(self.db, [int(row) for row in rows if self.visible[row]])
+        return {int(row): found[row] for row in rows if row in found}
+
+    def _visible(self) -> Mask:
+        hidden = self.snapshot.matching(self.db, Filter(above=self.clearance))
+        return self.snapshot.live & ~hidden if hidden.any() else self.snapshot.live
+
+    def _eligible_slots(self) -> list[Mask]:
+        def by_slot() -> list[Mask]:
+            return [self.eligible[block.rows] for block in self.snapshot.blocks]
+
+        if self.constraint is not None:
+            return by_slot()
+        return self.snapshot.remembered(("slots", self.clearance, self.filter), by_slot)
+
+    def _count_vectors(self) -> tuple[int, int]:
+        rows = self.snapshot.row_of_document[self.keyword.live() & (self.keyword.numbers("embeds") > 0)]
+        present = int(np.count_nonzero(self.has_vector(rows)))
+        return present, len(rows) - present

@@ -1,0 +1,92 @@
+"""recall and show."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import Any
+
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+
+_FLAGS = {
+    "syntax": 'read the query language: AND, OR, NOT, "phrases", prefix*, title: and body:',
+    "rerank": "let the cross-encoder weigh in; slower, and often better",
+    "explain": "show each hit's signals and their weights",
+    "expand": "give whole passages, with their neighbours",
+}
+_NAMED_FILTERS = {
+    "collection": ("NAME", "in this collection"),
+    "kind": ("KIND", "document, turn, note, identity, moved or dropped"),
+    "type": ("TYPE", "a format such as pdf, or a note's type"),
+    "path": ("PATH", "a file, a folder or a glob"),
+    "project": ("PROJECT", "a project's folder or name"),
+    "who": ("WHO", "a speaker's name, or owner or assistant"),
+}
+_OTHER_FILTERS = ("tags", "pinned", "importance_min", "since", "until", "trusted_only")
+
+
+def register(commands: Commands) -> None:
+    recall = add_command(commands, "recall", _recall, "find the passages that answer a question", aliases=["search"])
+    recall.add_argument("query", nargs="+", metavar="QUERY")
+    recall.add_argument("-k", "--limit", "--top-k", type=int, metavar="N", help="hits, from 1 to 100 (default: 10)")
+    for name, about in _FLAGS.items():
+        recall.add_argument(f"--{name}", action="store_true", help=about)
+    recall.add_argument("--min-score", type=float, metavar="X", help="leave out hits that score less")
+    add_filters(recall)
+
+    show = add_command(commands, "show", _show, "print a hit's whole passage, with its surroundings")
+    show.add_argument("id", metavar="ID")
+    show.add_argument("--around", type=int, default=1, metavar="N", help="neighbours on each side (default: 1)")
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    filters = parser.add_argument_group("filters")
+    for name, (metavar, about) in _NAMED_FILTERS.items():
+        filters.add_argument(f"--{name}", action="append", metavar=metavar, help=about)
+    filters.add_argument(
+        "--tags", "--tag", action="extend", type=_split_tags, metavar="A,B", help="with all these tags"
+    )
+    filters.add_argument("--pinned", action="store_true", default=None, help="pinned notes")
+    filters.add_argument("--importance-min", type=float, metavar="X", help="notes at least this important")
+    filters.add_argument("--since", metavar="WHEN", help="from a date or time (UTC), or an age such as 7d")
+    filters.add_argument("--until", metavar="WHEN", help="up to and including one")
+    filters.add_argument("--trusted-only", action="store_true", help="nothing untrusted")
+
+
+def filters_of(args: argparse.Namespace) -> dict[str, Any]:
+    filters = {name: getattr(args, name) for name in (*_NAMED_FILTERS, *_OTHER_FILTERS)}
+    for name in ("path", "project"):
+        filters[name] = filters[name] and [_from_here(path) for path in filters[name]]
+    return filters
+
+
+def _split_tags(text: str) -> list[str]:
+    return [tag.strip() for tag in text.split(",")]
+
+
+def _from_here(path: str) -> str:
+    """`.` and `./drafts` mean what they do in the shell. A bare name may match at any depth."""
+    return os.path.realpath(path) if os.path.isabs(path) or path.split(os.sep)[0] in (".", "..") else path
+
+
+def _recall(args: argparse.Namespace) -> None:
+    from bethink.surfaces.cli.hits import print_recall
+
+    options = {name: getattr(args, name) for name in (*_FLAGS, "min_score")} | filters_of(args)
+    with open_engine(args) as engine:
+        found = engine.recall(" ".join(args.query), args.limit, **options)
+    if args.json:
+        print_json(found.to_dict())
+    else:
+        print_recall(found)
+
+
+def _show(args: argparse.Namespace) -> None:
+    from bethink.surfaces.cli.hits import print_shown
+
+    with open_engine(args) as engine:
+        shown = engine.show(args.id, around=args.around)
+    if args.json:
+        print_json(shown.to_dict())
+    else:
+        print_shown(shown)

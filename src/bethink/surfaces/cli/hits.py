@@ -1,0 +1,87 @@
+"""Hits as a person reads them in a terminal."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bethink.recall.render import origin
+from bethink.recall.response import Hit, Provenance, Recall, Shown
+from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
+from bethink.trust import Sensitivity
+
+_INDENT = "    "
+
+
+def print_recall(found: Recall) -> None:
+    number_of = {hit.id: number for number, hit in enumerate(found.results, 1)}
+    for hit in found.results:
+        if hit.supports and number_of[hit.id] == len(found.primary) + 1:
+            print(styled("Supplementary", BOLD), end="\n\n")
+        how = f"score {hit.score:.2f} · confidence {hit.confidence:.2f} · {hit.source}"
+        if hit.supports:
+            how = f"{hit.source} for {number_of[hit.supports]}"
+        _print_hit(f"{number_of[hit.id]}.", hit, how)
+    print(found.summary)
+    for gap in found.gaps:
+        warn(gap)
+
+
+def print_shown(shown: Shown) -> None:
+    for hit in shown.hits:
+        _print_hit("▶" if hit is shown.hit else "·", hit, hit.type)
+
+
+def place(where: Provenance) -> str:
+    """`path:line`, which editors and terminals open, with the last line after it."""
+    path = where.path or ""
+    text = _shortened(path)
+    if where.lines:
+        first, last = where.lines
+        text += f":{first}" + (f"-{last}" if last > first else "")
+    text = file_link(styled(safe_line(text), PLACE), path)
+    if where.page:
+        return f"{text}, page {where.page}"
+    return f"{text}, paragraph {where.paragraph}" if where.paragraph else text
+
+
+def _print_hit(mark: str, hit: Hit, how: str) -> None:
+    where = hit.provenance
+    title = [place(where), safe_line(where.heading or "")] if hit.kind == "document" else [styled(origin(hit), PLACE)]
+    warnings = {"untrusted": hit.labels.untrusted, "secret": hit.labels.sensitivity is Sensitivity.SECRET}
+    title += [styled(word, WARNING) for word, holds in (warnings | {"stale": hit.stale}).items() if holds]
+    print(styled(mark, BOLD), " · ".join(filter(None, title)))
+    lines = [*_highlighted(hit).split("\n"), *(f"also at {place(other)}" for other in where.also)]
+    lines += (
+        styled(line, DIM) for line in (f"{hit.id} · {hit.created_at.date()} · {how}", *_signals(hit.explain or {}))
+    )
+    print("\n".join(_INDENT + line if line else "" for line in lines), end="\n\n")
+
+
+def _highlighted(hit: Hit) -> str:
+    text, parts, done = safe(hit.content), [], 0
+    for start, end in hit.highlights:
+        parts += [text[done:start], styled(text[start:end], MATCH)]
+        done = end
+    cut_after = hit.content_start + len(text) < hit.content_length
+    joined = ("…" if hit.content_start else "") + "".join(parts) + text[done:] + ("…" if cut_after else "")
+    return re.sub(r"\n\s*\n", "\n", joined) if hit.truncated else joined
+
+
+def _signals(explain: dict[str, Any]) -> Iterator[str]:
+    def described(values: dict[str, Any]) -> str:
+        shown = {name: f"{value:.3f}" if isinstance(value, float) else value for name, value in values.items()}
+        return safe_line(", ".join(f"{name} {value}" for name, value in shown.items() if value is not None))
+
+    if plain := {name: value for name, value in explain.items() if not isinstance(value, dict)}:
+        yield described(plain)
+    yield from (f"{name}: {described(value)}" for name, value in explain.items() if isinstance(value, dict))
+
+
+def _shortened(path: str) -> str:
+    try:
+        return path.removeprefix(os.path.join(os.getcwd(), "")) if os.getcwd() != os.sep else path
+    except OSError:
+        return path

@@ -1,0 +1,131 @@
+"""init, add, sync and remove."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from bethink.errors import InvalidRequestError
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.surfaces.cli.progress import ProgressDisplay
+from bethink.surfaces.cli.terminal import safe_line, warn
+from bethink.wording import counted
+
+if TYPE_CHECKING:
+    from bethink.ingest.events import SyncEvent, SyncReport
+
+_MOST_SKIPS_PRINTED = 50
+
+
+def register(commands: Commands) -> None:
+    add_command(commands, "init", _init, "write the commented config and fetch the models (optional)")
+
+    add = add_command(commands, "add", _add, "index folders or files: documents and conversation logs")
+    add.add_argument("paths", nargs="+", metavar="PATH")
+    add.add_argument("--name", help="the collection's name (default: the folder's)")
+    add.add_argument("--class", dest="sensitivity", choices=("public", "private", "secret"), help="default: private")
+    trust = add.add_mutually_exclusive_group()
+    trust.add_argument("--untrusted", action="store_true", default=None, help="outsiders wrote it, as with saved pages")
+    trust.add_argument("--trusted", dest="untrusted", action="store_false", default=None, help="undo --untrusted")
+    add.add_argument("--include", action="append", metavar="GLOB", help="read only such files; may be repeated")
+    add.add_argument("--exclude", action="append", metavar="GLOB", help="leave such files out; may be repeated")
+
+    sync = add_command(commands, "sync", _sync, "read what has changed, and make the missing vectors")
+    sync.add_argument("name", nargs="?", metavar="NAME", help="one collection (default: all)")
+    for parser in (add, sync):
+        parser.add_argument("--no-embed", action="store_true", help="index for keyword search; leave vectors for later")
+        parser.add_argument("--dry-run", action="store_true", help="say what would be read, and change nothing")
+
+    remove = add_command(commands, "remove", _remove, "un-index; your files are not touched", aliases=["del"])
+    remove.add_argument("name", nargs="?", metavar="NAME", help="a collection")
+    remove.add_argument("--file", metavar="PATH", help="one file, which stays out until it is added again")
+    remove.add_argument("--all", action="store_true", help="every collection")
+
+
+def _init(args: argparse.Namespace) -> None:
+    with open_engine(args) as engine:
+        engine.init()
+    config = engine.workspace / "config.toml"
+    if args.json:
+        print_json({"workspace": str(engine.workspace), "config": str(config)})
+    else:
+        print(safe_line(f"The models are ready, and the settings are in {config}. Next: bethink add FOLDER"))
+
+
+def _add(args: argparse.Namespace) -> None:
+    with open_engine(args) as engine:
+        events = engine.add_stream(
+            args.paths,
+            args.name,
+            sensitivity=args.sensitivity,
+            untrusted=args.untrusted,
+            include=args.include,
+            exclude=args.exclude,
+            embed=not args.no_embed,
+            dry_run=args.dry_run,
+        )
+        follow(events, args)
+
+
+def _sync(args: argparse.Namespace) -> None:
+    with open_engine(args) as engine:
+        follow(engine.sync_stream(args.name, embed=not args.no_embed, dry_run=args.dry_run), args)
+
+
+def follow(events: Iterator[SyncEvent], args: argparse.Namespace) -> None:
+    """Show a sync as it goes, and then its report."""
+    from bethink.ingest.events import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished
+    from bethink.paths import printable_path
+
+    skips = 0
+    with ProgressDisplay() as display:
+        for event in events:
+            match event:
+                case Progress():
+                    display.update(event)
+                case FileSkipped(path, reason) if not args.json and (skips < _MOST_SKIPS_PRINTED or args.verbose):
+                    skips += 1
+                    display.erase()
+                    warn(safe_line(f"skipped {printable_path(path)}: {reason}"))
+                case FileIndexed(path) | FileRemoved(path) if args.dry_run and not args.json:
+                    verb = "read" if isinstance(event, FileIndexed) else "remove"
+                    print(safe_line(f"would {verb} {printable_path(path)}"))
+                case SyncFinished(report):
+                    display.erase()
+                    for warning in report.warnings:
+                        warn(warning)
+                    if args.json:
+                        print_json(report.to_dict())
+                    else:
+                        print("\n".join(map(safe_line, _describe(report, skips))))
+
+
+def _describe(report: SyncReport, skips_printed: int) -> Iterator[str]:
+    if not report.collections:
+        yield "There is no collection yet. Start with: bethink add FOLDER"
+        return
+    counts = {name: getattr(report, name) for name in ("added", "updated", "unchanged", "removed")}
+    files = ", ".join(
+        f"{count:,} {name}" for name, count in (counts | {"skipped": len(report.skipped)}).items() if count
+    )
+    work = f"{counted(report.passages, 'new passage')}, {report.embedded:,} embedded"
+    yield f"{', '.join(report.collections)}: {files or 'no files to read'}; {'a dry run' if report.dry_run else work}."
+    if skips_printed < len(report.skipped):
+        yield "Use -v or --json to list every skipped file."
+    for title, counter in (("No reader for", report.other_types), ("Not understood in logs", report.not_understood)):
+        if counter:
+            yield f"{title}: " + ", ".join(f"{name} ({count:,})" for name, count in counter.most_common(12))
+    if report.vectors_missing and not report.dry_run and not report.warnings:
+        yield f"Keyword recall works now. `bethink sync` makes the {counted(report.vectors_missing, 'missing vector')}."
+
+
+def _remove(args: argparse.Namespace) -> None:
+    if (args.name is not None) + (args.file is not None) + args.all != 1:
+        raise InvalidRequestError("say what to remove: a collection's name, --file PATH or --all")
+    with open_engine(args) as engine:
+        removal = engine.clear() if args.all else engine.remove(args.name, file=args.file)
+    if args.json:
+        print_json(removal.to_dict())
+    else:
+        print(f"Un-indexed {counted(removal.files, 'file')} and {counted(removal.passages, 'passage')}.")

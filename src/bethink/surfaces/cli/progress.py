@@ -1,0 +1,64 @@
+"""Shows long work on stderr, with its rate and the time left."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from bethink.ingest.events import Progress
+
+_UNITS = {"reading": "B", "embedding": " passages"}
+_QUIET_SECONDS = 0.5
+_SECONDS_BETWEEN_LINES = 5.0
+
+
+class ProgressDisplay:
+    """A terminal gets one line that is redrawn. A file or a pipe gets a new line every few seconds."""
+
+    def __init__(self) -> None:
+        self._redraws = sys.stderr.isatty()
+        self._last: Progress | None = None
+        self._began = self._last_event = self._last_shown = time.monotonic()
+        self._is_drawn = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.erase()
+
+    def update(self, progress: Progress) -> None:
+        now, last = time.monotonic(), self._last
+        if last is None or last.stage != progress.stage or last.done > progress.done or last.done >= last.total:
+            self._began = self._last_event if progress.done else now
+        self._last, self._last_event = progress, now
+        is_due = now - self._last_shown >= (0.1 if self._redraws else _SECONDS_BETWEEN_LINES)
+        if is_due and now - self._began >= _QUIET_SECONDS:
+            self._show(progress, now - self._began)
+            self._last_shown = now
+
+    def erase(self) -> None:
+        if self._is_drawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            self._is_drawn = False
+
+    def _show(self, progress: Progress, seconds: float) -> None:
+        import shutil
+
+        from tqdm import tqdm
+
+        bar = " {bar} " if self._redraws else " "
+        line = tqdm.format_meter(
+            progress.done,
+            progress.total,
+            seconds,
+            ncols=min(100, shutil.get_terminal_size().columns - 1) if self._redraws else None,
+            prefix=progress.stage,
+            unit=_UNITS[progress.stage],
+            unit_scale=progress.stage == "reading",
+            bar_format="{desc}" + bar + "{n_fmt}/{total_fmt}, {rate_noinv_fmt}, {remaining} left",
+        )
+        print(f"\r{line}\x1b[K" if self._redraws else f"{line}\n", end="", file=sys.stderr, flush=True)
+        self._is_drawn = self._redraws
