@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from bethink.config import EmbedderConfig
 from bethink.errors import ConfigError, ModelError
+from bethink.models.cosines import CosineScale, measure_scale
 from bethink.models.sources import digest
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ class EndpointEmbedder:
         self._config = config
         self._url = config.endpoint.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         self._host = _host_of(self._url)
+        self._scale: CosineScale | None = None
         self.is_remote = not _is_loopback(self._host)
         self.fingerprint = f"endpoint-{digest(self._url, config.model, config.revision, config.passage_prefix)}"
 
@@ -44,6 +47,12 @@ class EndpointEmbedder:
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         return self._embed(self._config.query_prefix, [text], _QUERY_SECONDS).ravel()
+
+    def cosine_scale(self) -> CosineScale:
+        if self._scale is None:
+            as_questions = partial(self._embed, self._config.query_prefix, seconds=_QUERY_SECONDS)
+            self._scale = measure_scale(as_questions, self.embed_passages)
+        return self._scale
 
     def _embed(self, prefix: str, texts: Sequence[str], seconds: float) -> NDArray[np.float32]:
         import numpy as np

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from bethink.config import EmbedderConfig, RerankerConfig
+from bethink.models.cosines import CosineScale, measure_scale
 from bethink.models.languages import share_in_scripts
 from bethink.models.runtime import Runtime, is_whole
 from bethink.models.sources import Source, digest, source_of
@@ -69,16 +73,32 @@ class LocalEmbedder(_LocalModel):
         super().__init__(source, cache, config.threads)
         self._query_prefix = config.query_prefix or source.query_prefix
         self._passage_prefix = config.passage_prefix or source.passage_prefix
+        self._scale: CosineScale | None = None
         self.fingerprint = self._folder.name + (f"-{digest(self._passage_prefix)[:8]}" if self._passage_prefix else "")
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        import numpy as np
-
-        vectors = self._for_each(lambda text: self._embed(self._passage_prefix, text), texts)
-        return np.stack(vectors) if vectors else np.empty((0, 0), np.float32)
+        return self._embed_all(self._passage_prefix, texts)
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         return self._embed(self._query_prefix, text)
+
+    def cosine_scale(self) -> CosineScale:
+        """Measured once, and kept beside the model."""
+        if self._scale is None:
+            path = self._folder / f"cosines-{digest(self._query_prefix, self._passage_prefix)}.json"
+            try:
+                self._scale = CosineScale(*json.loads(path.read_bytes()))
+            except (OSError, ValueError, TypeError):
+                self._scale = measure_scale(partial(self._embed_all, self._query_prefix), self.embed_passages)
+                with suppress(OSError):  # A cache that is read-only costs only the measuring.
+                    path.write_text(json.dumps(self._scale), encoding="utf-8")
+        return self._scale
+
+    def _embed_all(self, prefix: str, texts: Sequence[str]) -> NDArray[np.float32]:
+        import numpy as np
+
+        vectors = self._for_each(partial(self._embed, prefix), texts)
+        return np.stack(vectors) if vectors else np.empty((0, 0), np.float32)
 
     def _embed(self, prefix: str, text: str) -> NDArray[np.float32]:
         import numpy as np

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 class Embedder(Protocol):
     """Turns text into vectors whose cosine says how close two texts are in meaning.
 
-    It may also have `familiarity(text) -> float`, from 0 to 1: how much of a text is in a language that it knows.
+    Ranking also uses these, if they are there:
+    - `familiarity(text)`, from 0 to 1: how much of a text is in a language that the model knows;
+    - `cosine_scale()`, a pair: a question's usual cosine with an unrelated passage, and with its answer.
     """
 
     @property
