@@ -2,14 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bethink.lexical._postings import Array, Postings, saturation
+from bethink.lexical._postings import Array
 from bethink.lexical._schema import KeywordField, Schema, TextField
 from bethink.lexical._segment import Segment
 
@@ -43,15 +42,6 @@ class LiveSegment:
         return {name: np.zeros(len(postings), np.uint32) for name, postings in self.segment.postings.items()}
 
 
-@dataclass(frozen=True)
-class ScoredField:
-    """One field of one segment, under the statistics of a snapshot."""
-
-    postings: Postings
-    saturations: NDArray[np.float64]  # By code.
-    ceilings: NDArray[np.float64]  # The largest saturation up to each code.
-
-
 class Snapshot:
     """Documents numbered through a sequence of segments, oldest first."""
 
@@ -67,11 +57,6 @@ class Snapshot:
 
     def average_length(self, field: str) -> float:
         return sum(part.total_lengths[field] for part in self.parts) / (self.doc_count or 1)
-
-    def scored_field(self, part: LiveSegment, field: str) -> ScoredField:
-        postings = part.segment.postings[field]
-        table = saturation(postings.arrays["code_freqs"], postings.arrays["code_lengths"], self.average_length(field))
-        return ScoredField(postings, table, np.maximum.accumulate(table))
 
     def live(self) -> Mask:
         return np.concatenate([np.empty(0, bool), *(part.mask() for part in self.parts)])

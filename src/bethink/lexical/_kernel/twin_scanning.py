@@ -85,9 +85,6 @@ class TokenBuffer:
         self._ids: dict[str, int] = {}
         self._tokens = array("I")
 
-    def __len__(self) -> int:
-        return len(self._tokens) // 3
-
     def add(self, doc: int, text: str) -> None:
         ids = self._ids
         for start, end, position, primary in spans(text):

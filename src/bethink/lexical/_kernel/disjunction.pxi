@@ -1,0 +1,105 @@
+# The best documents for an OR of terms: MaxScore (Turtle and Flood, 1995), a term at a time over windows of documents.
+#
+# Weak terms, which together cannot lift a document to the threshold, are not read through. The others are summed into
+# a window that fits the cache, and only documents that could still win are looked up in the weak ones.
+
+cdef uint32_t WINDOW = 8192
+# A look-up costs as much as summing dozens of postings, so terms count as weak only while few documents will need one.
+cdef double WEAK_SHARE = 0.5
+
+def tune(w, s):
+    global WINDOW, WEAK_SHARE
+    WINDOW, WEAK_SHARE = w, s
+
+
+cdef double chunk_ceiling(const Node* term) noexcept nogil:
+    cdef uint32_t block, code = 0
+    for block in range(term.low // BLOCK, (term.high - 1) // BLOCK + 1):
+        code = max(code, term.field.block_codes[block])
+    return rounded(term.weight * term.field.ceilings[min(code, term.field.last_code)])
+
+
+cdef int by_ceiling(const void* a, const void* b) noexcept nogil:
+    cdef double left = (<Node**>a)[0].ceiling, right = (<Node**>b)[0].ceiling
+    return (left > right) - (left < right)
+
+
+cdef void collect_any(Cursor* cursor, Node** terms, Level* level, Collector* best) noexcept nogil:
+    cdef Py_ssize_t i, count = 0, weak = 0
+    cdef double all_ceilings = 0, weak_ceilings = 0
+    cdef uint32_t start = 0
+    for i in range(cursor.node_count):
+        if cursor.nodes[i].kind == TERM and cursor.nodes[i].low < cursor.nodes[i].high:
+            terms[count] = cursor.nodes + i
+            terms[count].ceiling = chunk_ceiling(terms[count])
+            all_ceilings += terms[count].ceiling
+            count += 1
+    qsort(terms, count, sizeof(Node*), by_ceiling)
+    while start < cursor.size and (best.counting or all_ceilings > threshold(best)):
+        while not best.counting and weak < count and weak_ceilings + terms[weak].ceiling <= WEAK_SHARE * threshold(best):
+            weak_ceilings += terms[weak].ceiling
+            weak += 1
+        start += WINDOW
+        for i in range(weak, count):
+            sum_window(terms[i], start, level.sums)
+        level.own.count = 0
+        for i in range(weak, count):
+            drain_window(terms[i], level.sums, 0 if best.counting else threshold(best) - weak_ceilings, &level.own)
+        finish_candidates(cursor, &level.own, terms, weak, weak_ceilings, best)
+
+
+cdef inline void sum_window(Node* term, uint32_t end, double* sums) noexcept nogil:
+    """Add the term's postings below document `end` to the sums, and leave `at` past them."""
+    cdef const uint16_t* docs = term.field.docs
+    cdef const uint16_t* codes = <uint16_t*>term.field.codes
+    cdef const double* saturations = term.field.saturations
+    cdef size_t i = term.low, high = term.high
+    cdef uint32_t last_code = term.field.last_code, mask = WINDOW - 1
+    cdef double weight = term.weight
+    if term.field.wide_codes:
+        while i < high and docs[i] < end:
+            sums[docs[i] & mask] += posting_score(term, i)
+            i += 1
+    else:
+        while i < high and docs[i] < end:
+            sums[docs[i] & mask] += rounded(weight * saturations[min(<uint32_t>codes[i], last_code)])
+            i += 1
+    term.at = i
+
+
+cdef inline void drain_window(Node* term, double* sums, double floor, Matches* candidates) noexcept nogil:
+    """Clear the sums that the term touched, keeping those above the floor."""
+    cdef const uint16_t* docs = term.field.docs
+    cdef size_t i
+    cdef uint32_t doc, mask = WINDOW - 1
+    cdef double score
+    for i in range(term.low, term.at):
+        doc = docs[i]
+        score = sums[doc & mask]
+        sums[doc & mask] = 0
+        if score > floor and candidates.count < CHUNK:
+            append(candidates, doc, score)
+    term.low = term.at
+
+
+cdef inline void finish_candidates(Cursor* cursor, const Matches* candidates, Node** terms, Py_ssize_t weak,
+                                   double weak_ceilings, Collector* best) noexcept nogil:
+    cdef uint32_t i, doc, at
+    cdef Py_ssize_t j
+    cdef double score, reach
+    cdef Node* term
+    for i in range(candidates.count):
+        doc, score, reach = candidates.docs[i], candidates.scores[i], weak_ceilings
+        if not is_eligible(best, cursor, doc):
+            continue
+        best.total += 1
+        for j in range(weak - 1, -1, -1):
+            if score + reach < threshold(best):
+                break
+            term = terms[j]
+            at = bisect(term.field.docs, term.low, term.high, doc)
+            if at < term.high and term.field.docs[at] == doc:
+                score += posting_score(term, at)
+            reach -= term.ceiling
+        else:
+            offer(best, cursor.base + doc, score)
