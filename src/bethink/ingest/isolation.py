@@ -68,7 +68,7 @@ class IsolatedReading:
             timed_out.set()
             worker.kill()
 
-        timer = threading.Timer(self._seconds, give_up)
+        timer = threading.Timer(min(self._seconds, threading.TIMEOUT_MAX), give_up)
         timer.daemon = True
         timer.start()
         try:

@@ -21,10 +21,10 @@ _LIST_ITEM = r"\n[ \t]*+(?=[-*+•] |\d{1,3}[.)] |\|)"
 _SENTENCE = rf"{_STOP}(?![a-z])|[。！？．](?![。！？．\d]){_CLOSERS}\s*+|{_LIST_ITEM}"
 # Each ends where the next part would start. The best kind comes first.
 _BREAKS = tuple(map(re.compile, (_SENTENCE, _STOP, r"\n\s*+", r"[,;:]\s++|[，、；：]\s*+", r"\s++", r"[^\w\s]")))
-_SENTENCE_OR_LINE = (_BREAKS[0], _BREAKS[1], _BREAKS[2])
+_SENTENCE_OR_LINE = _BREAKS[:3]
 
-# Parts that are evened out all move when one of them changes, so no more than this many are evened out together.
-_PARTS_EVENED_TOGETHER = 3
+# Even parts all move when one of them is edited, so a longer paragraph is first cut where its content says.
+_MOST_PARTS_EVENED = 3
 
 
 class Splitter:
@@ -33,9 +33,7 @@ class Splitter:
     def __init__(self, text: str, size: int, overlap: int) -> None:
         self._text, self._size, self._overlap = text, size, overlap
         self._tokens = TokenMap(text)
-
-    def count(self, start: int, end: int) -> int:
-        return self._tokens.count(start, end)
+        self.count = self._tokens.count
 
     def split(self, start: int, body: int, end: int) -> Iterator[Span]:
         """Spans with no space at either end. What lies between `start` and `body` stays with the words after it."""
@@ -62,17 +60,15 @@ class Splitter:
         Filling from the left would let one edit move every later cut. Here the cuts are tried in an order that
         comes from a hash of the text at each, so an edit is felt only a piece or two away.
         """
-        latin, last = self._tokens.latin, len(cuts) - 1
-        tokens_before = [0, *accumulate(map(self._tokens.count, cuts, cuts[1:]))]
-
-        def order(index: int) -> int:
-            cut = cuts[index]
-            around = latin[max(cut - 40, cuts[index - 1]) : cut]
-            introduces = around.rstrip().endswith(b":")  # a list or some code, which should stay with it
-            return crc32(self._text[cut : min(cut + 80, cuts[index + 1])].encode(), crc32(around)) - (introduces << 32)
-
+        text, last = self._text, len(cuts) - 1
+        tokens_before = [0, *accumulate(map(self.count, cuts, cuts[1:]))]
+        # A paragraph that ends in a colon introduces a list or some code, so the cut after it is dropped first.
+        order = [
+            0 if text.find(":\n\n", max(cut - 12, 0), cut) >= 0 else crc32(text[max(cut - 40, 0) : cut + 80].encode())
+            for cut in cuts
+        ]
         previous, following = list(range(-1, last)), list(range(1, last + 2))
-        for index in sorted(range(1, last), key=order):
+        for index in sorted(range(1, last), key=order.__getitem__):
             left, right = previous[index], following[index]
             if tokens_before[right] - tokens_before[left] <= size:
                 following[left], previous[right] = right, left
@@ -84,15 +80,15 @@ class Splitter:
         return pieces
 
     def _split_paragraph(self, start: int, body: int, end: int, tokens: int) -> Iterator[Span]:
-        stretch = _PARTS_EVENED_TOGETHER * (self._size - self._overlap)
-        cuts = [start, end]
-        if tokens > 2 * stretch:
-            cuts = self._sentence_cuts(start, max(start, body), end, stretch)
-        for low, high, _ in self._pack(cuts, stretch):
-            if low > start:
-                low = self._overlap_start(start, low, _BREAKS[:3])
-            yield from self._split_evenly(low, body, high)
-            start = low
+        stretch = 2 * (self._size - self._overlap)
+        starts = [start]
+        if tokens > _MOST_PARTS_EVENED * self._size:
+            pieces = self._pack(self._sentence_cuts(start, max(start, body), end, stretch), stretch)
+            least = self._size // 4  # a smaller piece stays with its neighbour
+            starts += [low for low, _, count in pieces[1 + (pieces[0][2] < least) :] if count >= least]
+        for low, high in pairwise([*starts, end]):
+            start = self._overlap_start(start, low, _SENTENCE_OR_LINE)
+            yield from self._split_evenly(start, body, high)
 
     def _sentence_cuts(self, start: int, body: int, end: int, stretch: int) -> list[int]:
         """The starts of sentences, and of lines where no sentence ends for a long while."""

@@ -36,8 +36,7 @@ class TokenMap:
 
     def __init__(self, text: str) -> None:
         # Each character beyond Latin-1 becomes "?" and so one token, which is what BERT makes of other scripts.
-        self.latin = text.encode("latin-1", "replace")
-        self._marks = _mark_tokens(self.latin)
+        self._marks = _mark_tokens(text.encode("latin-1", "replace"))
 
     def count(self, start: int, end: int) -> int:
         return self._marks.count(_TOKEN, start, end)

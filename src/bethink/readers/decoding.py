@@ -51,8 +51,10 @@ class DecodedText:
 
     def _move_to(self, offset: int) -> tuple[int, int]:
         """Counts from the last place asked for, so that locating a file's chunks in order takes linear time."""
-        low, high, sign = (self._offset, offset, 1) if offset >= self._offset else (offset, self._offset, -1)
-        between = self._on_disk[low:high].replace("\r", "\r\n")
+        sign = 1 if offset >= self._offset else -1
+        between = self._on_disk[self._offset : offset] if sign > 0 else self._on_disk[offset : self._offset]
+        if "\r" in between:
+            between = between.replace("\r", "\r\n")
         self._offset = offset
         self._line += sign * between.count("\n")
         self._byte += sign * len(between.encode(self._encoding, self._errors))
@@ -116,9 +118,8 @@ def _guess_encoding(data: bytes) -> str:
     stray_bytes = len(data) - len(valid.encode())
     if len(valid) - len(valid.encode("ascii", "ignore")) >= stray_bytes:
         return "utf-8"
-    first = _HIGH_BYTES.search(data)
-    start = data.rfind(b"\n", 0, first.start()) + 1 if first else 0
-    start = max(start, first.start() - 1000) if first else 0
+    first_high_byte = len(data) - len(data.lstrip(bytes(range(128))))
+    start = max(first_high_byte - 1000, 0)
     sample = data[start : start + _SAMPLE_BYTES]
     if len(sample) == _SAMPLE_BYTES:
         sample = sample[: sample.rfind(b"\n") + 1] or sample  # not in the middle of a character
@@ -137,5 +138,8 @@ def _looks_western(sample: bytes) -> bool:
     Western text has accents and curly quotes one or two at a time, and no symbols inside its words.
     """
     runs = [len(run) for run in _HIGH_BYTES.findall(sample)]
+    # Turkish reads as if it were Icelandic, with ð, ý and þ, but lacks the á and í of that language.
+    if re.search(rb"[\xf0\xfd\xfe]", sample) and not re.search(rb"[\xe1\xed]", sample):
+        return False
     in_long_runs = sum(length for length in runs if length > 3)
     return in_long_runs * 4 <= sum(runs) and len(_SYMBOL_IN_WORD.findall(sample)) * 20 <= len(runs)

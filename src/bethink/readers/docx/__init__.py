@@ -42,10 +42,10 @@ def _read(package: Package) -> Document:
 
 def _notes(package: Package, parts: dict[str, list[str]], styles: Styles) -> Notes:
     notes: Notes = {}
-    for kind in ("footnote", "endnote", "comment"):
+    for kind in ("comment", "footnote", "endnote"):  # comments first, since a note may have one
         for part in parts.get(f"{kind}s", ()):
             for note in package.elements(part, kind):
-                if text := Story(styles, {}).text(note):
+                if text := Story(styles, notes).text(note):
                     by = f" by {author}" if (author := attribute(note, "author")) else ""
                     notes[f"{kind}Reference", attribute(note, "id")] = f"{kind.capitalize()}{by}: {text}"
     return notes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 import threading
 from collections import defaultdict
@@ -16,12 +17,13 @@ from bethink.readers.document import Block, Document
 from bethink.readers.metadata import clean_name, stated_title
 from bethink.readers.pdf.annotations import annotation_texts
 from bethink.readers.pdf.columns import in_reading_order
-from bethink.readers.pdf.lines import UNSPACED, in_logical_order, join_rows
+from bethink.readers.pdf.lines import UNSPACED, Piece, in_logical_order, join_rows
 from bethink.readers.pdf.paragraphs import Bookmark, page_blocks
 from bethink.readers.pdf.spelling import mend_spelling
 from bethink.readers.pdf.words import PageText
 
 _WIDEST_SPACE = 0.75  # times the height of a line; a wider gap may be a gutter
+_MOST_UNNUMBERED_PAGES = 40  # before the one that is printed as page 1
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents
 
 
@@ -57,7 +59,19 @@ def _read_page(page: pypdfium2.PdfPage, bookmarks: list[Bookmark], number: int) 
     if text.direction == "down" and any(UNSPACED.match(piece.text) for piece in pieces):
         # PDFium takes vertical lines from the left, but they are read from the right.
         pieces.sort(key=lambda piece: (round(piece.middle / 3), piece.left))
-    return list(page_blocks(join_rows(in_reading_order(pieces), math.inf), bookmarks, number))
+    lines = join_rows(in_reading_order(_without_page_number(pieces, number)), math.inf)
+    return list(page_blocks(lines, bookmarks, number))
+
+
+def _without_page_number(pieces: list[Piece], page: int) -> list[Piece]:
+    """A number alone at the foot would be a passage of its own, or come between two columns."""
+    if len(pieces) < 2:
+        return pieces
+    lowest, above = heapq.nlargest(2, pieces, key=lambda piece: piece.middle)
+    printed = {str(page - unnumbered) for unnumbered in range(_MOST_UNNUMBERED_PAGES)}
+    if lowest.text in printed and lowest.middle - above.middle > 2 * lowest.height:
+        return [piece for piece in pieces if piece is not lowest]
+    return pieces
 
 
 def _bookmarks(document: pypdfium2.PdfDocument) -> defaultdict[int, list[Bookmark]]:

@@ -12,6 +12,8 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f]")
 LINE_END_HYPHEN = "\ufffe"  # as PDFium marks it
 
+_DOT_LEADER = re.compile(r" ?(?:\. ?){5,}+")
+
 
 @dataclass(slots=True)
 class Piece:
@@ -78,4 +80,4 @@ def _joined(row: list[Piece]) -> Piece:
         parts.append(("" if touching else "\t" if gap > 2 else " ") + piece.text)
     longest = max(row, key=lambda piece: len(piece.text))
     left, right = min(piece.left for piece in row), max(piece.right for piece in row)
-    return Piece("".join(parts), left, right, longest.middle, longest.height, row[0].spaced)
+    return Piece(_DOT_LEADER.sub("\t", "".join(parts)), left, right, longest.middle, longest.height, row[0].spaced)

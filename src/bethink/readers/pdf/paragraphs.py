@@ -60,7 +60,7 @@ def _line_pitch(lines: list[Piece]) -> float:
 def _flow(lines: list[Piece], pitch: float) -> str:
     parts = []
     for index, (line, following) in enumerate(pairwise(lines)):
-        column = max(near.width for near in lines[max(index - 3, 0) : index + 4] if near.distance_to(line) <= 0)
+        column = max(near.width for near in lines[max(index - 3, 0) : index + 4] if _share_a_margin(near, line))
         gap = _gap(line, following, pitch, column)
         hyphenated = gap == " " and re.search(rf"\w[-‐\xad{LINE_END_HYPHEN}]$", line.text[-2:])
         if line.text[-1] in ("\xad", LINE_END_HYPHEN) or hyphenated:
@@ -70,6 +70,10 @@ def _flow(lines: list[Piece], pitch: float) -> str:
         else:
             parts.append(line.text + gap)
     return "".join(parts) + (lines[-1].text if lines else "")
+
+
+def _share_a_margin(one: Piece, other: Piece) -> bool:
+    return min(abs(one.left - other.left), abs(one.right - other.right)) <= 2 * other.height
 
 
 def _gap(line: Piece, following: Piece, pitch: float, column_width: float) -> str:

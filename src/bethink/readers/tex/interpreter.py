@@ -102,8 +102,10 @@ class Interpreter:
             self._out.gap(SPACE)
             self._stream.push(text("["), *self._text_argument(), text("]"))
         elif name in ("frac", "dfrac", "tfrac"):
-            above, below = self._stream.argument(), self._stream.argument()
-            above, below = ([text("("), *part, text(")")] if len(part) > 1 else part for part in (above, below))
+            above, below = (
+                part if spelled(part).lstrip("\\").isalnum() else [text("("), *part, text(")")]
+                for part in (self._stream.argument(), self._stream.argument())
+            )
             self._stream.push(*above, text("/"), *below)
         elif name == "texorpdfstring":
             self._stream.argument()

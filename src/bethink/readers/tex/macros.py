@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from bethink.readers.tex.tokens import Token, TokenStream, spelled
@@ -38,8 +39,8 @@ class Macros:
 
     def _define(self, name: str, parameters: int, default: list[Token] | None) -> None:
         body = self._stream.argument()
-        # One that works with LaTeX's insides (\@name) is better read as an unknown command, whose arguments are text.
-        if not any(token.kind == "command" and "@" in token.text and len(token.text) > 2 for token in body):
+        # One that calls LaTeX's insides (\@name) may take arguments unseen. Left unknown, those are read as text.
+        if parameters or not any(token.kind == "command" and re.search(r"@\w", token.text) for token in body):
             self._defined[name] = _Macro(body, parameters, default)
 
     def expand(self, call: Token) -> bool:

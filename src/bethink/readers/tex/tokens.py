@@ -14,7 +14,7 @@ _TOKEN = re.compile(
     rf"""(?P<ignored>%[^\n]*+(?:\n[ \t]*+(?!\n))?
             | \\begin\{{comment\}}.*?(?:\\end\{{comment\}}|\Z)
             | \\iffalse\b.*?\\(?:fi|else)\b
-            | \\[a-zA-Z]++[ ]?=?[ ]?{_LENGTH}(?:[ ](?:plus|minus)[ ]?{_LENGTH})*+ )
+            | \\[a-z]*(?:skip|kern|indent|sep|width|height|margin)[ =]*+{_LENGTH}(?:[ ](?:plus|minus)[ ]?{_LENGTH})*+ )
       | \\begin\{{(?P<environment>(?:[Vv]erbatim|lstlisting|minted|alltt)\*?)\}}(?:\[[^\]]*+\])?(?:\{{\w++\}})?\n?
             (?P<listing>.*?)(?:\\end\{{(?P=environment)\}}|\Z)
       | \\(?:verb\*?|lstinline)(?P<delimiter>[^\w\s{{\[])(?P<code>[^\n]*?)(?P=delimiter)
