@@ -52,8 +52,14 @@ _LINK = r"\\?[\"']?[ \t]{0,3}(?::=|=>|[:=])[ \t]{0,3}| is:? | "
 # The value is only looked at, since it may itself be a name, as in "the secret token=…".
 _ASSIGNED = re.compile(rf"(?i)(?P<name>{_NAMES})(?=(?P<link>{_LINK}){_VALUE})")
 # What code and examples put where a secret would go: variables, attributes, paths and placeholders.
-_REFERENCE = re.compile(r"[$%<{\[*~/=]|\.{1,3}(?:/|$)|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|[A-Z]+(?:_[A-Z]+)+$")
-_NOT_A_VALUE = re.compile(r"(?i)(?:none|null|true|false|string|undefined)$|.*(?:password|passwd|secret|token|key)$")
+_REFERENCE = re.compile(
+    r"\$(?:[({]|\w+$)|%[\w(]+[%)]|[<{\[=]|\*+$|~?\.{0,3}/[\w./-]*$|\.{3}|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|[A-Z]+(?:_[A-Z]+)+$"
+)
+_CODE_WORD = re.compile(
+    r"none|null|true|false|string|secretstr|text|bytes|undefined|required|optional|await"
+    r"|(?:[a-z]+_){0,2}(?:password|passwd|secret|token|key)",
+    re.IGNORECASE,
+)
 
 
 def redact(text: str) -> str:
@@ -80,12 +86,16 @@ def _without_assigned_values(text: str) -> str:
 
 
 def _is_secret(match: re.Match[str], value: str) -> bool:
-    if _REFERENCE.match(value) or _NOT_A_VALUE.match(value):
+    name, link = match["name"], match["link"]
+    in_environment = name.isupper() and link == "="  # where a bare word is a value, not a variable
+    if _REFERENCE.match(value) or (match["bare"] and not in_environment and _CODE_WORD.fullmatch(value)):
         return False
-    is_password = "pass" in match["name"].lower() or "pwd" in match["name"].lower()
+    is_password = "pass" in name.lower() or "pwd" in name.lower()
     mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value)
-    if match["link"] in (" ", " is ", " is: "):  # prose, or an option and its argument
-        return mixed and " " not in value and len(value) >= (6 if is_password else 16)
+    if link in (" ", " is ", " is: "):  # prose, or an option and its argument
+        is_pair = link == " " and "=" in value.rstrip("=")
+        return mixed and " " not in value and not is_pair and len(value) >= (6 if is_password else 16)
     if is_password:
-        return mixed or bool(match["quote"]) or match["link"] == "=" or len(value) >= 12
-    return " " not in value and len(value) >= (8 if mixed else 20)
+        starts_a_sentence = match["bare"] and ":" in link and match.string.startswith(" ", match.end("bare"))
+        return mixed or not starts_a_sentence
+    return " " not in value and len(value) >= (8 if mixed or (in_environment and not value.isdigit()) else 20)

@@ -88,7 +88,7 @@ def _add_paths(effects: Effects, command: Command, cwd: str) -> None:
     elif program == "dd":
         effects.writes += [resolved(word[3:], cwd) for word in operands if word.startswith("of=")]
     effects.reads += [cwd, *paths, *(resolved(word, cwd) for word in command.inputs + values if word)]
-    effects.searches += [fixed_part(path) for path in paths if "/*/" in path or "**" in path]
+    effects.searches += [fixed_part(path) for path in paths if "**" in path]
     recursive = program.endswith("grep") and any(map(_RECURSIVE_OPTION.fullmatch, arguments))
     if recursive or program in _SEARCHERS or (program == "git" and arguments[:1] == ["grep"]):
         effects.searches += _search_roots(program, arguments, cwd)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bethink.policy.effects import Effects
@@ -77,4 +78,7 @@ def _real(path: str) -> str:
 
 
 def _holds(folder: str, path: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+    """`path` may be a shell's glob."""
+    outer, inner = folder.rstrip(os.sep).split(os.sep), path.split(os.sep)
+    pairs = zip(outer, inner, strict=False)
+    return len(inner) >= len(outer) and all(name == glob or fnmatchcase(name, glob) for name, glob in pairs)

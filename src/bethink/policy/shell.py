@@ -16,7 +16,7 @@ _TOKEN = re.compile(
       | (?P<separator>[\n;|&()])""",
     re.VERBOSE,
 )
-_PLAIN = re.compile(r"""[^ \t\r\n;|&()<>'"`$\\]+""")
+_LITERAL = re.compile(r"""[^ \t\r\n;|&()<>'"`$\\]+|'([^']*)'?|\$'((?:\\.|[^'\\])*+)'?""", re.DOTALL)
 _PLAIN_IN_QUOTES = re.compile(r'[^"`$\\]+')
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 
@@ -203,14 +203,9 @@ class _Scanner:
         parts = []
         while self._at < len(self._text):
             char = self._text[self._at]
-            if plain := _PLAIN.match(self._text, self._at):
-                parts.append(plain[0])
-                self._at = plain.end()
-            elif char == "'":
-                end = self._text.find("'", self._at + 1)
-                end = len(self._text) if end < 0 else end
-                parts.append(self._text[self._at + 1 : end])
-                self._at = end + 1
+            if literal := _LITERAL.match(self._text, self._at):
+                parts.append(literal[literal.lastindex or 0])
+                self._at = literal.end()
             elif char == '"':
                 self._at += 1
                 parts.append(self._double_quoted(depth))
@@ -245,4 +240,4 @@ class _Scanner:
             # `$(which curl) URL` runs curl.
             return inner[0].words[-1] if inner and inner[0].program in ("which", "command") else "$()"
         self._at += 1
-        return "" if pair == "$'" else "$"
+        return "$"

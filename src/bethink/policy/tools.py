@@ -98,8 +98,10 @@ def _add_script(effects: Effects, script: str, cwd: str, config: TrustConfig) ->
     lines = [text.replace("\\n", "\n").replace('\\"', '"') for _, text in _SCRIPT_COMMAND.findall(script)]
     for line in lines:
         add_command_line(effects, line, cwd, config)
-    for name in dict.fromkeys(_SCRIPT_TOOL.findall(script)):
-        if not (lines and name in _SHELL_TOOLS):
+    names = _SCRIPT_TOOL.findall(script)
+    all_spelled_out = len(lines) >= sum(name in _SHELL_TOOLS for name in names)
+    for name in dict.fromkeys(names):
+        if not (all_spelled_out and name in _SHELL_TOOLS):
             inner = effects_of(ToolCall(name), config)
             effects.outside = effects.outside or inner.outside
             effects.may_return_hits |= inner.may_return_hits

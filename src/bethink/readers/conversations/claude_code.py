@@ -36,7 +36,9 @@ _NOTICES = (
     "Base directory for this skill:",
     "Stop hook feedback:",
     "Unknown slash command:",
-    "[Image: ",
+    "[Image: source: ",
+    "<task-notification>",
+    "<bash-stdout>",
 )
 _OUTSIDE_ORIGINS = ("channel", "peer")
 _OUTSIDE_MESSAGE = re.compile(r"\s*<(?:channel|teammate-message|cross-session-message)[\s>]")
