@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from bethink import Engine
+from support.fakes import WordEmbedder
+
 REPOSITORY = Path(__file__).resolve().parent.parent
 
 
@@ -33,3 +36,20 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("set PUBLIC_DATA to the folder of public data sets")
     return folder
+
+
+@pytest.fixture
+def embedder():
+    return WordEmbedder()
+
+
+@pytest.fixture
+def engine(tmp_path, embedder):
+    with Engine.open(tmp_path / "workspace", embedder=embedder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "notes").mkdir()
+    return tmp_path / "notes"

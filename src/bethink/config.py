@@ -66,6 +66,7 @@ class RecallConfig:
     fusion: str = _setting("score", "Fuse standardised scores, or reciprocal ranks (k 60).", choices=("score", "rrf"))
     candidates: int = _setting(100, "Candidates from each of keyword and vector search.", least=1, most=10_000)
     rerank_top: int = _setting(20, "Hits that the reranker reads.", least=1, most=1000)
+    signals_off: tuple[str, ...] = _setting((), "Ranking signals to switch off; `bethink eval` shows each one's worth.")
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,16 @@ class Config:
         config = _checked_table(cls(), values, "")
         if config.index.overlap_tokens * 2 > config.index.chunk_tokens:
             raise ConfigError("index.overlap_tokens must be at most half of index.chunk_tokens")
+        if config.index.analyzer != IndexConfig.analyzer:
+            _check_analyzer(config.index.analyzer)
         return config
+
+
+def _check_analyzer(name: str) -> None:
+    import Stemmer
+
+    if name not in (known := ["standard", *Stemmer.algorithms()]):
+        raise ConfigError(f"index.analyzer must be one of {', '.join(known)}, not {name!r}")
 
 
 def _checked_table(defaults: T, values: Mapping[str, Any], prefix: str) -> T:

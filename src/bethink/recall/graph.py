@@ -110,7 +110,9 @@ class Graph:
                 if name not in other.text or (other.kind == "document" and other.thread == seed.thread):
                     continue
                 is_later = other.kind != "document" and (other.created_at, other.position) > _when(seed)
-                yield Tie(other.row, seed.row, _LATER_TURN if is_later else _SHARED_NAME, f"shares {name}")
+                # Ranking has already weighed a name that the question holds.
+                if is_later or not set(terms) <= set(self._question.terms):
+                    yield Tie(other.row, seed.row, _LATER_TURN if is_later else _SHARED_NAME, f"shares {name}")
 
     def _holding(self, terms: Sequence[str], field: str, most: int) -> dict[int, Passage]:
         if not terms:

@@ -36,12 +36,12 @@ def supplements(
             chosen[row] = Supplement(Ranked(row, by_row[seed].score * _SCORE_SHARE, confidence, source), seed, reason)
 
     seeds = list(primary.values())[:_SEEDS]
-    for tie in graph.walk(seeds, primary, _MOST_TIED):
-        choose(tie.row, tie.seed, "graph", tie.reason)
     for passage in primary.values() if expand else seeds:
         for row, offset in neighbours(view, passage, 1):
             if expand or _needs(passage, offset):
                 choose(row, passage.row, "context", "before" if offset < 0 else "after")
+    for tie in graph.walk(seeds, {**primary, **view.passages(list(chosen))}, _MOST_TIED):
+        choose(tie.row, tie.seed, "graph", tie.reason)
     return list(chosen.values())
 
 

@@ -58,4 +58,7 @@ class Database(Protocol):
     def create(self, db: Transaction, statement: str) -> None:
         """Run one statement of the schema."""
 
+    def erase_remnants(self) -> None:
+        """Leave no byte of deleted rows on disk. It is called outside any transaction."""
+
     def close(self) -> None: ...

@@ -96,6 +96,7 @@ CREATE TABLE passages (
 CREATE INDEX passages_by_thread ON passages (thread, position);
 CREATE INDEX passages_by_source ON passages (source_id);
 CREATE INDEX passages_by_text ON passages (text_hash);
+CREATE INDEX passages_by_time ON passages (created_at);
 CREATE INDEX passages_secret ON passages (class) WHERE class = 2;
 
 -- Little-endian float16. The key starts with the text's hash, and ends with that of what is embedded with it.

@@ -63,6 +63,13 @@ class SqliteDatabase:
     def create(self, db: Transaction, statement: str) -> None:
         db.run(statement)
 
+    def erase_remnants(self) -> None:
+        with self._writing, self._connection() as connection:
+            connection.execute("VACUUM")  # secure_delete misses the copies that rebalancing a page leaves
+            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise StorageError(f"another process keeps reading {self.path}, so old copies remain: try again")
+
     def close(self) -> None:
         self._closed = True
         while self._idle:

@@ -87,7 +87,7 @@ def follow(events: Iterator[SyncEvent], args: argparse.Namespace) -> None:
                 case FileSkipped(path, reason) if not args.json and (skips < _MOST_SKIPS_PRINTED or args.verbose):
                     skips += 1
                     display.erase()
-                    warn(safe_line(f"skipped {printable_path(path)}: {reason}"))
+                    warn(f"skipped {printable_path(path)}: {reason}")
                 case FileIndexed(path) | FileRemoved(path) if args.dry_run and not args.json:
                     verb = "read" if isinstance(event, FileIndexed) else "remove"
                     print(safe_line(f"would {verb} {printable_path(path)}"))

@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 
 import bethink
 from bethink.errors import BethinkError, InvalidRequestError
-from bethink.surfaces.cli.terminal import warn
+from bethink.surfaces.cli.terminal import report_failure, warn
 
-_MODULES = ("indexing", "finding", "status")
+_MODULES = ("indexing", "finding", "sessions", "status", "eval")
 
 _EXAMPLE = """\
 example:
@@ -77,7 +77,7 @@ def run(argv: list[str] | None) -> int:
         status: int = args.run(args) or 0
         sys.stdout.flush()
     except BethinkError as error:
-        warn(str(error))
+        report_failure(error)
         return 2
     except KeyboardInterrupt:
         warn("interrupted; what was finished is kept")

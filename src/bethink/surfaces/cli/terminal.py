@@ -41,7 +41,15 @@ def file_link(text: str, path: str) -> str:
 
 
 def warn(message: str) -> None:
-    print(f"bethink: {safe(message)}", file=sys.stderr)
+    print(f"bethink: {safe_line(message)}", file=sys.stderr)
+
+
+def report_failure(error: Exception) -> None:
+    """One line. A query's syntax error draws a caret under it, which only a person is shown."""
+    first, _, caret = str(error).partition("\n") if hasattr(error, "offset") else (str(error), "", "")
+    warn(first)
+    if caret and sys.stderr.isatty():
+        print(safe(caret), file=sys.stderr)
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

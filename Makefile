@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNEL := $(wildcard src/bethink/lexical/_kernel/*.pyx src/bethink/lexical/_kernel/*.pxi src/bethink/lexical/_kernel/*.h)
+
+# Models and the demo's workspace stay in the checkout.
+export BETHINK_MODEL_CACHE ?= $(CURDIR)/.cache/models
+DEMO := $(BIN)/bethink --workspace .cache/demo
+
+.PHONY: demo test lint setup pins
+
+demo: setup
+	$(DEMO) add examples/notes
+	$(DEMO) recall "why did we stop using Kafka?" --limit 2
+
+test: setup
+	$(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml setup.py requirements-dev.txt $(KERNEL)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Pins the newest releases that pyproject.toml allows. Needs uv.
+pins:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade --quiet \
+		--no-header --no-annotate --output-file requirements-dev.txt
