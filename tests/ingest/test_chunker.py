@@ -3,11 +3,11 @@ import statistics
 from itertools import pairwise
 
 import pytest
-from support.documents import chunks
 
 from bethink.errors import InvalidRequestError
 from bethink.ingest.chunker import SentenceChunker, estimate_tokens
 from bethink.readers import Block, Document
+from support.documents import chunks
 
 WORDS = ["the", "broker", "keeps", "a", "log", "of", "every", "message", "until", "all", "replicas", "have", "it"]
 

@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.documents import docx, paragraph, pdf
-from support.faulty_reader import FaultyReader
 
 from bethink.errors import UnreadableFileError
 from bethink.ingest.chunker import SentenceChunker
 from bethink.ingest.isolation import IsolatedReading
 from bethink.readers import Block, Document, default_readers, reader_for
+from support.documents import docx, paragraph, pdf
+from support.faulty_reader import FaultyReader
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@ import subprocess
 import sys
 
 import pytest
-from support.documents import read
 
 from bethink.config import LimitsConfig
 from bethink.errors import UnreadableFileError
 from bethink.ingest.chunker import SentenceChunker
 from bethink.readers import Block, Document, default_readers, reader_for
+from support.documents import read
 
 NAMES = ["a.txt", "a.md", "a.rst", "a.tex", "a.html", "a.pdf", "a.docx"]
 

@@ -1,11 +1,11 @@
 import random
 
 import pytest
-from support.documents import chunks, docx, paragraph, read, run, text_of
 
 from bethink.config import LimitsConfig
 from bethink.errors import UnreadableFileError
 from bethink.records import Location
+from support.documents import chunks, docx, paragraph, read, run, text_of
 
 STYLES = """
 <w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>

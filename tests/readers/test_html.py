@@ -1,4 +1,5 @@
 import pytest
+
 from support.documents import chunks, read, text_of
 
 PAGE = """\

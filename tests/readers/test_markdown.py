@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from markdown_it import MarkdownIt
+
 from support.documents import chunks, read, text_of
 
 AWKWARD = """\

@@ -1,8 +1,8 @@
 import pytest
-from support.documents import chunks, pdf, read, text_of
 
 from bethink.errors import UnreadableFileError
 from bethink.records import Location
+from support.documents import chunks, pdf, read, text_of
 
 LEFT = [
     "The first column begins with a",
@@ -40,6 +40,15 @@ def test_columns_are_read_in_order_however_they_were_drawn():
     title = [(120, 740, "A title that reaches across both columns")]
     for drawn in (left + right, right + left, by_row(left, right), by_row(right, left)):
         assert text_of("a.pdf", pdf(title + drawn)) == f"{title[0][2]}\n\n{PROSE}"
+
+
+def test_a_line_that_nearly_touches_the_next_column_stays_in_its_own():
+    assert text_of("a.pdf", pdf(by_row(column(72, LEFT), column(208, RIGHT)))) == PROSE
+
+
+def test_a_page_that_was_turned_reads_as_before():
+    for rotation in (90, 180, 270):
+        assert text_of("a.pdf", pdf(column(72, LEFT + RIGHT), rotation=rotation)) == PROSE
 
 
 def test_three_columns_are_read_in_order():

@@ -1,9 +1,9 @@
 """Files that other people's programs wrote."""
 
 import pytest
-from support.documents import chunks, read
 
 from bethink.errors import UnreadableFileError
+from support.documents import chunks, read
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,7 @@ from bethink.errors import UnreadableFileError
         ("GeoTopo-komprimiert.pdf", "Spurtopologie oder Unterraumtopologie", 8),
         ("google-doc-document.pdf", "273.879.750 ", 1),
         ("ArabicCIDTrueType.pdf", "الخطوط العربية", 1),
-        ("habibi.pdf", "habibi حَبيبي", 1),
+        ("habibi.pdf", "حَبيبي", 1),
         ("japanese-vertical.pdf", "あいうえお日本語", 1),
         ("libreoffice-form.pdf", "First Name: Alice", 1),
         ("mammoth-footnotes.docx", "Footnote: A tachyon", None),

@@ -1,4 +1,5 @@
 import pytest
+
 from support.documents import chunks, read, text_of
 
 PAPER = r"""\documentclass[11pt]{article}

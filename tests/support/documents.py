@@ -23,7 +23,7 @@ def text_of(name, data):
     return "\n\n".join(chunk.text for chunk in chunks(name, data, size=100_000))
 
 
-def pdf(*pages, bookmarks=(), title="", field=None):
+def pdf(*pages, bookmarks=(), title="", field=None, rotation=0):
     """Each page is a list of (x, y, text) in the order of drawing; a bookmark is (title, index of its page)."""
     objects = ["", "", "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"]
 
@@ -37,7 +37,7 @@ def pdf(*pages, bookmarks=(), title="", field=None):
         drawing = "\n".join(f"BT /F 10 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in lines)
         content = add(f"<< /Length {len(drawing)} >>\nstream\n{drawing}\nendstream")
         page = f"/Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents {content}"
-        kids.append(add(f"<< /Type /Page {page} /Annots [{'' if kids else widget}] >>"))
+        kids.append(add(f"<< /Type /Page {page} /Rotate {rotation} /Annots [{'' if kids else widget}] >>"))
     following = ""
     for name, index in reversed(bookmarks):
         following = add(f"<< /Title ({name}) /Dest [{kids[index]} /Fit] {following and '/Next ' + following} >>")

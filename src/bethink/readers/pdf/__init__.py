@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import math
 import threading
 from collections import defaultdict
 from contextlib import closing
@@ -16,13 +15,12 @@ from bethink.errors import UnreadableFileError
 from bethink.readers.document import Block, Document
 from bethink.readers.metadata import clean_name, stated_title
 from bethink.readers.pdf.annotations import annotation_texts
-from bethink.readers.pdf.columns import in_reading_order
-from bethink.readers.pdf.lines import UNSPACED, Piece, in_logical_order, join_rows
+from bethink.readers.pdf.columns import in_reading_order, phrases
+from bethink.readers.pdf.lines import Piece, in_logical_order, join_rows
 from bethink.readers.pdf.paragraphs import Bookmark, page_blocks
 from bethink.readers.pdf.spelling import mend_spelling
-from bethink.readers.pdf.words import PageText
+from bethink.readers.pdf.words import page_words
 
-_WIDEST_SPACE = 0.75  # times the height of a line; a wider gap may be a gutter
 _MOST_UNNUMBERED_PAGES = 40  # before the one that is printed as page 1
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents
 
@@ -53,13 +51,8 @@ def _read(document: pypdfium2.PdfDocument) -> Document:
 
 
 def _read_page(page: pypdfium2.PdfPage, bookmarks: list[Bookmark], number: int) -> list[Block]:
-    with closing(page.get_textpage()) as text_page:
-        text = PageText(text_page)
-        pieces = join_rows(in_logical_order(text.words()), _WIDEST_SPACE)
-    if text.direction == "down" and any(UNSPACED.match(piece.text) for piece in pieces):
-        # PDFium takes vertical lines from the left, but they are read from the right.
-        pieces.sort(key=lambda piece: (round(piece.middle / 3), piece.left))
-    lines = join_rows(in_reading_order(_without_page_number(pieces, number)), math.inf)
+    pieces = phrases(list(in_logical_order(page_words(page))))
+    lines = join_rows(in_reading_order(_without_page_number(pieces, number)))
     return list(page_blocks(lines, bookmarks, number))
 
 

@@ -31,6 +31,8 @@ def _field(form: Any, annotation: Any) -> str:
     if kind >= 0:
         if kind in _BUTTONS and not pdfium.FPDFAnnot_IsChecked(form, annotation):
             return ""
+        if pdfium.FPDFAnnot_GetFormFieldFlags(form, annotation) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD:
+            return ""
         value = _string(pdfium.FPDFAnnot_GetFormFieldValue, form, annotation)
         label = _string(pdfium.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
         label = label or _string(pdfium.FPDFAnnot_GetFormFieldName, form, annotation)

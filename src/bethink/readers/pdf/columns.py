@@ -11,10 +11,17 @@ from collections import Counter, defaultdict
 from itertools import groupby, pairwise
 from statistics import median
 
-from bethink.readers.pdf.lines import RIGHT_TO_LEFT, UNSPACED, Piece
+from bethink.readers.pdf.lines import RIGHT_TO_LEFT, UNSPACED, Piece, join_rows
 
 _LEAST_LINES = 3
 _MOST_GUTTERS_TRIED = 8
+_WIDEST_SPACE, _NARROWEST_GUTTER = 0.75, 0.3  # in line heights
+
+
+def phrases(words: list[Piece]) -> list[Piece]:
+    """Runs of words that no gutter divides. A narrow gap counts as one where other lines start in the same place."""
+    starts = Counter(round(piece.left) for piece in join_rows(words, lambda word: _WIDEST_SPACE))
+    return join_rows(words, lambda word: _NARROWEST_GUTTER if starts[round(word.left)] >= 2 else _WIDEST_SPACE)
 
 
 def in_reading_order(pieces: list[Piece]) -> list[Piece]:
@@ -37,8 +44,8 @@ def _possible_gutters(pieces: list[Piece]) -> list[float]:
     if len(prose) < 2 * _LEAST_LINES:
         return []
     height, first_end = median(piece.height for piece in prose), min(piece.right for piece in prose)
-    starts = Counter(round(piece.left / 2) * 2 for piece in prose if piece.left > first_end)
-    return sorted(left - height / 2 for left, lines in starts.most_common(_MOST_GUTTERS_TRIED) if lines >= 2)
+    starts = Counter(round(piece.left) for piece in prose if piece.left > first_end)
+    return sorted(left - height / 5 for left, lines in starts.most_common(_MOST_GUTTERS_TRIED) if lines >= 2)
 
 
 def _bands(pieces: list[Piece], gutter: float) -> list[list[Piece]]:

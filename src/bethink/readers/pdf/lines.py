@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -33,48 +34,41 @@ class Piece:
     def is_level_with(self, other: Piece) -> bool:
         return abs(self.middle - other.middle) < 0.6 * max(self.height, other.height)
 
-    def distance_to(self, other: Piece) -> float:
-        return max(other.left - self.right, self.left - other.right)
+    def gap_to(self, other: Piece) -> float:
+        """In line heights."""
+        return max(other.left - self.right, self.left - other.right) / max(self.height, other.height)
 
 
-def join_rows(pieces: Iterable[Piece], widest_gap: float) -> list[Piece]:
-    """Joins successive pieces that are in one row and at most `widest_gap` times their height apart."""
+def join_rows(pieces: Iterable[Piece], widest_gap: Callable[[Piece], float] = lambda piece: math.inf) -> list[Piece]:
+    """Joins successive pieces of one row. `widest_gap` gives the most that may precede a piece, in line heights."""
+    return [_joined(row) for row in _rows(pieces, widest_gap)]
+
+
+def in_logical_order(words: Iterable[Piece]) -> Iterator[Piece]:
+    """In a row with Arabic or Hebrew, each run of words goes in its own script's direction, however it was drawn."""
+    for row in _rows(words, lambda word: math.inf):
+        if not any(RIGHT_TO_LEFT.search(word.text) for word in row):
+            yield from row
+            continue
+        for right_to_left, run in groupby(row, lambda word: bool(RIGHT_TO_LEFT.search(word.text))):
+            yield from sorted(run, key=lambda word: word.left, reverse=right_to_left)
+
+
+def _rows(pieces: Iterable[Piece], widest_gap: Callable[[Piece], float]) -> list[list[Piece]]:
     rows: list[list[Piece]] = []
     for piece in pieces:
         last = rows[-1][-1] if rows else None
-        if (
-            last
-            and last.is_level_with(piece)
-            and last.distance_to(piece) <= widest_gap * max(last.height, piece.height)
-        ):
+        if last and last.is_level_with(piece) and last.gap_to(piece) <= widest_gap(piece):
             rows[-1].append(piece)
         else:
             rows.append([piece])
-    return [_joined(row) for row in rows]
-
-
-def in_logical_order(words: Iterable[Piece]) -> list[Piece]:
-    """Puts successive Arabic or Hebrew words of a row in order from the right, whichever way they were drawn."""
-    ordered: list[Piece] = []
-    for right_to_left, group in groupby(words, lambda word: bool(RIGHT_TO_LEFT.search(word.text))):
-        if not right_to_left:
-            ordered += group
-            continue
-        start = len(ordered)
-        for word in group:
-            if len(ordered) > start and not ordered[-1].is_level_with(word):
-                start = len(ordered)
-            place = len(ordered)
-            while place > start and ordered[place - 1].right < word.right:
-                place -= 1
-            ordered.insert(place, word)
-    return ordered
+    return rows
 
 
 def _joined(row: list[Piece]) -> Piece:
     parts = [row[0].text]
     for before, piece in pairwise(row):
-        gap = before.distance_to(piece) / piece.height
+        gap = before.gap_to(piece)
         unspaced = UNSPACED.match(before.text[-1]) and UNSPACED.match(piece.text)
         touching = gap < 0.3 if unspaced else gap < 0.1 and not piece.spaced and not piece.text.isdigit()
         parts.append(("" if touching else "\t" if gap > 2 else " ") + piece.text)

@@ -7,6 +7,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter
+from contextlib import closing
 from itertools import groupby
 
 import pypdfium2
@@ -22,7 +23,19 @@ _DIRECTION_SAMPLES = 40
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 
-class PageText:
+def page_words(page: pypdfium2.PdfPage) -> list[Piece]:
+    """PDFium sorts what stands side by side on the screen, so the page is first turned until its lines lie flat."""
+    page.set_rotation(0)
+    with closing(page.get_textpage()) as text_page:
+        text = _PageText(text_page)
+        if text.direction == "across":
+            return text.words()
+    page.set_rotation(90 if text.direction == "up" else 270)
+    with closing(page.get_textpage()) as text_page:
+        return _PageText(text_page).words()
+
+
+class _PageText:
     def __init__(self, text_page: pypdfium2.PdfTextPage) -> None:
         self._page = text_page.raw
         self._rectangle = pdfium.FS_RECTF()
