@@ -1,7 +1,6 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from support.logs import START
 
 from bethink import Engine
 from bethink.config import Config
@@ -9,6 +8,7 @@ from bethink.store import passages, sessions
 from bethink.store.catalog import Catalog
 from bethink.store.sqlite import SqliteDatabase
 from bethink.trust import Labels
+from support.logs import START
 
 
 class Memory:

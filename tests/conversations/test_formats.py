@@ -5,6 +5,8 @@ import zipfile
 from contextlib import closing
 
 import pytest
+
+from bethink.readers.conversations.streams import zstd
 from support.logs import (
     START,
     chatgpt,
@@ -24,8 +26,6 @@ from support.logs import (
     plain,
     write,
 )
-
-from bethink.readers.conversations.streams import zstd
 
 
 def test_a_plain_turn_is_recalled_with_who_when_and_where(memory):
@@ -174,6 +174,7 @@ ROLLOUTS = {
         codex_header(),
         codex_message(0, "user", "Test it"),
         codex_item(0, "UserMessage", content=[{"type": "text", "text": "Test it"}]),
+        codex_prompt(0, "Test it"),
         codex(1, "response_item", **CALL),
         codex_item(1, "CommandExecution", id="1", command=["make", "test"], exit_code=2, aggregated_output="no rule"),
         codex(1, "response_item", **OUTPUT),

@@ -4,6 +4,10 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from bethink.errors import NotFoundError
+from bethink.ingest.conversations import LogImporter
+from bethink.ingest.events import Progress
 from support.logs import (
     append,
     claude,
@@ -18,10 +22,6 @@ from support.logs import (
     plain,
     write,
 )
-
-from bethink.errors import NotFoundError
-from bethink.ingest.conversations import LogImporter
-from bethink.ingest.events import Progress
 
 
 def texts(memory):

@@ -1,4 +1,6 @@
 import pytest
+
+from bethink.trust import Sensitivity
 from support.logs import (
     append,
     claude,
@@ -11,8 +13,6 @@ from support.logs import (
     plain,
     write,
 )
-
-from bethink.trust import Sensitivity
 
 FETCH = ("WebFetch", {"url": "https://example.com"})
 
@@ -130,6 +130,25 @@ def test_a_fork_does_not_take_what_its_parent_reads_later(memory):
     append(log, [codex_message(20, "assistant", "two")])
     memory.add()
     assert (len(memory.turns()), memory.untrusted()) == (3, set())
+
+
+@pytest.mark.parametrize("source", ["cli", {"subagent": {"thread_spawn": {"parent_thread_id": "x-1"}}}])
+def test_history_replayed_with_new_times_keeps_its_labels_and_speakers(memory, source):
+    def history(second):
+        return [
+            codex_header(),
+            codex_prompt(second, "go"),
+            codex_message(second + 1, "assistant", "before"),
+            codex(second + 2, "response_item", type="web_search_call"),
+            codex_prompt(second + 3, "go on"),
+        ]
+
+    write(memory.logs / "a.jsonl", history(0))
+    header = codex_header("x-2", forked_from_id="x-1", source=source)
+    write(memory.logs / "b.jsonl", [header, *history(50), codex_message(60, "assistant", "forked")])
+    memory.add()
+    assert [turn.role for turn in memory.turns()] == ["owner", "assistant", "call", "owner", "assistant"]
+    assert memory.untrusted() == {"forked"}
 
 
 @pytest.mark.parametrize("logs_first", [False, True])

@@ -1,8 +1,10 @@
 import json
 import shlex
 import subprocess
+import sys
 
 import pytest
+
 from support.logs import chatgpt, claude, claude_call, codex_header, codex_prompt, plain, write
 
 
@@ -54,3 +56,21 @@ def test_sessions_are_listed_latest_first_with_a_command_that_a_shell_reads_safe
     ]
     assert [each.parent for each in memory.engine.sessions(subagents=True, limit=2)] == ["c-1", None]
     assert [each.session for each in memory.engine.sessions(harness="codex", project="shop")] == ["x-1"]
+
+
+def test_the_sessions_command_prints_labels_and_no_control_character(memory):
+    write(memory.logs / "a.jsonl", [claude(0, "user", "Look \x1b[2Jit up"), claude_call(1, "WebSearch", {})])
+    memory.add()
+    command = [sys.executable, "-c", "from bethink.surfaces.cli import main; main()", "--workspace", memory.workspace]
+
+    def sessions(*options):
+        return subprocess.run([*command, "sessions", *options], check=True, capture_output=True).stdout.decode()
+
+    assert sessions().splitlines() == [
+        "Look \ufffd[2Jit up",
+        "  2026-03-02 09:00 UTC · claude-code c-1 · 2 turns · /srv/shop",
+        "  untrusted: called WebSearch",
+        "  cd /srv/shop && claude --resume c-1",
+    ]
+    (listed,) = json.loads(sessions("--json"))["sessions"]
+    assert (listed["session"], listed["untrusted"], listed["ended_at"]) == ("c-1", True, "2026-03-02T09:00:01Z")

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from bethink.config import TrustConfig
 from bethink.policy.effects import PATCHED_FILE, Effects, fixed_part, resolved
-from bethink.policy.shell import Command, TooDeepError, commands_in, program_name
+from bethink.policy.shell import Command, TooIntricateError, commands_in, program_name
 
 _OUTSIDE_PROGRAMS = """curl wget wget2 http https xh curlie aria2c lynx w3m links elinks yt-dlp youtube-dl
     ssh scp sftp mosh ftp lftp telnet nc ncat netcat socat websocat wscat grpcurl
@@ -43,8 +43,8 @@ def add_command_line(effects: Effects, line: str, cwd: str, config: TrustConfig)
                 continue
             for folder in dict.fromkeys((cwd, latest)):
                 _add_paths(effects, command, folder)
-    except TooDeepError:
-        effects.outside = "ran a command that is nested too deeply to judge"
+    except TooIntricateError:
+        effects.outside = "ran a command that is too intricate to judge"
 
 
 def _outside_command(command: Command, config: TrustConfig) -> str:

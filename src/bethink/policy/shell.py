@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 _MAX_DEPTH = 24
+_MAX_COMMANDS = 2000
 
 _TOKEN = re.compile(
     r"""(?P<blank>[ \t\r]+|\\\r?\n)
@@ -57,8 +58,8 @@ _WRAPPERS: dict[str, tuple[str, int]] = {
 }
 
 
-class TooDeepError(Exception):
-    """Commands are nested further than anyone writes them."""
+class TooIntricateError(Exception):
+    """Commands are nested further, or are more, than anyone writes. Judging them all could outlast a hook."""
 
 
 @dataclass(slots=True)
@@ -91,7 +92,7 @@ def commands_in(line: str, depth: int = 0) -> Iterator[Command]:
 
 def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
     if depth > _MAX_DEPTH:
-        raise TooDeepError
+        raise TooIntricateError
     start = 0
     while start < len(command.words) and (command.words[start] in _KEYWORDS or _ASSIGNMENT.match(command.words[start])):
         start += 1
@@ -142,11 +143,12 @@ class _Scanner:
         self.commands: list[Command] = []
         self._text = text
         self._at = 0
+        self._never_ended = 0
         self._awaited: list[tuple[Command, str, bool]] = []  # here-documents: reader, delimiter, whether it expands
 
     def scan(self, depth: int, closer: str = "") -> None:
         if depth > _MAX_DEPTH:
-            raise TooDeepError
+            raise TooIntricateError
         command, brackets = Command(), 0
         while self._at < len(self._text):
             if self._text[self._at] == closer and (closer == "`" or not brackets):
@@ -171,6 +173,8 @@ class _Scanner:
     def _finish(self, command: Command) -> Command:
         if command.words or command.inputs or command.outputs:
             self.commands.append(command)
+        if len(self.commands) > _MAX_COMMANDS:
+            raise TooIntricateError
         return Command()
 
     def _redirect(self, command: Command, operator: str, depth: int, closer: str) -> None:
@@ -190,7 +194,10 @@ class _Scanner:
         awaited, self._awaited = self._awaited, []
         for command, delimiter, expands in awaited:
             end = re.compile(rf"^\t*{re.escape(delimiter)}\r?$", re.MULTILINE).search(self._text, self._at)
-            if not end:  # perhaps it was none: go on reading commands
+            if not end:  # Perhaps it was none, so what follows is read as commands.
+                self._never_ended += 1
+                if self._never_ended > _MAX_DEPTH:
+                    raise TooIntricateError
                 return
             body = _Scanner(self._text[self._at : end.start()])
             command.fed.append(body._text)

@@ -142,7 +142,9 @@ class Drafter:
 
 
 def _turn(record: Record, role: Role, mark: str, pieces: list[str], who: str | None = None) -> Turn:
-    return Turn(passage_id("turn", record.conversation.harness, record.key, role, mark), role, pieces, who)
+    # Not who spoke: a subagent that replays its parent's log files the owner's words as its brief.
+    what = role if role in ("call", "error") else "said"
+    return Turn(passage_id("turn", record.conversation.harness, record.key, what, mark), role, pieces, who)
 
 
 def _recalled(text: str) -> Iterator[Rise]:

@@ -20,10 +20,10 @@ class Timeline:
         return cls(strictest(rise.labels for rise in rises if rise.in_own_log and has_turns))
 
     def label_at(self, time: float, rises: list[StoredRise]) -> Labels:
-        # A log rounds its times down, so a turn can seem older than a rise that a hook reported just before it.
-        latest = time + (1 if time.is_integer() else 0.001)
-        earlier = (rise.labels for rise in rises if rise.time < (time if rise.in_own_log else latest))
-        return strictest(earlier, self.shown)
+        return strictest((rise.labels for rise in rises if rise.time < time), self.shown)
 
     def label_of_new_turn(self, time: float, rises: list[StoredRise]) -> Labels:
-        return self.label_at(time, rises) | self.before
+        # A log rounds its times down, so a turn can seem older than a rise that a hook reported just before it.
+        latest = time + (1 if time.is_integer() else 0.001)
+        reported = (rise.labels for rise in rises if not rise.in_own_log and rise.time < latest)
+        return strictest(reported, self.label_at(time, rises) | self.before)

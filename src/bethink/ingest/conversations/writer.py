@@ -165,25 +165,32 @@ class BatchWriter:
     def _revisit(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
         """A turn that is stored already keeps its place. Its labels can rise, and its citation is kept true."""
         old = list(self._stored_pieces(turn))
-        first, label = old[0], thread.timeline.label_at(draft.time, self._rises_of(thread.session.id))
-        session_id, labels = first.session_id or 0, policy.turn_labels(turn.role, draft.labels, label)
-        if session_id != thread.session.id:
-            self._share_history(thread, session_id, draft.time, label)
+        first = old[0]
+        # A fork can give its copy a later time and another role. The stored ones are the original's.
+        turn = replace(turn, role=first.role or turn.role)
+        draft = replace(draft, time=first.created_at, project=first.project)
+        label = thread.timeline.label_at(draft.time, self._rises_of(thread.session.id))
+        labels = policy.turn_labels(turn.role, draft.labels, label)
+        if first.session_id and first.session_id != thread.session.id:
+            self._share_history(thread, first.session_id, draft.time, label)
         if first.source_id == self._source.id:
             is_outdated = first.location != draft.location or [piece.text for piece in old] != turn.pieces
         else:
             is_outdated = self._is_gone(first.source_id)  # moved, compressed, or outlived by its fork
-        if not is_outdated:
+        if is_outdated:
+            self._replace(old, draft, turn, labels)
+        else:
             turns.raise_labels(self._db, [piece.row for piece in old], labels)
-            return
+
+    def _replace(self, old: Sequence[Passage], draft: Draft, turn: Turn, labels: Labels) -> None:
+        first, floor = old[0], self._source.labels
         labels |= turns.own_labels(self._db, first.row)
-        if first.labels | self._source.labels != self._source.labels:  # A move out of a collection lowers nothing.
+        if first.labels | floor != labels | floor:  # A move out of a stricter collection lowers nothing.
             labels |= first.labels
         passages.delete(self._db, [piece.row for piece in old])
-        draft = replace(draft, time=first.created_at, project=first.project)
-        self._add(draft, turn, labels, session_id, first.position, first.record or 0)
+        self._add(draft, turn, labels, first.session_id or 0, first.position, first.record or 0)
         if len(old) != len(turn.pieces):
-            self._cut_anew.add(session_id)
+            self._cut_anew.add(first.session_id or 0)
 
     def _stored_pieces(self, turn: Turn) -> Iterator[Passage]:
         for index in count():

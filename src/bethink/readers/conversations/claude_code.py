@@ -42,9 +42,13 @@ _NOTICES = (
 )
 _OUTSIDE_ORIGINS = ("channel", "peer")
 _OUTSIDE_MESSAGE = re.compile(r"\s*<(?:channel|teammate-message|cross-session-message)[\s>]")
-_SLASH_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>.{0,500}?<command-args>(.*)</command-args>", re.S)
+_SLASH_COMMAND = re.compile(
+    r"(?><command-message>[^<]*</command-message>\s*)?<command-name>([^<]*)</command-name>"
+    r"(?>.{0,500}?<command-args>)(.*)</command-args>",
+    re.S,
+)
 _OWN_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>", re.S)
-_IDE_SELECTION = re.compile(r"<ide_selection>The user selected the lines \d+ to \d+ from (.+?):\n")
+_IDE_SELECTION = re.compile(r"<ide_selection>The user selected the lines \d+ to \d+ from ([^<\n]+):\n")
 
 
 def subagent_name(session: str, agent: str) -> str:
@@ -185,7 +189,7 @@ def _prompt(line: Json, text: str) -> list[Event]:
         return [Shown(text)]
     if own := _OWN_COMMAND.match(text):
         return [Called("Bash", {"command": own[1]}, indexed=False)]
-    if text.startswith("<command-") and (command := _SLASH_COMMAND.search(text)) and command[2].strip():
+    if (command := _SLASH_COMMAND.match(text)) and command[2].strip():
         return [Said("owner", f"{command[1]} {command[2].strip()}")]
     selected = tuple(_IDE_SELECTION.findall(text))
     return [*([Shown(paths=selected)] if selected else []), *prompt_events(text)]

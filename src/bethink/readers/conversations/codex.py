@@ -57,7 +57,7 @@ class Codex:
 
     def parse(self, line: Json) -> Record | None:
         state, payload = self._state, fields.table(line.get("payload"))
-        events = [event for event in self._events(line, payload) if not self._is_echo(event)]
+        events = [event for event in self._events(line, payload) if not self._is_echo(event, payload)]
         if not events:
             return None
         session = state.get("session") or self._file_stem
@@ -108,12 +108,12 @@ class Codex:
             started=fields.moment(meta.get("timestamp")),
         )
 
-    def _is_echo(self, event: Event) -> bool:
-        """Replies, calls and results can each be written twice: for the model, and for the screen."""
+    def _is_echo(self, event: Event, payload: Json) -> bool:
+        """Messages, calls and results can each be written twice: for the model, and for the screen."""
         if isinstance(event, Said):
-            said, before = fields.digest(event.role, event.text.strip()), self._state.get("said")
-            is_echo = said == before and event.role == "assistant"
-            self._state["said"] = said
+            said, form = fields.digest(event.role, event.text.strip()), fields.text(payload.get("type"))
+            is_echo = said == self._state.get("said") and form not in self._state["forms"]
+            self._state.update(said=said, forms=[*self._state["forms"], form] if is_echo else [form])
             return is_echo
         if isinstance(event, Called | Returned) and event.call_id:
             if isinstance(event, Returned) and not event.failed:

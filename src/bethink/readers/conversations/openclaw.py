@@ -19,7 +19,7 @@ _NOTICES = re.compile(
     r"|An async command|A (?:background task|subagent task|cron job) \"|OpenClaw runtime context|<<<BEGIN_OPENCLAW"
     r"|\[(?:cron:|System Message|Subagent |Queued announce|OpenClaw heartbeat|Inter-session message|Internal task)"
 )
-_METADATA = re.compile(r"^([A-Z][^\n(]{0,60}) \(untrusted[^\n)]{0,80}\):\n```json\n(.{0,50000}?)\n```$", re.M | re.S)
+_METADATA = re.compile(r"^([A-Z][^\n(]{0,60}) \(untrusted[^\n)]{0,80}\):\n```json((?:\n(?!```).*)*+)\n```$", re.M)
 _SYSTEM_LINES = re.compile(r"^(?:System(?: \(untrusted\))?: .*|\[(?:message_id|media attached)[^\n]*\])$", re.M)
 _ENVELOPE = re.compile(r"\[[^\[\]\n]{0,200}?\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\[\]\n]{0,40}\] ")
 _OUTSIDE_TEXT = re.compile(r"<<<EXTERNAL_UNTRUSTED_CONTENT|\[Chat messages since your last reply")

@@ -32,15 +32,15 @@ class Plain:
         if not session or not isinstance(text, str):
             self._unread["line without a session or a text"] += 1
             return None
-        speaker = fields.name(line.get("speaker")).strip() or None
-        event = self._event(fields.text(line.get("role")).strip().lower(), text, speaker)
+        role, speaker = fields.text(line.get("role")).strip().lower(), fields.name(line.get("speaker")).strip()
+        event = self._event(role, text, speaker or None)
         if event is None:
             return None
         time = fields.moment(line.get("time"))
         if time is None:
             self._unread["time that is missing or not ISO 8601"] += 1
         ref = fields.name(line.get("id")) or None
-        key = fields.digest(session, str(time), speaker or "", ref or self._repeat(time, session, speaker or "", text))
+        key = fields.digest(session, str(time), role, speaker, ref or self._repeat(time, session, role, speaker, text))
         project = fields.name(line.get("project"))
         return Record(Conversation(HARNESS, session), [event], key, time, ref, project, labels=self._labels(line))
 
