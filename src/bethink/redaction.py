@@ -33,19 +33,28 @@ _TOKEN_SHAPES = (
     r"(?:bot)?\d{8,10}:AA[\w-]{30,}",  # Telegram
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # a JSON Web Token
 )
+_SHORTEST_TOKEN = 15
 # A token starts a word, also straight after a line break that is still escaped.
 _TOKEN = re.compile(rf"(?:(?<![A-Za-z0-9_-])|(?<=\\[nt]))(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
 
-# In each of these the group `secret` goes, and what introduces it stays.
-_INTRODUCED = (
-    re.compile(r"://[^\s/:@]{0,200}+:(?!\d+[/?#])(?P<secret>[^\s/]{1,200}|[^\s@]{1,200})@(?=[\w\[])"),
-    re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"),
-    re.compile(r"(?i)authorization\\?[\"']?\s?[:=]\s?\\?[\"']?(?:basic|bearer|token) +(?P<secret>[\w.~+/=-]{8,})"),
-    re.compile(r"Bearer +(?=[\w.~+/-]{0,200}\d)(?P<secret>[\w.~+/=-]{16,})"),
-    re.compile(r"curl\b[^\n|;]{0,300}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:(?P<secret>[^\s\"'$][^\s\"']*)"),
-    re.compile(r"(?:sshpass +-p *|mysql(?:dump)?\b[^\n|;]{0,200}? -p)[\"']?(?P<secret>[^\s\"'$][^\s\"']*)"),
-)
+# In each of these the group `secret` goes, and what introduces it stays. Most text has none of a pattern's cues,
+# which is far quicker to see than that it has no match.
+_INTRODUCED = {
+    ("://",): re.compile(r"://[^\s/:@]{0,200}+:(?!\d+[/?#])(?P<secret>[^\s/]{1,200}|[^\s@]{1,200})@(?=[\w\[])"),
+    ("hooks",): re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"),
+    ("authorization",): re.compile(
+        r"(?i)authorization\\?[\"']?\s?[:=]\s?\\?[\"']?(?:basic|bearer|token) +(?P<secret>[\w.~+/=-]{8,})"
+    ),
+    ("bearer",): re.compile(r"Bearer +(?=[\w.~+/-]{0,200}\d)(?P<secret>[\w.~+/=-]{16,})"),
+    ("curl",): re.compile(
+        r"curl\b[^\n|;]{0,300}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:(?P<secret>[^\s\"'$][^\s\"']*)"
+    ),
+    ("sshpass", "mysql"): re.compile(
+        r"(?:sshpass +-p *|mysql(?:dump)?\b[^\n|;]{0,200}? -p)[\"']?(?P<secret>[^\s\"'$][^\s\"']*)"
+    ),
+}
 
+_NAME_CUES = ("pass", "pwd", "secret", "token", "key")
 _NAMES = r"pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|secret|private|account|auth)[_ -]?key"
 _VALUE = r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[^\n\"'`\\]{4,500})|(?P<bare>[^\s\"'`\\,;&<>(){}\[\]]{4,2000}+)(?![(\[]))"
 _LINK = r"\\?[\"']?[ \t]{0,3}(?::=|=>|[:=])[ \t]{0,3}| is:? | "
@@ -64,10 +73,14 @@ _CODE_WORD = re.compile(
 
 def redact(text: str) -> str:
     """`text` with each credential replaced by `[redacted]`."""
-    text = _TOKEN.sub(REDACTED, _PRIVATE_KEY.sub(REDACTED, text))
-    for pattern in _INTRODUCED:
-        text = pattern.sub(_without_secret, text)
-    return _without_assigned_values(text)
+    lowered = text.lower()
+    text = _PRIVATE_KEY.sub(REDACTED, text)
+    if max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
+        text = _TOKEN.sub(REDACTED, text)
+    for cues, pattern in _INTRODUCED.items():
+        if any(map(lowered.__contains__, cues)):
+            text = pattern.sub(_without_secret, text)
+    return _without_assigned_values(text) if any(map(lowered.__contains__, _NAME_CUES)) else text
 
 
 def _without_secret(match: re.Match[str]) -> str:
