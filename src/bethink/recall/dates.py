@@ -31,7 +31,7 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
 # By themselves "may", "march" and "2000" are as often something else.
-_CUED = "(?:" + "|".join(f"(?<=\\b{cue} )" for cue in "in of during since before after until last this".split()) + ")"
+_CUED = "(?:" + "|".join(f"(?<=\\b{cue} )" for cue in "in during since before after until last this".split()) + ")"
 _ANY_DATE = re.compile(rf"\d|day|week|month|year|night|morning|noon|evening|[天周月年]|\b{_MONTH}")
 _OPEN_END = re.compile(r"\b(?:(?P<before>before|prior to)|(?P<until>until|by)|(?P<after>after)|since) (?:the )?$")
 _JOINED = re.compile(r" ?(?:and|to|through|until|-|–) ?(?:the )?")
@@ -173,11 +173,11 @@ _LONGEST_FIRST: list[tuple[str, _Read]] = [
     (rf"\b{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?", _calendar),
     (rf"\b{_MONTH},? (?:of )?{_YEAR}", _calendar),
     (rf"\b{_DAY} (?:of )?{_MONTH}(?! (?:be|have|not)\b)", _calendar),
-    (rf"{_CUED}{_MONTH}", _calendar),
+    (rf"(?:{_CUED}|(?<=\bof )){_MONTH}", _calendar),
     (rf"{_CUED}{_YEAR}", _calendar),
     (r"\bthe (?P<day>\d\d?)(?:st|nd|rd|th)\b(?= ?(?:$|[^\w ]|(?:and|to|about|at|in|on|when)\b))", _day_of_month),
     (rf"\b{_COUNT} {_UNIT} ago\b", _ago),
-    (rf"\b(?:past |(?<=in the )last |last (?=\d|\w+ \w+s\b))(?:{_COUNT} )?{_UNIT}\b(?! of)", _past),
+    (rf"\b(?:past |(?<=in the )last |last (?=\w+ (?:day|week|month|year)s\b))(?:{_COUNT} )?{_UNIT}\b(?! of)", _past),
     (rf"\b(?P<which>last|this|on) (?P<unit>{'|'.join(_WEEKDAYS)})\b", _relative),
     (r"\b(?P<which>last|this) (?P<unit>weekend|week|month|year|night|morning|afternoon|evening)\b(?! of)", _relative),
     (r"\b(?P<name>today|day before yesterday|yesterday)\b", _named_day),

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 
 from bethink.lexical import Analyzer
 from bethink.recall.response import Hit
+from bethink.recall.weights import WORTH_SHOWING
 from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.view import View
 from bethink.wording import counted
 
-# Below this, a hit is more likely beside the point than not.
-CONFIDENT = 0.5
+CONFIDENT = WORTH_SHOWING
 _MOST_WORDS_NAMED = 8
 
 
@@ -50,7 +50,7 @@ def unknown_words(text: str, analyzer: Analyzer, view: View, terms: Sequence[str
 
 
 def about_hits(hits: Sequence[Hit]) -> Iterator[str]:
-    if hits and max(hit.confidence for hit in hits) < CONFIDENT:
+    if hits and max(hit.confidence for hit in hits) < WORTH_SHOWING:
         yield "Only weak matches: none of these is likely to answer the question."
     if stale := {hit.provenance.path for hit in hits if hit.stale and hit.kind == "document"}:
         yield f"Stale: {counted(len(stale), 'cited file')} changed or went after being read. Run `bethink sync`."

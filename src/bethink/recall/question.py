@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from bethink.lexical import Analyzer, BooleanClause, BooleanQuery, Occur, Query, TermQuery
+from bethink.models.cosines import USUAL_SCALE, CosineScale
+from bethink.recall.wording import FUNCTION_WORDS
 from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.vector_codes import Floats
 
@@ -17,10 +19,18 @@ class Question:
     now: float  # what "last week" is counted from
     vector: Floats | None = None  # unit length; None where no vectors take part
     familiarity: float = 1.0  # how much of the text is in a language that the embedder knows
+    cosine_scale: CosineScale = USUAL_SCALE
 
 
 def plain_question(text: str, analyzer: Analyzer, now: float) -> Question:
-    """Any of the words may match, and none is an operator."""
-    terms = tuple(dict.fromkeys(analyzer.terms(text)))
+    """Any of the words may match, and none is an operator. Words such as "what" count only if there are no others."""
+    tokens = analyzer.tokens(text)
+    telling = [token for token in tokens if not _is_function_word(text[token.start : token.end], text.isupper())]
+    terms = tuple(dict.fromkeys(token.term for token in telling or tokens))
     clauses = [BooleanClause(Occur.SHOULD, TermQuery(field, term)) for field in TEXT_FIELDS for term in terms]
     return Question(text, terms, BooleanQuery(tuple(clauses)), now)
+
+
+def _is_function_word(word: str, shouted: bool) -> bool:
+    is_acronym = len(word) > 1 and word.isupper() and not shouted  # WHO, US
+    return word.lower() in FUNCTION_WORDS and not is_acronym

@@ -1,44 +1,159 @@
-"""Orders the candidates of keyword and vector search."""
+"""Orders the candidates of keyword and vector search.
+
+Turns are compared with turns, and documents and notes with each other, as each have signals of their own. The two
+lists are then merged by how sure a hit the best of each is.
+"""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bethink.config import RecallConfig
+from bethink.errors import ConfigError, ModelError
 from bethink.models import Reranker
+from bethink.recall import weights
+from bethink.recall.candidates import Found, pools, search
+from bethink.recall.confidence import grounds_of, log_odds, total
+from bethink.recall.evidence import Evidence, Values
 from bethink.recall.question import Question
 from bethink.recall.response import FoundBy
+from bethink.recall.signals import signals_of
+from bethink.recall.subject import subject_of
+from bethink.records import embedded_text
 from bethink.store.view import View
 
+_RRF_K = 60
 
-@dataclass(frozen=True)
+
+class _Scored(NamedTuple):
+    """One pool's scores, and what they were made from."""
+
+    evidence: Evidence
+    signals: dict[str, Values]
+    weights: dict[str, float]
+    points: Values  # log-odds, comparable between pools
+    confidence: Values
+
+
+@dataclass(slots=True)
 class Ranked:
     row: int
     score: float  # from 0 to 1; orders the hits of one response
-    confidence: float  # how likely it is to bear on the question, whatever else was found
+    confidence: float  # how likely it is to answer the question
     source: FoundBy
-    signals: dict[str, float] = field(default_factory=dict)
+    _origin: tuple[_Scored, int] | None = field(default=None, repr=False)
+    _later_scores: dict[str, float] = field(default_factory=dict, repr=False)
 
     def explanation(self) -> dict[str, Any]:
-        return {**self.signals, "final_score": self.score}
+        told = _explained(*self._origin) if self._origin else {}
+        return told | _rounded(self._later_scores | {"final_score": self.score})
 
 
 def rank(question: Question, view: View, config: RecallConfig, reranker: Reranker | None = None) -> list[Ranked]:
     """Eligible passages, best first."""
-    by_keyword, _ = view.best_by_keyword(question.query, config.candidates)
-    by_vector = by_keyword[:0] if question.vector is None else view.nearest(question.vector, config.candidates)[0]
-    rows = np.union1d(by_keyword, by_vector)
-    if not len(rows):
-        return []
-    bm25 = np.asarray(view.keyword.scores(question.query, view.documents(rows)))
-    cosine = np.zeros(len(rows)) if question.vector is None else view.vectors(rows) @ question.vector
-    fused = sum(weight * (x - x.mean()) / (x.std() or 1) for weight, x in ((0.3, bm25), (0.7, cosine)))
-    scores = 1 / (1 + np.exp(-fused))
-    ranked = []
-    for row, score, words, meaning in zip(rows.tolist(), scores.tolist(), bm25.tolist(), cosine.tolist(), strict=True):
-        source: FoundBy = "vector" if not words else "hybrid" if row in by_vector else "keyword"
-        ranked.append(Ranked(row, score, score, source, {"bm25_score": words, "vector_score": meaning}))
-    return sorted(ranked, key=lambda each: -each.score)
+    _check_signal_names(config.signals_off)
+    found, gathered = gather(question, view, config)
+    scored = [_scored(evidence, config.signals_off) for evidence in gathered]
+    ranked = [hit for each in scored for hit in _hits(each, found)]
+    if config.fusion == "rrf":
+        ranked = _fused_by_rank(ranked, found, question.familiarity)
+    ranked.sort(key=lambda each: -each.score)
+    if reranker:
+        ranked[: config.rerank_top] = _reranked(question, view, ranked[: config.rerank_top], reranker)
+    return ranked
+
+
+def gather(question: Question, view: View, config: RecallConfig) -> tuple[Found, list[Evidence]]:
+    subject = subject_of(question, view.keyword)
+    found = search(question, view, config.candidates, () if "date" in config.signals_off else subject.periods)
+    return found, [Evidence(question, subject, pool) for pool in pools(view, found, subject.terms)]
+
+
+def _check_signal_names(names: Sequence[str]) -> None:
+    known = weights.TURNS | weights.DOCUMENTS
+    if unknown := set(names) - known.keys():
+        raise ConfigError(f"recall.signals_off names {min(unknown)!r}: the signals are {', '.join(known)}")
+
+
+def _scored(evidence: Evidence, switched_off: Sequence[str]) -> _Scored:
+    fitted = weights.TURNS if evidence.pool.is_talk else weights.DOCUMENTS
+    used = {name: 0.0 if name in switched_off else weight for name, weight in fitted.items()}
+    signals = signals_of(evidence)
+    score = np.where(evidence.pool.may_be_hit, total(signals, used), -np.inf)
+    best = score.argmax()
+    behind = np.minimum(score[best] - score, 1000)
+    odds = log_odds(grounds_of(evidence, behind), evidence.reliance)
+    return _Scored(evidence, signals, used, odds[best] - behind, 0.5 + 0.5 * np.tanh(odds / 2))
+
+
+def _hits(scored: _Scored, found: Found) -> list[Ranked]:
+    pool = scored.evidence.pool
+    by_words = np.isin(pool.rows, found.by_keyword) | scored.evidence.holds.any(axis=1)
+    sources = np.select([by_words & np.isin(pool.rows, found.by_vector), by_words], ["hybrid", "keyword"], "context")
+    sources[~by_words & np.isin(pool.rows, found.by_vector)] = "vector"
+    # Of equals the newer comes first. Rows would not do as the last resort: they differ in a rebuilt workspace.
+    kept = np.flatnonzero(pool.may_be_hit & (by_words | scored.evidence.is_related)).tolist()
+    places = np.array(sorted(kept, key=lambda i: (-pool.outlines[i].created_at, pool.outlines[i].id)), np.intp)
+    columns = (places, pool.rows[places], scored.points[places], scored.confidence[places], sources[places])
+    return [
+        Ranked(row, _squashed(points), confidence, source, (scored, place))
+        for place, row, points, confidence, source in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+
+
+def _squashed(points: float) -> float:
+    """From 0 to 1. Unlike the logistic curve it keeps hits apart, in four decimals, far from its middle."""
+    return 0.5 + math.atan(points / 2) / math.pi
+
+
+def _points(score: float) -> float:
+    return 2 * math.tan((score - 0.5) * math.pi)
+
+
+def _fused_by_rank(ranked: list[Ranked], found: Found, familiarity: float) -> list[Ranked]:
+    sums: dict[int, float] = {}
+    for rows, weight in ((found.by_keyword, 1.0), (found.by_vector, familiarity)):
+        for place, row in enumerate(rows.tolist(), 1):
+            sums[row] = sums.get(row, 0) + weight / (_RRF_K + place)
+    kept = [each for each in ranked if each.row in sums]
+    for each in kept:
+        each._later_scores["rrf_score"] = sums[each.row]
+        each.score = sums[each.row] * (_RRF_K + 1) / 2
+    return kept
+
+
+def _reranked(question: Question, view: View, head: list[Ranked], reranker: Reranker) -> list[Ranked]:
+    """Blended with the first score, which knows of speakers, dates and neighbours where the reranker does not."""
+    if not head:
+        return head
+    passages = view.passages([each.row for each in head])
+    texts = [embedded_text(each.context, each.who, each.text) for each in passages.values()]
+    scores = np.asarray(reranker.score(question.text, texts), np.float64)
+    if scores.shape != (len(head),) or not np.isfinite(scores).all():
+        raise ModelError(f"the reranker did not return one finite score for each of {len(head)} texts")
+    weight = weights.RERANKER * getattr(reranker, "familiarity", lambda _: 1.0)(question.text)
+    # No hit loses points, so all of them stay ahead of those that were not read.
+    gains = weight * (scores - scores.min()) / (scores.std() or 1)
+    for each, score, gain in zip(head, scores.tolist(), gains.tolist(), strict=True):
+        each._later_scores["rerank_score"] = score
+        each.score = _squashed(_points(min(each.score, 0.9999)) + gain)
+    return sorted(head, key=lambda each: -each.score)
+
+
+def _explained(scored: _Scored, place: int) -> dict[str, Any]:
+    evidence = scored.evidence
+    view, row = evidence.pool.view, evidence.pool.rows[place : place + 1]
+    scores = {"bm25_score": view.keyword.scores(evidence.question.query, view.documents(row))[0]}
+    if evidence.question.vector is not None and view.has_vector(row)[0]:
+        scores["vector_score"] = evidence.cosines[place]
+    signals = _rounded({name: scored.signals[name][place] for name in scored.weights})
+    return {**_rounded(scores), "signals": signals, "weights": scored.weights}
+
+
+def _rounded(values: Mapping[str, Any]) -> dict[str, float]:
+    return {name: round(float(value), 4) for name, value in values.items()}

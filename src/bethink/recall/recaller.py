@@ -127,11 +127,12 @@ class Recaller:
             if vector.shape != (view.dimensions,) or not np.isfinite(vector).all():
                 raise ModelError("the embedder no longer makes vectors like the stored ones: set embedder.revision")
             familiarity = getattr(embedder, "familiarity", lambda _: 1.0)(question.text)
+            scale = getattr(embedder, "cosine_scale", lambda: question.cosine_scale)()
         except ModelError as error:
             log.warning("recalling by keyword alone: %s", error)
             notes.gaps.append(f"Searched by keyword alone: {error}.")
             return question
-        return replace(question, vector=unit_length(vector), familiarity=familiarity)
+        return replace(question, vector=unit_length(vector), familiarity=familiarity, cosine_scale=scale)
 
     def _best(
         self, request: Request, question: Question, view: View, notes: _Notes

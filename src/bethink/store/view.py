@@ -138,6 +138,11 @@ class View:
         found = passages.by_rows(self.db, [int(row) for row in rows if self.visible[row]])
         return {int(row): found[row] for row in rows if row in found}
 
+    def texts(self, rows: Sequence[int]) -> dict[int, str]:
+        """The texts alone, which are much cheaper to read than passages."""
+        sql = "SELECT id, body FROM passages JOIN texts ON hash = text_hash WHERE id IN (*?)"
+        return dict(self.db.run_in(sql, [row for row in rows if self.visible[row]]))
+
     def _visible(self) -> Mask:
         hidden = self.snapshot.matching(self.db, Filter(above=self.clearance))
         return self.snapshot.live & ~hidden if hidden.any() else self.snapshot.live

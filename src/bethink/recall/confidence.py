@@ -1,0 +1,45 @@
+"""How likely a passage is to answer the question. The best of a bad lot ranks first, but gets little confidence."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from bethink.recall import weights
+from bethink.recall.evidence import Evidence, Values, weighed
+
+
+def grounds_of(evidence: Evidence, behind: Values) -> dict[str, Values]:
+    """`behind` is how far each passage's score is below the best of its pool. All else is about the passage alone."""
+    pool, subject = evidence.pool, evidence.subject
+    everywhere = np.ones(len(behind))
+    return {
+        "base": everywhere,
+        "turn": everywhere * pool.is_talk,
+        "workspace_size": everywhere * math.log(pool.view.keyword.doc_count),
+        "coverage": evidence.coverage,
+        "nearby_coverage": evidence.nearby_coverage,
+        # "Go on" is easily covered, and says nothing.
+        "rare_words": np.sqrt(weighed(evidence.holds_nearby, evidence.term_weights * ~subject.everyday)),
+        "identifier": evidence.identifiers,
+        "date": evidence.date,
+        "speaker": evidence.speaker,
+        "similarity": evidence.similarity,
+        "nearby_similarity": evidence.nearby_similarity,
+        "behind": behind,
+        "words": evidence.words,
+        "qmass": everywhere * np.sqrt((evidence.term_weights * ~subject.everyday).sum()),
+        "vague": everywhere * (not (evidence.term_weights * ~subject.everyday).any()),
+        "len": np.log1p(pool.lengths),
+    }
+
+
+def log_odds(grounds: Mapping[str, Values], reliance: Values) -> Values:
+    with_vectors, without = (total(grounds, each) for each in (weights.CONFIDENCE, weights.CONFIDENCE_BY_WORDS))
+    return reliance * with_vectors + (1 - reliance) * without
+
+
+def total(values: Mapping[str, Values], weights: Mapping[str, float]) -> Values:
+    return np.asarray(np.sum([weight * values[name] for name, weight in weights.items()], axis=0), np.float64)

@@ -1,0 +1,150 @@
+"""Measures how each passage of a pool bears on the question, on scales that do not depend on the other passages."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bethink.recall.candidates import RADIUS, Pool
+from bethink.recall.dates import DAY
+from bethink.recall.question import Question
+from bethink.recall.subject import Subject
+from bethink.recall.wording import ASKS_WHAT_WAS_SAID, EVERYDAY_WORDS
+from bethink.store.vector_codes import Mask
+
+Values = NDArray[np.floating]
+
+_K1, _B = 1.2, 0.75
+# What a word counts for with each step away. A subject is more often named before a passage than after it.
+_FADE_BEFORE, _FADE_AFTER = 0.8, 0.6
+_OTHER_SPEAKER = 0.6  # "What did Ann tell Bo" is mostly about Ann.
+_LEAST_SIMILARITY = 0.35
+_AMBIGUOUS_NAMES = frozenset(EVERYDAY_WORDS.split())  # Will, May
+
+
+class Evidence:
+    def __init__(self, question: Question, subject: Subject, pool: Pool) -> None:
+        self.question = question
+        self.subject = subject
+        self.pool = pool
+        self.holds: Mask = pool.frequencies > 0
+
+    @cached_property
+    def term_weights(self) -> Values:
+        """In a conversation, a speaker's name or a date is matched by who spoke and when, and is no topic."""
+        subject = self.subject
+        elsewhere = subject.in_date | subject.among(" ".join(self._named_speakers))
+        return subject.rarity * ~elsewhere if self.pool.is_talk and not elsewhere.all() else subject.rarity
+
+    @cached_property
+    def shares(self) -> Values:
+        """Each term's share of the question."""
+        return self.term_weights / (self.term_weights.sum() or 1)
+
+    @cached_property
+    def words(self) -> Values:
+        """BM25 over title and text together, where 1 is each term once in a passage of the pool's usual length."""
+        counts, lengths = self.pool.frequencies, self.pool.lengths
+        damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
+        return weighed(counts * (_K1 + 1) / (counts + damping[:, None]), self.shares)
+
+    @cached_property
+    def coverage(self) -> Values:
+        return weighed(self.holds, self.shares)
+
+    @cached_property
+    def holds_nearby(self) -> Values:
+        """For each term, 1 in a passage that holds it, and less with each step from one."""
+        fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in range(-RADIUS, RADIUS + 1)}
+        return np.maximum.reduce([self.pool.beside(self.holds, step) * fade for step, fade in fades.items()])  # type: ignore[no-any-return]
+
+    @cached_property
+    def nearby_coverage(self) -> Values:
+        return weighed(self.holds_nearby, self.shares)
+
+    @cached_property
+    def thread_coverage(self) -> Values:
+        held = np.zeros((self.pool.threads.max() + 1, len(self.shares)), np.bool_)
+        passages, terms = np.nonzero(self.holds)
+        held[self.pool.threads[passages], terms] = True
+        return weighed(held, self.shares)[self.pool.threads]
+
+    @cached_property
+    def identifiers(self) -> Values:
+        """The share of the question that is identifiers which the passage spells exactly so."""
+        shares = np.zeros(len(self.shares))
+        for place, spanned in self.subject.identifiers.items():
+            shares[place] = self.shares[spanned].sum() if self.shares[place] else 0
+        return weighed(self.holds, shares).clip(max=1)
+
+    @cached_property
+    def reliance(self) -> Values:
+        """How far each passage's cosine can be trusted: not without a vector, nor in a language strange to the model."""
+        if self.question.vector is None:
+            return np.zeros(len(self.pool.rows))
+        return self.pool.view.has_vector(self.pool.rows) * float(self.question.familiarity)
+
+    @cached_property
+    def cosines(self) -> Values:
+        if self.question.vector is None:
+            return np.zeros(len(self.pool.rows))
+        return weighed(self.pool.vectors, self.question.vector)
+
+    @cached_property
+    def similarity(self) -> Values:
+        """The cosine on a scale that is the same for all models: 0 for unrelated texts, 1 for a typical answer."""
+        unrelated, related = self.question.cosine_scale
+        return (self.cosines - unrelated) / (related - unrelated) * (self.reliance > 0)
+
+    @cached_property
+    def nearby_similarity(self) -> Values:
+        return self.pool.best_nearby(self.similarity)
+
+    @property
+    def is_related(self) -> Mask:
+        """Whether anything ties a passage to the question. Some vectors are nearest even to gibberish."""
+        if not self.pool.is_talk:
+            return (self.similarity * self.reliance >= _LEAST_SIMILARITY) | (self.date == 1)
+        alike = self.nearby_similarity * self.reliance >= _LEAST_SIMILARITY
+        return alike | self.holds_nearby.any(axis=1) | (self.date == 1)
+
+    @cached_property
+    def speaker(self) -> Values:
+        """Whether the question asks about the one who spoke."""
+        named = {who: _OTHER_SPEAKER if place else 1.0 for place, who in enumerate(self._named_speakers)}
+        asked = ASKS_WHAT_WAS_SAID.search(self.question.text) if not named else None
+        role = asked.lastgroup if asked else ""
+        return np.array([named.get(each.who or "", each.role == role) for each in self.pool.outlines], np.float64)
+
+    @cached_property
+    def date(self) -> Values:
+        """1 within a time that the question names. It fades slowly after that, as people tell of things later."""
+        times = np.array([each.created_at for each in self.pool.outlines])
+        fit = np.zeros(len(times))
+        for start, end in self.subject.periods:
+            days_off = np.maximum(start - times, 0) / DAY / 2 + np.maximum(times - end, 0) / DAY / 7
+            fit = np.maximum(fit, np.where((start <= times) & (times < end), 1, 0.8 * np.exp(-days_off)))
+        return fit
+
+    @cached_property
+    def _named_speakers(self) -> list[str]:
+        """In the order in which the question names them, by any part of their name."""
+        places: dict[str, int] = {}
+        for place, word in enumerate(re.findall(r"\w+", self.question.text)):
+            if word.lower() not in _AMBIGUOUS_NAMES or (place and word.istitle() and len(word) > 2):
+                places.setdefault(word.casefold(), place)
+        first = {}
+        for who in {each.who for each in self.pool.outlines if each.who and each.kind == "turn"}:
+            if found := [places[part] for part in re.findall(r"\w+", who.casefold()) if part in places]:
+                first[who] = min(found)
+            elif not who.isascii() and who in self.question.text:  # Chinese has no spaces around a name.
+                first[who] = len(places)
+        return sorted(first, key=lambda who: (first[who], who))
+
+
+def weighed(table: NDArray[np.generic], weights: Values) -> Values:
+    """Unlike BLAS, einsum gives equal rows equal sums wherever they stand, and starts no threads."""
+    return np.asarray(np.einsum("ij,j->i", table, weights), np.float64)
