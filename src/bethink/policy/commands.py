@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
-from bethink.config import TrustConfig
 from bethink.policy.effects import PATCHED_FILE, Effects, fixed_part, resolved
 from bethink.policy.shell import Command, TooIntricateError, commands_in, program_name
+
+if TYPE_CHECKING:
+    from bethink.config import TrustConfig
 
 _OUTSIDE_PROGRAMS = """curl wget wget2 http https xh curlie aria2c lynx w3m links elinks yt-dlp youtube-dl
     ssh scp sftp mosh ftp lftp telnet nc ncat netcat socat websocat wscat grpcurl

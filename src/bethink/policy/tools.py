@@ -6,10 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
-from bethink.config import TrustConfig
 from bethink.policy.commands import add_command_line
 from bethink.policy.effects import PATCHED_FILE, Effects, fixed_part, resolved
+
+if TYPE_CHECKING:
+    from bethink.config import TrustConfig
 
 
 def _names(text: str) -> frozenset[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from bethink.readers.conversations import fields
@@ -11,8 +10,8 @@ from bethink.readers.conversations.events import (
     Briefed,
     Called,
     Conversation,
-    Cursor,
     Event,
+    LineFormat,
     Record,
     Returned,
     Said,
@@ -59,12 +58,7 @@ def subagent_logs(path: Path) -> list[Path]:
     return sorted((path.parent / path.stem / "subagents").rglob("agent-*.jsonl"))
 
 
-class ClaudeCode:
-    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
-        self._state = state
-        self._unread = unread
-        self._file_stem = file_name.partition(".")[0]
-
+class ClaudeCode(LineFormat):
     @staticmethod
     def recognises(line: Json) -> bool:
         kind = fields.text(line.get("type"))

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 
 from bethink.readers.conversations import fields
 from bethink.readers.conversations.events import (
     Briefed,
     Called,
     Conversation,
-    Cursor,
     Event,
+    LineFormat,
     Record,
     Returned,
     Said,
@@ -40,16 +39,11 @@ _FAILURES = (
 _MOST_REMEMBERED = 32
 
 
-class Codex:
+class Codex(LineFormat):
     """A fork replays its parent's records with new times, and messages have no ids.
 
     So a turn is known by all that came before it: its key is a hash chain that starts at the oldest ancestor's id.
     """
-
-    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
-        self._state = state
-        self._unread = unread
-        self._file_stem = file_name.partition(".")[0]
 
     @staticmethod
     def recognises(line: Json) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -92,12 +93,17 @@ class Log(Protocol):
         """The place after the record that was given last."""
 
 
-class LineFormat(Protocol):
+class LineFormat(ABC):
     """Turns the JSON objects of one format into records, remembering what it must in `state`."""
 
-    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None: ...
+    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
+        self._state = state
+        self._unread = unread
+        self._file_stem = file_name.partition(".")[0]  # names a session whose header is missing
 
     @staticmethod
+    @abstractmethod
     def recognises(line: dict[str, Any]) -> bool: ...
 
+    @abstractmethod
     def parse(self, line: dict[str, Any]) -> Record | None: ...

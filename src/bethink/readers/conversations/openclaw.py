@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 
 from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import Called, Conversation, Cursor, Event, Record, Returned, Said, Shown
+from bethink.readers.conversations.events import Called, Conversation, Event, LineFormat, Record, Returned, Said, Shown
 from bethink.readers.conversations.fields import Json
 from bethink.readers.conversations.markup import opening_tag, prompt_events, split_elements
 
@@ -28,12 +27,7 @@ _THINKING = opening_tag("think thinking")
 _DIRECTIVES = re.compile(r"\[\[reply_to[^\]\n]{0,80}\]\]|</?final>|^(?:HEARTBEAT_OK|NO_REPLY)$")
 
 
-class OpenClaw:
-    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
-        self._state = state
-        self._unread = unread
-        self._file_stem = file_name.partition(".")[0]
-
+class OpenClaw(LineFormat):
     @staticmethod
     def recognises(line: Json) -> bool:
         if line.get("type") == "session":

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 
 from bethink.errors import InvalidRequestError
 from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import Called, Conversation, Cursor, Event, Record, Said
+from bethink.readers.conversations.events import Called, Conversation, Event, LineFormat, Record, Said
 from bethink.readers.conversations.fields import Json
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 
@@ -18,11 +17,7 @@ _TOOL = re.compile(r"([A-Z][\w.-]*|[a-z]+_[\w.-]+|[\w.-]+(?=[(:]))(?:\((.*)\)$|[
 _MOST_REMEMBERED = 500
 
 
-class Plain:
-    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
-        self._state = state
-        self._unread = unread
-
+class Plain(LineFormat):
     @staticmethod
     def recognises(line: Json) -> bool:
         return all(key in line for key in ("session", "role", "text"))
