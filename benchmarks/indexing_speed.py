@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
+from _debian import manuals
 from bethink import Config, Engine
 from bethink.models import load_embedder
 from bethink.workspace import model_cache
@@ -59,12 +60,10 @@ def load_fts5(folder, database):
 
 
 def copy_manuals(source, target):
-    for top, _, names in os.walk(source):
-        for name in names:
-            if name.endswith(".rst.txt"):
-                copy = target / Path(top).relative_to(source) / name
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(Path(top, name), copy)
+    for page in manuals(source):
+        copy = target / page.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(page, copy)
 
 
 def main():
@@ -73,13 +72,13 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        manuals = Path(scratch, "manuals")
-        copy_manuals(args.folder, manuals)
+        pages = Path(scratch, "manuals")
+        copy_manuals(args.folder, pages)
         rounds = []
         for number in range(args.rounds):
             workspace = Path(scratch, f"workspace-{number}")
-            add = process("-m", "bethink", "--workspace", workspace, "add", manuals, "--no-embed")
-            rounds.append([seconds(lambda: load_fts5(manuals, f"{workspace}.db")), seconds(add), seconds(add)])  # noqa: B023
+            add = process("-m", "bethink", "--workspace", workspace, "add", pages, "--no-embed")
+            rounds.append([seconds(lambda: load_fts5(pages, f"{workspace}.db")), seconds(add), seconds(add)])  # noqa: B023
         fts5, first, again = np.min(rounds, axis=0)
         with Engine.open(workspace, embedder=Filler()) as engine:
             engine.sync()

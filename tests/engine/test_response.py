@@ -124,7 +124,8 @@ def test_long_content_is_cut_around_the_match_and_show_gives_it_all(engine, fold
 
 
 def test_show_and_expand_give_the_neighbours(notes):
-    hit, *around = notes.recall("cost", limit=1, expand=True).results
+    hit, *extra = notes.recall("cost", limit=1, expand=True).results
+    around = [each for each in extra if each.source == "context"]
     shown = notes.show(hit.id)
     assert [each.provenance.heading for each in shown.hits] == ["Queues", "Decision", "Later"]
     assert [(each.id, each.supports) for each in around] == [(each.id, hit.id) for each in shown.before + shown.after]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 
 from bethink.errors import ModelError
@@ -11,7 +12,9 @@ from bethink.store import vectors
 from bethink.store.catalog import Catalog
 from bethink.trust import Sensitivity
 
-_BATCH = 64
+# A batch is what an interruption loses. It grows while the model is quick, so that commits do not set the pace.
+_SMALLEST_BATCH, _LARGEST_BATCH = 32, 2048
+_BATCH_SECONDS = 1.0
 
 
 class Embedding:
@@ -20,6 +23,7 @@ class Embedding:
         self._embedder = embedder
         self._model = embedder.fingerprint
         self._clearance = clearance_of(embedder)
+        self._batch = _SMALLEST_BATCH
         self.texts_embedded = 0
 
     def drain(self) -> Iterator[Progress]:
@@ -48,15 +52,18 @@ class Embedding:
         with self._catalog.write() as db:
             if vectors.current_model(db) != self._model:
                 raise ModelError("another process changed the workspace's embedder: use one config for one workspace")
-            texts = {pending.key: pending.text for pending in vectors.claim(db, _BATCH, self._clearance, only)}
+            texts = {pending.key: pending.text for pending in vectors.claim(db, self._batch, self._clearance, only)}
         if not texts:
             return None
+        started = time.monotonic()
         try:
             packed = self._embed(list(texts.values()))
         except BaseException:
             with self._catalog.write() as db:
                 vectors.release_claims(db)
             raise
+        is_quick = time.monotonic() - started < _BATCH_SECONDS
+        self._batch = min(_LARGEST_BATCH, self._batch * 2) if is_quick else max(_SMALLEST_BATCH, self._batch // 2)
         self.texts_embedded += len(texts)
         with self._catalog.write() as db:
             return vectors.store(db, self._model, dict(zip(texts, packed, strict=True)))

@@ -86,12 +86,11 @@ def release_claims(db: Transaction) -> None:
 def store(db: Transaction, model: str, vectors: Mapping[bytes, bytes]) -> int:
     """Keep the vectors whose passages still exist, and return how many passages they complete."""
     _check_size(db, model, {len(vector) for vector in vectors.values()})
-    rows = []
-    for key, vector in vectors.items():
-        users = db.run("SELECT id FROM passages WHERE text_hash = ? AND vector_key = ?", (key[:16], key))
-        if users:
-            db.run("INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING", (key, model, vector))
-            rows += [row for (row,) in users]
+    same_text = db.run_in("SELECT id, vector_key FROM passages WHERE text_hash IN (*?)", [key[:16] for key in vectors])
+    key_of_row = {row: bytes(key) for row, key in same_text if key and bytes(key) in vectors}
+    kept = [(key, model, vectors[key]) for key in sorted(set(key_of_row.values()))]
+    db.run_many("INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING", kept)
+    rows = list(key_of_row)
     if current_model(db) == model:
         db.run_in("DELETE FROM embedding_queue WHERE passage_id IN (*?)", rows)
     changes.record(db, "embedded", rows)

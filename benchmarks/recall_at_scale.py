@@ -1,0 +1,169 @@
+"""Warm recall over a million passages, beside FTS5 plus a float32 NumPy scan with the same embedder.
+
+usage: recall_at_scale.py UNPACKED DATA WORK [--passages N]
+
+UNPACKED holds Debian's dict-gcide, linux-doc-6.1 and python3.11-doc; DATA the scifact and cranfield folders, whose
+questions are asked; WORK keeps what is built, for the next run. The text is real: each paragraph, and then pairs of
+halves of paragraphs until there are enough. The vectors are not: see `Perturbing`. Linux only.
+"""
+
+import argparse
+import json
+import random
+import re
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from _debian import paragraphs
+from bethink import Block, Chunk, Config, Document, Engine, Sensitivity
+from bethink.lexical import get_analyzer
+from bethink.models import load_embedder
+from bethink.store.vector_codes import unit_length, unpack
+from bethink.workspace import model_cache
+
+REAL_VECTORS = 5000
+QUESTIONS = 100
+
+
+class Lines:
+    """Reader and chunker in one: a passage for each line."""
+
+    type, version, suffixes, fingerprint = "lines", 1, (".lines",), "lines"
+
+    def read(self, data):
+        return Document([Block(line) for line in data.decode().split("\n")])
+
+    def chunk(self, document):
+        return [Chunk(block.text) for block in document.blocks]
+
+
+class Perturbing:
+    """The real model for questions. A passage gets one of 5,000 real vectors, plus noise with the others' spread."""
+
+    def __init__(self, sample=()):
+        self._model = load_embedder(Config().embedder, model_cache())
+        self._real = self._model.embed_passages(sample)
+        self._chance = np.random.default_rng(0)
+
+    def __getattr__(self, name):
+        return getattr(self._model, name)
+
+    def embed_passages(self, texts):
+        base, *others = self._real[self._chance.integers(len(self._real), size=(7, len(texts)))]
+        return base + 0.25 * (sum(others[:3]) - sum(others[3:]))
+
+
+def corpus(unpacked, count):
+    real = [" ".join(text.split()) for text in paragraphs(unpacked)]
+    chance = random.Random(0)
+    texts = dict.fromkeys(real[:count])
+    while len(texts) < count:
+        first, second = (chance.choice(real).split() for _ in range(2))
+        texts[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
+    return list(texts)
+
+
+def open_engine(work, embedder):
+    return Engine.open(work / "workspace", embedder=embedder, readers=[Lines()], chunker=Lines())
+
+
+def build(unpacked, work, count):
+    texts = corpus(unpacked, count)
+    (work / "files").mkdir(parents=True, exist_ok=True)
+    for start in range(0, count, 50):
+        (work / "files" / f"{start}.lines").write_text("\n".join(texts[start : start + 50]), encoding="utf-8")
+    with open_engine(work, Perturbing(random.Random(0).sample(texts, REAL_VECTORS))) as engine:
+        engine.add(work / "files")
+    (work / "fts5.db").unlink(missing_ok=True)
+    with sqlite3.connect(work / "fts5.db") as db:
+        db.execute("CREATE VIRTUAL TABLE t USING fts5(body, tokenize='porter unicode61')")
+        db.executemany("INSERT INTO t VALUES (?)", ((text,) for text in texts))
+    (work / "built").touch()
+
+
+def questions(data):
+    lines = [line for name in ("scifact", "cranfield") for line in (data / name / "queries.jsonl").open()]
+    return [json.loads(line)["text"] for line in random.Random(0).sample(lines, QUESTIONS)]
+
+
+def median_ms(ask, asked):
+    times = []
+    for question in asked:
+        start = time.perf_counter()
+        ask(question)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times) * 1e3
+
+
+def measure_bethink(work, asked):
+    """In a process of its own, so that its memory is its own."""
+    with open_engine(work, Perturbing()) as engine:
+        median_ms(engine.recall, asked)
+        milliseconds = median_ms(engine.recall, asked)
+        private = re.search(r"RssAnon:\s+(\d+)", Path("/proc/self/status").read_text())[1]
+    print(json.dumps([milliseconds, int(private) / 1e3]))
+
+
+def all_vectors(work):
+    found = sqlite3.connect(work / "workspace/catalog.db").execute(
+        "SELECT id, vector FROM passages JOIN vectors USING (vector_key)"
+    )
+    rows, packed = zip(*found, strict=True)
+    return np.array(rows), unpack(list(packed))
+
+
+def measure_peer(work, asked, embedder, vectors):
+    db, analyzer = sqlite3.connect(work / "fts5.db"), get_analyzer("english")
+
+    def ask(question):
+        # Without stop words, which would slow FTS5 far more.
+        words = " OR ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", question) if analyzer.terms(word))
+        db.execute("SELECT rowid, body FROM t WHERE t MATCH ? ORDER BY rank LIMIT 100", (words,)).fetchall()
+        np.argpartition(vectors @ embedder.embed_query(question), -100)[-100:]
+
+    median_ms(ask, asked[:5])
+    return median_ms(ask, asked)
+
+
+def shortlist_recall(work, asked, embedder, rows, vectors):
+    found = 0
+    with open_engine(work, embedder) as engine, engine._search_parts()[0].view(Sensitivity.SECRET) as view:
+        for question in asked:
+            vector = unit_length(embedder.embed_query(question))
+            exact = rows[np.argpartition(vectors @ vector, -10)[-10:]]
+            found += np.isin(exact, view.nearest(vector, 100)[0]).sum()
+    return found / (10 * len(asked))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("unpacked", "data", "work"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--passages", type=int, default=1_000_000)
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    asked = questions(args.data)
+    if args.child:
+        return measure_bethink(args.work, asked)
+    if not (args.work / "built").exists():
+        build(args.unpacked, args.work, args.passages)
+    ours, megabytes = json.loads(subprocess.check_output([sys.executable, *sys.argv, "--child"]))
+    embedder, (rows, vectors) = Perturbing(), all_vectors(args.work)
+    theirs = measure_peer(args.work, asked, embedder, vectors)
+    print(
+        f"{len(rows):,} passages: bethink {ours:.0f} ms, FTS5 and NumPy {theirs:.0f} ms, {theirs / ours:.1f}x as fast"
+    )
+    print(f"private memory {megabytes:.0f} MB")
+    kept = shortlist_recall(args.work, asked, embedder, rows, vectors)
+    print(f"the 100 vector candidates hold {kept:.1%} of an exact scan's top 10")
+    return None
+
+
+if __name__ == "__main__":
+    main()
