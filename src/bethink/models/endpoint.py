@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
 from bethink.config import EmbedderConfig
-from bethink.errors import ConfigError, ModelError
 from bethink.models.cosines import CosineScale, measure_scale
+from bethink.models.server import Server
 from bethink.models.sources import digest
 
 if TYPE_CHECKING:
@@ -29,9 +27,9 @@ class EndpointEmbedder:
     def __init__(self, config: EmbedderConfig) -> None:
         self._config = config
         self._url = config.endpoint.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._host = _host_of(self._url)
+        self._server = Server(self._url, config.api_key_env, table="embedder", noun="embedding server")
         self._scale: CosineScale | None = None
-        self.is_remote = not _is_loopback(self._host)
+        self.is_remote = self._server.is_remote
         self.fingerprint = f"endpoint-{digest(self._url, config.model, config.revision, config.passage_prefix)}"
 
     def is_cached(self) -> bool:
@@ -63,83 +61,24 @@ class EndpointEmbedder:
         inputs = [prefix + window for parts in windows for window in parts]
         rows = [row for i in range(0, len(inputs), _BATCH) for row in self._vectors(inputs[i : i + _BATCH], seconds)]
         if len({len(row) for row in rows}) > 1:
-            raise self._failure("gave vectors of different sizes")
+            raise self._server.failure("gave vectors of different sizes")
         pooled = np.add.reduceat(np.stack(rows), np.cumsum([0] + [len(parts) for parts in windows[:-1]]))
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(min=1e-12), np.float32)
 
     def _vectors(self, inputs: list[str], seconds: float) -> NDArray[np.float32]:
         import numpy as np
 
-        body = self._post({"model": self._config.model, "input": inputs, "encoding_format": "float"}, seconds)
+        payload = {"model": self._config.model, "input": inputs, "encoding_format": "float"}
+        with self._server.post(self._url, payload, seconds) as response:
+            body = response.read()
         try:
             items = sorted(json.loads(body)["data"], key=lambda item: item.get("index", 0))
             vectors = np.array([item["embedding"] for item in items], np.float32)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise self._failure("did not answer with embeddings") from error
+            raise self._server.failure("did not answer with embeddings") from error
         if vectors.ndim != 2 or len(vectors) != len(inputs) or not vectors.size or not np.isfinite(vectors).all():
-            raise self._failure("did not give one finite vector for each text")
+            raise self._server.failure("did not give one finite vector for each text")
         return vectors
-
-    def _post(self, payload: dict[str, Any], seconds: float) -> bytes:
-        import http.client
-        from urllib import request
-
-        # No redirect is followed and no proxy is used for this machine, so text and key go only where the config says.
-        opener = request.OpenerDirector()
-        for handler in (
-            request.ProxyHandler(None if self.is_remote else {}),
-            request.HTTPHandler(),
-            request.HTTPSHandler(),
-        ):
-            opener.add_handler(handler)
-        call = request.Request(self._url, json.dumps(payload).encode(), self._headers())
-        try:
-            with opener.open(call, timeout=seconds) as response:
-                status, body = response.status, bytes(response.read())
-        except (OSError, http.client.HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            raise ModelError(
-                f"cannot reach the embedding server at {self._host} ({cause}): start it, or correct embedder.endpoint"
-            ) from error
-        if status != 200:
-            words = body[:2000].decode(errors="replace").replace(self._key() or "\0", "").split()
-            raise self._failure(f"answered {status} {' '.join(words)[:160]!r}")
-        return body
-
-    def _headers(self) -> dict[str, str]:
-        key = self._key()
-        return {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
-
-    def _key(self) -> str:
-        variable = self._config.api_key_env
-        key = os.environ.get(variable, "").strip() if variable else ""
-        if variable and not (key and key.isascii() and key.isprintable()):
-            raise ModelError(f"the variable {variable} holds no key: set it, or correct embedder.api_key_env")
-        return key
-
-    def _failure(self, what: str) -> ModelError:
-        return ModelError(
-            f"the embedding server at {self._host} {what}: check embedder.endpoint, model and api_key_env"
-        )
-
-
-def _host_of(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isascii():
-            return parts.hostname
-    except ValueError:
-        pass
-    raise ConfigError("embedder.endpoint must be an address such as http://localhost:11434/v1")
-
-
-def _is_loopback(host: str) -> bool:
-    import ipaddress
-
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _windows(text: str) -> list[str]:
