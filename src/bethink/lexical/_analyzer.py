@@ -66,13 +66,14 @@ class Analyzer:
     def normalize(self, forms: Sequence[str]) -> list[str]:
         """The term of each word form; an empty string for a stop word."""
         stop_words = self.stop_words
-        terms = ["" if word in stop_words else word for word in map(fold, forms)]
+        words = [form.lower() if form.isascii() else fold(form) for form in forms]
+        terms = ["" if word in stop_words else word for word in words]
         if self._stemmer is None:
             return terms
         stem = self._stemmer.stemWord
         with self._stemmer_lock:
             if self.name == "english":
-                return [term if has_joint(term) else stem(term) for term in terms]
+                return [stem(term) if term.isalnum() else term for term in terms]
             # The rules of other languages depend on accents, so these go last.
             return [
                 term if not term or has_joint(term) else fold(stem(fold_case(form))) or term

@@ -1,7 +1,6 @@
 """Documents that are not in a segment yet."""
 
 from collections.abc import Mapping
-from numbers import Integral
 
 import numpy as np
 
@@ -22,9 +21,9 @@ _DOCUMENT_OVERHEAD = 64
 
 def checked_value(schema: Schema, name: str, value: object) -> str | int:
     if isinstance(known_field(schema, name), NumberField):
-        if isinstance(value, bool) or not isinstance(value, int | Integral) or not -(1 << 63) <= int(value) < 1 << 63:
-            raise SchemaError(f"field {name!r} takes an integer that fits 64 bits, not this {type(value).__name__}")
-        return int(value)
+        if (type(value) is int or isinstance(value, np.integer)) and -(1 << 63) <= value < 1 << 63:
+            return int(value)
+        raise SchemaError(f"field {name!r} takes an integer that fits 64 bits, not this {type(value).__name__}")
     if not isinstance(value, str):
         raise SchemaError(f"field {name!r} takes a string, not {type(value).__name__}")
     return value
@@ -91,8 +90,7 @@ class DocumentBuffer:
     def _pack_text(self, name: str, field: TextField) -> Sections:
         forms, tokens = self._texts[name].forms(), self._texts[name].tokens()
         terms = get_analyzer(field.analyzer).normalize(forms)
-        counted = np.fromiter(map(bool, terms), np.uint8, len(terms)).take(tokens[:, 0]) & tokens[:, 2]
-        lengths = np.bincount(tokens[:, 1], counted, self.doc_count)
+        lengths = scanning.count_words(tokens, terms, self.doc_count)
         sections = {f"postings:{name}": pack_postings(terms, tokens, lengths)}
         if has_forms(field):
             entries = [

@@ -32,6 +32,11 @@ has_joint = re.compile(r"[-._:+#/\\@]").search
 """Whether a form or term is a whole identifier, not a word."""
 
 
+def is_common_han(text: str) -> bool:
+    """Whether all characters are from the main block of ideographs, which has no marks and nothing to fold."""
+    return min(text) >= "\u4e00" and max(text) <= "\u9fff"
+
+
 @cache
 def _script_ranges() -> list[tuple[str, str, str]]:
     return [(name, spans[i], spans[i + 2]) for name, spans in _UNSPACED.items() for i in range(0, len(spans), 3)]
@@ -42,6 +47,7 @@ def unspaced_script(character: str) -> str | None:
     return next((name for name, first, last in _script_ranges() if first <= character <= last), None)
 
 
+@cache
 def character_class(character: str) -> str:
     """`a` letter, `A` capital, `0` digit, `m` mark, `h` unspaced script, one of `-.:_+#/'`, or a space."""
     if character in _PUNCTUATION:
@@ -64,5 +70,7 @@ def fold(text: str) -> str:
     """Text without differences of case, accent or width."""
     if text.isascii():
         return text.lower()
+    if is_common_han(text):
+        return text
     bare = re.sub(_IGNORED, "", unicodedata.normalize("NFKD", fold_case(text)))
     return unicodedata.normalize("NFC", bare.translate(_UNDECOMPOSABLE))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bethink.errors import InvalidRequestError, LimitError, NotFoundError, StorageError
 
-_EXCERPT_RADIUS = 60
+_EXCERPT_RADIUS = 200
 
 
 class SchemaError(InvalidRequestError):

@@ -42,7 +42,7 @@ class Index:
                 _require_no_index(directory)
                 directory.write_manifest(Manifest(schema))
             finally:
-                _locks.remove_and_close(directory.lock_path, lock)
+                _locks.unlock_file(directory.lock_path, lock)
         return cls(path)
 
     @classmethod

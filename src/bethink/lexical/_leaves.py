@@ -39,24 +39,25 @@ def _word(field: str, analyzer: Analyzer, text: str) -> Query | None:
     marked = analyzer.marked_tokens(text)
     if len(marked) < 2:
         return TermQuery(field, marked[0][0].term) if marked else None
-    if sum(primary for _, primary in marked) > 1 and any(map(unspaced_script, text)):
-        # Without spaces this may be a whole sentence, whose words are neighbours like any others.
+    extras = [token for token, primary in marked if not primary]
+    words, unspaced = len(marked) - len(extras), any(map(unspaced_script, text))
+    if unspaced and words > 1:  # This may be a whole sentence, whose words are neighbours like any others.
         return combine(Occur.SHOULD, [TermQuery(field, token.term) for token, _ in marked])
     # The words in their order match, however they are joined; the exact identifier scores on top.
-    extras = [token for token, primary in marked if not primary]
     readings = [_phrase(field, marked)]
     if wholes := [token for token in extras if has_joint(token.term)]:
         readings.append(TermQuery(field, max(wholes, key=lambda token: token.end - token.start).term))
-    elif len(extras) > 1 and marked[-1][0].position == marked[0][0].position and not any(map(unspaced_script, text)):
+    elif unspaced:  # Inside a longer Chinese word, only words of two or three characters are indexed.
+        pairs = [(token, True) for token in extras if len(token.term) == 2]
+        readings.append(_phrase(field, pairs) if len(text) > 3 and len(pairs) > 1 else None)
+    elif words == 1 and len(extras) > 1:
         readings.append(combine(Occur.MUST, [TermQuery(field, token.term) for token in extras]))
     return combine(Occur.SHOULD, dict.fromkeys(filter(None, readings)))
 
 
 def _prefix(field: str, analyzer: Analyzer, text: str) -> Query | None:
     words = [(start, end) for start, end, _, primary in scanning.spans(text) if primary]
-    if not words:
-        return None
-    whole = fold(text[words[0][0] :][:MAX_FORM_LENGTH])
+    whole = fold(text[words[0][0] :][:MAX_FORM_LENGTH]) if words else ""
     if not whole:
         return None
     if len(words) == 1:

@@ -9,6 +9,7 @@ from pathlib import Path
 from bethink.lexical._errors import IndexLockedError
 
 _RETRY_SECONDS = 0.01
+_held: set[int] = set()
 
 if sys.platform == "win32":
     import msvcrt
@@ -30,6 +31,13 @@ if sys.platform == "win32":
 
 else:
     import fcntl
+
+    def _drop_inherited_locks() -> None:
+        """A forked child that outlives a killed writer must not keep its lock."""
+        while _held:
+            os.close(_held.pop())
+
+    os.register_at_fork(after_in_child=_drop_inherited_locks)
 
     def share(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_SH)
@@ -57,13 +65,14 @@ def is_at(path: Path, descriptor: int) -> bool:
 
 
 def lock_file(path: Path, timeout: float) -> int:
-    """Create and lock the file. Give the descriptor back to `remove_and_close`."""
+    """Create and lock the file. Give the descriptor back to `unlock_file`."""
     deadline = time.monotonic() + timeout
     while True:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
         try:
             locked = try_exclusive(descriptor)
             if locked and is_at(path, descriptor):  # Its last holder may have removed it in the meantime.
+                _held.add(descriptor)
                 return descriptor
         except BaseException:
             os.close(descriptor)
@@ -73,3 +82,8 @@ def lock_file(path: Path, timeout: float) -> int:
             if not time.monotonic() < deadline:
                 raise IndexLockedError(f"another writer has locked the index at {path.parent}; close it or wait for it")
             time.sleep(_RETRY_SECONDS)
+
+
+def unlock_file(path: Path, descriptor: int) -> None:
+    _held.discard(descriptor)
+    remove_and_close(path, descriptor)

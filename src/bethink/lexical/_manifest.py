@@ -1,6 +1,6 @@
 """The manifest: the one file that says what a commit consists of."""
 
-import base64
+import binascii
 import json
 import zlib
 from collections.abc import Mapping
@@ -80,7 +80,9 @@ def _checksum(commit: object) -> str:
 
 def pack_live(live: Mask | None) -> str | None:
     """A bit for each document, deflated, in Base64."""
-    return None if live is None else base64.b64encode(zlib.compress(np.packbits(live).tobytes(), 1)).decode()
+    if live is None:
+        return None
+    return binascii.b2a_base64(zlib.compress(np.packbits(live).tobytes(), 1), newline=False).decode()
 
 
 def unpack_live(packed: str | None, max_doc: int, path: Path) -> Mask | None:
@@ -88,7 +90,7 @@ def unpack_live(packed: str | None, max_doc: int, path: Path) -> Mask | None:
         return None
     size = -(-max_doc // 8)
     try:
-        bits = zlib.decompressobj().decompress(base64.b64decode(packed), size + 1)
+        bits = zlib.decompressobj().decompress(binascii.a2b_base64(packed), size + 1)
     except (ValueError, TypeError, zlib.error):
         bits = b""
     if len(bits) != size:

@@ -3,7 +3,6 @@
 import re
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from types import MappingProxyType
 from typing import Self
 
@@ -69,7 +68,8 @@ class IndexReader:
     def close(self) -> None:
         """Let go of the files. Views and reopened readers hold their own, and stay open."""
         self._open_snapshot, self._open_searcher, self._held = None, None, ()
-        if errors := self._finalizer():
+        # A reader need not be allowed to remove obsolete files.
+        if errors := [error for error in self._finalizer() or () if not isinstance(error, PermissionError)]:
             raise CloseError(errors)
 
     def reopen(self) -> "IndexReader":
@@ -231,6 +231,6 @@ class IndexReader:
 
 
 def _count(name: str, value: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | Integral) or value < 0:
+    if (type(value) is not int and not isinstance(value, np.integer)) or value < 0:
         raise InvalidRequestError(f"{name} must be a whole number and not negative; got {value!r}")
     return int(value)

@@ -1,54 +1,66 @@
 """Words in scripts that do not separate them. Every character takes a position, so phrases survive any segmentation."""
 
 import unicodedata
-from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 
-from bethink.lexical._characters import MAX_FORM_LENGTH, character_class, unspaced_script
+from bethink.lexical._characters import character_class, is_common_han, unspaced_script
 
-_Piece = tuple[int, int, bool]  # First and past-the-last character, and whether it counts as a word.
+Span = tuple[int, int, int, bool]
+"""Start, end, position, and whether the form is primary: a word in its own right, not a part or a whole."""
 
 
-def split_run(run: str) -> tuple[list[tuple[int, int, int, bool]], int]:
-    """The (start, end, position, primary) spans of a run, by position, and the number of positions that it takes."""
-    if run.isalpha() and unicodedata.is_normalized("NFKC", run):
-        bases, edges = run, list(range(len(run) + 1))
-    else:
-        edges = [i for i, character in enumerate(run) if character_class(character) != "m"]
-        bases = "".join(
-            unicodedata.normalize("NFKC", run[i])[0] if unspaced_script(run[i]) == "han" else run[i] for i in edges
-        )
-        edges.append(len(run))
-    scripts = list(map(unspaced_script, bases))
+def split_run(run: str) -> tuple[list[Span], int]:
+    """The spans of a run, by position, and the number of positions that it takes."""
+    if is_common_han(run):
+        return _chinese(run), len(run)
+    edges = [i for i, character in enumerate(run) if character_class(character) != "m"]
+    scripts = [unspaced_script(run[i]) for i in edges]
     japanese = "kana" in scripts
+    edges.append(len(run))
     spans, first = [], 0
     for script, group in groupby(scripts):
         size = len(list(group))
-        pieces = _chinese(bases[first : first + size], japanese) if script == "han" else _ngrams(script, size)
-        for low, high, primary in sorted(pieces):
-            start = edges[first + low]
-            spans.append((start, min(edges[first + high], start + MAX_FORM_LENGTH), first + low, primary))
+        if script == "han":
+            text = "".join(unicodedata.normalize("NFKC", run[i])[0] for i in edges[first : first + size])
+            pieces = _kanji(text) if japanese else _chinese(text)
+        else:
+            pieces = _ngrams(script, size)
+        spans += [
+            (edges[first + start], edges[first + end], first + start, primary) for start, end, _, primary in pieces
+        ]
         first += size
-    return spans, len(bases)
+    return spans, len(scripts)
 
 
-def _ngrams(script: str | None, size: int) -> Iterator[_Piece]:
+def _ngrams(script: str | None, size: int) -> list[Span]:
     if size == 1 or script == "emoji":
-        yield from ((i, i + 1, True) for i in range(size))
-        return
-    if script == "hangul":  # A noun of one syllable hides behind its particle.
-        yield 0, 1, False
-    yield from ((i, i + 2, True) for i in range(size - 1))
+        return [(i, i + 1, i, True) for i in range(size)]
+    pairs = [(i, i + 2, i, True) for i in range(size - 1)]
+    # A Korean noun of one syllable hides behind its particle.
+    return [(0, 1, 0, False), *pairs] if script == "hangul" else pairs
 
 
-def _chinese(text: str, japanese: bool) -> list[_Piece]:
-    """Dictionary words, the words inside them, and pairs where the dictionary knows nothing."""
+def _chinese(text: str) -> list[Span]:
+    """Dictionary words, the words inside them, and pairs of characters where the dictionary knows nothing."""
     import rjieba
 
-    # Guessing unknown words (HMM) depends on context, so a name could be cut one way in a query and another in a text.
-    words = [(start, end) for _, start, end in rjieba.tokenize(text, "default", False)]
-    extra = {(start, end) for _, start, end in rjieba.tokenize(text, "search", False)}
-    extra.update((left[0], right[1]) for left, right in pairwise(words) if right[1] - left[0] == 2)
-    if japanese:  # Kanji words are not in a Chinese dictionary.
-        extra.update((i, i + 2) for i in range(len(text) - 1))
-    return [(*word, True) for word in words] + [(*piece, False) for piece in extra.difference(words)]
+    spans = []
+    word_start, single_follows = len(text), False
+    # Each word comes after the words inside it. Guessing unknown words (HMM) is off: it depends on context, so a name
+    # could be cut one way in a query and another in a text.
+    for _, start, end in reversed(rjieba.tokenize(text, "search", False)):
+        primary = start < word_start
+        spans.append((start, end, start, primary))
+        if primary:
+            if single_follows and end - start == 1:
+                spans.append((start, end + 1, start, False))
+            word_start, single_follows = start, end - start == 1
+    spans.sort()
+    return spans
+
+
+def _kanji(text: str) -> list[Span]:
+    """Cut like Chinese, because a query of kanji alone looks Chinese; plus all pairs, which its dictionary lacks."""
+    spans = _chinese(text)
+    known = {span[:2] for span in spans}
+    return sorted(spans + [(i, i + 2, i, False) for i in range(len(text) - 1) if (i, i + 2) not in known])

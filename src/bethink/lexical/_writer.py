@@ -69,10 +69,14 @@ class IndexWriter:
         self._make_room()
         self._buffer.add(fields)
 
-    def update_document(self, field: str, term: str | int, /, **fields: str | int) -> None:
-        """Delete the documents that hold the term and add one. If the new one is refused, nothing is deleted."""
+    def update_document(self, field: str | None = None, term: str | int | None = None, /, **fields: str | int) -> None:
+        """Delete the documents that hold the term and add one. If the new one is refused, nothing is deleted.
+
+        `field` and `term` may be given by name, unless the schema has fields of those names.
+        """
         self._make_room()
-        term = self._checked_term(field, term)
+        field = str(fields.pop("field", None)) if field is None else field
+        term = self._checked_term(field, fields.pop("term", None) if term is None else term)
         self._buffer.add(fields)
         self._deletions.add(field, term, self._buffer.doc_count - 1)
 
@@ -139,6 +143,8 @@ class IndexWriter:
     def _checked_term(self, field: str, term: object) -> str | int:
         if isinstance(known_field(self.schema, field), StoredField):
             raise SchemaError(f"field {field!r} is not indexed; delete by a keyword, text or number field")
+        if isinstance(term, str) and not term:
+            raise SchemaError(f"cannot delete by an empty string: no document holds that as a term of {field!r}")
         return checked_value(self.schema, field, term)
 
     def _flush(self) -> None:
@@ -174,7 +180,7 @@ def _clean_up(lease: Lease, lock: int, owner_pid: int) -> list[Exception]:
         errors += lease.directory.sweep()
     finally:
         try:
-            _locks.remove_and_close(lease.directory.lock_path, lock)
+            _locks.unlock_file(lease.directory.lock_path, lock)
         except OSError as error:
             errors.append(error)
     return errors

@@ -3,13 +3,11 @@
 # Weak terms, which together cannot lift a document to the threshold, are not read through. The others are summed into
 # a window that fits the cache, and only documents that could still win are looked up in the weak ones.
 
-cdef uint32_t WINDOW = 8192
-# A look-up costs as much as summing dozens of postings, so terms count as weak only while few documents will need one.
-cdef double WEAK_SHARE = 0.5
+cdef enum:
+    WINDOW = 16384
 
-def tune(w, s):
-    global WINDOW, WEAK_SHARE
-    WINDOW, WEAK_SHARE = w, s
+# A look-up costs as much as summing dozens of postings, so terms count as weak only while few documents will need one.
+cdef double WEAK_SHARE = 0.4
 
 
 cdef double chunk_ceiling(const Node* term) noexcept nogil:
@@ -40,56 +38,53 @@ cdef void collect_any(Cursor* cursor, Node** terms, Level* level, Collector* bes
             weak_ceilings += terms[weak].ceiling
             weak += 1
         start += WINDOW
-        for i in range(weak, count):
-            sum_window(terms[i], start, level.sums)
         level.own.count = 0
+        for i in range(count - 1, weak - 1, -1):
+            sum_window(terms[i], start, level.sums, 0 if best.counting else threshold(best) - weak_ceilings, &level.own)
+        finish_candidates(cursor, &level.own, level.sums, terms, weak, weak_ceilings, best)
         for i in range(weak, count):
-            drain_window(terms[i], level.sums, 0 if best.counting else threshold(best) - weak_ceilings, &level.own)
-        finish_candidates(cursor, &level.own, terms, weak, weak_ceilings, best)
+            clear_window(terms[i], level.sums)
 
 
-cdef inline void sum_window(Node* term, uint32_t end, double* sums) noexcept nogil:
-    """Add the term's postings below document `end` to the sums, and leave `at` past them."""
+cdef inline void sum_window(Node* term, uint32_t end, double* sums, double floor, Matches* candidates) noexcept nogil:
+    """Add the term's postings below document `end` to the sums, and note each document as it passes the floor."""
     cdef const uint16_t* docs = term.field.docs
-    cdef const uint16_t* codes = <uint16_t*>term.field.codes
+    cdef const void* codes = term.field.codes
     cdef const double* saturations = term.field.saturations
-    cdef size_t i = term.low, high = term.high
-    cdef uint32_t last_code = term.field.last_code, mask = WINDOW - 1
-    cdef double weight = term.weight
-    if term.field.wide_codes:
-        while i < high and docs[i] < end:
-            sums[docs[i] & mask] += posting_score(term, i)
-            i += 1
-    else:
-        while i < high and docs[i] < end:
-            sums[docs[i] & mask] += rounded(weight * saturations[min(<uint32_t>codes[i], last_code)])
-            i += 1
-    term.at = i
-
-
-cdef inline void drain_window(Node* term, double* sums, double floor, Matches* candidates) noexcept nogil:
-    """Clear the sums that the term touched, keeping those above the floor."""
-    cdef const uint16_t* docs = term.field.docs
-    cdef size_t i
-    cdef uint32_t doc, mask = WINDOW - 1
-    cdef double score
+    cdef size_t i, doc, count = candidates.count
+    cdef uint32_t code, last_code = term.field.last_code, mask = WINDOW - 1
+    cdef bint wide = term.field.wide_codes
+    cdef double before, after, weight = term.weight
+    term.at = term.high if end >= CHUNK else bisect(docs, term.low, term.high, end)
     for i in range(term.low, term.at):
         doc = docs[i]
-        score = sums[doc & mask]
-        sums[doc & mask] = 0
-        if score > floor and candidates.count < CHUNK:
-            append(candidates, doc, score)
+        code = (<uint32_t*>codes)[i] if wide else (<uint16_t*>codes)[i]
+        before = sums[doc & mask]
+        after = before + rounded(weight * saturations[min(code, last_code)])
+        sums[doc & mask] = after
+        if after > floor:  # Sums only grow, so each is noted once at most and the list cannot overflow.
+            candidates.docs[count] = doc
+            count += before <= floor
+    candidates.count = count
+
+
+cdef inline void clear_window(Node* term, double* sums) noexcept nogil:
+    cdef const uint16_t* docs = term.field.docs
+    cdef size_t i, mask = WINDOW - 1
+    for i in range(term.low, term.at):
+        sums[docs[i] & mask] = 0
     term.low = term.at
 
 
-cdef inline void finish_candidates(Cursor* cursor, const Matches* candidates, Node** terms, Py_ssize_t weak,
-                                   double weak_ceilings, Collector* best) noexcept nogil:
+cdef inline void finish_candidates(Cursor* cursor, const Matches* candidates, const double* sums, Node** terms,
+                                   Py_ssize_t weak, double weak_ceilings, Collector* best) noexcept nogil:
     cdef uint32_t i, doc, at
     cdef Py_ssize_t j
     cdef double score, reach
     cdef Node* term
     for i in range(candidates.count):
-        doc, score, reach = candidates.docs[i], candidates.scores[i], weak_ceilings
+        doc = candidates.docs[i]
+        score, reach = sums[doc & (WINDOW - 1)], weak_ceilings
         if not is_eligible(best, cursor, doc):
             continue
         best.total += 1

@@ -4,47 +4,68 @@ cdef struct Bucket:
     uint32_t posting, position  # Counts at first, then where the next of each goes.
     uint32_t last_doc  # Plus one.
 
+cdef struct Entry:
+    uint64_t head  # The first eight bytes, which settle most comparisons.
+    const char* data
+    uint32_t size, index
+
+
+cdef int compare_entries(const void* left, const void* right) noexcept nogil:
+    cdef const Entry* a = <Entry*>left
+    cdef const Entry* b = <Entry*>right
+    if a.head != b.head:
+        return -1 if a.head < b.head else 1
+    cdef int order = memcmp(a.data, b.data, min(a.size, b.size))
+    return order if order else (a.size > b.size) - (a.size < b.size)
+
+
+cdef Entry make_entry(const char* data, uint32_t size, uint32_t index) noexcept:
+    cdef uint64_t head = 0
+    cdef uint32_t i
+    for i in range(8):
+        head = head << 8 | (<uint8_t>data[i] if i < size else 0)
+    return Entry(head, data, size, index)
+
 
 def rank(terms):
-    encoded = [text.encode("utf-8", "surrogatepass") for text in terms]
-    places = np.full(len(encoded), -1, np.int32)
-    offsets = np.zeros(len(encoded) + 1, np.uint32)
+    cdef list encoded = [term.encode("utf-8", "surrogatepass") for term in terms]
+    places, offsets = np.full(len(encoded), -1, np.int32), np.zeros(len(encoded) + 1, np.uint32)
     cdef int32_t[::1] place = places
     cdef uint32_t[::1] offset = offsets
-    cdef list distinct = []
-    cdef bytes term, previous = b""
+    cdef uint64_t[::1] room = np.empty((len(encoded) + 1) * sizeof(Entry) // 8, np.uint64)
+    cdef Entry* entries = <Entry*>&room[0]
+    cdef Py_ssize_t i, count = 0, distinct = 0
+    cdef size_t total = 0
+    cdef bytes item
+    for i, item in enumerate(encoded):
+        if item:
+            entries[count] = make_entry(item, len(item), i)
+            count, total = count + 1, total + len(item)
+    if total >> 32:
+        raise OverflowError("a segment's terms exceed 4 GB")
+    cdef bytes data = PyBytes_FromStringAndSize(NULL, total)
+    cdef char* out = PyBytes_AS_STRING(data)
+    with nogil:
+        qsort(entries, count, sizeof(Entry), compare_entries)
+        for i in range(count):
+            if i == 0 or compare_entries(entries + i - 1, entries + i):
+                memcpy(out + offset[distinct], entries[i].data, entries[i].size)
+                offset[distinct + 1] = offset[distinct] + entries[i].size
+                distinct += 1
+            place[entries[i].index] = distinct - 1
+    return data[:offset[distinct]], offsets[:distinct + 1], places
+
+
+def count_words(const uint32_t[:, ::1] tokens, form_terms, size_t doc_count):
+    cdef const uint8_t[::1] kept = bytes([bool(term) for term in form_terms])
+    lengths = np.zeros(doc_count, np.uint32)
+    cdef uint32_t[::1] length = lengths
     cdef Py_ssize_t i
-    for i in sorted_order(encoded):
-        term = encoded[i]
-        if term != previous:
-            offset[len(distinct) + 1] = offset[len(distinct)] + len(term)
-            distinct.append(term)
-            previous = term
-        place[i] = len(distinct) - 1
-    return b"".join(distinct), offsets[:len(distinct) + 1], places
-
-
-cdef list sorted_order(list encoded):
-    """Sort by the first eight bytes as numbers, then each group of equals in full: far fewer comparisons of objects."""
-    heads = np.empty(len(encoded), np.uint64)
-    cdef uint64_t[::1] head = heads
-    cdef Py_ssize_t i, j, size, first = 0
-    cdef const uint8_t* data
-    for i in range(len(encoded)):
-        data, size = <uint8_t*>PyBytes_AS_STRING(encoded[i]), len(<bytes>encoded[i])
-        head[i] = 0
-        for j in range(8):
-            head[i] = head[i] << 8 | (data[j] if j < size else 0)
-    order = np.argsort(heads)
-    head = heads[order]
-    cdef list result = order.tolist()
-    key = encoded.__getitem__
-    for i in range(1, len(result) + 1):
-        if i == len(result) or head[i] != head[first]:
-            if i - first > 1:
-                result[first:i] = sorted(result[first:i], key=key)
-            first = i
-    return result
+    with nogil:
+        for i in range(tokens.shape[0]):
+            if tokens[i, 0] < <size_t>kept.shape[0] and tokens[i, 1] < doc_count:
+                length[tokens[i, 1]] += kept[tokens[i, 0]] & tokens[i, 2]
+    return lengths
 
 
 def invert(const uint32_t[:, ::1] tokens, const int32_t[::1] form_terms, Py_ssize_t term_count):

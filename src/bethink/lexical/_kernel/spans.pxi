@@ -1,5 +1,8 @@
 # Finds the forms in a text.
 
+cdef enum:
+    MARGIN = 4  # No rule looks further beyond a word.
+
 cdef struct Span:
     Py_ssize_t start, end
     uint32_t position
@@ -11,6 +14,8 @@ cdef struct Scan:
     int kind
     Py_ssize_t length
     uint32_t position
+    char* classes  # Of each character, between two margins of spaces.
+    size_t class_capacity
     Span* spans
     size_t count, capacity
 
@@ -25,8 +30,7 @@ cdef char learn_class(Py_UCS4 character) except 0 with gil:
 
 
 cdef inline char class_at(Scan* scan, Py_ssize_t i) noexcept nogil:
-    """Classes must have been learnt for the whole text. Outside it all is space."""
-    return CLASSES[<uint32_t>character_at(scan, i)] if <size_t>i < <size_t>scan.length else c' '
+    return scan.classes[MARGIN + i]
 
 
 cdef inline uint32_t character_at(Scan* scan, Py_ssize_t i) noexcept nogil:
@@ -169,13 +173,23 @@ cdef Py_ssize_t scan_unspaced(Scan* scan, Py_ssize_t start) except -1 with gil:
     return end
 
 
-cdef int scan_all(Scan* scan) except -1 nogil:
+cdef int classify(Scan* scan) except -1 nogil:
+    reserve(<void**>&scan.classes, &scan.class_capacity, scan.length + 2 * MARGIN, 1)
+    cdef Scan text = scan[0]  # A copy that the stores below cannot alias.
     cdef Py_ssize_t i
     cdef char kind
-    for i in range(scan.length):
-        if not CLASSES[character_at(scan, i)]:
-            learn_class(<Py_UCS4>character_at(scan, i))
-    i = 0
+    for i in range(text.length):
+        kind = CLASSES[character_at(&text, i)]
+        text.classes[MARGIN + i] = kind if kind else learn_class(<Py_UCS4>character_at(&text, i))
+    memset(text.classes, c' ', MARGIN)
+    memset(text.classes + MARGIN + text.length, c' ', MARGIN)
+    return 0
+
+
+cdef int scan_all(Scan* scan) except -1 nogil:
+    cdef Py_ssize_t i = 0
+    cdef char kind
+    classify(scan)
     while i < scan.length:
         kind = class_at(scan, i)
         if begins_word(kind):
@@ -188,7 +202,7 @@ cdef int scan_all(Scan* scan) except -1 nogil:
 
 
 cdef int run_scan(Scan* scan, text) except -1:
-    """Fill `scan.spans`, which may be left from another text and is the caller's to free."""
+    """Fill `scan.spans`. The scan may be left from another text."""
     if not PyUnicode_Check(text):
         raise TypeError(f"expected a string, not {type(text).__name__}")
     scan.text, scan.data, scan.kind = <void*>text, PyUnicode_DATA(text), PyUnicode_KIND(text)
@@ -200,21 +214,21 @@ cdef int run_scan(Scan* scan, text) except -1:
     return 0
 
 
-def spans(text):
+cdef class Scanner:
     cdef Scan scan
-    scan.spans, scan.capacity = NULL, 0
-    try:
-        run_scan(&scan, text)
-        return [(span.start, span.end, span.position, span.primary) for span in scan.spans[:scan.count]]
-    finally:
-        free(scan.spans)
+
+    def __dealloc__(self):
+        free(self.scan.classes)
+        free(self.scan.spans)
+
+
+def spans(text):
+    cdef Scanner scanner = Scanner.__new__(Scanner)
+    run_scan(&scanner.scan, text)
+    return [(span.start, span.end, span.position, span.primary) for span in scanner.scan.spans[:scanner.scan.count]]
 
 
 def forms(text):
-    cdef Scan scan
-    scan.spans, scan.capacity = NULL, 0
-    try:
-        run_scan(&scan, text)
-        return [PyUnicode_Substring(text, span.start, span.end) for span in scan.spans[:scan.count]]
-    finally:
-        free(scan.spans)
+    cdef Scanner scanner = Scanner.__new__(Scanner)
+    run_scan(&scanner.scan, text)
+    return [PyUnicode_Substring(text, span.start, span.end) for span in scanner.scan.spans[:scanner.scan.count]]

@@ -20,8 +20,7 @@ cdef inline size_t write_utf8(uint8_t* out, uint32_t character) noexcept nogil:
     return size
 
 
-cdef class TokenBuffer:
-    cdef Scan scan
+cdef class TokenBuffer(Scanner):
     cdef Token* rows
     cdef size_t row_count, row_capacity
     cdef uint8_t* arena  # The forms, as UTF-8 with ASCII in lower case.
@@ -33,7 +32,6 @@ cdef class TokenBuffer:
     cdef bint busy
 
     def __dealloc__(self):
-        free(self.scan.spans)
         free(self.rows)
         free(self.arena)
         free(self.ends)

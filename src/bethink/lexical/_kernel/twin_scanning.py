@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bethink.lexical._characters import MAX_FORM_LENGTH, MAX_SPLIT_LENGTH, character_class
-from bethink.lexical._unspaced import split_run
+from bethink.lexical._unspaced import Span, split_run
 
-Span = tuple[int, int, int, bool]
 U32 = NDArray[np.uint32]
 
 # These match strings of character classes, not text.
@@ -40,7 +39,11 @@ def spans(text: str) -> list[Span]:
         start, at = chunk.span()
         if classes[start] == "h":
             pieces, width = split_run(text[start:at])
-            found += [(start + low, start + high, position + step, primary) for low, high, step, primary in pieces]
+            found += [
+                (start + low, start + min(high, low + MAX_FORM_LENGTH), position + step, primary)
+                for low, high, step, primary in pieces
+                if primary or high - low <= MAX_FORM_LENGTH
+            ]
             position += width
             continue
         words = [word.span() for word in _WORD.finditer(classes, start, at)]
@@ -101,6 +104,12 @@ class TokenBuffer:
     def tokens(self) -> U32:
         """A row for each token: form, document, position << 1 | primary."""
         return np.array(self._tokens, np.uint32).reshape(-1, 3)
+
+
+def count_words(tokens: U32, form_terms: Sequence[str], doc_count: int) -> U32:
+    """How many primary tokens each document has, leaving out forms whose term is empty."""
+    counted = np.array(list(map(bool, form_terms)), bool)[tokens[:, 0]] & (tokens[:, 2] & 1 == 1)
+    return np.bincount(tokens[counted, 1], minlength=doc_count).astype(np.uint32)
 
 
 def rank(terms: Sequence[str]) -> tuple[bytes, U32, NDArray[np.int32]]:
