@@ -115,6 +115,27 @@ class AnswerConfig:
 
 
 @dataclass(frozen=True)
+class InjectionConfig:
+    """The memories that a harness's prompt is given unasked."""
+
+    enabled: bool = _setting(True, "Whether prompts get any.")
+    max_lines: int = _setting(5, "The most memories for one prompt.", least=1, most=50)
+    max_characters: int = _setting(2000, "Their length together.", least=200, most=10_000)
+    all_projects: bool = _setting(False, "Also draw on conversations from other projects.")
+    deadline_seconds: float = _setting(2.0, "After this the prompt goes on without.", least=0.01, most=25)
+
+
+@dataclass(frozen=True)
+class DaemonConfig:
+    """`bethink serve`, which starts by itself when an agent needs it."""
+
+    host: str = _setting("127.0.0.1", "The address to listen on. Traffic is not encrypted.")
+    port: int = _setting(0, "0 takes any free port.", most=65_535)
+    allowed_hosts: tuple[str, ...] = _setting((), "Names besides loopback's by which it may be called.")
+    idle_minutes: float = _setting(30.0, "A daemon that started by itself exits after this long unused.")
+
+
+@dataclass(frozen=True)
 class LimitsConfig:
     """Input past a limit is refused at once."""
 
@@ -124,6 +145,7 @@ class LimitsConfig:
     document_mb: int = _setting(200, "The size of a document.", least=1)
     unpacked_mb: int = _setting(500, "The size of a zipped document once unpacked.", least=1)
     transcript_line_mb: int = _setting(64, "One line of a conversation log.", least=1)
+    http_body_mb: int = _setting(4, "The body of an HTTP request.", least=1)
     reader_seconds: int = _setting(120, "The time that reading one document may take.", least=1)
 
 
@@ -139,6 +161,8 @@ class Config:
     trust: TrustConfig = TrustConfig()
     memory: MemoryConfig = MemoryConfig()
     answer: AnswerConfig = AnswerConfig()
+    injection: InjectionConfig = InjectionConfig()
+    daemon: DaemonConfig = DaemonConfig()
     limits: LimitsConfig = LimitsConfig()
 
     @classmethod

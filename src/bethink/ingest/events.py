@@ -11,9 +11,9 @@ from bethink.paths import printable_path
 
 @dataclass(frozen=True)
 class Progress:
-    """Bytes while `reading`, passages while `embedding`."""
+    """Bytes while `reading`, passages while `embedding`, and questions while an evaluation is `asking`."""
 
-    stage: Literal["reading", "embedding"]
+    stage: Literal["reading", "embedding", "asking"]
     done: int
     total: int
 
