@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self, Unpack
 
 from bethink import workspace as places
@@ -16,10 +17,14 @@ from bethink.ingest.events import Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.ingest.indexer import Indexer
 from bethink.ingest.registry import AddOptions
 from bethink.ingest.sync import Ingestion
+from bethink.memory import recall_log
+from bethink.memory.desk import Desk
 from bethink.models import Embedder, Reranker, load_embedder, load_reranker
+from bethink.models.llm import LLM, load_llm
 from bethink.readers import Reader, default_readers
 from bethink.recall.request import RecallOptions, Request
 from bethink.recall.response import Recall, RecallEvent, Shown
+from bethink.store import purges
 from bethink.store.catalog import Catalog
 from bethink.store.database import Database
 from bethink.store.sqlite import SqliteDatabase
@@ -27,15 +32,25 @@ from bethink.store.status import Status, read_status
 from bethink.workspace import StrPath, Workspace
 
 if TYPE_CHECKING:
+    from bethink.answer.answerer import Answerer
+    from bethink.answer.response import Answer, AnswerEvent
     from bethink.ingest.conversations import SessionSummary
+    from bethink.memory.forgetting import Forgetting
+    from bethink.memory.inputs import NoteOptions
+    from bethink.memory.owner import Memory
+    from bethink.memory.results import Forgotten, Saved
+    from bethink.memory.session import Caller
     from bethink.recall.recaller import Recaller
+    from bethink.session import Session
     from bethink.store.indexes import Indexes
 
 
 class Engine:
     """A workspace, opened by its owner. One engine may serve many threads, and one workspace many processes."""
 
-    def __init__(self, place: Workspace, parts: Ingestion, embedder: Embedder | None, reranker: Reranker) -> None:
+    def __init__(
+        self, place: Workspace, parts: Ingestion, embedder: Embedder | None, reranker: Reranker, llm: LLM | None
+    ) -> None:
         """Use `Engine.open`."""
         self.workspace = place.root
         self.config = parts.config
@@ -44,6 +59,8 @@ class Engine:
         self._catalog = parts.catalog
         self._embedder = embedder
         self._reranker = reranker
+        self._llm = llm
+        self._desk = Desk(parts.catalog, parts.config, place.root, embedder)
         self._indexer = Indexer(parts, embedder, self._catch_up)
         self._searching: tuple[Indexes, Recaller] | None = None
         self._lock = threading.Lock()
@@ -57,6 +74,7 @@ class Engine:
         model_cache: StrPath | None = None,
         embedder: Embedder | None = None,
         reranker: Reranker | None = None,
+        llm: LLM | None = None,
         readers: Sequence[Reader] = (),
         chunker: Chunker | None = None,
         store: Database | None = None,
@@ -71,11 +89,18 @@ class Engine:
         cache = places.model_cache(model_cache)
         embedder = embedder or load_embedder(config.embedder, cache)
         reranker = reranker or load_reranker(config.reranker, cache)
+        llm = llm or load_llm(config.answer, cache)
         chunker = chunker or SentenceChunker(config.index.chunk_tokens, config.index.overlap_tokens)
         place.create()
         catalog = Catalog(store or SqliteDatabase(place.catalog))
         parts = Ingestion(catalog, config, [*readers, *default_readers(config.limits)], chunker, str(place.root))
-        return cls(place, parts, embedder, reranker)
+        engine = cls(place, parts, embedder, reranker, llm)
+        try:
+            engine._desk.refresh()
+        except BaseException:
+            engine.close()
+            raise
+        return engine
 
     def close(self) -> None:
         if self._searching:
@@ -91,7 +116,7 @@ class Engine:
     def init(self) -> None:
         """Write the commented config if there is none, and fetch the models now, not at their first use."""
         self._place.write_default_config()
-        for model in (self._embedder, self._reranker):
+        for model in (self._embedder, self._reranker, self._llm):
             getattr(model, "prepare", lambda: None)()
 
     def add(
@@ -108,6 +133,7 @@ class Engine:
     ) -> Iterator[SyncEvent]:
         """`add`, step by step. Stop reading at any event, and the next sync goes on from there."""
         additions = registry.additions(path, name, options)
+        self._settle()
         return self._indexer.add(additions, embed=options.get("embed", True), dry_run=options.get("dry_run", False))
 
     def sync(self, name: str | None = None, *, embed: bool = True, dry_run: bool = False) -> SyncReport:
@@ -115,33 +141,84 @@ class Engine:
         return _report(self.sync_stream(name, embed=embed, dry_run=dry_run))
 
     def sync_stream(self, name: str | None = None, *, embed: bool = True, dry_run: bool = False) -> Iterator[SyncEvent]:
+        self._settle()
         return self._indexer.sync(name, embed=embed, dry_run=dry_run)
 
     def remove(self, name: str | None = None, *, file: StrPath | None = None) -> Removal:
         """Un-index a collection, or one file. The files themselves are never touched."""
         if (name is None) == (file is None):
             raise InvalidRequestError("say what to remove: either a collection's name or a file")
+        self._settle()
         return self._indexer.remove(name) if name is not None else self._indexer.remove_file(file or "")
 
     def clear(self) -> Removal:
         """Un-index every collection. Notes and identity stay."""
+        self._settle()
         return self._indexer.clear()
 
     def recall(self, query: str, limit: int | None = None, **options: Unpack[RecallOptions]) -> Recall:
         """The passages that best answer a question. docs/recall.md lists the options."""
-        return self._recaller.recall(Request.parse(query, {"limit": limit, **options}, self.config.limits))
+        return self._recall(Request.parse(query, {"limit": limit, **options}, self.config.limits))
 
     def recall_stream(
         self, query: str, limit: int | None = None, **options: Unpack[RecallOptions]
     ) -> Iterator[RecallEvent]:
         """A response by keyword at once, and then that of `recall`."""
         request = Request.parse(query, {"limit": limit, **options}, self.config.limits)
+        self._desk.refresh()
         yield RecallEvent("keyword", self._recaller.recall(replace(request, rerank=False), keyword_only=True))
-        yield RecallEvent("final", self._recaller.recall(request))
+        yield RecallEvent("final", self._recall(request))
 
     def show(self, id: str, *, around: int = 1) -> Shown:
         """A hit's whole passage, with `around` neighbours on each side."""
+        self._desk.refresh()
         return self._recaller.show(id, around)
+
+    def ask(self, question: str, limit: int | None = None, **options: Unpack[RecallOptions]) -> Answer:
+        """An answer from the best passages, with citations that can be checked."""
+        return self._answerer.ask(question, {"limit": limit, **options}, self._recall)
+
+    def ask_stream(
+        self, question: str, limit: int | None = None, **options: Unpack[RecallOptions]
+    ) -> Iterator[AnswerEvent]:
+        return self._answerer.stream(question, {"limit": limit, **options}, self._recall)
+
+    @cached_property
+    def memory(self) -> Memory:
+        """Notes and identity in the owner's hands: the five actions, review, history and undo."""
+        from bethink.memory.owner import Memory
+
+        return Memory(self._desk)
+
+    def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
+        """Save a note of the owner's. Recall finds it as soon as this returns."""
+        return self.memory.note(text, **options)
+
+    def forget(self, id: str | None = None, *, session: str | None = None, harness: str | None = None) -> Forgotten:
+        """Purge a note, an entry, a turn or a session from the workspace, and list the copies that remain."""
+        return self._forgetting.forget(id, session, harness)
+
+    def session(
+        self, id: str | None, harness: str | None = None, *, reported: bool = True, client: str | None = None
+    ) -> Session:
+        """Act as an agent's session. Without `harness` it is a plain one, unless only a harness knows the id.
+
+        With `reported=False` nothing tells what it reads, so all that it writes is untrusted, unless the config
+        vouches for its `client`. Only such a session may lack an id.
+        """
+        from bethink.memory.session import Caller
+
+        return self._session(Caller.identify(self._desk, id, harness, reported=reported, client=client))
+
+    def shell_session(self) -> Session | None:
+        """The session whose shell this process runs in, or None in the owner's terminal."""
+        from bethink.memory.shell import surrounding_shells
+
+        if not (shells := surrounding_shells()):
+            return None
+        from bethink.memory.session import Caller
+
+        return self._session(Caller.in_shells(shells))
 
     def sessions(
         self, *, limit: int = 20, harness: str | None = None, project: str | None = None, subagents: bool = False
@@ -149,13 +226,44 @@ class Engine:
         """The conversations that have been read, the latest first."""
         from bethink.ingest.conversations import list_sessions
 
-        with self._catalog.read() as db:
+        with self._desk.reading() as db:
             return list_sessions(db, limit=limit, harness=harness, project=project, subagents=subagents)
 
     def status(self) -> Status:
         from bethink.lexical import kernel_name
 
+        self._settle()
         return read_status(self._catalog, str(self.workspace), kernel_name(), self._model)
+
+    def _recall(self, request: Request) -> Recall:
+        self._settle()
+        found = self._recaller.recall(request)
+        recall_log.append(self.workspace, None, found)
+        return found
+
+    def _session(self, caller: Caller) -> Session:
+        from bethink.session import Session
+
+        return Session(self._desk, caller, lambda: self._recaller, lambda: self._answerer)
+
+    def _settle(self) -> None:
+        """Take in the owner's edits of the memory files, and finish a purge that was cut short."""
+        with self._desk.reading() as db:
+            is_unfinished = bool(purges.unfinished(db))
+        if is_unfinished:
+            self._forgetting.resume()
+
+    @cached_property
+    def _forgetting(self) -> Forgetting:
+        from bethink.memory.forgetting import Forgetting
+
+        return Forgetting(self._desk, self._parts.logs, lambda: self._search_parts()[0].catch_up(rebuild=True))
+
+    @cached_property
+    def _answerer(self) -> Answerer:
+        from bethink.answer.answerer import Answerer
+
+        return Answerer(self.config, self._llm, self._reranker)
 
     @property
     def _model(self) -> str | None:

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 from bethink.errors import InvalidRequestError
-from bethink.store import collections, sources
+from bethink.store import collections, sources, written_files
 from bethink.store.collections import Collection
 from bethink.store.database import Transaction
-from bethink.trust import Labels, strictest
+from bethink.store.passages import content_hash
+from bethink.store.sources import Source
+from bethink.store.written_files import Written
+from bethink.trust import UNLABELLED, Labels, strictest
+
+_EMPTY = content_hash(b"")
 
 
 @lru_cache(maxsize=256)
@@ -42,13 +47,14 @@ def selects(collection: Collection, relative: str) -> bool:
 class Holdings:
     """Goes by where a file is, not by what has been synced: a new file in an untrusted folder is untrusted at once."""
 
-    def __init__(self, machine: str, held: Sequence[Collection]) -> None:
+    def __init__(self, machine: str, held: Sequence[Collection], written: Mapping[str, Written] | None = None) -> None:
         self._machine = machine
         self.collections = held
+        self.written = dict(written or {})  # the files that labelled sessions wrote
 
     @classmethod
     def load(cls, db: Transaction, machine: str) -> Holdings:
-        return cls(machine, collections.every(db, machine))
+        return cls(machine, collections.every(db, machine), written_files.every(db, machine))
 
     def holders(self, path: str) -> list[Collection]:
         return [
@@ -58,9 +64,33 @@ class Holdings:
         ]
 
     def labels_of(self, path: str) -> Labels | None:
-        """The strictest labels of the collections that hold a path, or None if none does."""
+        """The strictest labels of the collections that hold a path and of its writers, or None if none holds it."""
         holders = self.holders(path)
-        return strictest(collection.labels for collection in holders) if holders else None
+        by_writers = self.written[path].labels if path in self.written else UNLABELLED
+        return strictest((collection.labels for collection in holders), by_writers) if holders else None
+
+    def admit(self, db: Transaction, source: Source) -> Labels | None:
+        """`labels_of` a file that was just read. What a labelled session wrote keeps its labels under any name."""
+        digest = source.content_hash
+        if digest not in (None, _EMPTY):
+            known = [each for each in (self.written.get(source.path), self._written_by_hash.get(digest)) if each]
+            if known:
+                labels = strictest(each.labels for each in known)
+                written = known[0]._replace(path=source.path, content_hash=digest, labels=labels)
+                self.written[source.path] = self._written_by_hash[digest] = written
+                written_files.save(db, self._machine, written)
+        return self.labels_of(source.path)
+
+    def guarded_places(self) -> dict[str, Labels]:
+        """The labels that a session takes on by reading a folder or a file, without going through bethink."""
+        places = {path: written.labels for path, written in self.written.items() if self.holders(path)}
+        for collection in self.collections:
+            places[collection.root] = places.get(collection.root, UNLABELLED) | collection.labels
+        return places
+
+    @cached_property
+    def _written_by_hash(self) -> dict[bytes | None, Written]:
+        return {written.content_hash: written for written in self.written.values()}
 
     def relabel(self, db: Transaction, root: str) -> None:
         """Bring the labels of what is stored under a folder in line with the collections as they are now."""

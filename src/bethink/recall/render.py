@@ -51,6 +51,17 @@ def render_for_tool(found: Recall) -> str:
     return "\n".join(lines)
 
 
+def render_entries(file: str, entries: Sequence[str], limit: int) -> str:
+    """An identity file, or nothing if it has no entry."""
+    heading = f"{file} ({sum(map(len, entries)):,} of {limit:,} characters):"
+    return "\n".join([heading, *(f"- {listed(entry)}" for entry in entries)]) if entries else ""
+
+
+def listed(entry: str) -> str:
+    """An entry as it stands after its bullet."""
+    return quoted(entry).replace("\n", "\n  ")
+
+
 def render_hits(hits: Sequence[Hit], first: int = 1) -> str:
     return "\n".join(f"[{number}] {header(hit)}\n{body(hit)}" for number, hit in enumerate(hits, first))
 

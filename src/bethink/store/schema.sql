@@ -149,3 +149,55 @@ CREATE INDEX session_rises_by_session ON session_rises (session_id);
 
 -- A log that repeats turns which are stored as another's. It is read again if that other is removed.
 CREATE TABLE repeated_logs (holder_id INTEGER NOT NULL, source_id INTEGER NOT NULL, PRIMARY KEY (holder_id, source_id));
+
+-- Memory.
+
+-- Identity entries and notes are passages without a source. A note's position is its place in notes.md.
+CREATE INDEX passages_identity ON passages (ref, position) WHERE kind = 'identity';
+CREATE INDEX passages_notes ON passages (position) WHERE thread IS NULL AND kind <> 'identity';
+CREATE INDEX passages_notes_by_session ON passages (session_id) WHERE kind = 'note';
+
+-- How each Markdown file was last seen or left on a machine. For notes.md, position is that of the last note written.
+CREATE TABLE memory_files (
+    machine TEXT NOT NULL,
+    name TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (machine, name)
+);
+
+-- What an editor holds if it opened an identity file at a revision: its entries' ids, as JSON.
+CREATE TABLE identity_revisions (
+    name TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    entry_ids TEXT NOT NULL,
+    PRIMARY KEY (name, revision)
+);
+
+CREATE TABLE history (id INTEGER PRIMARY KEY, undone_by INTEGER, change TEXT NOT NULL);
+
+-- Files that a labelled session wrote, until the owner approves them. The hash finds their copies.
+CREATE TABLE written_files (
+    machine TEXT NOT NULL,
+    path BLOB NOT NULL,
+    content_hash BLOB,
+    session_id INTEGER NOT NULL,
+    written_at REAL NOT NULL,
+    class INTEGER NOT NULL,
+    untrusted INTEGER NOT NULL,
+    PRIMARY KEY (machine, path)
+);
+
+-- Where a live session's logs are, and how far each has been searched for labels.
+CREATE TABLE session_logs (
+    session_id INTEGER NOT NULL,
+    machine TEXT NOT NULL,
+    path BLOB NOT NULL,
+    resume_at TEXT NOT NULL,
+    PRIMARY KEY (session_id, machine, path)
+);
+
+-- Forgotten text that is hidden but not yet purged. traces is emptied before the last step, and the row goes after it.
+CREATE TABLE purges (id INTEGER PRIMARY KEY, traces TEXT);

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bethink.store import turns
+from bethink.store import memory_files, turns
 from bethink.store.catalog import new_ids
 from bethink.store.database import Row, Transaction
-from bethink.store.passages import label_columns, labels_from
+from bethink.store.passages import forgotten_among, label_columns, labels_from
 from bethink.trust import Labels, strictest
 
 _SELECT = "SELECT id, harness, name, scope, parent_id, is_subagent, epoch, title, folder FROM sessions"
@@ -58,12 +58,19 @@ def by_ids(db: Transaction, ids: Sequence[int]) -> dict[int, Session]:
 
 
 def describe(db: Transaction, session_id: int, title: str, folder: str) -> None:
-    """Keep the latest title and the first folder."""
+    """Keep the latest title and the first folder. A title that the owner had forgotten stays away."""
+    if forgotten_among(db, [title_mark(session_id)]):
+        title = ""
     db.run(
         "UPDATE sessions SET title = coalesce(nullif(?, ''), title), folder = coalesce(nullif(folder, ''), ?) "
         "WHERE id = ?",
         (title, folder, session_id),
     )
+
+
+def title_mark(session_id: int) -> str:
+    """What stands for a session's title among the forgotten ids."""
+    return f"title {session_id}"
 
 
 def reach_epoch(db: Transaction, session_id: int, epoch: int) -> None:
@@ -93,7 +100,7 @@ def adds_nothing(rise: StoredRise, known: Iterable[StoredRise]) -> bool:
 def raise_label(db: Transaction, session_id: int, rise: StoredRise) -> None:
     """Store a rise with all that follows from it, whatever order the news comes in.
 
-    The session's later turns take it, as do its heirs. So does a subagent's parent, to which it will report.
+    The session's later turns and notes take it, as do its heirs. So does a subagent's parent, to which it will report.
     """
     waiting = [(session_id, rise)]
     while waiting:
@@ -105,6 +112,7 @@ def raise_label(db: Transaction, session_id: int, rise: StoredRise) -> None:
             (session_id, rise.time, *label_columns(rise.labels), rise.cause, int(rise.in_own_log)),
         )
         turns.raise_after(db, session_id, rise.time, rise.labels)
+        memory_files.raise_notes_after(db, session_id, rise.time, rise.labels)
         heirs = db.run("SELECT id FROM sessions WHERE parent_id = ? AND inherits_until >= ?", (session_id, rise.time))
         waiting += [(heir, _passed_on(rise, "its parent")) for (heir,) in heirs]
         parents = db.run("SELECT parent_id FROM sessions WHERE id = ? AND is_subagent = 1", (session_id,))

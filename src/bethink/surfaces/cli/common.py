@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from bethink.engine import Engine
+    from bethink.session import Session
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 Run = Callable[[argparse.Namespace], int | None]
@@ -19,14 +20,50 @@ def add_command(
     commands: Commands, name: str, run: Run, about: str, *, aliases: Sequence[str] = (), reports: bool = True
 ) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, aliases=aliases, help=about, description=about)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, command=parser.prog)
     if reports:
         parser.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
 
 
+def add_session_options(parser: argparse.ArgumentParser) -> None:
+    how: dict[str, Any] = {"default": argparse.SUPPRESS}  # so that they may also stand before a subcommand
+    parser.add_argument("--session", metavar="S", help="act as this session, within its label and clearance", **how)
+    parser.add_argument("--harness", metavar="H", help="the session's harness, if several know its id", **how)
+
+
 @contextmanager
 def open_engine(args: argparse.Namespace) -> Iterator[Engine]:
+    """For the owner's commands, which an agent is refused. A command that agents may use calls `open_caller`."""
+    from bethink.memory.shell import require_owner
+
+    require_owner(f"`{getattr(args, 'command', 'this command')}`", acting_as=getattr(args, "session", None))
+    with _opened(args) as engine:
+        yield engine
+
+
+@contextmanager
+def open_caller(args: argparse.Namespace) -> Iterator[Engine | Session]:
+    """The session whose shell this is, or the one that the owner names, or else the owner's engine."""
+    from bethink.memory.shell import require_owner
+
+    if (named := getattr(args, "session", None)) is not None:
+        require_owner("--session")
+    with _opened(args) as engine:
+        if named is None:
+            yield engine.shell_session() or engine
+        else:
+            yield engine.session(named, getattr(args, "harness", None))
+
+
+def is_session(caller: Engine | Session) -> bool:
+    from bethink.engine import Engine
+
+    return not isinstance(caller, Engine)
+
+
+@contextmanager
+def _opened(args: argparse.Namespace) -> Iterator[Engine]:
     from bethink.engine import Engine
     from bethink.logs import logging_to
 

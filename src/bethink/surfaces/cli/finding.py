@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import argparse
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.surfaces.cli.common import Commands, add_command, add_session_options, is_session, open_caller, print_json
+from bethink.surfaces.cli.terminal import safe
+
+if TYPE_CHECKING:
+    from bethink.engine import Engine
+    from bethink.session import Session
 
 _FLAGS = {
     "syntax": 'read the query language: AND, OR, NOT, "phrases", prefix*, title: and body:',
@@ -32,11 +37,24 @@ def register(commands: Commands) -> None:
     for name, about in _FLAGS.items():
         recall.add_argument(f"--{name}", action="store_true", help=about)
     recall.add_argument("--min-score", type=float, metavar="X", help="leave out hits that score less")
+    add_include_untrusted(recall)
+    add_session_options(recall)
     add_filters(recall)
 
     show = add_command(commands, "show", _show, "print a hit's whole passage, with its surroundings")
     show.add_argument("id", metavar="ID")
     show.add_argument("--around", type=int, default=1, metavar="N", help="neighbours on each side (default: 1)")
+    add_session_options(show)
+
+
+def add_include_untrusted(parser: argparse.ArgumentParser) -> None:
+    about = "for a session: also fetch untrusted text, which makes the session untrusted"
+    parser.add_argument("--include-untrusted", action="store_true", help=about)
+
+
+def session_options(caller: Engine | Session, args: argparse.Namespace) -> dict[str, Any]:
+    """The owner is given untrusted text without asking."""
+    return {"include_untrusted": args.include_untrusted} if is_session(caller) else {}
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
@@ -70,13 +88,16 @@ def _from_here(path: str) -> str:
 
 
 def _recall(args: argparse.Namespace) -> None:
+    from bethink.recall.render import render_for_tool
     from bethink.surfaces.cli.hits import print_recall
 
     options = {name: getattr(args, name) for name in (*_FLAGS, "min_score")} | filters_of(args)
-    with open_engine(args) as engine:
-        found = engine.recall(" ".join(args.query), args.limit, **options)
+    with open_caller(args) as caller:
+        found = caller.recall(" ".join(args.query), args.limit, **options, **session_options(caller, args))
     if args.json:
         print_json(found.to_dict())
+    elif is_session(caller):
+        print(safe(render_for_tool(found)))
     else:
         print_recall(found)
 
@@ -84,9 +105,11 @@ def _recall(args: argparse.Namespace) -> None:
 def _show(args: argparse.Namespace) -> None:
     from bethink.surfaces.cli.hits import print_shown
 
-    with open_engine(args) as engine:
-        shown = engine.show(args.id, around=args.around)
+    with open_caller(args) as caller:
+        shown = caller.show(args.id, around=args.around)
     if args.json:
         print_json(shown.to_dict())
+    elif is_session(caller):
+        print(safe(shown.text))
     else:
         print_shown(shown)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.surfaces.cli.common import Commands, add_command, open_caller, print_json
+from bethink.surfaces.cli.finding import add_include_untrusted, session_options
 from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe_line, styled
 
 if TYPE_CHECKING:
@@ -18,11 +19,13 @@ def register(commands: Commands) -> None:
     parser.add_argument("--harness", help="only claude-code, codex, openclaw, chatgpt, claude-ai or plain")
     parser.add_argument("--project", help="only this project: a folder, a folder's name or a glob")
     parser.add_argument("--subagents", action="store_true", help="list subagents too")
+    add_include_untrusted(parser)
 
 
 def _sessions(args: argparse.Namespace) -> None:
-    with open_engine(args) as engine:
-        found = engine.sessions(limit=args.limit, harness=args.harness, project=args.project, subagents=args.subagents)
+    wanted = {name: getattr(args, name) for name in ("limit", "harness", "project", "subagents")}
+    with open_caller(args) as caller:
+        found = caller.sessions(**wanted, **session_options(caller, args))
     if args.json:
         print_json({"sessions": [each.to_dict() for each in found]})
     elif found:

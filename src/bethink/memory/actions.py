@@ -1,0 +1,190 @@
+"""The five actions, routed by who takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from bethink.config import Config
+from bethink.errors import InvalidRequestError, RefusedError
+from bethink.memory import inputs
+from bethink.memory.desk import Desk
+from bethink.memory.inputs import Entries, NoteOptions
+from bethink.memory.notes_format import new_id
+from bethink.memory.results import Identity, IdentityFile, Saved
+from bethink.records import Kind
+from bethink.store import history, identity, notes
+from bethink.store.database import Transaction
+from bethink.store.history import Action, Change
+from bethink.store.memory_files import MEMORY, NOTES, USER
+from bethink.store.notes import Note
+from bethink.trust import Labels, Sensitivity
+
+_LEAVES_AS: dict[Action, Kind] = {"remove": "dropped", "consolidate": "moved"}
+_DONE = {
+    "add": "Added to {}",
+    "replace": "Replaced in {}",
+    "remove": "Removed from {}, and kept in notes.md",
+    "consolidate": "Consolidated {}; the old entries are kept in notes.md",
+}
+
+
+@dataclass(frozen=True)
+class Author:
+    """Who writes, as things stand within one transaction. The default is the owner."""
+
+    labels: Labels = Labels()
+    session: str | None = None
+    harness: str | None = None
+    epoch: int | None = None
+    distrust: str = "has read untrusted content"  # why it is untrusted, if it is
+
+    @property
+    def barred_because(self) -> str | None:
+        """Why it cannot edit identity, which every session reads."""
+        if self.labels.untrusted:
+            return f"this session {self.distrust}"
+        return "this session has read secret text" if self.labels.sensitivity is Sensitivity.SECRET else None
+
+    def note(self, text: str, **fields: Any) -> Note:
+        return Note(new_id(), text, self.labels, session=self.session, harness=self.harness, epoch=self.epoch, **fields)
+
+
+class Actions:
+    """A refusal raises `RefusedError`, and changes nothing. A file is "memory" or "user"."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def identity(self) -> Identity:
+        """The entries of memory.md and user.md. Its `text` is what a session is given at its start."""
+        with self._desk.reading() as db:
+            return Identity(*(identity_file(db, self._desk.config, name) for name in (MEMORY, USER)))
+
+    def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
+        """Append to notes.md, with the writer's labels."""
+        text, fields = inputs.text(text, self._desk.config.limits), inputs.note_fields(options)
+        self._before_writing()
+        with self._desk.writing() as db:
+            note = self._author(db).note(text, **fields)
+            notes.append(db, [note])
+        return Saved("note", NOTES, f"Saved as {_described(note)}, with the id {note.id}.", note.id, note.labels)
+
+    def add(self, file: str, text: str) -> Saved:
+        """Add an entry. From an untrusted or secret session it becomes a note that awaits the owner's review."""
+        return self._edit("add", file, [], [text])
+
+    def replace(self, file: str, old: str, new: str) -> Saved:
+        """Replace an entry, which is named by its full text. The old text stays in the history."""
+        return self._edit("replace", file, [old], [new])
+
+    def remove(self, file: str, old: str) -> Saved:
+        """Take an entry out. It goes to notes.md as `dropped`."""
+        return self._edit("remove", file, [old], [])
+
+    def consolidate(self, file: str, old: Entries, new: Entries) -> Saved:
+        """Put new entries in the place of old ones, which go to notes.md as `moved`."""
+        if not (named := inputs.entries(old, "old")):
+            raise InvalidRequestError("name at least one old entry to consolidate; to add an entry, use add")
+        return self._edit("consolidate", file, named, inputs.entries(new, "new"))
+
+    def _before_writing(self) -> None:
+        """Learn what can still be learnt about the author, outside any transaction."""
+
+    def _author(self, db: Transaction) -> Author:
+        return Author()
+
+    def _edit(self, action: Action, file: str, old: Sequence[str], new: Sequence[str]) -> Saved:
+        config, file, old = self._desk.config, inputs.identity_file(file), inputs.entries(old, "old")
+        new = [inputs.text(text, config.limits).strip() for text in new]
+        self._before_writing()
+        with self._desk.writing() as db:
+            author = self._author(db)
+            if author.barred_because:
+                return _propose(db, author, action, file, new)
+            current = identity_file(db, config, file)
+            old = _found_in(current, old)
+            after = edited(current, old, new)
+            kind = _LEAVES_AS.get(action)
+            kept = tuple(author.note(text, kind=kind, file=file) for text in old) if kind else ()
+            identity.set_entries(db, file, after.entries)
+            notes.append(db, kept)
+            change = Change(action, file, current.entries, after.entries, (), kept, author.session, author.harness)
+            change = history.record(db, change)
+        text = f"{_DONE[action].format(file)} ({after.characters:,} of {after.limit:,} characters used)."
+        return Saved(action, file, text, identity.entry_id(file, new[0]) if new else kept[0].id, change=change.id)
+
+
+def identity_file(db: Transaction, config: Config, name: str) -> IdentityFile:
+    limit = config.memory.memory_characters if name == MEMORY else config.memory.user_characters
+    return IdentityFile(name, tuple(identity.entries(db, name)), limit)
+
+
+def edited(current: IdentityFile, old: Sequence[str], new: Sequence[str]) -> IdentityFile:
+    """The file with new entries where the first of the old ones stood."""
+    entries = [entry for entry in current.entries if entry not in old]
+    for index, entry in enumerate(new):
+        if entry in entries or (list(old) == list(new)):
+            raise RefusedError(
+                f"{current.name} already has the entry {_quoted(entry)}: there is no need to save it again"
+            )
+        if entry in new[:index]:
+            raise RefusedError(f"the new entry {_quoted(entry)} is given twice: give it once")
+    place = min(map(current.entries.index, old), default=len(entries))
+    entries[place:place] = new
+    return within_limit(current, entries)
+
+
+def within_limit(current: IdentityFile, entries: Sequence[str]) -> IdentityFile:
+    after = IdentityFile(current.name, tuple(entries), current.limit)
+    if after.characters > after.limit and after.characters >= current.characters:
+        raise RefusedError(
+            f"{after.name} would hold {after.characters:,} characters, over its limit of {after.limit:,}: "
+            "consolidate or remove entries first, shorten the text, or save it as a note"
+        )
+    return after
+
+
+def _found_in(current: IdentityFile, named: Sequence[str]) -> list[str]:
+    """An entry may be named as it is stored, as it was given, or as an agent is shown it."""
+    from bethink.recall.render import listed
+
+    as_shown = {listed(entry): entry for entry in current.entries}
+    found = []
+    for text in named:
+        entry = text if text in current.entries else as_shown.get(text) or inputs.redacted(text)
+        if entry not in current.entries:
+            raise RefusedError(
+                f"{current.name} has no entry {_quoted(text)}; it may have changed since you saw it: "
+                "show the current entries, and name one by its full text"
+            )
+        if entry in found:
+            raise RefusedError(f"the entry {_quoted(text)} is named twice: name each old entry once")
+        found.append(entry)
+    return found
+
+
+def _propose(db: Transaction, author: Author, action: Action, file: str, new: Sequence[str]) -> Saved:
+    if action != "add":
+        raise RefusedError(
+            f"{author.barred_because}, so it cannot {action} entries of {file}: "
+            "save what should change as a note, or ask the owner to make the edit"
+        )
+    note = author.note(new[0], file=file)
+    notes.append(db, [note])
+    text = (
+        f"Not added to {file}, because {author.barred_because}. "
+        f"Saved as {_described(note)} instead, with the id {note.id}, for the owner to review."
+    )
+    return Saved(action, NOTES, text, note.id, note.labels, saved_as_note=True)
+
+
+def _described(note: Note) -> str:
+    secret = "secret " * (note.labels.sensitivity is Sensitivity.SECRET)
+    return f"an untrusted {secret}note" if note.labels.untrusted else f"a {secret}note"
+
+
+def _quoted(entry: str) -> str:
+    shown = inputs.redacted(entry[:2000])
+    return repr(shown if len(shown) <= 60 else shown[:59] + "…")

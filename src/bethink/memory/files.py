@@ -1,0 +1,166 @@
+"""Keeps the three Markdown files and the catalog in step.
+
+A change commits in the catalog first, and the files follow under the catalog's write lock. After a crash between the
+two, the files are behind and are written at the next call. After a crash just past the writing, they look edited, and
+merging them changes nothing.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bethink.errors import StorageError, UnreadableFileError
+from bethink.memory import identity_format, notes_format
+from bethink.paths import file_signature
+from bethink.readers.decoding import decode
+from bethink.store import identity, memory_files, notes
+from bethink.store.catalog import Catalog, last_id
+from bethink.store.database import Transaction
+from bethink.store.memory_files import NAMES, NOTES, FileState
+
+# File times move in ticks. Dating our own writing back makes an edit within the same tick show.
+_BACKDATED_NS = 50_000_000
+# Many editors empty a file and then fill it.
+_SAVING_SECONDS = 0.1
+
+
+class MemoryFiles:
+    def __init__(self, catalog: Catalog, root: Path) -> None:
+        self._catalog = catalog
+        self._root = root
+        # Where many machines share a catalog, each has copies that are only for reading.
+        self._editable = not catalog.machine
+
+    def sync(self) -> list[int]:
+        """Take in the owner's edits, and write what the files lack. Gives the passages that the edits made."""
+        with self._catalog.read() as db:
+            if not any(self._out_of_step(db)):
+                return []
+        new: list[int] = []
+        while True:
+            with self._catalog.write() as db:
+                behind, before = list(self._out_of_step(db)), last_id(db, "passages")
+                if not any(self._merge(db, *each) for each in behind):  # A merge commits before a file is replaced.
+                    for name, state in behind:
+                        self._publish(db, name, state)
+                    return new
+                new += range(before + 1, last_id(db, "passages") + 1)
+
+    def _out_of_step(self, db: Transaction) -> Iterator[tuple[str, FileState]]:
+        states = memory_files.states(db, self._catalog.machine)
+        for name in NAMES:
+            state = states[name]
+            if (state.signature, state.revision, state.position) != (self._signature(name), *_wanted(db, name)):
+                yield name, state
+
+    def _signature(self, name: str) -> str:
+        with _reported("read", self._root / name), contextlib.suppress(FileNotFoundError):
+            return file_signature((self._root / name).stat())
+        return ""
+
+    def _merge(self, db: Transaction, name: str, state: FileState) -> bool:
+        """A file that has been deleted is no edit: it is written again."""
+        if not self._editable or self._signature(name) in (state.signature, ""):
+            return False
+        from bethink.memory import merging
+
+        signature, data = self._read(name)
+        if name == NOTES:
+            merging.merge_notes(db, self._decoded(name, _without_torn_append(db, data, state)))
+            state = FileState(signature, len(data))
+        elif merging.merge_identity(db, name, self._decoded(name, data)):
+            state = FileState(signature, len(data), *_wanted(db, name))
+        else:
+            state = FileState(signature, len(data))
+        memory_files.save_state(db, self._catalog.machine, name, state)
+        return True
+
+    def _read(self, name: str) -> tuple[str, bytes]:
+        path = self._root / name
+        with _reported("read", path):
+            if not path.is_file():
+                raise StorageError(f"{path} is not a file: move it away, and it is written again")
+            if not path.stat().st_size:
+                time.sleep(_SAVING_SECONDS)
+            return self._signature(name), path.read_bytes()
+
+    def _decoded(self, name: str, data: bytes) -> str:
+        try:
+            return decode(data, "utf-8").text
+        except UnreadableFileError as error:
+            raise StorageError(f"cannot read {self._root / name} ({error}): mend it, or move it away") from error
+
+    def _publish(self, db: Transaction, name: str, state: FileState) -> None:
+        path = Path(os.path.realpath(self._root / name))
+        revision, position = _wanted(db, name)
+        signature = self._signature(name)
+        if self._editable and signature not in (state.signature, ""):
+            return  # The owner has just saved it. The next call merges that.
+        with _reported("write", path):
+            if name == NOTES and self._editable and (state.signature, state.revision) == (signature, revision):
+                data = _rendered_notes(db, state.position)
+                _append(path, data)
+                size = state.size + len(data)
+            else:
+                data = _rendered(db, name, revision)
+                if not (signature and path.read_bytes() == data) and not self._replace(name, path, data, signature):
+                    return
+                size = len(data)
+            status = path.stat()
+        if status.st_size == size:  # Otherwise the owner got in between, and the file goes on looking edited.
+            state = FileState(file_signature(status), size, revision, position)
+            memory_files.save_state(db, self._catalog.machine, name, state)
+
+    def _replace(self, name: str, path: Path, data: bytes, signature: str) -> bool:
+        draft = path.with_name(f".{path.name}.new")
+        try:
+            draft.unlink(missing_ok=True)
+            _append(draft, data)
+            draft.chmod(0o600 if self._editable else 0o400)
+            if self._signature(name) != signature:
+                return False
+            os.replace(draft, path)
+            return True
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _wanted(db: Transaction, name: str) -> tuple[int, int]:
+    return memory_files.revision(db, name), notes.last_position(db) if name == NOTES else 0
+
+
+def _rendered(db: Transaction, name: str, revision: int) -> bytes:
+    if name == NOTES:
+        return notes_format.preamble(revision).encode() + _rendered_notes(db, 0)
+    return identity_format.render(name, revision, identity.entries(db, name)).encode()
+
+
+def _rendered_notes(db: Transaction, after: int) -> bytes:
+    return "".join(map(notes_format.render, notes.after(db, after))).encode()
+
+
+def _without_torn_append(db: Transaction, data: bytes, state: FileState) -> bytes:
+    """Half a note that a crash left is not the owner's shortening of it."""
+    tail = data[state.size :]
+    return data[: state.size] if state.size and tail and _rendered_notes(db, state.position).startswith(tail) else data
+
+
+def _append(path: Path, data: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    earlier = time.time_ns() - _BACKDATED_NS
+    os.utime(path, ns=(earlier, earlier))
+
+
+@contextlib.contextmanager
+def _reported(verb: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"cannot {verb} {path}: {error.strerror}. The catalog holds all that was saved") from error

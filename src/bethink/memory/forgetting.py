@@ -1,0 +1,231 @@
+"""Forgetting for good. One transaction hides the text; the purge that follows can be interrupted and resumed."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import filelock
+
+from bethink.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
+from bethink.ingest.conversations import LogImporter
+from bethink.memory import inputs, scrubbing
+from bethink.memory.desk import Desk
+from bethink.memory.quoting import Traces
+from bethink.memory.results import Copy, Forgotten
+from bethink.paths import printable_path
+from bethink.records import Passage
+from bethink.store import history, identity, notes, passages, purges, session_logs, sessions, sources, turns
+from bethink.store.database import Transaction
+from bethink.store.notes import Note
+
+log = logging.getLogger(__name__)
+
+_BACKUPS = Copy("backup", "any backup that was made before now")
+
+
+@dataclass
+class _Target:
+    passages: list[Passage] = field(default_factory=list)
+    sessions: list[sessions.Session] = field(default_factory=list)  # those that are forgotten whole
+    versions: list[Note] = field(default_factory=list)  # of its notes, in the history
+
+    @property
+    def ids(self) -> list[str]:
+        return list(dict.fromkeys([*(each.id for each in self.passages), *(each.id for each in self.versions)]))
+
+    @property
+    def texts(self) -> list[str]:
+        return [*(each.text for each in self.passages), *(each.text for each in self.versions)]
+
+
+class Forgetting:
+    def __init__(self, desk: Desk, logs: LogImporter, rebuild_indexes: Callable[[], None]) -> None:
+        self._desk = desk
+        self._catalog = desk.catalog
+        self._logs = logs
+        self._rebuild_indexes = rebuild_indexes
+
+    def forget(self, id: str | None, session: str | None, harness: str | None) -> Forgotten:
+        if (id is None) == (session is None):
+            raise InvalidRequestError("say what to forget: the id of a note, an entry, a turn or a session")
+        name = inputs.name(session if id is None else id, "the id")
+        self._read_logs_of(name, harness)
+        with self._desk.reading() as db:
+            traces = Traces(_target(db, name, harness, by_passage=id is not None).texts)
+        with self._desk.writing() as db:
+            target = _target(db, name, harness, by_passage=id is not None)
+            logs = list(self._logs_holding(db, target))
+            _hide(db, target)
+            names = [each.name for each in target.sessions]
+            purges.begin(db, json.dumps({"texts": target.texts, "ids": target.ids, "sessions": names}))
+        with self._turn_to_purge(wait=True):
+            self._purge()
+        with self._catalog.read() as db:
+            quoting = list(_copies(db, traces.survey(purges.all_texts(db)), self._desk.root))
+        strays = scrubbing.other_files_quoting(self._desk.root, traces)
+        files = [
+            Copy("file", "a file in the workspace that is not bethink's own", printable_path(str(each)))
+            for each in strays
+        ]
+        return Forgotten(tuple(target.ids), (*quoting, *logs, *files, _BACKUPS))
+
+    def resume(self) -> None:
+        """Finish a purge that was cut short, unless another caller is at it. The text is hidden either way."""
+        try:
+            with self._turn_to_purge(wait=False):
+                self._purge()
+        except filelock.Timeout:
+            return
+        except StorageError as error:
+            log.warning("forgotten text is not purged yet: %s", error)
+
+    def _turn_to_purge(self, *, wait: bool) -> filelock.BaseFileLock:
+        return filelock.FileLock(self._desk.root / ".purge.lock", blocking=wait)
+
+    def _purge(self) -> None:
+        """Purge whatever has been hidden. Every step can be taken twice."""
+        with self._catalog.read() as db:
+            unfinished = purges.unfinished(db)
+        if not unfinished:
+            return
+        self._desk.files.sync()
+        for packed in filter(None, unfinished.values()):
+            self._scrub(**json.loads(packed))
+        self._rebuild_indexes()
+        with self._catalog.write() as db:
+            purges.drop_traces(db, list(unfinished))
+        self._catalog.database.erase_remnants()
+        with self._catalog.write() as db:
+            purges.finish(db, list(unfinished))
+
+    def _scrub(self, texts: list[str], ids: list[str], sessions: list[str]) -> None:
+        traces = Traces(texts)
+        with self._catalog.read() as db:
+            traces.survey(purges.all_texts(db))
+        with self._catalog.write() as db:
+            _scrub_history(db, traces.quoted_in, set(ids))
+            purges.clear_titles(db, [], traces.hinted_at_in)
+            purges.clear_causes(db, [], traces.quoted_in)
+        try:
+            scrubbing.scrub_logs(self._desk.root, traces, set(ids), sessions)
+        except OSError as error:
+            raise StorageError(
+                f"the text is hidden, but {error.filename} cannot be purged ({error.strerror}): mend that, and run sync"
+            ) from error
+
+    def _read_logs_of(self, name: str, harness: str | None) -> None:
+        """Turns that have not been read yet would otherwise come in with the next sync."""
+        with self._catalog.read() as db:
+            logs = [path for each in _sessions(db, name, harness) for path in self._log_paths(db, each.id)]
+        for path in dict.fromkeys(logs):
+            with contextlib.suppress(NotFoundError, UnreadableFileError):  # Such a log cannot be synced either.
+                self._logs.read_to_end(path)
+
+    def _log_paths(self, db: Transaction, session_id: int) -> list[str]:
+        machine = self._catalog.machine
+        return [*session_logs.indexed(db, machine, session_id), *session_logs.cursors(db, machine, session_id)]
+
+    def _logs_holding(self, db: Transaction, target: _Target) -> Iterator[Copy]:
+        """A turn's log and the forks that repeat it, and the log of a session that wrote a note."""
+        holders = list({each.source_id for each in target.passages if each.source_id})
+        paths = [each.path for each in sources.by_ids(db, [*holders, *purges.logs_repeating(db, holders)]).values()]
+        authors = {each.session_id for each in target.passages if each.kind != "turn" and each.session_id}
+        for session_id in authors | {each.id for each in target.sessions}:
+            paths += self._log_paths(db, session_id)
+        for path in sorted(filter(os.path.exists, set(paths))):
+            yield Copy("log", "the harness's own log, which bethink never changes", printable_path(path))
+
+
+def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool) -> _Target:
+    rows = list(passages.rows_by_id(db, [name]).values()) if by_passage else []
+    target = _Target(list(passages.by_rows(db, rows).values()))
+    if target.passages and (passage := target.passages[0]).kind == "document":
+        raise InvalidRequestError(
+            f"{name} is part of a document: delete the words from its file and sync, or use `bethink remove --file`"
+        )
+    if target.passages and passage.kind == "turn":
+        rows = purges.turn_rows(db, passage.session_id or 0, passage.record)
+    elif not target.passages:
+        target.sessions = _sessions(db, name, harness)
+        for session in target.sessions:
+            rows += purges.turn_rows(db, session.id)
+            rows += passages.rows_by_id(db, [note.id for note in notes.of_session(db, session.id)]).values()
+    target.passages = list(passages.by_rows(db, rows).values())
+    ids, authors = {name, *target.ids}, {(each.harness, each.name) for each in target.sessions}
+    for change in history.latest_first(db):
+        for note in (*change.notes_removed, *change.notes_added):
+            if note.id in ids or (note.kind == "note" and (note.harness, note.session) in authors):
+                target.versions.append(note)
+    if not (target.ids or target.sessions or passages.forgotten_among(db, [name])):
+        raise NotFoundError(f"no note, entry, turn or session has the id {name!r:.80}: recall shows the ids of hits")
+    return target
+
+
+def _sessions(db: Transaction, name: str, harness: str | None) -> list[sessions.Session]:
+    """With their subagents."""
+    found = [each for each in sessions.named(db, name) if harness in (None, each.harness)]
+    if len(harnesses := sorted({each.harness for each in found})) > 1:
+        raise InvalidRequestError(f"{' and '.join(harnesses)} each have a session {name!r}: name the harness")
+    for session in found:
+        found += [each for each in sessions.by_ids(db, purges.subagents(db, session.id)).values() if each not in found]
+    return found
+
+
+def _hide(db: Transaction, target: _Target) -> None:
+    said = [each for each in target.passages if each.kind == "turn"]
+    entries = [each for each in target.passages if each.kind == "identity"]
+    speakers = {each.session_id or 0 for each in said} | {each.id for each in target.sessions}
+    passages.delete(db, [each.row for each in said])
+    notes.delete(db, [each.id for each in target.passages if each.kind in notes.KINDS])
+    for entry in entries:
+        file = entry.ref or ""
+        identity.set_entries(db, file, [text for text in identity.entries(db, file) if text != entry.text])
+    notes.retire(db, target.ids)
+    for session_id in speakers:
+        turns.close_gaps(db, session_id)
+    # A title sums up its session, in words that no search for the text would find.
+    purges.clear_titles(db, list(speakers), lambda _: False)
+    purges.clear_causes(db, [each.id for each in target.sessions], lambda _: False)
+    _scrub_history(db, set(target.texts).__contains__, set(target.ids))
+    passages.collect_garbage(db)
+
+
+def _scrub_history(db: Transaction, quotes: Callable[[str], bool], ids: set[str]) -> None:
+    """What still stands in the files keeps its history. It is reported as a copy."""
+    standing = {entry for file in identity.FILES for entry in identity.entries(db, file)}
+
+    def entries(texts: Sequence[str]) -> tuple[str, ...]:
+        return tuple(text for text in texts if text in standing or not quotes(text))
+
+    def versions(found: Sequence[Note]) -> tuple[Note, ...]:
+        return tuple(note for note in found if note.id not in ids and not quotes(note.text))
+
+    for change in history.latest_first(db):
+        scrubbed = replace(
+            change,
+            before=entries(change.before),
+            after=entries(change.after),
+            notes_removed=versions(change.notes_removed),
+            notes_added=versions(change.notes_added),
+        )
+        if scrubbed != change:
+            history.rewrite(db, scrubbed)
+
+
+def _copies(db: Transaction, rows: Sequence[int], workspace: os.PathLike[str]) -> Iterator[Copy]:
+    found = passages.by_rows(db, rows).values()
+    files = sources.by_ids(db, list({each.source_id for each in found if each.source_id}))
+    authors = sessions.by_ids(db, list({each.session_id for each in found if each.session_id}))
+    for passage in found:
+        path = (
+            files[passage.source_id].path if passage.source_id else os.path.join(workspace, passage.memory_file or "")
+        )
+        session = authors[passage.session_id].name if passage.session_id else None
+        noun = {"turn": "turn", "document": "document", "note": "note"}.get(passage.kind, "entry")
+        about = f"another {noun} that quotes it, which is also in catalog.db and index/"
+        yield Copy(passage.kind, about, printable_path(path), passage.id, session)

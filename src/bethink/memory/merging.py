@@ -1,0 +1,111 @@
+"""Takes the owner's edits back into the catalog. An editor can only remove what it had loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from bethink.memory import identity_format, notes_format
+from bethink.memory.notes_format import Block
+from bethink.redaction import redact
+from bethink.store import history, identity, memory_files, notes, passages
+from bethink.store.database import Transaction
+from bethink.store.history import Change
+from bethink.store.memory_files import NOTES
+from bethink.store.notes import Note
+from bethink.trust import strictest
+
+
+def merged_entries(current: Sequence[str], edited: Sequence[str], was_seen: Callable[[str], bool]) -> list[str]:
+    """`edited`, with what was added to `current` and without what was removed from it since the editor's view."""
+    present, kept = set(current), set(edited)
+    merged = [entry for entry in edited if entry in present or not was_seen(entry)]
+    return merged + [entry for entry in current if entry not in kept and not was_seen(entry)]
+
+
+def merge_identity(db: Transaction, name: str, text: str) -> bool:
+    """Say whether the file can stay as the owner left it."""
+    current = identity.entries(db, name)
+    revision, written = identity_format.parse(name, text)
+    edited = list(dict.fromkeys(entry if entry in current else redact(entry) for entry in written))
+    if revision is None:  # Written from scratch, so it is meant to replace everything.
+        merged = edited
+    else:
+        seen = identity.view(db, name, revision)
+        merged = merged_entries(current, edited, lambda entry: identity.entry_id(name, entry) in seen)
+    if merged != current:
+        identity.set_entries(db, name, merged)
+        history.record(db, Change("edit", name, tuple(current), tuple(merged)))
+    if revision is None or not 0 <= revision <= memory_files.revision(db, name):
+        return False
+    if merged != written and revision == memory_files.revision(db, name):
+        identity.set_entries(db, name, merged)  # The file that replaces this one needs a revision of its own.
+    identity.remember_view(db, name, revision, edited)  # The editor may save again without reloading.
+    return merged == written
+
+
+def merge_notes(db: Transaction, text: str) -> None:
+    revision, blocks = notes_format.parse(text)
+    stored = {note.id: note for note in notes.after(db, 0)}
+    matched, strangers = _match(db, blocks, stored)
+    # A file shows what its editor had loaded: everything up to the last note that it names.
+    ids, named = list(stored), {block.id for block in blocks}
+    loaded = ids[: max((place + 1 for place, each in enumerate(ids) if each in named), default=0)]
+    gone = [stored[each] for each in loaded if each not in matched or not matched[each].text.strip()]
+    is_current = revision == memory_files.revision(db, NOTES)
+    edits = (_edited(stored[each], block, is_current) for each, block in matched.items() if block.text.strip())
+    edited = [_with_labels_of(gone, note) for note in edits if note != stored[note.id]]
+    new = [_with_labels_of(gone, note) for note in _new_notes(db, strangers)]
+    if gone or edited or new:
+        notes.delete(db, [note.id for note in gone])
+        notes.replace(db, edited)
+        notes.append(db, new)
+        removed = (*gone, *(stored[note.id] for note in edited))
+        history.record(db, Change("edit", NOTES, notes_removed=removed, notes_added=(*edited, *new)))
+
+
+def _match(db: Transaction, blocks: list[Block], stored: dict[str, Note]) -> tuple[dict[str, Block], list[Block]]:
+    """The blocks that are stored notes, known by their id or else by their text, and the other blocks."""
+    retired = passages.forgotten_among(db, [block.id for block in blocks if block.id and block.id not in stored])
+    matched: dict[str, Block] = {}
+    others = []
+    for block in blocks:
+        if block.id in stored and block.id not in matched:
+            matched[block.id] = block
+        elif block.id not in retired and block.whole_text.strip():
+            others.append(block)
+    by_text = {note.text: note.id for note in reversed(stored.values()) if note.id not in matched}
+    strangers = []
+    for block in others:
+        same = by_text.pop(block.text, None) or by_text.pop(redact(block.whole_text), None)
+        if same is None:
+            strangers.append(block)
+        else:
+            matched[same] = block
+    return matched, strangers
+
+
+def _edited(old: Note, block: Block, is_current: bool) -> Note:
+    text = block.text if block.id else block.whole_text
+    note = replace(old, text=old.text if old.text in (text, block.text) else redact(text), **block.fields())
+    if note.created_at == old.created_at.replace(second=0, microsecond=0):
+        note = replace(note, created_at=old.created_at)
+    # A header that is out of date, or that is not this note's own, says nothing of what the owner wants now.
+    return note if is_current and block.id == old.id else replace(note, labels=note.labels | old.labels)
+
+
+def _new_notes(db: Transaction, blocks: list[Block]) -> list[Note]:
+    """A note keeps the id in its header if that is free, as it is when the editor takes a deletion back."""
+    taken = set(passages.rows_by_id(db, [block.id for block in blocks if block.id]))
+    new = []
+    for block in blocks:
+        note_id = block.id if block.id and block.id not in taken else notes_format.new_id()
+        taken.add(note_id)
+        new.append(Note(note_id, redact(block.whole_text), **block.fields()))
+    return new
+
+
+def _with_labels_of(gone: list[Note], note: Note) -> Note:
+    """Two notes that were run together have the stricter labels."""
+    absorbed = (other.labels for other in gone if other.labels | note.labels != note.labels and other.text in note.text)
+    return replace(note, labels=strictest(absorbed, note.labels))

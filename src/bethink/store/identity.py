@@ -1,0 +1,65 @@
+"""The entries of memory.md and user.md."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bethink.records import Passage
+from bethink.store import memory_files, passages
+from bethink.store.database import Transaction
+from bethink.trust import Labels
+
+FILES = (memory_files.MEMORY, memory_files.USER)
+
+# An editor that is further behind than this can still add entries, but not remove them.
+_REVISIONS_KEPT = 1000
+
+
+def entry_id(file: str, text: str) -> str:
+    return passages.passage_id("identity", file, text)
+
+
+def entries(db: Transaction, file: str) -> list[str]:
+    return [passage.text for passage in _stored(db, file)]
+
+
+def set_entries(db: Transaction, file: str, texts: Sequence[str]) -> None:
+    """Make these the file's entries, as its next revision."""
+    old = {passage.text: passage for passage in _stored(db, file)}
+    new, moved = [], []
+    for position, text in enumerate(texts):
+        if (kept := old.pop(text, None)) is None:
+            new.append(
+                Passage(entry_id(file, text), "identity", "markdown", text, time.time(), Labels(), position, ref=file)
+            )
+        elif kept.position != position:
+            moved.append(replace(kept, position=position))
+    passages.delete(db, [passage.row for passage in old.values()])
+    passages.update(db, moved)
+    passages.insert(db, new)
+    revision = memory_files.revise(db, file)
+    remember_view(db, file, revision, texts)
+    db.run("DELETE FROM identity_revisions WHERE name = ? AND revision <= ?", (file, revision - _REVISIONS_KEPT))
+
+
+def remember_view(db: Transaction, file: str, revision: int, texts: Iterable[str]) -> None:
+    """Only ids are kept, so that nothing here has to be forgotten."""
+    db.run(
+        "INSERT INTO identity_revisions VALUES (?, ?, ?) "
+        "ON CONFLICT (name, revision) DO UPDATE SET entry_ids = excluded.entry_ids",
+        (file, revision, json.dumps([entry_id(file, text) for text in texts])),
+    )
+
+
+def view(db: Transaction, file: str, revision: int) -> set[str]:
+    """The ids of the entries that an editor last had, if it opened the file at a revision."""
+    sql = "SELECT entry_ids FROM identity_revisions WHERE name = ? AND revision = ?"
+    return set(json.loads(db.value(sql, (file, revision)) or "[]"))
+
+
+def _stored(db: Transaction, file: str) -> list[Passage]:
+    rows = db.run("SELECT id FROM passages WHERE kind = 'identity' AND ref = ?", (file,))
+    return sorted(passages.by_rows(db, [row for (row,) in rows]).values(), key=lambda passage: passage.position)

@@ -1,0 +1,143 @@
+"""The passages that make up notes.md: notes, and the entries that were moved or dropped from identity."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from bethink.records import Kind, Passage
+from bethink.store import memory_files, passages, sessions
+from bethink.store.catalog import last_id, new_ids
+from bethink.store.database import Transaction
+from bethink.trust import UNLABELLED, Labels
+
+KINDS: tuple[Kind, ...] = ("note", "moved", "dropped")
+
+_ARE_NOTES = "thread IS NULL AND kind <> 'identity'"
+
+
+@dataclass(frozen=True)
+class Note:
+    id: str
+    text: str
+    labels: Labels = Labels()
+    kind: Kind = "note"
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    file: str | None = None  # the identity file that it was moved or dropped from, or that it is proposed for
+    session: str | None = None  # None for the owner's
+    harness: str | None = None
+    epoch: int | None = None
+    type: str = "note"
+    tags: tuple[str, ...] = ()
+    importance: float | None = None
+    pinned: bool = False
+    project: str | None = None
+
+    @property
+    def awaits_review(self) -> bool:
+        return self.kind == "note" and self.file is not None
+
+    def to_dict(self) -> dict[str, Any]:
+        time = self.created_at.isoformat().replace("+00:00", "Z")
+        data = vars(self) | self.labels.to_dict() | {"created_at": time, "tags": list(self.tags)}
+        del data["labels"]
+        return data
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Note:
+        converted = {"created_at": datetime.fromisoformat(data["created_at"]), "tags": tuple(data["tags"])}
+        values = {name: data[name] for name in cls.__annotations__ if name != "labels"} | converted
+        return cls(labels=Labels.from_dict(data), **values)
+
+
+def append(db: Transaction, notes: Sequence[Note]) -> None:
+    if notes:
+        positions = new_ids(db, "notes", len(notes))
+        passages.insert(db, [_passage(db, note, place) for note, place in zip(notes, positions, strict=True)])
+
+
+def replace(db: Transaction, notes: Sequence[Note]) -> None:
+    """Each keeps its id and its place."""
+    sql = "SELECT public_id, position FROM passages WHERE public_id IN (*?)"
+    position_of = dict(db.run_in(sql, [note.id for note in notes]))
+    delete(db, list(position_of))
+    passages.insert(db, [_passage(db, note, position_of[note.id]) for note in notes])
+
+
+def delete(db: Transaction, ids: Sequence[str]) -> None:
+    if ids:
+        passages.delete(db, list(passages.rows_by_id(db, ids).values()))
+        memory_files.revise(db, memory_files.NOTES)
+
+
+def by_ids(db: Transaction, ids: Sequence[str]) -> list[Note]:
+    return _notes(db, list(passages.rows_by_id(db, ids).values()))
+
+
+def after(db: Transaction, position: int) -> list[Note]:
+    """In the order of the file. Every note is after position 0."""
+    return _selected(db, "position > ?", position)
+
+
+def awaiting_review(db: Transaction) -> list[Note]:
+    return _selected(db, "kind = 'note' AND ref IS NOT NULL")
+
+
+def of_session(db: Transaction, session_id: int) -> list[Note]:
+    return _selected(db, "kind = 'note' AND session_id = ?", session_id)
+
+
+def strictest_labels(db: Transaction) -> Labels:
+    ((sensitivity, untrusted),) = db.run(f"SELECT max(class), max(untrusted) FROM passages WHERE {_ARE_NOTES}")
+    return UNLABELLED if sensitivity is None else passages.labels_from(sensitivity, untrusted)
+
+
+def last_position(db: Transaction) -> int:
+    return last_id(db, "notes")
+
+
+def retire(db: Transaction, ids: Sequence[str]) -> None:
+    """Keep passages from coming back, out of a log or an editor that still holds them."""
+    db.run_many("INSERT INTO forgotten VALUES (?) ON CONFLICT DO NOTHING", [(each,) for each in ids])
+
+
+def reinstate(db: Transaction, ids: Sequence[str]) -> None:
+    db.run_in("DELETE FROM forgotten WHERE public_id IN (*?)", ids)
+
+
+def _selected(db: Transaction, condition: str, *parameters: object) -> list[Note]:
+    rows = db.run(f"SELECT id FROM passages WHERE {_ARE_NOTES} AND {condition}", parameters)
+    return _notes(db, [row for (row,) in rows])
+
+
+def _notes(db: Transaction, rows: Sequence[int]) -> list[Note]:
+    found = [each for each in passages.by_rows(db, rows).values() if each.kind in KINDS]
+    found.sort(key=lambda each: each.position)
+    authors = sessions.by_ids(db, list({each.session_id for each in found if each.session_id}))
+    return [_note(each, authors.get(each.session_id or 0)) for each in found]
+
+
+_SHARED = ("id", "text", "labels", "kind", "epoch", "type", "tags", "importance", "pinned", "project")
+
+
+def _note(passage: Passage, author: sessions.Session | None) -> Note:
+    return Note(
+        created_at=datetime.fromtimestamp(passage.created_at, UTC),
+        file=passage.ref,
+        session=author.name if author else None,
+        harness=author.harness if author else None,
+        **{name: getattr(passage, name) for name in _SHARED},
+    )
+
+
+def _passage(db: Transaction, note: Note, position: int) -> Passage:
+    return Passage(
+        created_at=note.created_at.timestamp(),
+        position=position,
+        aliases="\n".join(note.tags),
+        ref=note.file,
+        session_id=sessions.find_or_create(db, note.harness or "plain", note.session).id if note.session else None,
+        **{name: getattr(note, name) for name in _SHARED},
+    )
