@@ -11,12 +11,12 @@ import numpy as np
 
 from bethink import Engine
 from bethink.config import RecallConfig
+from bethink.lexical import get_analyzer
 from bethink.measuring.sets import Corpus, JudgedQuestion
 from bethink.recall.confidence import grounds_of
 from bethink.recall.question import plain_question
 from bethink.recall.ranking import gather
 from bethink.recall.signals import signals_of
-from bethink.lexical import get_analyzer
 from bethink.store import sources
 from bethink.trust import Sensitivity
 

@@ -11,14 +11,15 @@ import os
 import random
 import re
 import tempfile
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
 from _cached_embedder import CachedEmbedder
 from _regression import logistic_regression, sigmoid, softmax_regression
 from _workspaces import PROMPTS, Workspace, small_corpus, turns_of
-
 from bethink.config import EmbedderConfig
 from bethink.evaluation import ndcg_at_k, recall_at_k
 from bethink.measuring.sets import JudgedQuestion, read_judged_sets
@@ -29,7 +30,6 @@ from bethink.recall.confidence import total
 # Signals in one string share a weight. Document sets judge whole files, so a free fit could not tell a passage from
 # its neighbour, and would not learn to cite the right one.
 TURN_SIGNALS = [
-    "words",
     "nearby_words",
     "session_words",
     "meaning",
@@ -40,16 +40,16 @@ TURN_SIGNALS = [
     "length",
     "tells_when",
 ]
-DOCUMENT_SIGNALS = ["words nearby_words", "meaning nearby_meaning", "like_the_best"]
-WORD_GROUNDS = ["base", "turn", "workspace_size", "coverage", "nearby_coverage", "rare_words", "behind"]
-VECTOR_GROUNDS = [*WORD_GROUNDS, "similarity", "nearby_similarity"]
-# No judged set has questions that these could be fitted on.
-CHOSEN = {"identifier": 12.0}
+DOCUMENT_SIGNALS = ["words nearby_words", "meaning nearby_meaning like_the_best"]
+WORD_GROUNDS = ["base", "turn", "workspace_size", "coverage", "rare_words", "date", "behind"]
+VECTOR_GROUNDS = [*WORD_GROUNDS, "similarity"]
+# The judged sets ask in sentences, and have no dated documents. These serve look-ups, and cost the sets little.
+CHOSEN = {"all_words": 3.0, "identifier": 12.0}
 DOCUMENT_DATE = 1.0
 
 HITS = 5  # as many as a prompt is given
 SMALL_SIZES = (3, 3, 3, 3, 3, 3, 3, 3, 12, 12, 40)
-MOST_FALSE_ALARMS = 0.03
+MOST_FALSE_ALARMS = 0.05  # of unrelated prompts put to a conversation, with vectors or without
 
 
 class Case(NamedTuple):
@@ -65,7 +65,9 @@ class Case(NamedTuple):
 def cases_of(judged, others, embedder, scratch):
     generator = random.Random(judged.folder.name)
     alike = [each for each in others if each.is_conversation and judged.is_conversation]
-    strange = [q.text for each in others if each not in alike for q in each.questions]
+    strangers = [each for each in others if each not in alike]
+    strange = [question.text for each in strangers for question in each.questions]
+    strange += [text for each in strangers if not each.is_conversation for _, text in islice(each.documents(), 40)]
 
     def cases(name, corpus, questions, count):
         workspace = Workspace(tempfile.mkdtemp(dir=scratch), corpus, embedder)
@@ -193,7 +195,7 @@ def fit(cases):
         "CONFIDENCE_BY_WORDS": (select(cases, vectors=False), WORD_GROUNDS),
     }
     held_out = {name: held_out_confidence(chosen, fitted, grounds) for name, (chosen, grounds) in models.items()}
-    unrelated = [rows for (_, asked), rows in held_out["CONFIDENCE"].items() if asked == "unrelated"]
+    unrelated = [results["conversation", "unrelated"] for results in held_out.values()]
     limits = [np.quantile([each.max(initial=0) for each, _ in rows], 1 - MOST_FALSE_ALARMS) for rows in unrelated]
     threshold = round(float(max(limits)) + 0.005, 2)
     for name, (chosen, grounds) in models.items():

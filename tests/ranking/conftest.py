@@ -3,11 +3,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support.logs import write
 
 from bethink import Engine
 from bethink.config import Config, EmbedderConfig, RecallConfig
 from bethink.models import load_embedder
+from support.logs import write
 
 
 @pytest.fixture(scope="session")

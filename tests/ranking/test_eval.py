@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from support.logs import plain, write
 
 from bethink.surfaces.cli import main
+from support.logs import plain, write
 
 
 def judged_set(folder, questions, grades):

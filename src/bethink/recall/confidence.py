@@ -15,24 +15,17 @@ def grounds_of(evidence: Evidence, behind: Values) -> dict[str, Values]:
     """`behind` is how far each passage's score is below the best of its pool. All else is about the passage alone."""
     pool, subject = evidence.pool, evidence.subject
     everywhere = np.ones(len(behind))
+    # "Yes, go on" asks for nothing, however closely an earlier "yes, go on" matches it.
+    asks_something = bool(subject.periods) or not subject.everyday.all()
     return {
         "base": everywhere,
         "turn": everywhere * pool.is_talk,
         "workspace_size": everywhere * math.log(pool.view.keyword.doc_count),
-        "coverage": evidence.coverage,
-        "nearby_coverage": evidence.nearby_coverage,
-        # "Go on" is easily covered, and says nothing.
+        "coverage": evidence.nearby_coverage * asks_something,
         "rare_words": np.sqrt(weighed(evidence.holds_nearby, evidence.term_weights * ~subject.everyday)),
-        "identifier": evidence.identifiers,
-        "date": evidence.date,
-        "speaker": evidence.speaker,
-        "similarity": evidence.similarity,
-        "nearby_similarity": evidence.nearby_similarity,
+        "similarity": evidence.nearby_similarity * asks_something,
+        "date": evidence.date * pool.is_talk,
         "behind": behind,
-        "words": evidence.words,
-        "qmass": everywhere * np.sqrt((evidence.term_weights * ~subject.everyday).sum()),
-        "vague": everywhere * (not (evidence.term_weights * ~subject.everyday).any()),
-        "len": np.log1p(pool.lengths),
     }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,14 +53,17 @@ class Evidence:
         return weighed(counts * (_K1 + 1) / (counts + damping[:, None]), self.shares)
 
     @cached_property
-    def coverage(self) -> Values:
-        return weighed(self.holds, self.shares)
+    def holds_all(self) -> Mask:
+        """Whether a passage has every term of the topic. Everyday words count only if there are no others."""
+        topic = self.term_weights > 0
+        telling = topic & ~self.subject.everyday
+        return np.asarray(self.holds[:, telling if telling.any() else topic].all(axis=1))
 
     @cached_property
     def holds_nearby(self) -> Values:
         """For each term, 1 in a passage that holds it, and less with each step from one."""
         fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in range(-RADIUS, RADIUS + 1)}
-        return np.maximum.reduce([self.pool.beside(self.holds, step) * fade for step, fade in fades.items()])  # type: ignore[no-any-return]
+        return np.asarray(np.max([self.pool.beside(self.holds, step) * fade for step, fade in fades.items()], axis=0))
 
     @cached_property
     def nearby_coverage(self) -> Values:
@@ -82,7 +86,7 @@ class Evidence:
 
     @cached_property
     def reliance(self) -> Values:
-        """How far each passage's cosine can be trusted: not without a vector, nor in a language strange to the model."""
+        """How far each passage's cosine can be trusted: not without a vector, nor in a language new to the model."""
         if self.question.vector is None:
             return np.zeros(len(self.pool.rows))
         return self.pool.view.has_vector(self.pool.rows) * float(self.question.familiarity)
@@ -106,10 +110,10 @@ class Evidence:
     @property
     def is_related(self) -> Mask:
         """Whether anything ties a passage to the question. Some vectors are nearest even to gibberish."""
-        if not self.pool.is_talk:
-            return (self.similarity * self.reliance >= _LEAST_SIMILARITY) | (self.date == 1)
-        alike = self.nearby_similarity * self.reliance >= _LEAST_SIMILARITY
-        return alike | self.holds_nearby.any(axis=1) | (self.date == 1)
+        is_talk = self.pool.is_talk
+        alike = (self.nearby_similarity if is_talk else self.similarity) * self.reliance >= _LEAST_SIMILARITY
+        shares_a_word = (self.holds_nearby if is_talk else self.holds).any(axis=1)
+        return np.asarray(alike | shares_a_word | (self.date == 1))
 
     @cached_property
     def speaker(self) -> Values:
@@ -145,6 +149,6 @@ class Evidence:
         return sorted(first, key=lambda who: (first[who], who))
 
 
-def weighed(table: NDArray[np.generic], weights: Values) -> Values:
+def weighed(table: NDArray[Any], weights: Values) -> Values:
     """Unlike BLAS, einsum gives equal rows equal sums wherever they stand, and starts no threads."""
     return np.asarray(np.einsum("ij,j->i", table, weights), np.float64)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from bethink.recall.evidence import Evidence, Values, weighed
@@ -25,7 +27,9 @@ def signals_of(evidence: Evidence) -> dict[str, Values]:
         "nearby_words": _standardised(evidence.nearby_coverage, pool.may_be_hit, _USUAL_WORD_SPREAD),
         "meaning": meaning,
         "nearby_meaning": pool.best_nearby(meaning),
-        "identifier": evidence.identifiers,
+        "all_words": evidence.holds_all.astype(np.float64),
+        # Squared: a ticket that is asked for must come first, but one gene in a long claim is just a rare word.
+        "identifier": evidence.identifiers**2,
         "date": evidence.date,
     }
     return signals | (_of_turns(evidence, words + meaning) if pool.is_talk else _of_documents(evidence, signals))
@@ -36,7 +40,7 @@ def _standardised(values: Values, among: Mask, usual_spread: float) -> Values:
     if not len(sample):
         return np.zeros(len(values))
     variance = np.average([sample.var(), usual_spread**2], weights=[len(sample), _IMAGINED_CANDIDATES])
-    return (values - sample.mean()) / np.sqrt(variance)
+    return (values - float(sample.mean())) / math.sqrt(variance)
 
 
 def _meaning(evidence: Evidence, words: Values) -> Values:

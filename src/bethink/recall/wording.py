@@ -9,7 +9,8 @@ FUNCTION_WORDS = frozenset(
     should can may might must shall i me my we us our you your he him his she her hers its them from about any some
     s t d ll m re ve the a an and are as at be but by for if in into is it of on or that their there these they this
     those to was will with
-    什么 什么样 哪 哪些 哪个 哪里 哪儿 哪一 谁 怎么 怎样 怎么样 如何 为什么 为何 多少 几 吗 呢 吧 的 了 是 有 在 我 你 我们""".split()
+    什么 什么样 哪 哪些 哪个 哪里 哪儿 哪一 谁 怎么 怎样 怎么样 如何 为什么
+    为何 多少 几 吗 呢 吧 的 了 是 有 在 我 你 我们""".split()
 )
 
 # Common in any talk, however rare in a workspace that is small or holds only papers.

@@ -35,5 +35,5 @@ def _eval(args: argparse.Namespace) -> None:
     if graph := report.graph:
         print(
             f"\nRecall on the {graph.questions:,} questions with several answers: {graph.primary:.3f}; "
-            f"{graph.with_graph:.3f} with the graph's hits; {graph.with_more_primary:.3f} with as many more primary hits."
+            f"{graph.with_graph:.3f} with graph hits; {graph.with_more_primary:.3f} with as many more primary ones."
         )
