@@ -70,6 +70,12 @@ def test_the_passage_with_an_exact_identifier_comes_first(indexed, wanted, other
         assert wanted in contents(engine, query)[0]
 
 
+def test_an_exact_identifier_in_a_note_beats_a_turn_on_a_similar_one(indexed):
+    talk = [*SMALL_TALK, ("s", 1, "owner", "OPS-0418 is broken, like 0417 others.")]
+    note = "Minutes: lunch was late, the printer needs toner, Jo looks after OPS-0417 and the plants."
+    assert contents(indexed({"minutes": note}, talk), "is OPS-0417 broken?")[0] == note
+
+
 def test_a_paraphrase_is_found_by_its_meaning(indexed):
     (hit, *_) = indexed(NOTES).recall("when should fruit orchards be cut back?").primary
     assert (hit.content, hit.source) == (NOTES["garden"], "vector")
@@ -84,6 +90,11 @@ def test_question_words_match_nothing_unless_they_are_all_there_is(indexed):
     assert contents(engine, "what did we do about Kafka?") == [NOTES["kafka"]]
     assert contents(engine, "what did you do")[0] == "What did you do? Who did?"
     assert "The WHO met." in contents(engine, "WHO advice")
+
+
+def test_a_longest_query_of_many_words_and_dates_still_finds(indexed):
+    filler = " ".join(f"w{n}x before May {n % 40}" for n in range(480))
+    assert NOTES["kafka"] in contents(indexed(NOTES, SMALL_TALK), f"{filler} Kafka brokers")
 
 
 def test_vectors_do_not_count_in_a_script_that_the_model_lacks(indexed):

@@ -6,6 +6,7 @@ Their number does not grow with the workspace, and all of them are visible to th
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -98,11 +99,10 @@ class Pool:
     def vectors(self) -> Floats:
         return self.view.vectors(self.rows)
 
-    @cached_property
-    def texts(self) -> list[str]:
-        """Empty for those that are only neighbours."""
-        texts = self.view.texts(self.rows[self.may_be_hit].tolist())
-        return [texts.get(row, "") for row in self.rows.tolist()]
+    def says(self, pattern: re.Pattern[str], places: NDArray[np.intp]) -> Mask:
+        """Whether each passage has the pattern. Reading text is dear, so only those at `places` are looked at."""
+        texts = self.view.texts(self.rows[places].tolist())
+        return np.isin(self.rows, [row for row, text in texts.items() if pattern.search(text)])
 
 
 def pools(view: View, found: Found, terms: tuple[str, ...]) -> list[Pool]:

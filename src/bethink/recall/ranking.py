@@ -88,14 +88,15 @@ def _scored(evidence: Evidence, switched_off: Sequence[str]) -> _Scored:
     best = score.argmax()
     behind = np.minimum(score[best] - score, 1000)
     odds = log_odds(grounds_of(evidence, behind), evidence.reliance)
-    return _Scored(evidence, signals, used, odds[best] - behind, 0.5 + 0.5 * np.tanh(odds / 2))
+    lead = odds[best] + used["identifier"] * signals["identifier"][best]  # An exact identifier wins across pools too.
+    return _Scored(evidence, signals, used, lead - behind, 0.5 + 0.5 * np.tanh(odds / 2))
 
 
 def _hits(scored: _Scored, found: Found) -> list[Ranked]:
     pool = scored.evidence.pool
     by_words = np.isin(pool.rows, found.by_keyword) | scored.evidence.holds.any(axis=1)
-    sources = np.select([by_words & np.isin(pool.rows, found.by_vector), by_words], ["hybrid", "keyword"], "context")
-    sources[~by_words & np.isin(pool.rows, found.by_vector)] = "vector"
+    by_vector = np.isin(pool.rows, found.by_vector)
+    sources = np.select([by_words & by_vector, by_words, by_vector], ["hybrid", "keyword", "vector"], "context")
     # Of equals the newer comes first. Rows would not do as the last resort: they differ in a rebuilt workspace.
     kept = np.flatnonzero(pool.may_be_hit & (by_words | scored.evidence.is_related)).tolist()
     places = np.array(sorted(kept, key=lambda i: (-pool.outlines[i].created_at, pool.outlines[i].id)), np.intp)

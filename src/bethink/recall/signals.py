@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from bethink.recall.evidence import Evidence, Values, weighed
-from bethink.recall.wording import ASKS_WHEN, TELLS_WHEN
+from bethink.recall.wording import ASKS_WHEN, QUESTION_MARK, TELLS_WHEN
 from bethink.store.vector_codes import Mask
 
 # A few candidates say little about the spread of scores, so it is taken as if this many more had the usual one.
@@ -15,6 +15,7 @@ _IMAGINED_CANDIDATES = 20
 _USUAL_WORD_SPREAD = 0.12
 _USUAL_MEANING_SPREAD = 0.18
 _FEEDBACK_THREADS = 3
+_TURNS_REPLIED_TO = 40
 _FULL_TURN = 300  # characters; a longer turn is no likelier to say something
 
 
@@ -56,16 +57,14 @@ def _meaning(evidence: Evidence, words: Values) -> Values:
 
 def _of_turns(evidence: Evidence, match: Values) -> dict[str, Values]:
     pool = evidence.pool
-    asks = np.array(["?" in text or "？" in text for text in pool.texts])
-    asks_when = ASKS_WHEN.search(evidence.question.text)
+    closest = np.flatnonzero(match >= max(np.sort(match)[-_TURNS_REPLIED_TO:][0], 0))
+    may_tell_when = np.flatnonzero(pool.may_be_hit & bool(ASKS_WHEN.search(evidence.question.text)))
     return {
         "session_words": _standardised(evidence.thread_coverage, pool.may_be_hit, _USUAL_WORD_SPREAD),
-        "reply": pool.beside(asks * match, -1),
+        "reply": pool.beside(match * pool.says(QUESTION_MARK, closest), -1),
         "speaker": evidence.speaker,
         "length": np.log(np.clip([each.length for each in pool.outlines], 10, _FULL_TURN) / _FULL_TURN),
-        "tells_when": np.array(
-            [bool(asks_when and TELLS_WHEN.search(text.lower())) for text in pool.texts], np.float64
-        ),
+        "tells_when": pool.says(TELLS_WHEN, may_tell_when).astype(np.float64),
     }
 
 

@@ -24,12 +24,14 @@ EVERYDAY_WORDS = " ".join(FUNCTION_WORDS) + (
     好 好的 可以 继续 谢谢 请 这 这个 那 那个 一下 不 和 也 就 都 要 说"""
 )
 
+QUESTION_MARK = re.compile("[?？؟]")
 ASKS_WHEN = re.compile(
     r"\bwhen\b(?= (?:did|do|does|was|were|is|are|will|has|have)\b)|\bhow long\b|什么时候", re.IGNORECASE
 )
 TELLS_WHEN = re.compile(
-    r"\b(?:\w+day|days|tomorrow|tonight|ago|last|next|recently|since|week(?:s|end)?|months?|years?|(?:19|20)\d\d)\b"
-    r"|[今昨明前][天年]|[上下][周个]|\d[年月日号]"
+    r"\b(?:\w*days?|tomorrow|tonight|ago|last|next|recently|since|week(?:s|end)?|months?|years?|(?:19|20)\d\d)\b"
+    r"|[今昨明前][天年]|[上下][周个]|\d[年月日号]",
+    re.IGNORECASE,
 )
 
 # "What did you suggest", "the user said". The one who asks is taken to be the owner.
