@@ -57,13 +57,19 @@ def seconds_to_parse(log):
     return time.process_time() - start
 
 
-def seconds_to_add_a_turn(engine, log, turn):
-    with log.open("a", encoding="utf-8") as file:
-        file.write(json.dumps(turn) + "\n")
-    start = time.process_time()
-    if not engine.sync(embed=False).passages:
-        sys.exit("the appended turn was not stored")
-    return time.process_time() - start
+def milliseconds_to_add_a_turn(workspace, log, turn):
+    """The median CPU time of a sync after one more line: reading, storing and indexing it."""
+    costs = []
+    with Engine.open(workspace) as engine:
+        engine.add(log.parent, embed=False)
+        for _ in range(APPENDS):
+            with log.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(renewed(turn, time.time_ns())) + "\n")
+            start = time.process_time()
+            if not engine.sync(embed=False).passages:
+                sys.exit("the appended turn was not stored")
+            costs.append(time.process_time() - start)
+    return statistics.median(costs) * 1e3
 
 
 def main():
@@ -75,19 +81,19 @@ def main():
     turn = next(record for record in records if "text" in record or record.get("type") == "assistant")
     turn = turn if "text" in turn else turn | {"message": {"content": [{"type": "text", "text": "One more turn."}]}}
     with tempfile.TemporaryDirectory() as scratch:
-        logs = {Path(scratch, f"workspace-{mb}"): Path(scratch, f"logs-{mb}", "log.jsonl") for mb in (0.1, args.mb)}
-        for mb, (workspace, log) in zip((0.1, args.mb), logs.items(), strict=True):
-            write_log(log, records, mb * 1e6)
-            stored, seconds, peak = import_in_a_process(workspace, log)
-            parsing = seconds_to_parse(log)
-            print(f"{mb} MB: {stored:,} passages, peak {peak:.0f} MB, {seconds:.1f} s CPU (json.loads: {parsing:.1f})")
-        costs = []
-        for workspace, log in logs.items():
-            with Engine.open(workspace) as engine:
-                turns = (renewed(turn, 10**12 + number) for number in range(APPENDS))
-                costs.append(statistics.median(seconds_to_add_a_turn(engine, log, each) for each in turns))
-        small, large = costs
-        print(f"one more turn: {small * 1e3:.1f} ms CPU if small, {large * 1e3:.1f} if large ({large / small:.2f}x)")
+        small, large = (Path(scratch, name, "log.jsonl") for name in ("small", "large"))
+        empty, full = Path(scratch, "empty-workspace"), Path(scratch, "full-workspace")
+        write_log(small, records, 100_000)
+        write_log(large, records, args.mb * 1e6)
+        stored, seconds, peak = import_in_a_process(full, large)
+        print(f"{args.mb} MB: {stored:,} passages, peak {peak:.0f} MB, {seconds:.1f} s of CPU")
+        print(f"json.loads of every line: {seconds_to_parse(large):.1f} s")
+        for case, workspace, log in (
+            ("a small log, alone", empty, small),
+            ("the large log", full, large),
+            ("a small log, in the large one's workspace", full, small),
+        ):
+            print(f"one more turn in {case}: {milliseconds_to_add_a_turn(workspace, log, turn):.1f} ms of CPU")
 
 
 if __name__ == "__main__":
