@@ -1,5 +1,6 @@
 """Analyzers: folding, stop words and stemming."""
 
+import re
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -20,6 +21,10 @@ _ENGLISH_STOP_WORDS = (
     "to was will with"
 )
 _REMEMBERED_FORMS = 50_000
+_ABBREVIATION = re.compile(r"[a-z](?:\.[a-z])+")
+
+# BM25 would prefer a short text that has an identifier's parts to a long one that has the identifier.
+IDENTIFIER_WEIGHT = 4
 
 
 class Token(NamedTuple):
@@ -48,6 +53,16 @@ class Analyzer:
     def terms(self, text: str) -> list[str]:
         """The terms of `tokens(text)`."""
         return [term for term in self._recall(scanning.forms(text)) if term]
+
+    def query_terms(self, text: str) -> list[str]:
+        """Terms to search for, joined by OR. Identifiers such as `ops-0417` are repeated, to outweigh their parts."""
+        tokens = self.tokens(text)
+        identifiers: list[Token] = []
+        for token in sorted(tokens, key=lambda token: (token.start, -token.end)):
+            is_part = identifiers and token.end <= identifiers[-1].end
+            if not is_part and has_joint(token.term) and not _ABBREVIATION.fullmatch(token.term):
+                identifiers.append(token)
+        return [token.term for token in tokens + identifiers * (IDENTIFIER_WEIGHT - 1)]
 
     def tokens(self, text: str) -> list[Token]:
         """Tokens by position. A whole identifier and the parts of a camelCase word share a word's position."""

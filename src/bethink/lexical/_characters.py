@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 
 MAX_FORM_LENGTH = 255  # A longer word is indexed by its beginning.
+MAX_TAIL_LENGTH = 64  # The ends of a path are indexed up to this length.
 MAX_SPLIT_LENGTH = 64  # A longer run of mixed case is encoded data, not camelCase.
 
 # Scripts that put no space between words, or, like Korean, none before particles.

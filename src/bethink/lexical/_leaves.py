@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bethink.lexical._analyzer import Analyzer, Token, get_analyzer
+from bethink.lexical._analyzer import IDENTIFIER_WEIGHT, Analyzer, Token, get_analyzer
 from bethink.lexical._characters import MAX_FORM_LENGTH, fold, has_joint, unspaced_script
 from bethink.lexical._kernel import scanning
 from bethink.lexical._lexer import QueryToken, TokenKind
@@ -46,13 +46,14 @@ def _word(field: str, analyzer: Analyzer, text: str) -> Query | None:
     # The words in their order match, however they are joined; the exact identifier scores on top.
     readings = [_phrase(field, marked)]
     if wholes := [token for token in extras if has_joint(token.term)]:
-        readings.append(TermQuery(field, max(wholes, key=lambda token: token.end - token.start).term))
+        exact = TermQuery(field, max(wholes, key=lambda token: token.end - token.start).term)
+        readings = [exact] * IDENTIFIER_WEIGHT + readings if exact not in readings else readings
     elif unspaced:  # Inside a longer Chinese word, only words of two or three characters are indexed.
         pairs = [(token, True) for token in extras if len(token.term) == 2]
         readings.append(_phrase(field, pairs) if len(text) > 3 and len(pairs) > 1 else None)
     elif words == 1 and len(extras) > 1:
         readings.append(combine(Occur.MUST, [TermQuery(field, token.term) for token in extras]))
-    return combine(Occur.SHOULD, dict.fromkeys(filter(None, readings)))
+    return combine(Occur.SHOULD, filter(None, readings))
 
 
 def _prefix(field: str, analyzer: Analyzer, text: str) -> Query | None:

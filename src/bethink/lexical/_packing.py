@@ -30,7 +30,7 @@ def _invert(form_terms: Sequence[str], tokens: Array) -> tuple[dict[str, Array],
         term_bytes = term_bytes[np.repeat(used, sizes)]
         offsets = np.append(0, np.cumsum(sizes[used], dtype=np.int64)).astype(np.uint32)
         starts = starts[np.append(used, True)]
-    return {"term_bytes": term_bytes, "term_offsets": offsets} | _pack_runs(starts, docs), docs, freqs, positions
+    return {"term_bytes": term_bytes, "term_offsets": offsets, **_pack_runs(starts, docs)}, docs, freqs, positions
 
 
 def _pack_runs(term_starts: Array, docs: Array) -> dict[str, Array]:
@@ -87,7 +87,7 @@ def _pack_positions(freqs: Array, positions: Array) -> dict[str, Array]:
     largest = np.maximum.reduceat(positions, np.cumsum(sizes) - sizes)
     block_widths = np.select([largest < 1 << 8, largest < 1 << 16], [1, 2], 4).astype(np.uint8)
     widths = np.repeat(block_widths, sizes)
-    arrays = {"block_widths": block_widths, "block_starts": np.zeros(len(sizes), np.uint32)}
+    arrays: dict[str, Array] = {"block_widths": block_widths, "block_starts": np.zeros(len(sizes), np.uint32)}
     for width in (1, 2, 4):
         chosen = block_widths == width
         arrays["block_starts"][chosen] = np.cumsum(sizes[chosen]) - sizes[chosen]

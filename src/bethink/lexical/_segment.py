@@ -77,7 +77,7 @@ def serialize(max_doc: int, sections: Sections) -> Iterator[bytes | memoryview]:
     contents: dict[str, dict[str, tuple[str, int, int]]] = {}
     body: list[bytes | memoryview] = []
     offset = 0
-    for section, arrays in sections.items():
+    for section, arrays in sorted(sections.items()):
         for name, array in arrays.items():
             kind = array.dtype.str[1:]
             contents.setdefault(section, {})[name] = (kind, offset, len(array))

@@ -21,6 +21,7 @@ cdef struct Scan:
 
 cdef Py_ssize_t MAX_FORM_LENGTH = _characters.MAX_FORM_LENGTH
 cdef Py_ssize_t MAX_SPLIT_LENGTH = _characters.MAX_SPLIT_LENGTH
+cdef Py_ssize_t MAX_TAIL_LENGTH = _characters.MAX_TAIL_LENGTH
 cdef char CLASSES[0x110000]  # Filled as characters are met.
 
 
@@ -110,12 +111,18 @@ cdef bint is_prose(Scan* scan, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
 
 cdef int emit_joined(Scan* scan, Py_ssize_t start, Py_ssize_t end, Py_ssize_t pair_end, Py_ssize_t first,
                      Py_ssize_t last) except -1 nogil:
-    """The pair, whole and version number that begin in a word of the compound from `first` to `last`."""
-    cdef Py_ssize_t digits = end, stop = end
+    """The identifiers that begin in a word of the compound from `first` to `last`."""
+    cdef char before = c' ' if start == first else class_at(scan, start - 1)
+    cdef Py_ssize_t tail_end = last if start == first or (before == c'/' and last - start <= MAX_TAIL_LENGTH) else 0
+    cdef Py_ssize_t name_end = end, digits = end, stop = end
+    while before != c'-' and before != c'_' and class_at(scan, name_end) in b"-_" and name_end < last:
+        name_end = word_end(scan, joined_word(scan, name_end))
     if not is_prose(scan, start, pair_end):
         emit_extra(scan, start, pair_end)
-    if start == first and last != pair_end and not is_prose(scan, first, last):
-        emit_extra(scan, first, last)
+    if tail_end > pair_end and not is_prose(scan, start, tail_end):
+        emit_extra(scan, start, tail_end)
+    if name_end > pair_end and name_end != tail_end and not is_prose(scan, start, name_end):
+        emit_extra(scan, start, name_end)
     while digits > start and class_at(scan, digits - 1) == c'0':
         digits -= 1
     if digits == end or class_at(scan, digits - 1) == c'.':
@@ -124,7 +131,7 @@ cdef int emit_joined(Scan* scan, Py_ssize_t start, Py_ssize_t end, Py_ssize_t pa
         stop += 1
         while class_at(scan, stop) == c'0':
             stop += 1
-    if stop > end and not (digits == start and stop == pair_end) and not (digits == first and stop == last):
+    if stop > end and not (digits == start and (stop == pair_end or stop == tail_end)):
         emit_extra(scan, digits, stop)
     return 0
 

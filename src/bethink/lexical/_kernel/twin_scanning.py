@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from bethink.lexical._characters import MAX_FORM_LENGTH, MAX_SPLIT_LENGTH, character_class
+from bethink.lexical._characters import MAX_FORM_LENGTH, MAX_SPLIT_LENGTH, MAX_TAIL_LENGTH, character_class
 from bethink.lexical._unspaced import Span, split_run
 
 U32 = NDArray[np.uint32]
@@ -15,6 +15,7 @@ U32 = NDArray[np.uint32]
 # These match strings of character classes, not text.
 _WORD = re.compile(r"[aA0][aA0m]*")
 _CHUNK = re.compile(rf"h[hm]*|{_WORD.pattern}(?:(?:(?:[-./]|::)_{{0,2}}|_{{1,2}}){_WORD.pattern})*")
+_NAME = re.compile(rf"{_WORD.pattern}(?:(?:-_{{0,2}}|_{{1,2}}){_WORD.pattern})+")
 _HUMP = re.compile(r"(?<=a)A|(?<=[A0])A(?=aa)")
 _PROSE = re.compile(r"[aAm-]*")
 _VERSION = re.compile(r"(?<![0.])0+(?:\.0+)+")
@@ -57,7 +58,11 @@ def spans(text: str) -> list[Span]:
 
 
 def _extras(classes: str, words: list[tuple[int, int]], i: int) -> Iterator[tuple[int, int]]:
-    """The forms that share a position with word `i` of a compound."""
+    """The forms that share a position with word `i` of a compound.
+
+    Besides its camelCase parts, they are the identifiers that begin in it: its pair with the next word, the whole
+    compound, the end of a path, a name held together by - and _ (such as a UUID), and a version number.
+    """
     start, end = words[i]
     if end - start <= MAX_SPLIT_LENGTH and (humps := [m.start() for m in _HUMP.finditer(classes, start + 1, end)]):
         yield from ((a, b) for a, b in zip([start, *humps], [*humps, end], strict=True) if b - a > 1)
@@ -67,14 +72,16 @@ def _extras(classes: str, words: list[tuple[int, int]], i: int) -> Iterator[tupl
         if suffix := _SUFFIX.match(classes, end):
             yield start, suffix.end()
         return
-    pair, whole = (start, words[i + 1][1]), (words[0][0], words[-1][1])
-    if not _PROSE.fullmatch(classes, *pair):
-        yield pair
-    if i == 0 and whole != pair and not _PROSE.fullmatch(classes, *whole):
-        yield whole
+    stops, last = [words[i + 1][1]], words[-1][1]
+    if i == 0 or (classes[start - 1] == "/" and last - start <= MAX_TAIL_LENGTH):
+        stops.append(last)
+    if (i == 0 or classes[start - 1] not in "-_") and (name := _NAME.match(classes, start)):
+        stops.append(name.end())
+    joined = [(start, stop) for stop in stops if not _PROSE.fullmatch(classes, start, stop)]
     digits = start + len(classes[start:end].rstrip("0"))
-    if (version := _VERSION.match(classes, digits)) and version.span() not in (pair, whole):
-        yield version.span()
+    if version := _VERSION.match(classes, digits):
+        joined.append(version.span())
+    yield from dict.fromkeys(joined)
 
 
 def forms(text: str) -> list[str]:
