@@ -32,7 +32,8 @@ class ChatModel:
             eos_token=self._spelling(self._llama.token_eos()),
             bos_token=self._spelling(self._llama.token_bos()),
         )
-        self.context_tokens = int(facts.get(f"{facts['general.architecture']}.context_length", context_tokens))
+        trained_for = int(facts.get(f"{facts['general.architecture']}.context_length", context_tokens))
+        self.context_tokens = min(context_tokens, trained_for)
 
     def prompt_tokens(self, messages: Sequence[Message]) -> list[int]:
         plain = [message | {"content": self._without_control_tokens(message["content"])} for message in messages]

@@ -1,0 +1,125 @@
+"""The one path from a question to an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bethink.answer import markers, prompt
+from bethink.answer.citations import citations
+from bethink.answer.quoting import Quoter
+from bethink.answer.response import Answer, AnswerEvent, AnswerFinished, AnswerStarted, AnswerText
+from bethink.config import Config
+from bethink.errors import ModelError
+from bethink.lexical import get_analyzer
+from bethink.models import Reranker
+from bethink.models.llm import LLM
+from bethink.models.llm.protocol import CUT_OFF
+from bethink.recall.request import MOST_HITS, Request
+from bethink.recall.response import Hit, Recall
+from bethink.recall.weights import WORTH_SHOWING
+from bethink.trust import Labels, Sensitivity
+from bethink.wording import counted
+
+# Bound to its caller: it applies the clearance, logs the recall and raises the session's label.
+Recalling = Callable[[Request], Recall]
+
+_DO_NOT_KNOW = "I don't know: nothing that I can recall answers this."
+_WIDER_PAST_SECRETS = 4
+
+
+class Answerer:
+    """It writes nothing, so no answer comes back as memory."""
+
+    def __init__(self, config: Config, llm: LLM | None, reranker: Reranker) -> None:
+        self._config = config.answer
+        self._limits = config.limits
+        self._analyzer = get_analyzer(config.index.analyzer)
+        self._llm = llm
+        self._reranker = reranker
+
+    def ask(self, question: str, options: Mapping[str, Any], recall: Recalling, asker: Labels = Labels()) -> Answer:
+        events = self.stream(question, options, recall, asker)
+        return next(event.answer for event in events if isinstance(event, AnswerFinished))
+
+    def stream(
+        self, question: str, options: Mapping[str, Any], recall: Recalling, asker: Labels = Labels()
+    ) -> Iterator[AnswerEvent]:
+        """`asker` labels the question itself. Recalling and fitting are done, or have failed, when this returns."""
+        given = {name: value for name, value in options.items() if value is not None}
+        defaults = {"limit": self._config.passages, "rerank": True}
+        request = Request.parse(question, defaults | given | {"expand": True}, self._limits)
+        found = recall(request)
+        if not _confident(found.primary):
+            return _at_once(Answer(request.query, "none", _DO_NOT_KNOW, gaps=_gaps(found)))
+        if self._llm is None:
+            return self._quoted(request, found, "No language model is set")
+        hits, gaps = found.primary, _gaps(found)
+        # A model that does not say where it runs is taken to be elsewhere.
+        if getattr(self._llm, "is_remote", True):
+            if _is_secret(asker):
+                return self._quoted(request, found, "This session is secret and the model is not on this machine")
+            if secrets := sum(_is_secret(hit.labels) for hit in hits):
+                hits = _best_without_secrets(request, recall)
+                gaps += (f"Left out, as the model is not on this machine: {counted(secrets, 'secret passage')}.",)
+            if not _confident(hits):
+                return self._quoted(request, found, "The passages are secret and the model is not on this machine")
+        sent = prompt.fitting(request.query, hits, self._llm, self._config)
+        if not _confident(sent):
+            return self._quoted(request, found, "The best passage does not fit in the model's context")
+        if dropped := len(hits) - len(sent):
+            gaps += (f"Left out, to fit the model's context: {counted(dropped, 'passage')}.",)
+        return self._written(self._llm, request.query, tuple(sent), gaps)
+
+    def _quoted(self, request: Request, found: Recall, reason: str) -> Iterator[AnswerEvent]:
+        quoter = Quoter(request.query, self._analyzer, self._reranker if request.rerank else None)
+        text, cited = quoter.answer(f"{reason}, so this quotes the best sentences:", _confident(found.primary))
+        passages = tuple(citation.passage for citation in cited)
+        return _at_once(Answer(request.query, "quotes", text, cited, passages, _gaps(found)))
+
+    def _written(self, llm: LLM, question: str, sent: tuple[Hit, ...], gaps: tuple[str, ...]) -> Iterator[AnswerEvent]:
+        yield AnswerStarted("model", sent)
+        config, text = self._config, ""
+        reply = llm.generate(
+            prompt.messages(question, sent, config),
+            max_tokens=config.max_new_tokens,
+            temperature=config.temperature,
+            top_p=config.top_p,
+            seed=config.seed,
+        )
+        for piece in markers.checked(reply, len(sent)):
+            text += piece
+            yield AnswerText(piece)
+        if not text.removesuffix(CUT_OFF):
+            raise ModelError("the model gave no answer: if it reasons before it answers, raise answer.max_new_tokens")
+        cited = citations(text, question, sent, self._analyzer)
+        if not cited:
+            gaps += ("The model cited no passage, so nothing vouches for its answer.",)
+        yield AnswerFinished(Answer(question, "model", text, cited, sent, gaps))
+
+
+def _at_once(answer: Answer) -> Iterator[AnswerEvent]:
+    yield AnswerStarted(answer.method, answer.passages)
+    yield AnswerText(answer.text)
+    yield AnswerFinished(answer)
+
+
+def _confident(hits: Sequence[Hit]) -> list[Hit]:
+    return [hit for hit in hits if hit.confidence >= WORTH_SHOWING]
+
+
+def _is_secret(labels: Labels) -> bool:
+    return labels.sensitivity is Sensitivity.SECRET
+
+
+def _best_without_secrets(request: Request, recall: Recalling) -> list[Hit]:
+    wider = recall(replace(request, limit=min(MOST_HITS, request.limit * _WIDER_PAST_SECRETS)))
+    return [hit for hit in wider.primary if not _is_secret(hit.labels)][: request.limit]
+
+
+def _gaps(found: Recall) -> tuple[str, ...]:
+    if not found.withheld:
+        return found.gaps
+    left_out = counted(found.withheld, "untrusted passage")
+    return (*found.gaps, f"Left out: {left_out}. include_untrusted uses them, and makes this session untrusted.")
