@@ -6,16 +6,23 @@ __version__ = "0.1.0"
 
 # A name's module loads on first use, so that `import bethink` costs a hook nothing. Not even `typing` is imported.
 _PUBLIC = {
+    "answer.response": "Answer AnswerEvent AnswerFinished AnswerStarted AnswerText Citation Mention",
     "config": "Config",
     "engine": "Engine",
     "errors": "BethinkError ConfigError FormatVersionError InvalidRequestError LimitError ModelError NotFoundError "
     "RefusedError StorageError UnreadableFileError",
     "ingest.chunker": "Chunker",
+    "ingest.conversations": "SessionSummary",
     "ingest.events": "FileIndexed FileRemoved FileSkipped Progress Removal SyncEvent SyncFinished SyncReport",
+    "memory.owner": "Memory",
+    "memory.results": "Change Copy Forgotten Identity IdentityFile Proposal Review Saved WrittenFile",
     "models": "Embedder Reranker",
+    "models.llm": "LLM",
     "readers": "Block Document Reader",
     "recall.response": "Hit Provenance Recall RecallEvent Shown",
     "records": "Chunk Location",
+    "session": "Session",
+    "store.notes": "Note",
     "store.status": "Status",
     "trust": "Labels Sensitivity",
 }

@@ -1,5 +1,12 @@
 # What type checkers see of the names that __init__.py loads lazily.
 
+from bethink.answer.response import Answer as Answer
+from bethink.answer.response import AnswerEvent as AnswerEvent
+from bethink.answer.response import AnswerFinished as AnswerFinished
+from bethink.answer.response import AnswerStarted as AnswerStarted
+from bethink.answer.response import AnswerText as AnswerText
+from bethink.answer.response import Citation as Citation
+from bethink.answer.response import Mention as Mention
 from bethink.config import Config as Config
 from bethink.engine import Engine as Engine
 from bethink.errors import BethinkError as BethinkError
@@ -13,6 +20,7 @@ from bethink.errors import RefusedError as RefusedError
 from bethink.errors import StorageError as StorageError
 from bethink.errors import UnreadableFileError as UnreadableFileError
 from bethink.ingest.chunker import Chunker as Chunker
+from bethink.ingest.conversations import SessionSummary as SessionSummary
 from bethink.ingest.events import FileIndexed as FileIndexed
 from bethink.ingest.events import FileRemoved as FileRemoved
 from bethink.ingest.events import FileSkipped as FileSkipped
@@ -21,8 +29,19 @@ from bethink.ingest.events import Removal as Removal
 from bethink.ingest.events import SyncEvent as SyncEvent
 from bethink.ingest.events import SyncFinished as SyncFinished
 from bethink.ingest.events import SyncReport as SyncReport
+from bethink.memory.owner import Memory as Memory
+from bethink.memory.results import Change as Change
+from bethink.memory.results import Copy as Copy
+from bethink.memory.results import Forgotten as Forgotten
+from bethink.memory.results import Identity as Identity
+from bethink.memory.results import IdentityFile as IdentityFile
+from bethink.memory.results import Proposal as Proposal
+from bethink.memory.results import Review as Review
+from bethink.memory.results import Saved as Saved
+from bethink.memory.results import WrittenFile as WrittenFile
 from bethink.models import Embedder as Embedder
 from bethink.models import Reranker as Reranker
+from bethink.models.llm import LLM as LLM
 from bethink.readers import Block as Block
 from bethink.readers import Document as Document
 from bethink.readers import Reader as Reader
@@ -33,6 +52,8 @@ from bethink.recall.response import RecallEvent as RecallEvent
 from bethink.recall.response import Shown as Shown
 from bethink.records import Chunk as Chunk
 from bethink.records import Location as Location
+from bethink.session import Session as Session
+from bethink.store.notes import Note as Note
 from bethink.store.status import Status as Status
 from bethink.trust import Labels as Labels
 from bethink.trust import Sensitivity as Sensitivity

@@ -153,6 +153,7 @@ class LimitsConfig:
 class Config:
     """All settings. `Config()` is the defaults."""
 
+    store: str = _setting("", 'A catalog that machines share, as "postgresql://USER@HOST/DATABASE". Empty: catalog.db.')
     embedder: EmbedderConfig = EmbedderConfig()
     reranker: RerankerConfig = RerankerConfig()
     index: IndexConfig = IndexConfig()
@@ -189,6 +190,8 @@ class Config:
         config = _checked_table(cls(), values, "")
         if config.index.overlap_tokens * 2 > config.index.chunk_tokens:
             raise ConfigError("index.overlap_tokens must be at most half of index.chunk_tokens")
+        if config.store and not config.store.startswith(("postgresql://", "postgres://")):
+            raise ConfigError('store must be empty, or a URL that starts with "postgresql://"')
         if config.index.analyzer != IndexConfig.analyzer:
             _check_analyzer(config.index.analyzer)
         return config

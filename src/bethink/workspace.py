@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -30,6 +31,22 @@ class Workspace:
         except OSError as error:
             reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
             raise StorageError(f"cannot use {self.root} as the workspace: {reason}") from error
+
+    def machine(self) -> str:
+        """This workspace's name in a shared store. It is made once, so a new host name changes nothing."""
+        file = self.root / "machine"
+        try:
+            if not file.exists():
+                import socket
+
+                draft = self.root / f"machine.{os.urandom(4).hex()}"
+                draft.write_text(f"{socket.gethostname()}-{draft.suffix[1:]}", encoding="utf-8")
+                with contextlib.suppress(FileExistsError):  # Another process was first.
+                    os.link(draft, file)
+                draft.unlink()
+            return file.read_text(encoding="utf-8").strip() or "unnamed"
+        except OSError as error:
+            raise StorageError(f"cannot use {file}: {error.strerror}") from error
 
     def load_config(self) -> Config:
         return Config.load(self.config) if self.config.exists() else Config()

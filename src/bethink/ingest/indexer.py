@@ -79,6 +79,8 @@ class Indexer:
         if not dry_run:
             with self._catalog.write() as db:
                 passages.collect_garbage(db)
+                if self._embedder and not vectors.current_model(db):
+                    vectors.switch_model(db, self._embedder.fingerprint)
         if self._embedder:
             if embed and not dry_run:
                 yield from self._keeping_up(self._embed(self._embedder, report))

@@ -185,7 +185,7 @@ class CollectionSync:
         """Store sources as members, over whatever another process has written since they were listed."""
         holdings = self._holdings(db)
         for source in read:
-            floor = holdings.labels_of(source.path) or self._collection.labels
+            floor = holdings.admit(db, source) or self._collection.labels
             stored = sources.by_path(db, source.machine, source.path)
             source.id, source.resume_at = (stored.id, stored.resume_at) if stored else (0, None)
             source.labels = stored.labels if stored else floor

@@ -59,10 +59,14 @@ def last_id(db: Transaction, counter: str) -> int:
     return int(db.value("SELECT value FROM counters WHERE name = ?", (counter,)) or 0)
 
 
-def new_ids(db: Transaction, counter: str, count: int = 1) -> range:
+def count_up(db: Transaction, counter: str, count: int) -> None:
     db.run(
         "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value",
         (counter, count),
     )
+
+
+def new_ids(db: Transaction, counter: str, count: int = 1) -> range:
+    count_up(db, counter, count)
     last = last_id(db, counter)
     return range(last - count + 1, last + 1)

@@ -5,7 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from bethink.store.catalog import Catalog
+    from bethink.store.vector_source import VectorSource
 
 Row = tuple[Any, ...]
 T = TypeVar("T")
@@ -47,6 +52,8 @@ class Transaction(ABC):
 class Database(Protocol):
     """A store. It is safe to share between threads, and reports its failures as StorageError."""
 
+    is_shared: bool  # whether other machines may use it too
+
     def read(self) -> AbstractContextManager[Transaction]:
         """One unchanging snapshot. It never waits for a writer."""
 
@@ -57,6 +64,9 @@ class Database(Protocol):
 
     def create(self, db: Transaction, statement: str) -> None:
         """Run one statement of the schema."""
+
+    def vector_source(self, catalog: Catalog, root: Path, model: str) -> VectorSource:
+        """What searches a model's vectors. It may keep files under `root`."""
 
     def erase_remnants(self) -> None:
         """Leave no byte of deleted rows on disk. It is called outside any transaction."""

@@ -13,10 +13,9 @@ from bethink.store import changes
 from bethink.store.catalog import Catalog, last_id
 from bethink.store.changes import Delta
 from bethink.store.database import Transaction
-from bethink.store.derived import DerivedIndex
 from bethink.store.keyword_index import KeywordIndex
 from bethink.store.snapshot import Snapshot
-from bethink.store.vector_index import VectorIndex
+from bethink.store.vector_source import CodeBlocks, VectorSet, VectorSource
 from bethink.store.view import View
 from bethink.trust import Sensitivity
 
@@ -32,13 +31,14 @@ class Indexes:
         self._catalog = catalog
         self._root = root
         self.keyword = KeywordIndex(catalog, root, analyzer)
-        self.vectors = VectorIndex(catalog, root, model) if model else None
+        self.vectors = catalog.database.vector_source(catalog, root, model) if model else None
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
 
     def catch_up(self, *, wait: bool = True, rebuild: bool = False) -> None:
-        for index in filter(None, (self.keyword, self.vectors)):
-            index.catch_up(wait=wait, rebuild=rebuild)
+        self.keyword.catch_up(wait=wait, rebuild=rebuild)
+        if self.vectors:
+            self.vectors.catch_up(wait=wait, rebuild=rebuild)
         if rebuild:
             self.release()
 
@@ -73,15 +73,16 @@ class Indexes:
                 continue
             if moved or keyword is None or keyword_lag is None:
                 continue
-            blocks = (
-                self.vectors.overlay(db, stored.codes, vector_lag) if self.vectors and stored and vector_lag else []
-            )
+            row_limit = last_id(db, "passages") + 1
+            vectors: VectorSet = CodeBlocks([], row_limit)
+            if self.vectors and stored and vector_lag:
+                vectors = self.vectors.as_of(db, stored, vector_lag, row_limit)
             reader = self.keyword.overlay(db, keyword, keyword_lag)
-            self._snapshot = Snapshot(changes.head(db), last_id(db, "passages") + 1, reader, blocks, known)
+            self._snapshot = Snapshot(changes.head(db), row_limit, reader, vectors, known)
             return db, self._snapshot
         raise StorageError(f"the indexes in {self._root} keep being replaced: use one config for one workspace")
 
-    def _move_on(self, index: DerivedIndex, lag: Delta | None, patient: bool) -> bool:
+    def _move_on(self, index: KeywordIndex | VectorSource, lag: Delta | None, patient: bool) -> bool:
         """Rebuild an unusable index, or advance one that is far behind. Say whether it should be opened again."""
         if lag is None:
             index.catch_up()

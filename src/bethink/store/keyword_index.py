@@ -39,7 +39,7 @@ class KeywordIndex(DerivedIndex):
             title=TextField(stored=False, analyzer=analyzer),
             body=TextField(stored=False, analyzer=analyzer),
         )
-        self._opened: tuple[Path, IndexReader] | None = None
+        self._opened: tuple[Path, Index, IndexReader] | None = None
 
     def latest(self) -> IndexReader | None:
         """A reader of the last commit, or None if there is no sound index. Its `position` is in its metadata."""
@@ -62,19 +62,23 @@ class KeywordIndex(DerivedIndex):
     def _open(self, folder: Path) -> IndexReader | None:
         opened = self._opened
         try:
-            reader = opened[1].reopen() if opened and opened[0] == folder else Index.open(folder).open_reader()
+            if opened and opened[0] == folder:
+                index, reader = opened[1], opened[2].reopen()
+            else:
+                reader = (index := Index.open(folder)).open_reader()
         except (CorruptIndexError, IndexNotFoundError):
             self._opened = None
             return None
-        self._opened = folder, reader
+        self._opened = folder, index, reader
         return reader
 
     def _build(self, db: Transaction, folder: Path) -> None:
         _write(db, Index.create(folder, self.schema), passages.all_rows(db), ())
 
     def _advance(self, db: Transaction, folder: Path, delta: Delta) -> bool:
+        opened = self._opened
         try:
-            _write(db, Index.open(folder), delta.added, delta.removed)
+            _write(db, opened[1] if opened and opened[0] == folder else Index.open(folder), delta.added, delta.removed)
         except CorruptIndexError:
             return False
         return True

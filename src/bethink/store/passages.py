@@ -75,7 +75,7 @@ def update(db: Transaction, passages: Sequence[Passage]) -> None:
 def delete(db: Transaction, rows: Sequence[int]) -> None:
     """Their texts and vectors stay until `collect_garbage`."""
     db.run_in("INSERT INTO released_texts SELECT text_hash FROM passages WHERE id IN (*?) ON CONFLICT DO NOTHING", rows)
-    db.run_in("DELETE FROM embedding_queue WHERE passage_id IN (*?)", rows)
+    vectors.dequeue(db, rows)
     db.run_in("DELETE FROM passages WHERE id IN (*?)", rows)
     changes.record(db, "removed", rows)
 

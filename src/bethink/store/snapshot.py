@@ -12,7 +12,8 @@ from bethink.lexical import IndexReader
 from bethink.store import changes, filters
 from bethink.store.database import Transaction
 from bethink.store.filters import Filter
-from bethink.store.vector_codes import Codes, Mask, Rows
+from bethink.store.vector_codes import Mask, Rows
+from bethink.store.vector_source import VectorSet
 
 T = TypeVar("T")
 
@@ -20,26 +21,20 @@ _REMEMBERED = 48
 
 
 class Snapshot:
-    """Shared by the requests at its position. Arrays named `…_of_row` and all row masks have `row_limit` entries."""
+    """Shared by the requests at its position. `document_of_row` and all row masks have `row_limit` entries."""
 
     def __init__(
-        self, position: str, row_limit: int, keyword: IndexReader, blocks: list[Codes], earlier: Snapshot | None
+        self, position: str, row_limit: int, keyword: IndexReader, vectors: VectorSet, earlier: Snapshot | None
     ) -> None:
         self.position = position
         self.row_limit = row_limit
         self.keyword = keyword
-        self.blocks = blocks
+        self.vectors = vectors
         self.row_of_document: Rows = keyword.numbers("row")
         live = np.flatnonzero(keyword.live())
         self.document_of_row = np.full(row_limit, -1, np.int32)
         self.document_of_row[self.row_of_document[live]] = live
         self.live: Mask = self.document_of_row >= 0
-        # Slots run on from one block into the next.
-        self.slot_of_row = np.full(row_limit, -1, np.int32)
-        first = 0
-        for block in blocks:
-            self.slot_of_row[block.rows] = np.arange(first, first + len(block.rows), dtype=np.int32)
-            first += len(block.rows)
         self._lock = threading.RLock()
         self._derived: dict[Hashable, Any] = {}
         self._matches: dict[Filter, tuple[str, Mask]] = dict(earlier._matches) if earlier else {}

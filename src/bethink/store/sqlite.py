@@ -8,10 +8,14 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bethink.errors import StorageError
 from bethink.store.database import Row, Transaction
+
+if TYPE_CHECKING:
+    from bethink.store.catalog import Catalog
+    from bethink.store.vector_source import VectorSource
 
 _WAIT_SECONDS = 120.0
 _PRAGMAS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -32000", "journal_size_limit = 16000000")
@@ -42,6 +46,8 @@ class _SqliteTransaction(Transaction):
 
 
 class SqliteDatabase:
+    is_shared = False
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._idle: list[sqlite3.Connection] = []
@@ -62,6 +68,11 @@ class SqliteDatabase:
 
     def create(self, db: Transaction, statement: str) -> None:
         db.run(statement)
+
+    def vector_source(self, catalog: Catalog, root: Path, model: str) -> VectorSource:
+        from bethink.store.vector_index import VectorIndex
+
+        return VectorIndex(catalog, root, model)
 
     def erase_remnants(self) -> None:
         with self._writing, self._connection() as connection:

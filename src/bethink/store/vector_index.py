@@ -19,6 +19,7 @@ from bethink.store.changes import Delta
 from bethink.store.database import Transaction, batches
 from bethink.store.derived import DerivedIndex
 from bethink.store.vector_codes import EXACT_SCAN_LIMIT, Codes, Floats, Rows, bit_words, unpack
+from bethink.store.vector_source import CodeBlocks, StoredVectors
 
 _LAYOUT_VERSION = 1
 _TYPES = {"rows": "<i8", "scales": "<f4", "values": "i1", "bits": "<u8"}
@@ -44,12 +45,6 @@ class _Manifest:
         return int(np.prod(self.shape(name))) * np.dtype(_TYPES[name]).itemsize
 
 
-@dataclass(frozen=True)
-class StoredVectors:
-    position: str
-    codes: Codes | None  # None while there are no vectors
-
-
 class VectorIndex(DerivedIndex):
     def __init__(self, catalog: Catalog, root: Path, model: str) -> None:
         super().__init__(catalog, root, "vectors", f"{_LAYOUT_VERSION} {model}")
@@ -61,11 +56,10 @@ class VectorIndex(DerivedIndex):
         folder = self.folder()
         return self._open(folder) if folder else None
 
-    def overlay(self, db: Transaction, stored: Codes | None, delta: Delta) -> list[Codes]:
-        """The stored codes, and those of vectors that the index has not reached."""
-        found = list(self._read(db, _new_rows(stored, delta)))
-        blocks = [Codes.encode(rows, block, block.mean(axis=0)) for rows, block in found]
-        return [stored, *blocks] if stored else blocks
+    def as_of(self, db: Transaction, stored: StoredVectors, lag: Delta, row_limit: int) -> CodeBlocks:
+        unreached = self._read(db, _new_rows(stored.codes, lag))
+        blocks = [Codes.encode(rows, block, block.mean(axis=0)) for rows, block in unreached]
+        return CodeBlocks([stored.codes, *blocks] if stored.codes else blocks, row_limit)
 
     def is_sound(self, folder: Path) -> bool:
         """Check every byte."""

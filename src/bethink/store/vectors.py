@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bethink.errors import ModelError
 from bethink.records import embedded_text
 from bethink.store import changes
-from bethink.store.catalog import set_setting, setting
+from bethink.store.catalog import count_up, last_id, set_setting, setting
 from bethink.store.database import Transaction
 from bethink.trust import Sensitivity
 
@@ -17,6 +17,7 @@ _LACKING = (
     "(SELECT 1 FROM vectors v WHERE v.vector_key = p.vector_key AND v.model = ?)"
 )
 _ENQUEUE = f"INSERT INTO embedding_queue SELECT id, created_at, 0 {_LACKING}"
+_QUEUED = "queued"  # the queue's length, which is asked for too often to be counted
 
 
 class Pending(NamedTuple):
@@ -30,7 +31,13 @@ def current_model(db: Transaction) -> str:
 
 
 def enqueue(db: Transaction, rows: range) -> None:
-    db.run(f"{_ENQUEUE} AND id BETWEEN ? AND ?", (current_model(db), rows[0], rows[-1]))
+    queued = db.run(f"{_ENQUEUE} AND id BETWEEN ? AND ? RETURNING 1", (current_model(db), rows[0], rows[-1]))
+    count_up(db, _QUEUED, len(queued))
+
+
+def dequeue(db: Transaction, rows: Sequence[int]) -> None:
+    if removed := db.run_in("DELETE FROM embedding_queue WHERE passage_id IN (*?) RETURNING 1", rows):
+        count_up(db, _QUEUED, -len(removed))
 
 
 def switch_model(db: Transaction, model: str) -> None:
@@ -41,6 +48,7 @@ def switch_model(db: Transaction, model: str) -> None:
     set_setting(db, "other_vectors", "kept")
     db.run("DELETE FROM embedding_queue")
     db.run(_ENQUEUE, (model,))
+    count_up(db, _QUEUED, db.value("SELECT count(*) FROM embedding_queue") - last_id(db, _QUEUED))
 
 
 def drop_other_models(db: Transaction, model: str) -> None:
@@ -51,7 +59,7 @@ def drop_other_models(db: Transaction, model: str) -> None:
 
 def queue_length(db: Transaction, clearance: Sensitivity = Sensitivity.SECRET) -> int:
     if clearance is Sensitivity.SECRET:
-        return int(db.value("SELECT count(*) FROM embedding_queue"))
+        return last_id(db, _QUEUED)
     sql = "SELECT count(*) FROM embedding_queue JOIN passages ON id = passage_id WHERE class <= ?"
     return int(db.value(sql, (int(clearance),)))
 
@@ -92,19 +100,29 @@ def store(db: Transaction, model: str, vectors: Mapping[bytes, bytes]) -> int:
     db.run_many("INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING", kept)
     rows = list(key_of_row)
     if current_model(db) == model:
-        db.run_in("DELETE FROM embedding_queue WHERE passage_id IN (*?)", rows)
+        dequeue(db, rows)
     changes.record(db, "embedded", rows)
     return len(rows)
 
 
 def _check_size(db: Transaction, model: str, sizes: set[int]) -> None:
     """A server can put another model behind the same name."""
-    name = f"vector bytes of {model}"
-    stored = setting(db, name)
-    if stored is None:
-        set_setting(db, name, str(min(sizes)))
-    elif sizes != {int(stored)}:
+    stored = dimensions(db, model)
+    if not stored:
+        set_setting(db, f"dimensions of {model}", str(min(sizes) // 2))
+    elif sizes != {2 * stored}:
         raise ModelError("the embedder's vectors changed in size: set embedder.revision to tell the new model apart")
+
+
+def dimensions(db: Transaction, model: str) -> int:
+    """0 until the model has made a vector."""
+    return int(setting(db, f"dimensions of {model}") or 0)
+
+
+def rows_with_vectors(db: Transaction, model: str, among: Sequence[int] | None = None) -> list[int]:
+    sql = "SELECT id FROM passages p JOIN vectors v ON v.vector_key = p.vector_key WHERE model = ?"
+    found = db.run(sql, (model,)) if among is None else db.run_in(f"{sql} AND id IN (*?)", among, (model,))
+    return [row for (row,) in found]
 
 
 def of_rows(db: Transaction, model: str, rows: Sequence[int]) -> list[tuple[int, bytes]]:

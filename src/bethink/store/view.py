@@ -90,31 +90,22 @@ class View:
 
     def nearest(self, vector: Floats, count: int) -> tuple[Rows, Floats]:
         """Eligible rows and their cosines to a unit vector, best first."""
-        found = [
-            block.nearest(vector, count, allowed)
-            for block, allowed in zip(self.snapshot.blocks, self._eligible_slots(), strict=True)
-        ]
+        found = self.snapshot.vectors.nearest(self.db, vector, count, self.eligible)
         rows = np.concatenate([np.empty(0, np.int64), *(rows for rows, _ in found)])
         cosines = np.concatenate([np.empty(0, np.float32), *(cosines for _, cosines in found)])
         best = np.argsort(-cosines, kind="stable")[:count]
         return rows[best], cosines[best]
 
     def has_vector(self, rows: Rows) -> Mask:
-        return self.snapshot.slot_of_row[rows] >= 0
+        return self.snapshot.vectors.present[rows]
 
     def vectors(self, rows: Rows) -> Floats:
         """Unit vectors, and zeros for rows that have none."""
-        slots = self.snapshot.slot_of_row[rows]
-        vectors = np.zeros((len(rows), self.dimensions), np.float32)
-        for block in self.snapshot.blocks:
-            here = (slots >= 0) & (slots < len(block.rows))
-            vectors[here] = block.decode(slots[here])
-            slots = slots - len(block.rows)
-        return vectors
+        return self.snapshot.vectors.fetch(self.db, rows)
 
     @property
     def dimensions(self) -> int:
-        return len(self.snapshot.blocks[0].centre) if self.snapshot.blocks else 0
+        return self.snapshot.vectors.dimensions
 
     @cached_property
     def vector_counts(self) -> tuple[int, int]:
@@ -146,14 +137,6 @@ class View:
     def _visible(self) -> Mask:
         hidden = self.snapshot.matching(self.db, Filter(above=self.clearance))
         return self.snapshot.live & ~hidden if hidden.any() else self.snapshot.live
-
-    def _eligible_slots(self) -> list[Mask]:
-        def by_slot() -> list[Mask]:
-            return [self.eligible[block.rows] for block in self.snapshot.blocks]
-
-        if self.constraint is not None:
-            return by_slot()
-        return self.snapshot.remembered(("slots", self.clearance, self.filter), by_slot)
 
     def _count_vectors(self) -> tuple[int, int]:
         rows = self.snapshot.row_of_document[self.keyword.live() & (self.keyword.numbers("embeds") > 0)]
