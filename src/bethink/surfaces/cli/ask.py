@@ -29,7 +29,8 @@ def register(commands: Commands) -> None:
 def _ask(args: argparse.Namespace) -> None:
     question = " ".join(args.question)
     with open_caller(args) as caller:
-        options = filters_of(args) | session_options(caller, args) | {"rerank": not args.no_rerank}
+        options = filters_of(args) | session_options(caller, args)
+        options["rerank"] = not args.no_rerank
         if args.json:
             print_json(caller.ask(question, args.limit, **options).to_dict())
         else:
