@@ -1,0 +1,57 @@
+"""The library's calls, each with its route. The daemon serves this table, and `Client` calls through it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from bethink.answer.response import Answer
+from bethink.ingest.events import Removal, SyncReport
+from bethink.memory.results import Change, Forgotten, Identity, Review, Saved, WrittenFile
+from bethink.recall.response import Recall, Shown
+from bethink.store.status import Status
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Call(Generic[T]):
+    """The body of a request is the method's arguments by name, and that of the response its result's `to_dict`."""
+
+    path: str
+    result: Callable[..., T]  # the class of the result, or of each item
+    owner: str | None = None  # the method, as reached from an `Engine`
+    session: str | None = None  # the method of a `Session`; with none, the route is the owner's alone
+    streams: bool = False  # the method has a twin that ends in `_stream`, and the route one that ends in `/stream`
+    listed_as: str | None = None  # the key of the result, if that is a list
+    files: tuple[str, ...] = ()  # the arguments that name files, which the caller makes absolute
+    renamed: Mapping[str, str] = field(default_factory=dict)  # arguments that have another name in the body
+
+
+RECALL = Call("/api/memory/recall", Recall, "recall", "recall", streams=True)
+SHOW = Call("/api/memory/show", Shown, "show", "show")
+ASK = Call("/api/memory/ask", Answer, "ask", "ask", streams=True)
+
+IDENTITY = Call("/api/memory/identity", Identity, "memory.identity", "identity")
+NOTE = Call("/api/memory/remember", Saved, "memory.note", "note", renamed={"text": "content"})
+ADD_ENTRY = Call("/api/memory/add", Saved, "memory.add", "add")
+REPLACE_ENTRY = Call("/api/memory/replace", Saved, "memory.replace", "replace")
+REMOVE_ENTRY = Call("/api/memory/remove", Saved, "memory.remove", "remove")
+CONSOLIDATE = Call("/api/memory/consolidate", Saved, "memory.consolidate", "consolidate")
+
+REVIEW = Call("/api/memory/review", Review, "memory.review")
+PROMOTE = Call("/api/memory/promote", Change, "memory.promote")
+DISCARD = Call("/api/memory/discard", Change, "memory.discard")
+APPROVE = Call("/api/memory/approve", WrittenFile, "memory.approve", files=("path",))
+HISTORY = Call("/api/memory/history", Change, "memory.history", listed_as="changes")
+UNDO = Call("/api/memory/undo", Change, "memory.undo")
+FORGET = Call("/api/memory/forget", Forgotten, "forget")
+
+ADD = Call("/api/collections/add", SyncReport, "add", streams=True, files=("path",))
+SYNC = Call("/api/collections/sync", SyncReport, "sync", streams=True)
+REMOVE = Call("/api/collections/remove", Removal, "remove", files=("file",))
+CLEAR = Call("/api/collections/clear", Removal, "clear")
+STATUS = Call("/api/status", Status, "status")
+
+EVERY: list[Call[Any]] = [each for each in globals().values() if isinstance(each, Call)]

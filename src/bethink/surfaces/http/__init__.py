@@ -1,0 +1,1 @@
+"""The daemon: the library's calls over HTTP."""
