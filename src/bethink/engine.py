@@ -25,9 +25,8 @@ from bethink.readers import Reader, default_readers
 from bethink.recall.request import RecallOptions, Request
 from bethink.recall.response import Recall, RecallEvent, Shown
 from bethink.store import purges
-from bethink.store.catalog import Catalog
 from bethink.store.database import Database
-from bethink.store.sqlite import SqliteDatabase
+from bethink.store.opening import open_catalog
 from bethink.store.status import Status, read_status
 from bethink.workspace import StrPath, Workspace
 
@@ -92,7 +91,7 @@ class Engine:
         llm = llm or load_llm(config.answer, cache)
         chunker = chunker or SentenceChunker(config.index.chunk_tokens, config.index.overlap_tokens)
         place.create()
-        catalog = Catalog(store or SqliteDatabase(place.catalog))
+        catalog = open_catalog(place, config.store, store)
         parts = Ingestion(catalog, config, [*readers, *default_readers(config.limits)], chunker, str(place.root))
         engine = cls(place, parts, embedder, reranker, llm)
         try:
