@@ -138,6 +138,15 @@ def test_nothing_that_claude_code_files_under_user_passes_for_the_owner(memory):
     assert [text for role, text in memory.said() if role == "owner"] == ["Why is <system-reminder> in my <b>log</b>?"]
 
 
+def test_tool_output_that_claude_code_spills_to_files_is_no_document(memory):
+    write(memory.logs / "c-1.jsonl", [claude(0, "user", "Fetch it")])
+    for folder in ("c-1", "0f853abd-d578-4a01-b37f-504880057fe4", "lab"):
+        (memory.logs / folder / "tool-results").mkdir(parents=True)
+        (memory.logs / folder / "tool-results" / "out.txt").write_text(f"A zebra in {folder}")
+    memory.add()
+    assert [hit["content"] for hit in memory.engine.recall("zebra").to_dict()["results"]] == ["A zebra in lab"]
+
+
 def test_a_compaction_starts_an_epoch(memory):
     boundary = {"type": "system", "subtype": "compact_boundary", "sessionId": "c-1"}
     summary = claude(1, "user", "summary", isCompactSummary=True)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bethink.ingest.events import FileSkipped
 from bethink.ingest.holdings import glob_matcher, selects
+from bethink.ingest.spilled_output import is_spilled_output
 from bethink.paths import file_signature
 from bethink.store.collections import Collection
 
@@ -84,6 +85,8 @@ def _walk(collection: Collection, workspace: str, listing: Listing) -> None:
             is_folder = entry.is_dir(follow_symlinks=False)
             relative = relative_folder + name + (os.sep if is_folder else "")
             if name.startswith(".") or name in _NEVER_ENTERED or _is_ignored(relative, rules):
+                continue
+            if is_folder and is_spilled_output(entry.path):
                 continue
             if not is_folder:
                 if selects(collection, relative):
