@@ -32,7 +32,7 @@ _BACKUPS = Copy("backup", "any backup that was made before now")
 class _Target:
     passages: list[Passage] = field(default_factory=list)
     sessions: list[sessions.Session] = field(default_factory=list)  # those that are forgotten whole
-    versions: list[Note] = field(default_factory=list)  # of its notes, in the history
+    versions: list[Note] = field(default_factory=list)  # of its notes and entries, in the history
 
     @property
     def ids(self) -> list[str]:
@@ -158,6 +158,7 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
     target.passages = list(passages.by_rows(db, rows).values())
     ids, authors = {name, *target.ids}, {(each.harness, each.name) for each in target.sessions}
     for change in history.latest_first(db):
+        target.versions += [Note(name, text) for text in change.removed if identity.entry_id(change.file, text) == name]
         for note in (*change.notes_removed, *change.notes_added):
             if note.id in ids or (note.kind == "note" and (note.harness, note.session) in authors):
                 target.versions.append(note)
@@ -186,6 +187,15 @@ def _hide(db: Transaction, target: _Target) -> None:
         file = entry.ref or ""
         identity.set_entries(db, file, [text for text in identity.entries(db, file) if text != entry.text])
     notes.retire(db, target.ids)
+    apart = {each.id: each.name for each in sessions.by_ids(db, list(speakers)).values() if each.scope}
+    notes.retire(
+        db,
+        [
+            turns.content_mark(apart[each.session_id], each.created_at, each.text)
+            for each in said
+            if each.session_id in apart
+        ],
+    )
     for session_id in speakers:
         turns.close_gaps(db, session_id)
     # A title sums up its session, in words that no search for the text would find.

@@ -48,7 +48,9 @@ def text(value: object, limits: LimitsConfig) -> str:
 
 
 def entries(value: object, what: str) -> list[str]:
-    many = list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) else [value]
+    many: list[Any] = (
+        list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) else [value]
+    )
     if not all(isinstance(each, str) and each.strip() for each in many):
         raise InvalidRequestError(f"give each {what} entry as its full text, which cannot be empty")
     return [storable(each).strip() for each in many]

@@ -72,12 +72,12 @@ def _match(db: Transaction, blocks: list[Block], stored: dict[str, Note]) -> tup
     for block in blocks:
         if block.id in stored and block.id not in matched:
             matched[block.id] = block
-        elif block.id not in retired and block.whole_text.strip():
+        elif block.id not in retired and block.text.strip():
             others.append(block)
     by_text = {note.text: note.id for note in reversed(stored.values()) if note.id not in matched}
     strangers = []
     for block in others:
-        same = by_text.pop(block.text, None) or by_text.pop(redact(block.whole_text), None)
+        same = by_text.pop(block.quotation, None) or by_text.pop(redact(block.text), None)
         if same is None:
             strangers.append(block)
         else:
@@ -86,8 +86,7 @@ def _match(db: Transaction, blocks: list[Block], stored: dict[str, Note]) -> tup
 
 
 def _edited(old: Note, block: Block, is_current: bool) -> Note:
-    text = block.text if block.id else block.whole_text
-    note = replace(old, text=old.text if old.text in (text, block.text) else redact(text), **block.fields())
+    note = replace(old, text=old.text if block.text == old.text else redact(block.text), **block.fields())
     if note.created_at == old.created_at.replace(second=0, microsecond=0):
         note = replace(note, created_at=old.created_at)
     # A header that is out of date, or that is not this note's own, says nothing of what the owner wants now.
@@ -101,7 +100,7 @@ def _new_notes(db: Transaction, blocks: list[Block]) -> list[Note]:
     for block in blocks:
         note_id = block.id if block.id and block.id not in taken else notes_format.new_id()
         taken.add(note_id)
-        new.append(Note(note_id, redact(block.whole_text), **block.fields()))
+        new.append(Note(note_id, redact(block.text), **block.fields()))
     return new
 
 

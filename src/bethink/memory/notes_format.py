@@ -11,9 +11,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from bethink.memory import markup
@@ -23,7 +24,7 @@ from bethink.trust import Labels, Sensitivity
 
 UNREADABLE = Labels(Sensitivity.SECRET, untrusted=True)
 
-_ADVICE = 'Notes, oldest first. Edit them freely; to add one, write "## note" and your text under it.'
+_ADVICE = 'Notes, oldest first. To add one, write "## note" and your text under it. To delete one, delete its text.'
 _HEADING = re.compile(
     r"## (?P<time>\d{4}-\d\d-\d\d \d\d:\d\d) UTC"
     r" · (?:note|(?P<kind>moved from|dropped from|note for) (?P<file>memory\.md|user\.md))"
@@ -33,6 +34,7 @@ _HEADING = re.compile(
 _OWNERS_HEADING = re.compile(r"## +note", re.IGNORECASE)
 _ID = re.compile(r"\bid ([0-9a-f]{16})\b")
 _QUOTE_MARK = re.compile(r"^> ?")
+_MOST_HEADER_LINES = 4
 _NAMED = ("session", "harness", "type", "project")
 
 
@@ -40,36 +42,39 @@ _NAMED = ("session", "harness", "type", "project")
 class Block:
     """A note as it stands in the file."""
 
-    header: list[str] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
+    lines: list[str]
+
+    @cached_property
+    def header(self) -> list[str]:
+        """Up to the line with the id, however damaged the rest is. Without an id, what looks like ours."""
+        unquoted = list(takewhile(lambda line: not line.startswith(">"), self.lines))
+        if _OWNERS_HEADING.fullmatch(self.lines[0]):
+            return self.lines[:1]
+        for index, line in enumerate(unquoted[:_MOST_HEADER_LINES]):
+            if _ID.search(line):
+                return unquoted[: index + 1]
+        return list(takewhile(lambda line: " · " in line, unquoted[:2])) if self.lines[0].startswith("## ") else []
 
     @cached_property
     def id(self) -> str | None:
-        """Found even in a header that cannot be read."""
-        ids = _ID.findall(" ".join(self.header))
+        ids = _ID.findall(self.header[-1]) if self.header else []
         return ids[-1] if ids else None
 
     @cached_property
     def text(self) -> str:
-        lines = "\n".join(self.lines).strip("\n").split("\n")
-        return markup.unescaped("\n".join(_QUOTE_MARK.sub("", line).rstrip() for line in lines))
+        return _unquoted(self.lines[len(self.header) :])
 
     @property
-    def whole_text(self) -> str:
-        """With its heading, if that is the owner's own title rather than what is left of a header."""
-        is_title = len(self.header) == 1 and " · " not in self.header[0] and not self.id and not self._is_owners
-        return f"{self.header[0]}\n{self.text}".strip() if is_title else self.text
-
-    @property
-    def _is_owners(self) -> bool:
-        return len(self.header) == 1 and bool(_OWNERS_HEADING.fullmatch(self.header[0]))
+    def quotation(self) -> str:
+        """Its text, if the lines before the quoted ones are the ruins of a header."""
+        return _unquoted([line for line in self.lines if line.startswith(">")])
 
     def fields(self) -> dict[str, Any]:
         """What the header says, as arguments of a `Note`."""
-        if self._is_owners:
+        if _OWNERS_HEADING.fullmatch(self.lines[0]):
             return {"labels": Labels()}
         try:
-            heading, details = self.header
+            heading, details = filter(None, self.header)
             return _read_heading(heading) | _read_details(details)
         except ValueError:
             return {"labels": UNREADABLE}
@@ -92,37 +97,21 @@ def parse(text: str) -> tuple[int | None, list[Block]]:
     """A quotation ends its note. What follows without a heading is another note, whose header cannot be read."""
     revision, text = markup.without_stamp(NOTES, text)
     blocks: list[Block] = []
-    previous, is_open = "", False
-    for line in (line.rstrip() for line in text.split("\n")):
-        starts_text = not (is_open and any(blocks[-1].lines))
-        if line.startswith("## "):
-            blocks.append(Block([line]))
-            is_open = True
-        elif starts_text and not line.startswith(">") and (_ID.search(line) or _awaits_details(previous, line)):
-            if not is_open:
-                blocks.append(Block())
-            blocks[-1].header.append(line)
-            is_open = True
-        elif line and not is_open:
-            blocks.append(Block([], [line]))
-            is_open = True
-        elif is_open:
+    has_quotation = is_open = False
+    for line in map(str.rstrip, text.split("\n")):
+        if line.startswith("## ") or (line and not is_open):
+            blocks.append(Block([]))
+            has_quotation, is_open = False, True
+        if is_open:
             blocks[-1].lines.append(line)
-            is_open = bool(line) or not _ends_in_quotation(blocks[-1].lines)
-        previous = line
+            has_quotation |= line.startswith(">")
+            is_open = bool(line) or not has_quotation
     return revision, blocks
 
 
-def _awaits_details(previous: str, line: str) -> bool:
-    return bool(line) and previous.startswith("## ") and " · " in previous
-
-
-def _ends_in_quotation(lines: list[str]) -> bool:
-    """Whether the paragraph before the closing empty line has a quoted line."""
-    for index in range(len(lines) - 2, -1, -1):
-        if not lines[index] or lines[index].startswith(">"):
-            return bool(lines[index])
-    return False
+def _unquoted(lines: list[str]) -> str:
+    lines = "\n".join(lines).strip("\n").split("\n")
+    return markup.unescaped("\n".join(_QUOTE_MARK.sub("", line) for line in lines))
 
 
 def _heading(note: Note) -> str:

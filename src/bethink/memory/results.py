@@ -117,7 +117,8 @@ class WrittenFile:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> WrittenFile:
-        return cls(**_fields_in(cls, data) | {"causes": tuple(data["causes"]), "labels": Labels.from_dict(data)})
+        values: dict[str, Any] = _fields_in(cls, data) | {"causes": tuple(data["causes"])}
+        return cls(**values, labels=Labels.from_dict(data))
 
 
 @dataclass(frozen=True)

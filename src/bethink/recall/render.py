@@ -19,10 +19,15 @@ _CONTROL = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*bethink-memory)", re.IGNORECASE)
 _HEADER_SEPARATORS = "·•∙⋅‧・⸱꞉᛫"
 _HEADER_LIKE = re.compile(
-    rf"\[\s*\d+\s*\].*(?:[{_HEADER_SEPARATORS}]|memory|identity)|(?:memory|identity)\S*\s*[{_HEADER_SEPARATORS}]",
+    rf"^(?>.*?\[\s*+\d++\s*+\]).*(?:[{_HEADER_SEPARATORS}]|memory|identity)"
+    rf"|(?:memory|identity)\S{{0,40}}\s*+[{_HEADER_SEPARATORS}]",
     re.IGNORECASE,
 )
-_OUR_LINES = re.compile(r"\W*(?:Supplementary hits|Hit ids|Gaps)\b", re.IGNORECASE)
+_OUR_LINES = re.compile(
+    r"\W*(?:Supplementary hits|Hit ids|Gaps:|no matches for|\d+ untrusted hits? left|\d+: id "
+    r"|(?:memory|user)\.md \(\d)",
+    re.IGNORECASE,
+)
 
 
 def render_recall(found: Recall) -> str:
@@ -77,7 +82,7 @@ def origin(hit: Hit) -> str:
     if hit.kind == "turn":
         return f"session {session}, {moment}, {_SAID.get(where.role or '') or _speaker(hit.who) + ' said'}"
     if hit.kind == "note":
-        return f"note, {moment}, session {session or 'owner'}"
+        return f"note, {moment}, session {'_owner' if session.lower() == 'owner' else session or 'owner'}"
     if hit.kind == "identity":
         return file
     if hit.kind != "document":

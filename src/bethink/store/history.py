@@ -11,6 +11,7 @@ from typing import Any, Literal
 from bethink.records import iso_time
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
+from bethink.store.identity import entry_id
 from bethink.store.notes import Note
 
 Action = Literal["add", "replace", "remove", "consolidate", "promote", "discard", "edit", "undo"]
@@ -40,13 +41,18 @@ class Change:
         return _only_in(self.before, self.after)
 
     @property
+    def removed_ids(self) -> list[str]:
+        """What `forget` takes for the entries that were removed."""
+        return [entry_id(self.file, text) for text in self.removed]
+
+    @property
     def added(self) -> list[str]:
         return _only_in(self.after, self.before)
 
     def to_dict(self) -> dict[str, Any]:
         entries = {name: list(getattr(self, name)) for name in ("before", "after", "removed", "added")}
         notes = {name: [note.to_dict() for note in getattr(self, name)] for name in ("notes_removed", "notes_added")}
-        return vars(self) | entries | notes | {"time": iso_time(self.time.timestamp())}
+        return vars(self) | entries | notes | {"time": iso_time(self.time.timestamp()), "removed_ids": self.removed_ids}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Change:

@@ -16,6 +16,7 @@ FILES = (memory_files.MEMORY, memory_files.USER)
 
 # An editor that is further behind than this can still add entries, but not remove them.
 _REVISIONS_KEPT = 1000
+_ENTRIES = "FROM passages JOIN texts ON hash = text_hash WHERE kind = 'identity' AND ref = ? ORDER BY position"
 
 
 def entry_id(file: str, text: str) -> str:
@@ -23,22 +24,22 @@ def entry_id(file: str, text: str) -> str:
 
 
 def entries(db: Transaction, file: str) -> list[str]:
-    return [passage.text for passage in _stored(db, file)]
+    return [text for (text,) in db.run(f"SELECT body {_ENTRIES}", (file,))]
 
 
 def set_entries(db: Transaction, file: str, texts: Sequence[str]) -> None:
     """Make these the file's entries, as its next revision."""
-    old = {passage.text: passage for passage in _stored(db, file)}
+    old = {text: (row, position) for text, row, position in db.run(f"SELECT body, id, position {_ENTRIES}", (file,))}
     new, moved = [], []
     for position, text in enumerate(texts):
-        if (kept := old.pop(text, None)) is None:
-            new.append(
-                Passage(entry_id(file, text), "identity", "markdown", text, time.time(), Labels(), position, ref=file)
-            )
-        elif kept.position != position:
-            moved.append(replace(kept, position=position))
-    passages.delete(db, [passage.row for passage in old.values()])
-    passages.update(db, moved)
+        row, old_position = old.pop(text, (None, position))
+        if row is None:
+            entry = Passage(entry_id(file, text), "identity", "markdown", text, time.time(), Labels(), position)
+            new.append(replace(entry, ref=file))
+        elif old_position != position:
+            moved.append((position, row))
+    passages.delete(db, [row for row, _ in old.values()])
+    db.run_many("UPDATE passages SET position = ? WHERE id = ?", moved)  # No index or filter reads it.
     passages.insert(db, new)
     revision = memory_files.revise(db, file)
     remember_view(db, file, revision, texts)
@@ -58,8 +59,3 @@ def view(db: Transaction, file: str, revision: int) -> set[str]:
     """The ids of the entries that an editor last had, if it opened the file at a revision."""
     sql = "SELECT entry_ids FROM identity_revisions WHERE name = ? AND revision = ?"
     return set(json.loads(db.value(sql, (file, revision)) or "[]"))
-
-
-def _stored(db: Transaction, file: str) -> list[Passage]:
-    rows = db.run("SELECT id FROM passages WHERE kind = 'identity' AND ref = ?", (file,))
-    return sorted(passages.by_rows(db, [row for (row,) in rows]).values(), key=lambda passage: passage.position)

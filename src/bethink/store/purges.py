@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bethink.store import notes, sessions
+from bethink.store import changes, notes, sessions
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
 
@@ -13,6 +13,7 @@ _PAGE = 2000
 
 def begin(db: Transaction, traces: str) -> None:
     db.run("INSERT INTO purges VALUES (?, ?)", (new_ids(db, "purges")[0], traces))
+    changes.record(db, "purged", [])
 
 
 def unfinished(db: Transaction) -> dict[int, str | None]:

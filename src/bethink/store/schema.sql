@@ -154,7 +154,6 @@ CREATE TABLE repeated_logs (holder_id INTEGER NOT NULL, source_id INTEGER NOT NU
 
 -- Identity entries and notes are passages without a source. A note's position is its place in notes.md.
 CREATE INDEX passages_identity ON passages (ref, position) WHERE kind = 'identity';
-CREATE INDEX passages_notes ON passages (position) WHERE thread IS NULL AND kind <> 'identity';
 CREATE INDEX passages_notes_by_session ON passages (session_id) WHERE kind = 'note';
 
 -- How each Markdown file was last seen or left on a machine. For notes.md, position is that of the last note written.
@@ -201,3 +200,34 @@ CREATE TABLE session_logs (
 
 -- Forgotten text that is hidden but not yet purged. traces is emptied before the last step, and the row goes after it.
 CREATE TABLE purges (id INTEGER PRIMARY KEY, traces TEXT);
+
+-- Hooks.
+
+-- Sessions that a harness has reported. known_epoch is the epoch as hooks last saw it, which its log may have passed.
+-- told lists the events that have told of the latest compaction, until the next prompt.
+CREATE TABLE live_sessions (
+    session_id INTEGER PRIMARY KEY,
+    known_epoch INTEGER NOT NULL,
+    told TEXT NOT NULL,
+    lacks_identity INTEGER NOT NULL
+);
+
+-- When a session's latest reported epoch began.
+CREATE TABLE epoch_starts (session_id INTEGER PRIMARY KEY, started_at REAL NOT NULL);
+
+-- What a session has been given unasked.
+CREATE TABLE given (
+    session_id INTEGER NOT NULL,
+    epoch INTEGER NOT NULL,
+    public_id TEXT NOT NULL,
+    PRIMARY KEY (session_id, epoch, public_id)
+);
+
+-- Recent calls of bethink's own tools, by the id that the harness also passes to the MCP server.
+CREATE TABLE tool_calls (
+    harness TEXT NOT NULL,
+    call_id TEXT NOT NULL,
+    session_id INTEGER NOT NULL,
+    made_at REAL NOT NULL,
+    PRIMARY KEY (harness, call_id)
+);

@@ -36,6 +36,11 @@ def first_turn(db: Transaction, session_id: int) -> tuple[str | None, int | None
     return (rows[0][0], rows[0][1]) if rows else (None, None)
 
 
+def content_mark(session: str, time: float, first_piece: str) -> str:
+    """What stands among the forgotten ids for a turn of a log that is kept apart, whose own id follows its path."""
+    return passages.passage_id("said", session, float(time), first_piece)
+
+
 def own_labels(db: Transaction, row: int) -> Labels:
     """A passage's labels without its collections' floor."""
     return labels_from(*db.run("SELECT own_class, own_untrusted FROM passages WHERE id = ?", (row,))[0])

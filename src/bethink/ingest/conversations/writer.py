@@ -53,6 +53,8 @@ class BatchWriter:
     def write(self, drafts: Sequence[Draft]) -> int:
         """The number of passages that are new."""
         self._look_up([step for draft in drafts for step in draft.steps if isinstance(step, Turn)])
+        marks = [_mark(draft, step) for draft in drafts for step in draft.steps if isinstance(step, Turn)]
+        self._forgotten |= passages.forgotten_among(self._db, marks)
         for draft in drafts:
             thread = self._thread(draft)
             for step in draft.steps:
@@ -154,6 +156,8 @@ class BatchWriter:
         if ids[0] in self._stored:
             self._revisit(thread, draft, turn)
             return
+        if self._forgotten and _mark(draft, turn) in self._forgotten:
+            return
         if thread.session.parent_id and not thread.position:  # A fork's first words of its own.
             self._inherit(thread, draft.time)
         label = thread.timeline.label_of_new_turn(draft.time, self._rises_of(thread.session.id))
@@ -240,6 +244,10 @@ class BatchWriter:
                 session_id=session_id,
             )
             self._new[piece.id] = piece
+
+
+def _mark(draft: Draft, turn: Turn) -> str:
+    return turns.content_mark(draft.conversation.name, draft.time, turn.pieces[0] if turn.pieces else "")
 
 
 def _piece_id(turn: Turn, scope: str, index: int) -> str:

@@ -116,7 +116,10 @@ def _change_lines(change: Change) -> Iterator[str]:
     facts = [f"{change.time:%Y-%m-%d %H:%M} UTC", f"session {change.session}" if change.session else "the owner"]
     facts += [f"undone by {change.undone_by}"] if change.undone_by else []
     yield f"{styled(f'{change.id}. {what}, {change.file}', BOLD)} {styled(safe_line(' · '.join(facts)), DIM)}"
-    yield from (_marked("    - ", entry) for entry in change.removed)
+    yield from (
+        f"{_marked('    - ', entry)} {styled(f'({entry_id})', DIM)}"
+        for entry, entry_id in zip(change.removed, change.removed_ids, strict=True)
+    )
     yield from (_marked("    + ", entry) for entry in change.added)
     if change.action not in ("remove", "consolidate"):  # whose notes only repeat the entries
         yield from (_marked("    - note: ", note.text) for note in change.notes_removed)
