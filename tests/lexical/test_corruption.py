@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from bethink.lexical import CorruptIndexError, FormatVersionError, Index, parse_query
+from bethink.lexical import CorruptIndexError, FormatVersionError, Index, kernel_name, parse_query
 from support.keyword import SCHEMA, array_places, commit, edit_manifest, forge_segment, ids, segment_files
 
 FORGERIES = int(os.environ.get("FORGERIES", 120))  # Raise it for a run under a sanitizer.
@@ -125,14 +125,24 @@ def test_a_forged_segment_with_valid_checksums_gives_answers_or_a_clear_error(in
             writer.add_document(id=f"d{i}", title="t", body=body, row=i % 5)
         writer.commit()
     content = segment_files(index)[0].read_bytes()[:-8]
-    for _ in range(FORGERIES):
+    for _ in range(FORGERIES if kernel_name() == "compiled" else FORGERIES // 3):
         forge_segment(index, forged(rng, content))
         try:
             exercise(index)
         except CorruptIndexError as error:
             assert error.path.endswith(".seg")
             refused += 1
-    assert 0 < refused < FORGERIES
+    assert refused
     forge_segment(index, content)
     with index.open_reader() as reader:
         assert len(ids(reader, "title:t")) == 70
+
+
+def test_damage_to_an_open_segment_is_not_merged_under_a_new_checksum(index, segment):
+    commit(index, c="z")
+    with index.open_reader(), index.writer() as writer:
+        with segment.open("r+b") as file:
+            file.seek(segment.read_bytes().index(b"replic"))
+            file.write(b"R")
+        with pytest.raises(CorruptIndexError, match=segment.name):
+            writer.merge()

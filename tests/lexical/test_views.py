@@ -1,11 +1,12 @@
 import gc
+import mmap
 
 import numpy as np
 import pytest
 
 from bethink.errors import BethinkError
-from bethink.lexical import TermQuery
-from support.keyword import assert_at_rest, boolean, commit, ids
+from bethink.lexical import CorruptIndexError, TermQuery
+from support.keyword import assert_at_rest, boolean, commit, ids, segment_files
 
 X_OR_Y = boolean(should=[TermQuery("body", "x"), TermQuery("body", "y")])
 
@@ -94,18 +95,19 @@ def test_documents_and_masks_that_do_not_fit_are_refused(reader_of):
             call()
 
 
-def test_reopen_sees_the_latest_commit_without_reading_shared_segments_again(index, reader_of):
+def test_reopen_sees_the_latest_commit_without_reading_shared_segments_again(index, reader_of, monkeypatch):
     old = reader_of(a="x", b="x")
+    monkeypatch.setattr(mmap, "mmap", None)
     with index.writer() as writer:
-        writer.update_document("id", "a", id="c")
+        writer.delete_by_term("id", "a")
         writer.commit({"change": "7"})
-    shared = index.path / f"segment-{old.segments[0]:06d}.seg"
-    with shared.open("r+b") as file:  # Only another pass over the file would notice.
-        file.write(b"?")
     with old.reopen() as new:
-        assert (ids(old), ids(new), dict(old.metadata), dict(new.metadata)) == (
-            ["a", "b"],
-            ["b", "c"],
-            {},
-            {"change": "7"},
-        )
+        assert (ids(old), ids(new), old.metadata, new.metadata) == (["a", "b"], ["b"], {}, {"change": "7"})
+
+
+def test_reopen_notices_that_an_open_segment_was_truncated(index, reader_of):
+    reader = reader_of(a="x")
+    segment_files(index)[0].write_bytes(b"")
+    for opener in (reader.reopen, index.writer):
+        with pytest.raises(CorruptIndexError):
+            opener()

@@ -34,7 +34,9 @@ def open_commit(lease: Lease) -> tuple[Manifest, list[HeldSegment]]:
 
 def _open_segments(lease: Lease, manifest: Manifest) -> list[HeldSegment]:
     directory = lease.directory
-    already_open = {(file.id, file.checksum): file for file in lease.files if file.schema == manifest.schema}
+    # One that was written to since is verified again: a truncated mapping would end the process when read.
+    reusable = [file for file in lease.files if file.schema == manifest.schema and file.is_unchanged()]
+    already_open = {(file.id, file.checksum): file for file in reusable}
     segments = []
     for entry in manifest.segments:
         file = already_open.get((entry.id, entry.checksum))

@@ -17,7 +17,7 @@ from bethink.lexical import _locks
 from bethink.lexical._errors import CorruptIndexError, IndexNotFoundError
 from bethink.lexical._manifest import Manifest
 from bethink.lexical._schema import Schema
-from bethink.lexical._segment import Sections, Segment, deserialize, serialize
+from bethink.lexical._segment import Sections, Segment, deserialize, serialize, verify
 
 _SEGMENT_NAME = re.compile(r"segment-([0-9]{6,})\.seg")
 _TEMPORARY_PREFIX = ".tmp-"
@@ -36,19 +36,35 @@ class SegmentFile:
 
     def __init__(self, segment_id: int, path: Path, schema: Schema, checksum: str | None) -> None:
         self.id = segment_id
+        self.path = path
         self.schema = schema
         self.descriptor = os.open(path, os.O_RDONLY)
         try:
             _locks.share(self.descriptor)
             # Mapped through another descriptor, because hits may keep the mapping after the lock has ended.
             with open(path, "rb") as file:
-                self.size = os.fstat(file.fileno()).st_size
-                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if self.size else b""
-            self.segment: Segment = deserialize(data, schema, str(path), checksum)
-            self.checksum = data[-8:].hex()
+                status = os.fstat(file.fileno())
+                self.size, self._signature = status.st_size, _signature(status)
+                self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if self.size else b""
+            self.checksum = verify(self._data, str(path), checksum)
+            self.segment: Segment = deserialize(self._data, schema, str(path))
+            if not isinstance(self._data, bytes) and sys.platform != "win32":
+                self._data.madvise(mmap.MADV_DONTNEED)  # Checking touched every page; queries need few of them.
         except BaseException:
             os.close(self.descriptor)
             raise
+
+    def verify_again(self) -> None:
+        verify(self._data, str(self.path), self.checksum)
+
+    def is_unchanged(self) -> bool:
+        with suppress(OSError):
+            return _signature(os.stat(self.path)) == self._signature
+        return False
+
+
+def _signature(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Directory:

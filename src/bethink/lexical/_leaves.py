@@ -36,9 +36,10 @@ def _phrase(field: str, marked: Sequence[tuple[Token, bool]]) -> Query | None:
 
 
 def _word(field: str, analyzer: Analyzer, text: str) -> Query | None:
+    terms = analyzer.terms(text)
+    if len(terms) < 2:
+        return TermQuery(field, terms[0]) if terms else None
     marked = analyzer.marked_tokens(text)
-    if len(marked) < 2:
-        return TermQuery(field, marked[0][0].term) if marked else None
     extras = [token for token, primary in marked if not primary]
     words, unspaced = len(marked) - len(extras), any(map(unspaced_script, text))
     if unspaced and words > 1:  # This may be a whole sentence, whose words are neighbours like any others.

@@ -1,8 +1,8 @@
 """The tokens of the query language."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from bethink.errors import InvalidRequestError
 from bethink.lexical._errors import QuerySyntaxError
@@ -22,8 +22,7 @@ class TokenKind(Enum):
     EOF = "EOF"
 
 
-@dataclass(frozen=True, slots=True)
-class QueryToken:
+class QueryToken(NamedTuple):
     """`source[start:end]`. The text of a phrase is unquoted and unescaped, and that of a prefix has no star."""
 
     kind: TokenKind

@@ -14,25 +14,37 @@ from bethink.lexical._snapshot import LiveSegment
 from bethink.lexical._stored import pack_stored
 
 _MIN_SEGMENTS = 8
-_MIN_GROWTH = 3  # A merge at least triples a document's segment, so it is rewritten a logarithmic number of times.
-_MAX_MERGED_BYTES = 256 << 20  # Merging happens in memory.
+_MIN_GROWTH = 3  # A merge triples a document's segment, so the document is rewritten a logarithmic number of times.
+# A merge takes several times its size in memory, and its caller waits, so it is kept small beside the whole index.
+_MAX_MERGED_BYTES = 12 << 20
+_MAX_MERGED_SHARE = 1 / 16
 
 
 def choose_merge(segments: Sequence[HeldSegment]) -> slice | None:
-    """The next automatic merge: a segment that is mostly deleted, or a run in which no segment dominates."""
+    """The next automatic merge: a segment that is mostly deleted, or a run of neighbours of like size."""
     for i, (_, part) in enumerate(segments):
         if part.doc_count * 2 < part.segment.max_doc:
             return slice(i, i + 1)
-    for start in range(len(segments) - _MIN_SEGMENTS + 1):
-        docs = largest = size = 0
-        chosen = None
-        for end, (file, part) in enumerate(segments[start:], start + 1):
-            docs, largest, size = docs + part.doc_count, max(largest, part.doc_count), size + file.size
-            if size <= _MAX_MERGED_BYTES and end - start >= _MIN_SEGMENTS and docs >= _MIN_GROWTH * largest:
-                chosen = slice(start, end)
-        if chosen:
-            return chosen
+    if len(segments) < _MIN_SEGMENTS:
+        return None
+    limit = max(_MAX_MERGED_BYTES, sum(file.size for file, _ in segments) * _MAX_MERGED_SHARE)
+    for start in range(len(segments)):
+        if length := _run_length(segments[start:], limit):
+            return slice(start, start + length)
     return None
+
+
+def _run_length(segments: Sequence[HeldSegment], limit: float) -> int:
+    """How many of the first segments are worth merging: many small ones, or a few that nearly reach the limit."""
+    docs = largest = size = length = 0
+    for count, (file, part) in enumerate(segments, 1):
+        docs, largest, size = docs + part.doc_count, max(largest, part.doc_count), size + file.size
+        if size > limit:
+            break
+        many = count >= _MIN_SEGMENTS and docs >= _MIN_GROWTH * largest
+        if many or (size > limit / 2 and 2 * docs >= 3 * largest):
+            length = count
+    return length
 
 
 def merge_sections(schema: Schema, parts: Sequence[LiveSegment]) -> Sections:

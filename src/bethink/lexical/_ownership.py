@@ -44,6 +44,13 @@ class Lease:
             self.files.add(file)
         return file
 
+    def hold_open_files(self) -> None:
+        """Share the segments that this process has verified and still has open."""
+        with _lock:
+            for file in tuple(_holders):
+                if file.path.parent == self.directory.path and _holders.get(file):
+                    self.hold(file)
+
     def fork(self, role: str) -> "Lease":
         """Another owner of the files that this one holds now."""
         with _lock:

@@ -121,10 +121,10 @@ class MatchNoneQuery(Query):
 
 def combine(occur: Occur, queries: Iterable[Query]) -> Query:
     """The simplest query for all (MUST) or any (SHOULD) of the queries."""
-    clauses = [BooleanClause(occur, query) for query in queries]
-    if not clauses:
-        return MatchNoneQuery()
-    return clauses[0].query if len(clauses) == 1 else BooleanQuery(clauses)
+    members = list(queries)
+    if len(members) > 1:
+        return BooleanQuery([BooleanClause(occur, query) for query in members])
+    return members[0] if members else MatchNoneQuery()
 
 
 def positive_leaves(query: Query) -> Iterator[TermQuery | PhraseQuery]:

@@ -1,6 +1,7 @@
 """Checks a query against the schema and replaces its prefixes by terms."""
 
 from collections.abc import Iterator
+from operator import is_not
 
 from bethink.errors import InvalidRequestError, LimitError
 from bethink.lexical._buffer import FORM_SEPARATOR
@@ -24,17 +25,17 @@ _MAX_TREE_DEPTH = 256  # The kernel recurses on the C stack.
 
 
 def rewrite(query: Query, schema: Schema, snapshot: Snapshot, max_terms: int = MAX_TERMS, depth: int = 0) -> Query:
-    if isinstance(query, TermQuery | PhraseQuery):
+    if isinstance(query, (TermQuery, PhraseQuery)):
         indexed_field(schema, query.field)
     elif isinstance(query, PrefixQuery):
         return _expand(query, schema, snapshot, max_terms)
     elif isinstance(query, BooleanQuery):
         if depth >= _MAX_TREE_DEPTH:
             raise LimitError(f"the query nests more than {_MAX_TREE_DEPTH} boolean queries; flatten it")
-        children = [rewrite(clause.query, schema, snapshot, max_terms, depth + 1) for clause in query.clauses]
-        pairs = list(zip(query.clauses, children, strict=True))
-        if any(clause.query is not child for clause, child in pairs):
-            return BooleanQuery(BooleanClause(clause.occur, child) for clause, child in pairs)
+        before = [clause.query for clause in query.clauses]
+        after = [rewrite(child, schema, snapshot, max_terms, depth + 1) for child in before]
+        if any(map(is_not, before, after)):
+            return BooleanQuery(map(BooleanClause, [clause.occur for clause in query.clauses], after))
     elif not isinstance(query, Query):
         raise InvalidRequestError(f"expected a query object, not {type(query).__name__}; parse_query makes one")
     return query

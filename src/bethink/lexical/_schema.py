@@ -131,6 +131,6 @@ def known_field(schema: Schema, name: str) -> Field:
 
 def indexed_field(schema: Schema, name: str) -> TextField | KeywordField:
     field = known_field(schema, name)
-    if not isinstance(field, TextField | KeywordField):
+    if not isinstance(field, (TextField, KeywordField)):
         raise SchemaError(f"field {name!r} is not indexed; search a TextField or a KeywordField")
     return field

@@ -92,18 +92,22 @@ def serialize(max_doc: int, sections: Sections) -> Iterator[bytes | memoryview]:
     yield checksum.digest()
 
 
-def deserialize(data: mmap | bytes, schema: Schema, source: str, expected_checksum: str | None) -> Segment:
-    """Verify a file's bytes and lay the arrays over them."""
+def verify(data: mmap | bytes, source: str, expected_checksum: str | None) -> str:
+    """Check a file's bytes against its own checksum and the manifest's, and return it."""
     if len(data) < _HEADER.size + _CHECKSUM_BYTES or data[: len(_MAGIC)] != _MAGIC:
         raise CorruptIndexError(source, "it does not begin like a segment")
-    content = np.frombuffer(data, np.uint8)[:-_CHECKSUM_BYTES]
-    checksum = xxhash.xxh3_64_hexdigest(content.data)
+    checksum = xxhash.xxh3_64_hexdigest(memoryview(data)[:-_CHECKSUM_BYTES])
     for expected in (data[-_CHECKSUM_BYTES:].hex(), expected_checksum or checksum):
         if checksum != expected:
             raise CorruptIndexError(source, f"its checksum is {checksum}, not {expected}")
+    return checksum
+
+
+def deserialize(data: mmap | bytes, schema: Schema, source: str) -> Segment:
+    """Lay the arrays over a verified file's bytes."""
     _, version, table_size = _HEADER.unpack_from(data)
     require_version(version, source)
-    body = content[_HEADER.size + table_size :]
+    body = np.frombuffer(data, np.uint8)[_HEADER.size + table_size : -_CHECKSUM_BYTES]
     try:
         table = json.loads(data[_HEADER.size : _HEADER.size + table_size])
         sections = {

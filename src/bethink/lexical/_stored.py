@@ -1,7 +1,9 @@
 """Stored values, compressed in small blocks and read only when a hit is asked for them."""
 
 import sys
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from types import ModuleType
 
 import numpy as np
@@ -13,11 +15,12 @@ from bethink.lexical._postings import Array
 ABSENT = b"\xfe"
 SEPARATOR = b"\xff"
 
-_BLOCK_BYTES = 32 << 10
+_BLOCK_BYTES = 4 << 10
 _LEVEL = 3
 _TYPES = {"data": "u1", "offsets": "u8", "first_docs": "u4", "sizes": "u8"}
 
 
+@cache
 def _zstd() -> ModuleType:
     if sys.version_info >= (3, 14):
         from compression import zstd
@@ -48,7 +51,6 @@ class StoredValues:
     """The encoded values of a segment's documents, `width` for each."""
 
     def __init__(self, arrays: Mapping[str, Array], width: int, max_doc: int, source: str) -> None:
-        self._arrays = arrays
         self._width = width
         self._source = source
         if not (
@@ -58,27 +60,26 @@ class StoredValues:
             and (edges[1:] > edges[:-1]).all()
         ):
             raise CorruptIndexError(source, "its table of stored blocks is inconsistent")
+        # Single items come several times faster from a memoryview than from an array.
+        self._data, self._offsets, self._first_docs, self._sizes = (arrays[name].data for name in _TYPES)
 
     def document(self, doc: int) -> list[bytes]:
-        edges = self._arrays["first_docs"]
-        block = int(edges.searchsorted(np.uint32(doc), side="right")) - 1
-        first = (doc - int(edges[block])) * self._width
+        block = bisect_right(self._first_docs, doc) - 1
+        first = (doc - self._first_docs[block]) * self._width
         return self._block(block)[first : first + self._width]
 
     def __iter__(self) -> Iterator[bytes]:
-        for block in range(len(self._arrays["sizes"])):
+        for block in range(len(self._sizes)):
             yield from self._block(block)
 
     def _block(self, block: int) -> list[bytes]:
-        zstd = _zstd()
-        start, end = self._arrays["offsets"][block : block + 2].tolist()
-        first, last = self._arrays["first_docs"][block : block + 2].tolist()
-        size = int(self._arrays["sizes"][block])
+        zstd, size = _zstd(), self._sizes[block]
+        packed = self._data[self._offsets[block] : self._offsets[block + 1]]
         try:
-            data = zstd.ZstdDecompressor().decompress(self._arrays["data"][start:end], min(size, sys.maxsize))
+            data = zstd.ZstdDecompressor().decompress(packed, min(size, sys.maxsize))
         except zstd.ZstdError as error:
             raise CorruptIndexError(self._source, "a stored block cannot be unpacked") from error
         values: list[bytes] = data.split(SEPARATOR)
-        if len(data) != size or len(values) != (last - first) * self._width:
+        if len(data) != size or len(values) != (self._first_docs[block + 1] - self._first_docs[block]) * self._width:
             raise CorruptIndexError(self._source, "a stored block has the wrong size")
         return values

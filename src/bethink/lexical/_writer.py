@@ -36,6 +36,7 @@ class IndexWriter:
         self._lease = Lease(directory, "writer")
         self._finalizer = weakref.finalize(self, _clean_up, self._lease, lock, os.getpid())
         try:
+            self._lease.hold_open_files()
             self._manifest, self._segments = open_commit(self._lease)
             directory.sweep()
             # Another process may still be reading a segment that an earlier writer never committed.
@@ -161,6 +162,8 @@ class IndexWriter:
         parts = [held.part for held in self._segments[run]]
         if len(parts) == 1 and parts[0].live is None:
             return
+        for held in self._segments[run]:  # Or damage since they were opened would get a fresh checksum.
+            held.file.verify_again()
         doc_count = sum(part.doc_count for part in parts)
         self._segments[run] = [self._write(doc_count, merge_sections(self.schema, parts))] if doc_count else []
         self._lease.keep_only(held.file for held in self._segments)

@@ -1,5 +1,9 @@
 # Any query, a set at a time: each node gives its matches in the cursor's chunk, among those that are still wanted.
 
+cdef enum:  # In postings that could be read through in the same time.
+    SEEK_COST = 16
+    CLEARING_COST = 128
+
 cdef extern from *:
     """
     #ifdef _MSC_VER
@@ -19,7 +23,7 @@ cdef void evaluate(Cursor* cursor, Node* node, const Matches* wanted, Matches* f
     if wanted != NULL and wanted.count == 0:
         return
     if node.kind == TERM:
-        match_term(node, wanted, found)
+        match_term(node, wanted, found, level)
     elif node.kind == PHRASE:
         match_phrase(cursor, node, wanted, found, level)
     elif node.kind == BOOLEAN and node.child != NULL:
@@ -29,23 +33,36 @@ cdef void evaluate(Cursor* cursor, Node* node, const Matches* wanted, Matches* f
             append(found, i if wanted == NULL else wanted.docs[i], 0)
 
 
-cdef void match_term(const Node* term, const Matches* wanted, Matches* found) noexcept nogil:
+cdef void match_term(const Node* term, const Matches* wanted, Matches* found, Level* level) noexcept nogil:
+    cdef uint32_t i, at, count = term.high - term.low if wanted == NULL else intersect(term, wanted, level)
+    for i in range(count):
+        at = term.low + i if wanted == NULL else level.postings[i]
+        found.docs[i], found.scores[i] = term.field.docs[at], posting_score(term, at)
+    found.count = count
+
+
+cdef uint32_t intersect(const Node* term, const Matches* wanted, Level* level) noexcept nogil:
+    """Put the term's postings of wanted documents in `level.postings`, and count them."""
     cdef const uint16_t* docs = term.field.docs
-    cdef uint32_t i = 0, at = term.low, high = term.high
-    found.count = 0
-    if wanted == NULL:
-        for at in range(term.low, high):
-            append(found, docs[at], posting_score(term, at))
-    elif wanted.count <= high - at:  # Walk the shorter list and search the longer.
+    cdef uint32_t i = 0, count = 0, at = term.low, high = term.high
+    if wanted.count * SEEK_COST < high - at:
         for i in range(wanted.count):
             at = seek(docs, at, high, wanted.docs[i])
-            if at < high and docs[at] == wanted.docs[i]:
-                append(found, docs[at], posting_score(term, at))
-    else:
+            level.postings[count] = at
+            count += at < high and docs[at] == wanted.docs[i]
+    elif (high - at) * SEEK_COST < wanted.count + CLEARING_COST:
         for at in range(term.low, high):
             i = seek(wanted.docs, i, wanted.count, docs[at])
-            if i < wanted.count and wanted.docs[i] == docs[at]:
-                append(found, docs[at], posting_score(term, at))
+            level.postings[count] = at
+            count += i < wanted.count and wanted.docs[i] == docs[at]
+    else:
+        for i in range(wanted.count):
+            level.seen[wanted.docs[i] // 64] |= <uint64_t>1 << wanted.docs[i] % 64
+        for at in range(term.low, high):
+            level.postings[count] = at
+            count += level.seen[docs[at] // 64] >> docs[at] % 64 & 1
+        memset(level.seen, 0, sizeof(level.seen))
+    return count
 
 
 cdef enum Merge:
@@ -106,24 +123,27 @@ cdef void match_any(Cursor* cursor, Node* child, const Matches* wanted, Matches*
 cdef void match_phrase(Cursor* cursor, Node* node, const Matches* wanted, Matches* found, Level* level) noexcept nogil:
     cdef Node* rarest = node.child
     cdef const Field* field = rarest.field
-    cdef Node* term = rarest
-    cdef uint32_t i, doc, freq
+    cdef Matches* candidates = &level.own
+    cdef Node* term = rarest.sibling
+    cdef uint32_t i, at, freq, count = rarest.high - rarest.low if wanted == NULL else intersect(rarest, wanted, level)
     cdef double length
+    candidates.count = 0
+    for i in range(count):
+        at = rarest.low + i if wanted == NULL else level.postings[i]
+        candidates.docs[candidates.count] = field.docs[at]
+        # The phrase occurs no more often than any of its terms.
+        candidates.count += rounded(node.weight * field.saturations[code_at(field, at)]) > node.floor
+    rarest.at = rarest.low
     while term != NULL:
+        candidates.count = intersect(term, candidates, level)
+        for i in range(candidates.count):
+            candidates.docs[i] = field.docs[level.postings[i]]
         term.at, term = term.low, term.sibling
-    if wanted != NULL:
-        match_term(rarest, wanted, &level.own)
-    for i in range(rarest.high - rarest.low if wanted == NULL else level.own.count):
-        doc = field.docs[rarest.low + i] if wanted == NULL else level.own.docs[i]
-        term = rarest.sibling
-        while term != NULL and advance(term, doc):
-            term = term.sibling
-        if term != NULL or not advance(rarest, doc):
-            continue
-        freq = phrase_frequency(cursor, rarest)
+    for i in range(candidates.count):
+        freq = phrase_frequency(cursor, rarest, candidates.docs[i])
         if freq:
             length = field.code_lengths[code_at(field, rarest.at)] / field.average_length
-            append(found, doc, rounded(node.weight * (freq / (freq + K1 * (1 - B + B * length)))))
+            append(found, candidates.docs[i], rounded(node.weight * (freq / (freq + K1 * (1 - B + B * length)))))
 
 
 cdef inline bint advance(Node* term, uint32_t doc) noexcept nogil:
@@ -131,13 +151,13 @@ cdef inline bint advance(Node* term, uint32_t doc) noexcept nogil:
     return term.at < term.high and term.field.docs[term.at] == doc
 
 
-cdef uint32_t phrase_frequency(Cursor* cursor, Node* first) noexcept nogil:
-    """How often the terms, which stand on the same document, occur at their offsets."""
+cdef uint32_t phrase_frequency(Cursor* cursor, Node* first, uint32_t doc) noexcept nogil:
+    """How often the terms occur at their offsets in a document that has them all."""
     cdef Node* term = first
     cdef uint32_t i, freq = 0
     cdef int64_t start, previous = 0
     while term != NULL:
-        if not find_positions(term.field, term.at, &term.positions):
+        if not advance(term, doc) or not find_positions(term.field, term.at, &term.positions):
             cursor.damaged_part = cursor.part + 1
             return 0
         term.position_at, term = 0, term.sibling

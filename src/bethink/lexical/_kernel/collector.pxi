@@ -66,6 +66,8 @@ cdef struct Level:  # For one depth of the query. `sums` and `seen` are all zero
     Matches own, other
     double sums[CHUNK]
     uint64_t seen[CHUNK >> 6]
+    uint8_t marks[CHUNK]
+    uint32_t postings[CHUNK + 1]
 
 
 cdef inline void append(Matches* matches, uint32_t doc, double score) noexcept nogil:

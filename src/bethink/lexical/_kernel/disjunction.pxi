@@ -33,17 +33,36 @@ cdef void collect_any(Cursor* cursor, Node** terms, Level* level, Collector* bes
             all_ceilings += terms[count].ceiling
             count += 1
     qsort(terms, count, sizeof(Node*), by_ceiling)
-    while start < cursor.size and (best.counting or all_ceilings > threshold(best)):
-        while not best.counting and weak < count and weak_ceilings + terms[weak].ceiling <= WEAK_SHARE * threshold(best):
+    if best.counting and count:
+        best.total += count_union(cursor, terms, count, level.marks, best)
+    while start < cursor.size and all_ceilings > threshold(best):
+        while weak < count and weak_ceilings + terms[weak].ceiling <= WEAK_SHARE * threshold(best):
             weak_ceilings += terms[weak].ceiling
             weak += 1
         start += WINDOW
         level.own.count = 0
         for i in range(count - 1, weak - 1, -1):
-            sum_window(terms[i], start, level.sums, 0 if best.counting else threshold(best) - weak_ceilings, &level.own)
+            sum_window(terms[i], start, level.sums, threshold(best) - weak_ceilings, &level.own)
         finish_candidates(cursor, &level.own, level.sums, terms, weak, weak_ceilings, best)
         for i in range(weak, count):
             clear_window(terms[i], level.sums)
+
+
+cdef uint32_t count_union(Cursor* cursor, Node** terms, Py_ssize_t count, uint8_t* marks,
+                          const Collector* best) noexcept nogil:
+    cdef uint32_t i, doc, total = 0, size = cursor.size
+    cdef const uint16_t* docs
+    cdef const uint8_t* live = cursor.live
+    cdef const uint8_t* allowed = best.allowed + cursor.base if best.allowed != NULL else best.allowed
+    cdef Node* term
+    memset(marks, 0, size)
+    for term in terms[:count]:
+        docs = term.field.docs
+        for i in range(term.low, term.high):
+            doc = min(<uint32_t>docs[i], size - 1)
+            total += (marks[doc] == 0) & (live == NULL or live[doc] != 0) & (allowed == NULL or allowed[doc] != 0)
+            marks[doc] = 1
+    return total
 
 
 cdef inline void sum_window(Node* term, uint32_t end, double* sums, double floor, Matches* candidates) noexcept nogil:
@@ -87,7 +106,6 @@ cdef inline void finish_candidates(Cursor* cursor, const Matches* candidates, co
         score, reach = sums[doc & (WINDOW - 1)], weak_ceilings
         if not is_eligible(best, cursor, doc):
             continue
-        best.total += 1
         for j in range(weak - 1, -1, -1):
             if score + reach < threshold(best):
                 break

@@ -13,6 +13,7 @@ cdef struct Node:
     Node* sibling
     int64_t cost  # At least the number of matches; for a term, its live documents.
     double weight
+    double floor  # Matches that score no more than this may be left out.
     # For terms:
     Py_ssize_t field_number
     int64_t offset  # In its phrase.

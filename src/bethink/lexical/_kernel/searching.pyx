@@ -7,7 +7,7 @@ their contents are never trusted, so every index that is read from one is clampe
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, qsort
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset
 
 import numpy as np
 
@@ -122,6 +122,7 @@ cdef tuple search(Plan plan, Py_ssize_t top_k, const uint8_t* allowed, bint coun
                 if plan.only_terms:
                     collect_any(&plan.cursor, plan.clauses, scratch.levels, &best)
                     continue
+                plan.nodes.floor = 0 if count else threshold(&best)
                 evaluate(&plan.cursor, plan.nodes, NULL, found, scratch.levels)
                 for i in range(found.count):
                     if is_eligible(&best, &plan.cursor, found.docs[i]):
