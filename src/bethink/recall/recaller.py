@@ -6,7 +6,7 @@ import logging
 import math
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -25,6 +25,7 @@ from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.response import Hit, Method, Recall, Shown
 from bethink.recall.supplement import neighbours, supplements
 from bethink.recall.syntax import syntax_question
+from bethink.recall.weights import WORTH_SHOWING
 from bethink.records import Passage
 from bethink.store import collections, passages
 from bethink.store.database import batches
@@ -32,7 +33,7 @@ from bethink.store.filters import Filter
 from bethink.store.indexes import Indexes
 from bethink.store.vector_codes import unit_length
 from bethink.store.view import View
-from bethink.trust import OWNER, Audience
+from bethink.trust import OWNER, Audience, Sensitivity
 
 log = logging.getLogger(__name__)
 
@@ -93,6 +94,34 @@ class Recaller:
         summary = gaps.summary(hits[: len(primary)])
         return Recall(request.query, method, hits, summary, tuple(dict.fromkeys(notes.gaps)), withheld, notes.timings)
 
+    def confident(self, query: str, clearance: Sensitivity) -> Callable[[Filter, int, Container[str]], Recall]:
+        """A search for hits that are worth showing unasked. It can be run with several filters, and embeds once.
+
+        It takes a filter, a limit and the ids to pass over. Those are still ranked, or lesser hits would look better.
+        """
+        asked: list[Question] = []
+
+        def search(wanted: Filter, limit: int, passed_over: Container[str]) -> Recall:
+            with self._indexes.view(clearance) as view:
+                view = view.narrowed(wanted)
+                if not view.eligible.any():
+                    return Recall(query, "keyword", (), "")
+                if not asked:
+                    plain = plain_question(query, self._analyzer, time.time())
+                    asked.append(self._with_vector(self._embedder, plain, view, _Notes()) if self._embedder else plain)
+                question = asked[0]
+                ranked = [
+                    each for each in rank(question, view, self._config.recall) if each.confidence >= WORTH_SHOWING
+                ]
+                found = view.passages([each.row for each in ranked])
+                ranked = [each for each in ranked if found[each.row].id not in passed_over]
+                chosen = _first_distinct(view, ranked, limit)
+                citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question))
+                hits = citer.hits([each for each in ranked if each.row in chosen], chosen, whole=False, explain=False)
+            return Recall(query, "keyword" if question.vector is None else "hybrid", tuple(hits), gaps.summary(hits))
+
+        return search
+
     def show(self, passage_id: str, around: int, audience: Audience = OWNER) -> Shown:
         """A passage named by its id is shown even if untrusted. Untrusted neighbours come only with it."""
         if type(around) is not int or not 0 <= around <= MOST_HITS:
@@ -132,7 +161,9 @@ class Recaller:
             log.warning("recalling by keyword alone: %s", error)
             notes.gaps.append(f"Searched by keyword alone: {error}.")
             return question
-        return replace(question, vector=unit_length(vector), familiarity=familiarity, cosine_scale=scale)
+        return replace(
+            question, vector=unit_length(vector), embedder=embedder, familiarity=familiarity, cosine_scale=scale
+        )
 
     def _best(
         self, request: Request, question: Question, view: View, notes: _Notes

@@ -12,7 +12,8 @@ from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
 
 # `updated` leaves the searchable text alone: only place, labels or collections changed.
-Action = Literal["added", "removed", "updated", "embedded"]
+# `purged` has each machine rebuild its indexes, so that they keep no trace of forgotten text.
+Action = Literal["added", "removed", "updated", "embedded", "purged"]
 
 # An index that is further behind than this is rebuilt.
 _ENTRIES_KEPT = 50_000
@@ -28,10 +29,16 @@ class Delta:
     removed: set[int] = field(default_factory=set)
     updated: set[int] = field(default_factory=set)
     embedded: set[int] = field(default_factory=set)
+    purged: bool = False
+
+    @property
+    def size(self) -> int:
+        """The passages that an index has to take in or drop."""
+        return len(self.added) + len(self.removed) + len(self.embedded)
 
 
 def record(db: Transaction, action: Action, rows: Sequence[int]) -> None:
-    if not rows:
+    if not rows and action != "purged":
         return
     number = new_ids(db, "changes")[0]
     packed = struct.pack(f"<{len(rows)}q", *rows)
@@ -58,7 +65,10 @@ def since(db: Transaction, position: str) -> Delta | None:
         return None
     delta = Delta()
     for action, packed in db.run("SELECT action, passage_ids FROM changes WHERE number > ?", (int(number),)):
-        getattr(delta, action).update(struct.unpack(f"<{len(packed) // 8}q", packed))
+        if action == "purged":
+            delta.purged = True
+        else:
+            getattr(delta, action).update(struct.unpack(f"<{len(packed) // 8}q", packed))
     for present in (delta.added, delta.updated, delta.embedded):
         present -= delta.removed
     return delta

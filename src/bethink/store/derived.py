@@ -56,7 +56,7 @@ class DerivedIndex(ABC):
                 if position == changes.head(db):
                     return
                 delta = None if position is None else changes.since(db, position)
-                if folder is None or delta is None or not self._advance(db, folder, delta):
+                if folder is None or delta is None or delta.purged or not self._advance(db, folder, delta):
                     self._replace(db, folder)
 
     def _replace(self, db: Transaction, old: Path | None) -> None:

@@ -87,7 +87,7 @@ class Indexes:
         if lag is None:
             index.catch_up()
             return True
-        if patient or len(lag.added) + len(lag.removed) + len(lag.embedded) <= _TOLERATED_LAG:
+        if patient or (lag.size <= _TOLERATED_LAG and not lag.purged):
             return False
         try:
             index.catch_up(wait=False)

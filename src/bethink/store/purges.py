@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bethink.store import changes, notes, sessions
+from bethink.store import changes, sessions
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
 
@@ -26,6 +26,15 @@ def drop_traces(db: Transaction, ids: Sequence[int]) -> None:
 
 def finish(db: Transaction, ids: Sequence[int]) -> None:
     db.run_in("DELETE FROM purges WHERE id IN (*?)", ids)
+
+
+def retire(db: Transaction, ids: Sequence[str]) -> None:
+    """Keep passages from coming back, out of a log or an editor that still holds them."""
+    db.run_many("INSERT INTO forgotten VALUES (?) ON CONFLICT DO NOTHING", [(each,) for each in ids])
+
+
+def reinstate(db: Transaction, ids: Sequence[str]) -> None:
+    db.run_in("DELETE FROM forgotten WHERE public_id IN (*?)", ids)
 
 
 def all_texts(db: Transaction) -> Iterator[tuple[int, str]]:
@@ -56,7 +65,7 @@ def clear_titles(db: Transaction, session_ids: Sequence[int], quotes: Callable[[
     titled = db.run("SELECT id, title FROM sessions WHERE title <> ''")
     cleared = [*session_ids, *(session_id for session_id, title in titled if quotes(title))]
     db.run_in("UPDATE sessions SET title = '' WHERE id IN (*?)", cleared)
-    notes.retire(db, [sessions.title_mark(session_id) for session_id in cleared])
+    retire(db, [sessions.title_mark(session_id) for session_id in cleared])
 
 
 def clear_causes(db: Transaction, session_ids: Sequence[int], quotes: Callable[[str], bool]) -> None:
