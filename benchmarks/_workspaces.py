@@ -59,7 +59,9 @@ class Workspace:
         question = plain_question(judged.text, get_analyzer("english"), NOW)
         if vectors:
             vector = _vector_of(self._embedder, judged.text)
-            question = replace(question, vector=vector, cosine_scale=self._embedder.cosine_scale())
+            question = replace(
+                question, vector=vector, cosine_scale=self._embedder.cosine_scale(), embedder=self._embedder
+            )
         for evidence in gather(question, view, RecallConfig())[1]:
             kept = evidence.pool.may_be_hit
             tables = signals_of(evidence), grounds_of(evidence, np.zeros(len(kept)))

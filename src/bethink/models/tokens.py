@@ -1,7 +1,7 @@
 """A built model's tokenizer.
 
 Compiling a whole vocabulary takes several times as long as loading the model and running it. So a process's first
-short text is cut by a WordPiece tokenizer that holds only the pieces found in that text, which gives the same tokens.
+short texts are each cut by a WordPiece tokenizer that holds only the pieces found in it, which gives the same tokens.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ _WHOLE = "tokenizer.json"
 _SKELETON = "tokenizer-skeleton.json"
 _PIECES = "pieces.npy"
 _SHORT_TEXT = 500
+_SHORTCUTS = 3
 
 
 def save_tokenizer(original: Path, folder: Path) -> Iterable[str]:
@@ -42,7 +43,7 @@ class Tokens:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._whole: CompiledTokenizer | None = None
-        self._shortcut_left = (folder / _SKELETON).exists()
+        self._shortcuts_left = _SHORTCUTS if (folder / _SKELETON).exists() else 0
         self._lock = threading.Lock()
 
     def windows(self, prefix: str, text: str, size: int) -> list[list[int]]:
@@ -68,15 +69,15 @@ class Tokens:
         return encoding.ids, encoding.type_ids
 
     def _tokenizer_for(self, text: str) -> CompiledTokenizer:
-        if self._shortcut_left and len(text) <= _SHORT_TEXT and re.sub("[\t\r\n]", "", text).isprintable():
-            self._shortcut_left = False
+        if self._shortcuts_left > 0 and len(text) <= _SHORT_TEXT and re.sub("[\t\r\n]", "", text).isprintable():
+            self._shortcuts_left -= 1
             return self._narrow_tokenizer(text)
         return self._whole_tokenizer()
 
     def _whole_tokenizer(self) -> CompiledTokenizer:
         with self._lock:
             if self._whole is None:
-                self._whole, self._shortcut_left = Tokenizer.from_file(self._folder / _WHOLE).compile(), False
+                self._whole, self._shortcuts_left = Tokenizer.from_file(self._folder / _WHOLE).compile(), 0
             return self._whole
 
     def _narrow_tokenizer(self, text: str) -> CompiledTokenizer:

@@ -23,6 +23,7 @@ _K1, _B = 1.2, 0.75
 _FADE_BEFORE, _FADE_AFTER = 0.8, 0.6
 _OTHER_SPEAKER = 0.6  # "What did Ann tell Bo" is mostly about Ann.
 _LEAST_SIMILARITY = 0.35
+_WORD = re.compile(r"(\w+)(?:['’]s\b)?")
 _AMBIGUOUS_NAMES = frozenset(EVERYDAY_WORDS.split())  # Will, May
 
 
@@ -93,9 +94,13 @@ class Evidence:
 
     @cached_property
     def cosines(self) -> Values:
-        if self.question.vector is None:
-            return np.zeros(len(self.pool.rows))
-        return weighed(self.pool.vectors, self.question.vector)
+        """A speaker's name would bring every greeting with that name close, so the question is read without it."""
+        question = self.question
+        names = {part for who in self._named_speakers for part in re.findall(r"\w+", who.casefold())}
+        nameless = _WORD.sub(lambda word: "" if word[1].casefold() in names else word[0], question.text)
+        is_other = nameless != question.text and _WORD.search(nameless)
+        vector = question.reworded_vector(nameless) if is_other else question.vector
+        return np.zeros(len(self.pool.rows)) if vector is None else weighed(self.pool.vectors, vector)
 
     @cached_property
     def similarity(self) -> Values:

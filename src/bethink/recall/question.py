@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+
+from bethink.errors import ModelError
 from bethink.lexical import Analyzer, BooleanClause, BooleanQuery, Occur, Query, TermQuery
+from bethink.models import Embedder
 from bethink.models.cosines import USUAL_SCALE, CosineScale
 from bethink.recall.wording import FUNCTION_WORDS
 from bethink.store.keyword_index import TEXT_FIELDS
-from bethink.store.vector_codes import Floats
+from bethink.store.vector_codes import Floats, unit_length
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,17 @@ class Question:
     vector: Floats | None = None  # unit length; None where no vectors take part
     familiarity: float = 1.0  # how much of the text is in a language that the embedder knows
     cosine_scale: CosineScale = USUAL_SCALE
+    embedder: Embedder | None = None  # that made the vector
+
+    def reworded_vector(self, text: str) -> Floats | None:
+        """The vector of another wording; failing that, of this one."""
+        if self.embedder is None or self.vector is None:
+            return self.vector
+        try:
+            vector = np.asarray(self.embedder.embed_query(text), np.float32)
+        except ModelError:
+            return self.vector
+        return unit_length(vector) if vector.shape == self.vector.shape and np.isfinite(vector).all() else self.vector
 
 
 def plain_question(text: str, analyzer: Analyzer, now: float) -> Question:
@@ -27,7 +43,10 @@ def plain_question(text: str, analyzer: Analyzer, now: float) -> Question:
     tokens = analyzer.tokens(text)
     telling = [token for token in tokens if not _is_function_word(text[token.start : token.end], text.isupper())]
     terms = tuple(dict.fromkeys(token.term for token in telling or tokens))
-    clauses = [BooleanClause(Occur.SHOULD, TermQuery(field, term)) for field in TEXT_FIELDS for term in terms]
+    # Whole identifiers are repeated, so that passages with only their parts do not take up all the candidates' places.
+    repeats = Counter(analyzer.query_terms(text)) - Counter(token.term for token in tokens)
+    wanted = [*terms, *repeats.elements()]
+    clauses = [BooleanClause(Occur.SHOULD, TermQuery(field, term)) for field in TEXT_FIELDS for term in wanted]
     return Question(text, terms, BooleanQuery(tuple(clauses)), now)
 
 

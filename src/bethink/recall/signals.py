@@ -46,13 +46,9 @@ def _standardised(values: Values, among: Mask, usual_spread: float) -> Values:
 
 def _meaning(evidence: Evidence, words: Values) -> Values:
     """Where the cosine cannot be trusted, the words stand in for it, so that one set of weights serves every case."""
-    reliance, similarity = evidence.reliance, evidence.similarity.copy()
+    reliance = evidence.reliance
     trusted = evidence.pool.may_be_hit & (reliance > 0)
-    # A name in the question brings all of its bearer's turns closer, which `speaker` already counts.
-    named = evidence.speaker > 0
-    if (trusted & named).any() and (trusted & ~named).any():
-        similarity[named] -= similarity[trusted & named].mean() - similarity[trusted & ~named].mean()
-    return reliance * _standardised(similarity, trusted, _USUAL_MEANING_SPREAD) + (1 - reliance) * words
+    return reliance * _standardised(evidence.similarity, trusted, _USUAL_MEANING_SPREAD) + (1 - reliance) * words
 
 
 def _of_turns(evidence: Evidence, match: Values) -> dict[str, Values]:
