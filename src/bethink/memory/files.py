@@ -14,10 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bethink.errors import StorageError, UnreadableFileError
-from bethink.memory import identity_format, notes_format
 from bethink.paths import file_signature
-from bethink.readers.decoding import decode
-from bethink.store import identity, memory_files, notes
+from bethink.store import memory_files
 from bethink.store.catalog import Catalog, last_id
 from bethink.store.database import Transaction
 from bethink.store.memory_files import NAMES, NOTES, FileState
@@ -66,16 +64,14 @@ class MemoryFiles:
         """A file that has been deleted is no edit: it is written again."""
         if not self._editable or self._signature(name) in (state.signature, ""):
             return False
-        from bethink.memory import merging
+        from bethink.memory import contents
 
         signature, data = self._read(name)
-        if name == NOTES:
-            merging.merge_notes(db, self._decoded(name, _without_torn_append(db, data, state)))
-            state = FileState(signature, len(data))
-        elif merging.merge_identity(db, name, self._decoded(name, data)):
-            state = FileState(signature, len(data), *_wanted(db, name))
-        else:
-            state = FileState(signature, len(data))
+        try:
+            can_stay = contents.take_in(db, name, data, state)
+        except UnreadableFileError as error:
+            raise StorageError(f"cannot read {self._root / name} ({error}): mend it, or move it away") from error
+        state = FileState(signature, len(data), *_wanted(db, name)) if can_stay else FileState(signature, len(data))
         memory_files.save_state(db, self._catalog.machine, name, state)
         return True
 
@@ -88,13 +84,9 @@ class MemoryFiles:
                 time.sleep(_SAVING_SECONDS)
             return self._signature(name), path.read_bytes()
 
-    def _decoded(self, name: str, data: bytes) -> str:
-        try:
-            return decode(data, "utf-8").text
-        except UnreadableFileError as error:
-            raise StorageError(f"cannot read {self._root / name} ({error}): mend it, or move it away") from error
-
     def _publish(self, db: Transaction, name: str, state: FileState) -> None:
+        from bethink.memory import contents
+
         path = Path(os.path.realpath(self._root / name))
         revision, position = _wanted(db, name)
         signature = self._signature(name)
@@ -102,11 +94,11 @@ class MemoryFiles:
             return  # The owner has just saved it. The next call merges that.
         with _reported("write", path):
             if name == NOTES and self._editable and (state.signature, state.revision) == (signature, revision):
-                data = _rendered_notes(db, state.position)
+                data = contents.notes_after(db, state.position)
                 _append(path, data)
                 size = state.size + len(data)
             else:
-                data = _rendered(db, name, revision)
+                data = contents.whole(db, name, revision)
                 if not (signature and path.read_bytes() == data) and not self._replace(name, path, data, signature):
                     return
                 size = len(data)
@@ -130,23 +122,7 @@ class MemoryFiles:
 
 
 def _wanted(db: Transaction, name: str) -> tuple[int, int]:
-    return memory_files.revision(db, name), notes.last_position(db) if name == NOTES else 0
-
-
-def _rendered(db: Transaction, name: str, revision: int) -> bytes:
-    if name == NOTES:
-        return notes_format.preamble(revision).encode() + _rendered_notes(db, 0)
-    return identity_format.render(name, revision, identity.entries(db, name)).encode()
-
-
-def _rendered_notes(db: Transaction, after: int) -> bytes:
-    return "".join(map(notes_format.render, notes.after(db, after))).encode()
-
-
-def _without_torn_append(db: Transaction, data: bytes, state: FileState) -> bytes:
-    """Half a note that a crash left is not the owner's shortening of it."""
-    tail = data[state.size :]
-    return data[: state.size] if state.size and tail and _rendered_notes(db, state.position).startswith(tail) else data
+    return memory_files.revision(db, name), memory_files.last_note_position(db) if name == NOTES else 0
 
 
 def _append(path: Path, data: bytes) -> None:

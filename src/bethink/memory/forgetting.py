@@ -26,6 +26,10 @@ from bethink.store.notes import Note
 log = logging.getLogger(__name__)
 
 _BACKUPS = Copy("backup", "any backup that was made before now")
+_SHARED_STORE = (
+    Copy("backup", "the database server's write-ahead log and replicas"),
+    Copy("file", "on other machines: recall logs that quote it and, until their next call, index/ and the copies"),
+)
 
 
 @dataclass
@@ -72,7 +76,8 @@ class Forgetting:
             Copy("file", "a file in the workspace that is not bethink's own", printable_path(str(each)))
             for each in strays
         ]
-        return Forgotten(tuple(target.ids), (*quoting, *logs, *files, _BACKUPS))
+        elsewhere = _SHARED_STORE if self._catalog.database.is_shared else ()
+        return Forgotten(tuple(target.ids), (*quoting, *logs, *files, *elsewhere, _BACKUPS))
 
     def resume(self) -> None:
         """Finish a purge that was cut short, unless another caller is at it. The text is hidden either way."""
@@ -186,9 +191,9 @@ def _hide(db: Transaction, target: _Target) -> None:
     for entry in entries:
         file = entry.ref or ""
         identity.set_entries(db, file, [text for text in identity.entries(db, file) if text != entry.text])
-    notes.retire(db, target.ids)
+    purges.retire(db, target.ids)
     apart = {each.id: each.name for each in sessions.by_ids(db, list(speakers)).values() if each.scope}
-    notes.retire(
+    purges.retire(
         db,
         [
             turns.content_mark(apart[each.session_id], each.created_at, each.text)

@@ -86,6 +86,8 @@ def _match(db: Transaction, blocks: list[Block], stored: dict[str, Note]) -> tup
 
 
 def _edited(old: Note, block: Block, is_current: bool) -> Note:
+    if block.text == old.text and block.header == notes_format.header(old):
+        return old
     note = replace(old, text=old.text if block.text == old.text else redact(block.text), **block.fields())
     if note.created_at == old.created_at.replace(second=0, microsecond=0):
         note = replace(note, created_at=old.created_at)

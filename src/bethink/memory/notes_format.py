@@ -90,7 +90,11 @@ def preamble(revision: int) -> str:
 
 def render(note: Note) -> str:
     quoted = "\n".join(f"> {line}" if line else ">" for line in markup.escaped(note.text).split("\n"))
-    return f"{_heading(note)}\n{' · '.join(_details(note))}\n\n{quoted}\n\n"
+    return "\n".join([*header(note), "", quoted, "", ""])
+
+
+def header(note: Note) -> list[str]:
+    return [_heading(note), " · ".join(_details(note))]
 
 
 def parse(text: str) -> tuple[int | None, list[Block]]:

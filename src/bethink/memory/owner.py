@@ -15,7 +15,7 @@ from bethink.memory.merging import merged_entries
 from bethink.memory.results import Proposal, Review, WrittenFile
 from bethink.paths import printable_path
 from bethink.records import iso_time
-from bethink.store import history, identity, notes, sessions, written_files
+from bethink.store import history, identity, notes, purges, sessions, written_files
 from bethink.store.database import Transaction
 from bethink.store.history import Change
 from bethink.store.memory_files import NAMES, NOTES
@@ -105,8 +105,8 @@ def _apply(db: Transaction, change: Change) -> Change:
         identity.set_entries(db, change.file, change.after)
     removed, added = ({note.id for note in each} for each in (change.notes_removed, change.notes_added))
     notes.delete(db, list(removed - added))
-    notes.retire(db, list(removed - added))
-    notes.reinstate(db, list(added))
+    purges.retire(db, list(removed - added))
+    purges.reinstate(db, list(added))
     notes.replace(db, [note for note in change.notes_added if note.id in removed])
     notes.append(db, [note for note in change.notes_added if note.id not in removed])
     return history.record(db, change)

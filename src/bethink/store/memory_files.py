@@ -39,6 +39,14 @@ def revise(db: Transaction, name: str) -> int:
     return new_ids(db, name)[0]
 
 
+def last_note_position(db: Transaction) -> int:
+    return last_id(db, "notes")
+
+
+def new_note_positions(db: Transaction, count: int) -> range:
+    return new_ids(db, "notes", count)
+
+
 def raise_notes_after(db: Transaction, session_id: int, time: float, labels: Labels) -> None:
     """Give labels to the notes that a session wrote after a time, when news of what it had read comes late."""
     lower = db.run(

@@ -9,7 +9,6 @@ from typing import Any
 
 from bethink.records import Kind, Passage
 from bethink.store import memory_files, passages, sessions
-from bethink.store.catalog import last_id, new_ids
 from bethink.store.database import Transaction
 from bethink.trust import UNLABELLED, Labels
 
@@ -54,7 +53,7 @@ class Note:
 
 def append(db: Transaction, notes: Sequence[Note]) -> None:
     if notes:
-        positions = new_ids(db, "notes", len(notes))
+        positions = memory_files.new_note_positions(db, len(notes))
         passages.insert(db, [_passage(db, note, place) for note, place in zip(notes, positions, strict=True)])
 
 
@@ -92,19 +91,6 @@ def of_session(db: Transaction, session_id: int) -> list[Note]:
 def strictest_labels(db: Transaction) -> Labels:
     ((sensitivity, untrusted),) = db.run(f"SELECT max(class), max(untrusted) FROM passages WHERE {_ARE_NOTES}")
     return UNLABELLED if sensitivity is None else passages.labels_from(sensitivity, untrusted)
-
-
-def last_position(db: Transaction) -> int:
-    return last_id(db, "notes")
-
-
-def retire(db: Transaction, ids: Sequence[str]) -> None:
-    """Keep passages from coming back, out of a log or an editor that still holds them."""
-    db.run_many("INSERT INTO forgotten VALUES (?) ON CONFLICT DO NOTHING", [(each,) for each in ids])
-
-
-def reinstate(db: Transaction, ids: Sequence[str]) -> None:
-    db.run_in("DELETE FROM forgotten WHERE public_id IN (*?)", ids)
 
 
 def _selected(db: Transaction, condition: str, *parameters: object) -> list[Note]:

@@ -1,0 +1,33 @@
+"""Between the bytes of the three files and the catalog. Only a call that finds them out of step loads this."""
+
+from __future__ import annotations
+
+from bethink.memory import identity_format, notes_format
+from bethink.readers.decoding import decode
+from bethink.store import identity, notes
+from bethink.store.database import Transaction
+from bethink.store.memory_files import NOTES, FileState
+
+
+def whole(db: Transaction, name: str, revision: int) -> bytes:
+    if name == NOTES:
+        return notes_format.preamble(revision).encode() + notes_after(db, 0)
+    return identity_format.render(name, revision, identity.entries(db, name)).encode()
+
+
+def notes_after(db: Transaction, position: int) -> bytes:
+    return "".join(map(notes_format.render, notes.after(db, position))).encode()
+
+
+def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState) -> bool:
+    """Merge an edited file, and say whether it can stay as it is."""
+    from bethink.memory import merging
+
+    if name != NOTES:
+        return merging.merge_identity(db, name, decode(data, "utf-8").text)
+    # Half a note that a crash left is not the owner's shortening of it.
+    tail = data[last_seen.size :]
+    if last_seen.size and tail and notes_after(db, last_seen.position).startswith(tail):
+        data = data[: last_seen.size]
+    merging.merge_notes(db, decode(data, "utf-8").text)
+    return False
