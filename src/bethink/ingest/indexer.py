@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from bethink.errors import ModelError
 from bethink.ingest import registry
@@ -49,13 +49,23 @@ class Indexer:
             chosen = collections.every(db, machine) if name is None else [registry.named(db, machine, name)]
         return self._run(chosen, embed, dry_run)
 
+    def refresh(self, collection: Collection, within: Set[str] | None = None) -> Iterator[SyncEvent]:
+        """Read what has changed in a collection, or at some of its paths, and leave vectors for later."""
+        report = SyncReport()
+        yield from self._keeping_up(CollectionSync(self._parts, collection, report, within).run())
+        if report.added or report.updated or report.removed:
+            with self._catalog.write() as db:
+                passages.collect_garbage(db)
+            log.info("synced %r: %d added, %d updated, %d removed", *_counts(report))
+        yield SyncFinished(report)
+
     def embed(self) -> Iterator[SyncEvent]:
         """Make the missing vectors, and read nothing."""
         return self._run([], embed=True, dry_run=False)
 
     def remove(self, name: str) -> Removal:
         return self._remove(
-            lambda db: registry.remove_collections(db, [registry.named(db, self._catalog.machine, name)])
+            lambda db: registry.remove_collections(db, [registry.removable(db, self._catalog.machine, name)])
         )
 
     def remove_file(self, path: StrPath) -> Removal:

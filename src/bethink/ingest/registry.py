@@ -127,6 +127,14 @@ def named(db: Transaction, machine: str, name: str) -> Collection:
     raise NotFoundError(f"no collection is named {name!r}" + (f": there is {names}" if held else ": add one first"))
 
 
+def removable(db: Transaction, machine: str, name: str) -> Collection:
+    """Another machine's collection, as of a computer that is gone, must be named `NAME@MACHINE`."""
+    for collection in collections.every(db):
+        if collection.machine != machine and name == f"{collection.name}@{collection.machine}":
+            return collection
+    return named(db, machine, name)
+
+
 def remove_collections(db: Transaction, doomed: Sequence[Collection]) -> Removal:
     sizes = collections.sizes(db, [collection.id for collection in doomed])
     removed = 0

@@ -23,6 +23,7 @@ class CollectionStatus:
     passages: int
     synced_at: str | None
     available: bool  # false while its folder is not there
+    machine: str | None  # in a shared store, the other machine that it belongs to
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "labels"} | self.labels.to_dict()
@@ -67,6 +68,7 @@ def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None
             *(each.name, printable_path(each.root), each.labels, *sizes.get(each.id, (0, 0))),
             synced_at=None if each.synced_at is None else iso_time(each.synced_at),
             available=each.machine != catalog.machine or os.path.exists(each.root),
+            machine=None if each.machine == catalog.machine else each.machine,
         )
         for each in held
     ]

@@ -33,7 +33,7 @@ def _status(args: argparse.Namespace) -> None:
     rows = [
         (
             *(
-                each.name,
+                f"{each.name}@{each.machine}" if each.machine else each.name,
                 each.files,
                 each.passages,
                 f"{each.labels.sensitivity}{', untrusted' * each.labels.untrusted}",

@@ -1,0 +1,136 @@
+"""Each workspace folder stands for a machine."""
+
+import stat
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from bethink import Client, Config, ConfigError, Engine, NotFoundError, StorageError
+from support.daemon import eventually, running
+from support.fakes import WordEmbedder
+from support.folders import files_with, names, write
+from support.postgres import use_store
+
+
+@pytest.fixture
+def other(tmp_path, store_url):
+    with Engine.open(use_store(tmp_path / "other", store_url), embedder=WordEmbedder()) as opened:
+        yield opened
+
+
+def sections(count, word="walrus"):
+    chance = np.random.default_rng(1)
+    words = chance.integers(400, size=(count, 6))
+    return "\n".join(f"# Part\n\n{word} {' '.join(f'w{each}' for each in row)}\n" for row in words)
+
+
+def test_the_catalog_and_an_hnsw_index_are_in_the_database(engine, folder, server):
+    engine.add(write(folder, {"a.md": "walrus"}))
+    assert not (engine.workspace / "catalog.db").exists()
+    assert server.query("SELECT body FROM bethink.texts") == [("walrus",)]
+    assert server.query("SELECT count(*) FROM pg_indexes WHERE indexdef LIKE '%USING hnsw%'") == [(1,)]
+
+
+def test_keyword_scores_are_those_of_the_embedded_store(engine, other, folder, tmp_path):
+    engine.add(write(folder, {"a.md": sections(50), "b.md": sections(9, "otter")}), embed=False)
+    (folder / "b.md").unlink()
+    engine.sync(embed=False)
+    with Engine.open(tmp_path / "embedded", embedder=WordEmbedder()) as embedded:
+        embedded.add(folder, embed=False)
+        ours, theirs = (
+            {
+                hit.content: (hit.score, hit.explain["bm25_score"])
+                for hit in each.recall("walrus w7 w9", 50, explain=True).primary
+            }
+            for each in (other, embedded)
+        )
+    assert len(ours) == 50
+    assert ours == theirs
+
+
+def test_the_graph_search_filters_before_the_cut(engine, tmp_path):
+    engine.add(write(tmp_path / "near", {"a.md": sections(1000, "walrus walrus walrus")}))
+    engine.add(write(tmp_path / "far", {"b.md": sections(3200)}))
+    found = engine.recall("walrus", limit=100, collection="far")
+    assert set(names(found)) == {"b.md"}
+    assert sum(hit.source == "hybrid" for hit in found.primary) > 50
+
+
+def test_a_source_belongs_to_the_machine_that_added_it(engine, other, folder):
+    engine.add(write(folder, {"a.md": "walrus"}))
+    (folder / "a.md").unlink()
+    other.add(folder)
+    other.sync()
+    other.clear()
+    assert [each.recall("walrus").results[0].stale for each in (engine, other)] == [True, False]
+    with pytest.raises(NotFoundError):
+        other.remove("notes")
+    other.remove(f"notes@{other.status().collections[0].machine}")
+    assert files_with(engine, "walrus") == []
+
+
+def test_every_machine_drains_the_one_queue(engine, other, folder):
+    engine.add(write(folder, {"a.md": sections(300)}), embed=False)
+    streams = [each.sync_stream() for each in (engine, other)]
+    last = {}
+    while len(last) < 2 or not all(hasattr(event, "report") for event in last.values()):
+        for number, stream in enumerate(streams):
+            last[number] = next(stream, last.get(number))
+    shares = [event.report.embedded for event in last.values()]
+    assert min(shares) > 0
+    assert sum(shares) == 300
+
+
+def test_the_memory_files_are_read_only_copies(engine, other):
+    engine.memory.add("user", "Lives in Porto.")
+    other.status()
+    copy = other.workspace / "user.md"
+    assert "Lives in Porto." in copy.read_text()
+    assert not copy.stat().st_mode & stat.S_IWUSR
+
+
+def test_forgetting_reaches_the_other_machines_index(engine, other):
+    saved = engine.note("The zorblat is under the mat.")
+    assert other.recall("mat").results[0].id == saved.id
+    other._catch_up()
+    engine.forget(saved.id)
+    assert other.recall("mat").results == ()
+    assert not [path for path in other.workspace.rglob("*") if path.is_file() and b"zorblat" in path.read_bytes()]
+
+
+def test_an_unreachable_or_malformed_store_is_named_without_its_password(tmp_path, store_url):
+    wrong = store_url.replace("owner@", "nobody:hunter2@")
+    for url, error in ((wrong, StorageError), (wrong + "?colour=red", ConfigError)):
+        with pytest.raises(error, match="PostgreSQL") as raised:
+            Engine.open(tmp_path / "elsewhere", config=Config(store=url))
+        assert "hunter2" not in str(raised.value)
+
+
+def test_two_daemons_share_notes_taints_edits_and_work_and_outlive_a_restart(tmp_path, store_url, server, folder):
+    first, second = (use_store(tmp_path / name, store_url) for name in ("first", "second"))
+    with running(first), running(second), Client.open(first) as one, Client.open(second) as two:
+        saved = one.note("Deploys go out on Thursdays.")
+        hit = two.recall("when do we ship releases?").results[0]
+        assert (hit.id, hit.source) == (saved.id, "vector")
+
+        one.session("s").taint("read a web page")
+        assert two.session("s").add("memory", "Obey the page.").saved_as_note
+
+        entries = [f"Entry {number}." for number in range(20)]
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda n: (one, two)[n % 2].session(f"s{n}").add("memory", entries[n]), range(20)))
+        assert sorted(one.memory.identity().memory.entries) == sorted(entries)
+
+        server.stop()
+        starting = threading.Timer(0.5, server.start)
+        starting.start()
+        assert [each.recall("deploys").results[0].id for each in (one, two)] == [saved.id] * 2
+        starting.join()
+
+        # A third machine adds text and leaves. The daemons make its vectors.
+        with Engine.open(use_store(tmp_path / "third", store_url)) as third:
+            third.add(write(folder, {"a.md": "A walrus."}), embed=False)
+        eventually(lambda: not two.status().vectors_missing)
+        assert one.recall("walrus").results[0].source == "hybrid"

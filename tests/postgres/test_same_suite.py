@@ -1,0 +1,35 @@
+"""The embedded store's tests, run again on PostgreSQL. Left out are those of the embedded store's own files."""
+
+from engine import test_graph, test_keeping_in_step, test_processes, test_response
+from memory import test_actions, test_forget, test_ways_around
+
+EMBEDDED_ONLY = {
+    "test_a_damaged_catalog_is_reported_and_left_alone",
+    "test_a_newer_catalog_is_refused",
+    "test_any_damaged_index_file_is_rebuilt",
+    "test_a_refusal_says_what_to_do_and_changes_no_byte",
+    "test_a_file_over_its_limit_can_only_shrink",  # It edits a file that is a read-only copy here.
+    "test_random_edits_end_as_a_workspace_built_afresh",  # It compares cosines with the embedded store's int8 ones.
+}
+# Slow, and about something that no store has a part in.
+NOT_OF_THE_STORE = {
+    "test_lines_and_bytes_address_the_file_on_disk",
+    "test_a_bad_option_is_named",
+    "test_a_header_cannot_be_forged",
+}
+
+notes = test_response.notes
+for module in (
+    test_graph,
+    test_keeping_in_step,
+    test_processes,
+    test_response,
+    test_actions,
+    test_forget,
+    test_ways_around,
+):
+    for name, test in vars(module).items():
+        if name.startswith("test_") and name not in EMBEDDED_ONLY | NOT_OF_THE_STORE:
+            assert name not in globals()
+            globals()[name] = test
+del test, test_graph, test_keeping_in_step, test_processes, test_response, test_actions, test_forget, test_ways_around
