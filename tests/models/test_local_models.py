@@ -74,6 +74,9 @@ def test_each_preset_finds_a_paraphrase(preset, model_cache):
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
     assert np.argmax(vectors @ embedder.embed_query("where does a kitten nap?")) == 0
     assert embedder.familiarity("why 数据库") == (1 if preset == "multilingual" else 0.25)
+    unrelated, related = embedder.cosine_scale()
+    to_cat, to_rates = vectors[:2] @ embedder.embed_query("where does a kitten nap?")
+    assert to_rates < (unrelated + related) / 2 < to_cat
     assert embedder.is_cached() and not embedder.is_remote
 
 

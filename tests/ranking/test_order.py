@@ -38,6 +38,11 @@ def test_the_one_asked_about_comes_first(indexed, asked, expected):
     assert indexed(turns=talk).recall(f"Which pet did {asked} say they will adopt?").primary[0].who == expected
 
 
+def test_a_greeting_with_the_name_does_not_pass_for_an_answer(indexed):
+    talk = [("a", 3, "Josephine", "Josephine here, hello!"), ("b", 3, "Josephine", "I mend violins for a living.")]
+    assert contents(indexed(turns=talk), "What is Josephine's occupation?")[0] == "I mend violins for a living."
+
+
 @pytest.mark.parametrize(("who", "role"), [("I", "owner"), ("you", "assistant")])
 def test_i_is_the_owner_and_you_the_assistant(indexed, who, role):
     engine = indexed(turns=[(each, 3, each, "Keep the cache in Redis.") for each in ("owner", "assistant")])

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from bethink.recall.evidence import Evidence, Values, weighed
-from bethink.recall.wording import ASKS_WHEN, QUESTION_MARK, TELLS_WHEN
+from bethink.recall.wording import ASKS_WHEN, IS_A_QUESTION, QUESTION_MARK, TELLS_WHEN
 from bethink.store.vector_codes import Mask
 
 # A few candidates say little about the spread of scores, so it is taken as if this many more had the usual one.
@@ -28,7 +28,8 @@ def signals_of(evidence: Evidence) -> dict[str, Values]:
         "nearby_words": _standardised(evidence.nearby_coverage, pool.may_be_hit, _USUAL_WORD_SPREAD),
         "meaning": meaning,
         "nearby_meaning": pool.best_nearby(meaning),
-        "all_words": evidence.holds_all.astype(np.float64),
+        # Whoever looks words up wants the passage that has them. Whoever asks wants the answer, which may not.
+        "all_words": evidence.holds_all * float(not IS_A_QUESTION.search(evidence.question.text)),
         # Squared: a ticket that is asked for must come first, but one gene in a long claim is just a rare word.
         "identifier": evidence.identifiers**2,
         "date": evidence.date,

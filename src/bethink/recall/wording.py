@@ -18,6 +18,7 @@ EVERYDAY_WORDS = " ".join(FUNCTION_WORDS) + (
     """ yes yeah yep ok okay sure please thanks thank hi hello hey sorry great good nice fine cool perfect right well
     go going went get got make made take took give let put keep try use need want like know think thought see look say
     said tell told ask come came work help start stop continue proceed sound seem mean talk discuss mention decide
+    suggest recommend propose explain remember remind
     again now just also too very really still so more most much many all both each other another same only even ever
     up down out off over back here ahead next first last one two thing something anything everything way time day new
     kind sort lot bit little than because while after before don didn doesn isn
@@ -25,6 +26,7 @@ EVERYDAY_WORDS = " ".join(FUNCTION_WORDS) + (
 )
 
 QUESTION_MARK = re.compile("[?？؟]")
+IS_A_QUESTION = re.compile(r"[?？؟]|\A\s*(?:what|when|where|which|who|why|how)\b", re.IGNORECASE)
 ASKS_WHEN = re.compile(
     r"\bwhen\b(?= (?:did|do|does|was|were|is|are|will|has|have)\b)|\bhow long\b|什么时候", re.IGNORECASE
 )
