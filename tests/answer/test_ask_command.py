@@ -31,7 +31,7 @@ def test_the_answer_comes_with_its_warning_sources_and_quotes(workspace, notes, 
     warning, text, _, heading, source, quote = capsys.readouterr().out.splitlines()
     assert warning == "This answer draws on untrusted text."
     assert (text, heading) == ("On \ufffd[2JThursdays [1].", "Sources")
-    assert source.startswith(f"[1] {notes / 'deploys.md'}:1-3 · untrusted")
+    assert source.startswith(f"[1] {notes / 'deploys.md'}:1-3 · Deploys · untrusted")
     assert quote.strip() == "“We deploy the shop on Thursdays.”"
 
 

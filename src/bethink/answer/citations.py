@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from bethink.answer.markers import markers_in
 from bethink.answer.response import Citation, Mention
-from bethink.answer.sentences import overlaps, sentences, split_sentences
+from bethink.answer.sentences import overlaps, sentences
+from bethink.ingest.splitting import split_sentences
 from bethink.lexical import Analyzer
 from bethink.recall.response import Hit
 

@@ -6,22 +6,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
-from bethink.ingest.splitting import _PARAGRAPH_BREAK, _SENTENCE
+from bethink.ingest.splitting import split_sentences
 from bethink.lexical import Analyzer
 from bethink.recall.response import Hit
 
-_SENTENCE_END = re.compile(f"{_PARAGRAPH_BREAK.pattern}|{_SENTENCE}")
 _LONGEST = 500
 _LINE_OR_PART = re.compile(rf"\S.{{0,{_LONGEST - 1}}}(?=\s|$)|\S{{1,{_LONGEST}}}")
 _HEADING_LINE = re.compile(r"^(?:#{1,6} .*|[=~^-]{3,}|```.*)$", re.MULTILINE)
-
-
-def split_sentences(text: str) -> list[str]:
-    """Sentences, list items and table rows, without the space around them."""
-    cuts = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
-    return [part for start, end in pairwise(cuts) if (part := text[start:end].strip())]
 
 
 def sentences(hit: Hit) -> list[str]:

@@ -19,12 +19,19 @@ _CLOSERS = r"""["'”’»)\]*_」』）]*+"""
 _STOP = rf"(?:{_FULL_STOP}|!|\?|…|؟|।){_CLOSERS}\s++"
 _LIST_ITEM = r"\n[ \t]*+(?=[-*+•] |\d{1,3}[.)] |\|)"
 _SENTENCE = rf"{_STOP}(?![a-z])|[。！？．](?![。！？．\d]){_CLOSERS}\s*+|{_LIST_ITEM}"
+_SENTENCE_END = re.compile(f"{_PARAGRAPH_BREAK.pattern}|{_SENTENCE}")
 # Each ends where the next part would start. The best kind comes first.
 _BREAKS = tuple(map(re.compile, (_SENTENCE, _STOP, r"\n\s*+", r"[,;:]\s++|[，、；：]\s*+", r"\s++", r"[^\w\s]")))
 _SENTENCE_OR_LINE = _BREAKS[:3]
 
 # Even parts all move when one of them is edited, so a longer paragraph is first cut where its content says.
 _MOST_PARTS_EVENED = 3
+
+
+def split_sentences(text: str) -> list[str]:
+    """Sentences, list items and table rows, without the space around them."""
+    cuts = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
+    return [part for start, end in pairwise(cuts) if (part := text[start:end].strip())]
 
 
 class Splitter:

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING
 
 from bethink.surfaces.cli.common import Commands, add_command, add_session_options, open_caller, print_json
 from bethink.surfaces.cli.finding import add_filters, add_include_untrusted, filters_of, session_options
-from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe, safe_line, styled, warn
+from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled, warn
 
 if TYPE_CHECKING:
     from bethink.answer.response import Answer, AnswerEvent
-    from bethink.recall.response import Hit
-    from bethink.trust import Labels
 
 
 def register(commands: Commands) -> None:
@@ -39,12 +37,13 @@ def _ask(args: argparse.Namespace) -> None:
 
 def _follow(events: Iterator[AnswerEvent]) -> None:
     from bethink.answer.response import AnswerFinished, AnswerStarted, AnswerText
+    from bethink.surfaces.cli.hits import warnings
 
     within_line = False
     try:
         for event in events:
             match event:
-                case AnswerStarted() if words := _warnings(event.labels):
+                case AnswerStarted() if words := warnings(event.labels):
                     print(styled(f"This answer draws on {' and '.join(words)} text.", WARNING))
                 case AnswerText(text):
                     within_line = True
@@ -58,27 +57,16 @@ def _follow(events: Iterator[AnswerEvent]) -> None:
             print(flush=True)
 
 
-def _warnings(labels: Labels) -> list[str]:
-    return ["untrusted"] * labels.untrusted + ["secret"] * (str(labels.sensitivity) == "secret")
-
-
-def _source(hit: Hit) -> str:
-    from bethink.recall.render import origin
-    from bethink.surfaces.cli.hits import place
-
-    where = place(hit.provenance) if hit.kind == "document" else styled(origin(hit), PLACE)
-    warnings = [styled(word, WARNING) for word in _warnings(hit.labels) + ["stale"] * hit.stale]
-    return " · ".join([where, *warnings, styled(hit.id, DIM)])
-
-
 def _print_sources(answer: Answer) -> None:
+    from bethink.surfaces.cli.hits import title
+
     if answer.passages:
         print("\n" + styled("Sources" if answer.citations else "Passages given to the model", BOLD))
     for citation in answer.citations:
-        print(styled(citation.marker, BOLD), _source(citation.passage))
+        print(styled(citation.marker, BOLD), title(citation.passage), styled(citation.passage.id, DIM))
         for quote in citation.quotes if answer.method == "model" else ():
             print(f"    “{safe_line(' '.join(quote.split()))}”")
     for hit in () if answer.citations else answer.passages:
-        print("-", _source(hit))
+        print("-", title(hit), styled(hit.id, DIM))
     for gap in answer.gaps:
         warn(gap)

@@ -10,7 +10,7 @@ from typing import Any
 from bethink.recall.render import origin
 from bethink.recall.response import Hit, Provenance, Recall, Shown
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
-from bethink.trust import Sensitivity
+from bethink.trust import Labels, Sensitivity
 
 _INDENT = "    "
 
@@ -47,13 +47,21 @@ def place(where: Provenance) -> str:
     return f"{text}, paragraph {where.paragraph}" if where.paragraph else text
 
 
-def _print_hit(mark: str, hit: Hit, how: str) -> None:
+def title(hit: Hit) -> str:
+    """Where a hit is from, and what a reader should be warned of."""
     where = hit.provenance
-    title = [place(where), safe_line(where.heading or "")] if hit.kind == "document" else [styled(origin(hit), PLACE)]
-    warnings = {"untrusted": hit.labels.untrusted, "secret": hit.labels.sensitivity is Sensitivity.SECRET}
-    title += [styled(word, WARNING) for word, holds in (warnings | {"stale": hit.stale}).items() if holds]
-    print(styled(mark, BOLD), " · ".join(filter(None, title)))
-    lines = [*_highlighted(hit).split("\n"), *(f"also at {place(other)}" for other in where.also)]
+    parts = [place(where), safe_line(where.heading or "")] if hit.kind == "document" else [styled(origin(hit), PLACE)]
+    parts += [styled(word, WARNING) for word in warnings(hit.labels) + ["stale"] * hit.stale]
+    return " · ".join(filter(None, parts))
+
+
+def warnings(labels: Labels) -> list[str]:
+    return ["untrusted"] * labels.untrusted + ["secret"] * (labels.sensitivity is Sensitivity.SECRET)
+
+
+def _print_hit(mark: str, hit: Hit, how: str) -> None:
+    print(styled(mark, BOLD), title(hit))
+    lines = [*_highlighted(hit).split("\n"), *(f"also at {place(other)}" for other in hit.provenance.also)]
     lines += (
         styled(line, DIM) for line in (f"{hit.id} · {hit.created_at.date()} · {how}", *_signals(hit.explain or {}))
     )
