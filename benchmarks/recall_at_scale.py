@@ -4,82 +4,29 @@ usage: recall_at_scale.py UNPACKED DATA WORK [--passages N]
 
 UNPACKED holds Debian's dict-gcide, linux-doc-6.1 and python3.11-doc; DATA the scifact and cranfield folders, whose
 questions are asked; WORK keeps what is built, for the next run. The text is real: each paragraph, and then pairs of
-halves of paragraphs until there are enough. The vectors are not: see `Perturbing`. Linux only.
+halves of paragraphs until there are enough. The vectors are not: see `_large.Perturbing`. Linux only.
 """
 
 import argparse
 import json
-import random
 import re
 import sqlite3
-import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 
-from _debian import paragraphs
-from bethink import Block, Chunk, Config, Document, Engine, Sensitivity
+from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, questions, write_files
+from bethink import Sensitivity
 from bethink.lexical import get_analyzer
-from bethink.models import load_embedder
 from bethink.store.vector_codes import unit_length, unpack
-from bethink.workspace import model_cache
-
-REAL_VECTORS = 5000
-QUESTIONS = 100
-
-
-class Lines:
-    """Reader and chunker in one: a passage for each line."""
-
-    type, version, suffixes, fingerprint = "lines", 1, (".lines",), "lines"
-
-    def read(self, data):
-        return Document([Block(line) for line in data.decode().split("\n")])
-
-    def chunk(self, document):
-        return [Chunk(block.text) for block in document.blocks]
-
-
-class Perturbing:
-    """The real model for questions. A passage gets one of 5,000 real vectors, plus noise with the others' spread."""
-
-    def __init__(self, sample=()):
-        self._model = load_embedder(Config().embedder, model_cache())
-        self._real = self._model.embed_passages(sample)
-        self._chance = np.random.default_rng(0)
-
-    def __getattr__(self, name):
-        return getattr(self._model, name)
-
-    def embed_passages(self, texts):
-        base, *others = self._real[self._chance.integers(len(self._real), size=(7, len(texts)))]
-        return base + 0.25 * (sum(others[:3]) - sum(others[3:]))
-
-
-def corpus(unpacked, count):
-    real = [" ".join(text.split()) for text in paragraphs(unpacked)]
-    chance = random.Random(0)
-    texts = dict.fromkeys(real[:count])
-    while len(texts) < count:
-        first, second = (chance.choice(real).split() for _ in range(2))
-        texts[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
-    return list(texts)
-
-
-def open_engine(work, embedder):
-    return Engine.open(work / "workspace", embedder=embedder, readers=[Lines()], chunker=Lines())
 
 
 def build(unpacked, work, count):
     texts = corpus(unpacked, count)
-    (work / "files").mkdir(parents=True, exist_ok=True)
-    for start in range(0, count, 50):
-        (work / "files" / f"{start}.lines").write_text("\n".join(texts[start : start + 50]), encoding="utf-8")
-    with open_engine(work, Perturbing(random.Random(0).sample(texts, REAL_VECTORS))) as engine:
-        engine.add(work / "files")
+    with open_engine(work / "workspace", perturbing_for(texts)) as engine:
+        engine.add(write_files(texts, work / "files"))
     (work / "fts5.db").unlink(missing_ok=True)
     with sqlite3.connect(work / "fts5.db") as db:
         db.execute("CREATE VIRTUAL TABLE t USING fts5(body, tokenize='porter unicode61')")
@@ -87,23 +34,9 @@ def build(unpacked, work, count):
     (work / "built").touch()
 
 
-def questions(data):
-    lines = [line for name in ("scifact", "cranfield") for line in (data / name / "queries.jsonl").open()]
-    return [json.loads(line)["text"] for line in random.Random(0).sample(lines, QUESTIONS)]
-
-
-def median_ms(ask, asked):
-    times = []
-    for question in asked:
-        start = time.perf_counter()
-        ask(question)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e3
-
-
 def measure_bethink(work, asked):
     """In a process of its own, so that its memory is its own."""
-    with open_engine(work, Perturbing()) as engine:
+    with open_engine(work / "workspace", Perturbing()) as engine:
         median_ms(engine.recall, asked)
         milliseconds = median_ms(engine.recall, asked)
         private = re.search(r"RssAnon:\s+(\d+)", Path("/proc/self/status").read_text())[1]
@@ -133,7 +66,10 @@ def measure_peer(work, asked, embedder, vectors):
 
 def shortlist_recall(work, asked, embedder, rows, vectors):
     found = 0
-    with open_engine(work, embedder) as engine, engine._search_parts()[0].view(Sensitivity.SECRET) as view:
+    with (
+        open_engine(work / "workspace", embedder) as engine,
+        engine._search_parts()[0].view(Sensitivity.SECRET) as view,
+    ):
         for question in asked:
             vector = unit_length(embedder.embed_query(question))
             exact = rows[np.argpartition(vectors @ vector, -10)[-10:]]

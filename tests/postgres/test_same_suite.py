@@ -8,7 +8,9 @@ EMBEDDED_ONLY = {
     "test_a_newer_catalog_is_refused",
     "test_any_damaged_index_file_is_rebuilt",
     "test_a_refusal_says_what_to_do_and_changes_no_byte",
-    "test_a_file_over_its_limit_can_only_shrink",  # It edits a file that is a read-only copy here.
+    # These edit files that are read-only copies here.
+    "test_a_file_over_its_limit_can_only_shrink",
+    "test_a_forgotten_note_leaves_no_byte_though_another_engine_is_open",
     "test_random_edits_end_as_a_workspace_built_afresh",  # It compares cosines with the embedded store's int8 ones.
 }
 # Slow, and about something that no store has a part in.

@@ -71,7 +71,7 @@ class Measurement:
     ) -> None:
         if not 1 <= k <= MOST_HITS:
             raise InvalidRequestError(f"k must be from 1 to {MOST_HITS}, not {k}")
-        self._config = config
+        self._config = replace(config, store="")  # Never a shared store: the workspace is a scratch one.
         self._k = k
         self._embedder = embedder or load_embedder(config.embedder, model_cache(cache))
         self._reranker = load_reranker(config.reranker, model_cache(cache))

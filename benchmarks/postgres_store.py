@@ -1,0 +1,85 @@
+"""The PostgreSQL store beside the embedded one: evidence recall on conversations, and latency as it grows.
+
+usage: postgres_store.py URL UNPACKED DATA [--passages N…]
+
+URL names a scratch database, whose `bethink` schema is DROPPED. UNPACKED holds Debian's dict-gcide, linux-doc-6.1 and
+python3.11-doc, and DATA the locomo, scifact and cranfield folders. The large workspaces have perturbed vectors.
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psycopg
+
+from _cached_embedder import CachedEmbedder
+from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, questions, write_files
+from bethink import Sensitivity
+from bethink.evaluation import recall_at_k
+from bethink.measuring.sets import read_judged_sets
+
+
+def emptied(url):
+    if url:
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("DROP SCHEMA IF EXISTS bethink CASCADE")
+    return url
+
+
+def evidence_recall(url, conversations, embedder):
+    shares = []
+    for judged in read_judged_sets(conversations):
+        with tempfile.TemporaryDirectory() as scratch, open_engine(scratch, embedder, emptied(url)) as engine:
+            engine.add(judged.folder / "sessions.jsonl")
+            for text, grades in judged.questions:
+                refs = dict.fromkeys(hit.provenance.ref for hit in engine.recall(text).primary)
+                shares.append(recall_at_k(list(refs), set(grades), 10))
+    return statistics.mean(shares)
+
+
+def share_of_exact_top(engine, embedder, asked):
+    with engine._search_parts()[0].view(Sensitivity.SECRET) as view:
+        rows = np.flatnonzero(view.visible)
+        vectors, shares = view.vectors(rows), []
+        for vector in map(embedder.embed_query, asked):
+            shares.append(np.isin(rows[np.argsort(vectors @ vector)[-10:]], view.nearest(vector, 100)[0]).mean())
+    return statistics.mean(shares)
+
+
+def latency(url, files, embedder, asked):
+    with tempfile.TemporaryDirectory() as scratch, open_engine(scratch, embedder, emptied(url)) as engine:
+        start = time.perf_counter()
+        engine.add(files)
+        building = time.perf_counter() - start
+        median_ms(engine.recall, asked)
+        recalling, kept = median_ms(engine.recall, asked), share_of_exact_top(engine, embedder, asked)
+        noting = median_ms(engine.note, asked[:30])
+    return f"add {building:.0f} s, recall {recalling:.0f} ms, note {noting:.0f} ms, {kept:.1%} of the exact top 10"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("url")
+    parser.add_argument("unpacked", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--passages", type=int, nargs="*", default=[10_000, 100_000])
+    args = parser.parse_args()
+    stores = {"embedded": "", "PostgreSQL": args.url}
+    with tempfile.TemporaryDirectory() as scratch:
+        real = CachedEmbedder(Perturbing().model, scratch)
+        for name, url in stores.items():
+            print(f"{name}: evidence recall@10 {evidence_recall(url, args.data / 'locomo', real):.3f}", flush=True)
+        texts = corpus(args.unpacked, 360_000)
+        embedder = perturbing_for(texts)
+        for count in args.passages:
+            files = write_files(random.Random(0).sample(texts, count), Path(scratch, str(count)))
+            for name, url in stores.items():
+                print(f"{name}, {count:,}: {latency(url, files, embedder, questions(args.data))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
