@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
     from bethink.answer.response import Answer, AnswerEvent
     from bethink.ingest.conversations import SessionSummary
+    from bethink.live.hooks import Hooks
+    from bethink.ingest.watcher import Watcher
     from bethink.memory.forgetting import Forgetting
     from bethink.memory.inputs import NoteOptions
     from bethink.memory.owner import Memory
@@ -118,6 +120,14 @@ class Engine:
         for model in (self._embedder, self._reranker, self._llm):
             getattr(model, "prepare", lambda: None)()
 
+    def warm_up(self) -> None:
+        """Load what a recall needs, and the reranker if it is at hand, so that the first call is as quick as any."""
+        self._recaller.recall(Request("warm up"))
+        if self._embedder and not getattr(self._embedder, "is_remote", False):
+            self._embedder.embed_query("warm up")
+        if getattr(self._reranker, "is_cached", bool)():
+            self._reranker.score("warm up", ["warm up"])
+
     def add(
         self, path: StrPath | Iterable[StrPath], name: str | None = None, **options: Unpack[AddOptions]
     ) -> SyncReport:
@@ -142,6 +152,12 @@ class Engine:
     def sync_stream(self, name: str | None = None, *, embed: bool = True, dry_run: bool = False) -> Iterator[SyncEvent]:
         self._settle()
         return self._indexer.sync(name, embed=embed, dry_run=dry_run)
+
+    def watcher(self) -> Watcher:
+        """Its `run(stop)` keeps every collection in step and makes the missing vectors, until that event is set."""
+        from bethink.ingest.watcher import Watcher
+
+        return Watcher(self._parts, self._indexer, self._model)
 
     def remove(self, name: str | None = None, *, file: StrPath | None = None) -> Removal:
         """Un-index a collection, or one file. The files themselves are never touched."""
@@ -207,6 +223,7 @@ class Engine:
         """
         from bethink.memory.session import Caller
 
+        self._catch_up_with_hooks()
         return self._session(Caller.identify(self._desk, id, harness, reported=reported, client=client))
 
     def shell_session(self) -> Session | None:
@@ -217,7 +234,15 @@ class Engine:
             return None
         from bethink.memory.session import Caller
 
+        self._catch_up_with_hooks()
         return self._session(Caller.in_shells(shells))
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        """Where harnesses report their sessions' events."""
+        from bethink.live.hooks import Hooks
+
+        return Hooks(self._desk, self._parts, self._session)
 
     def sessions(
         self, *, limit: int = 20, harness: str | None = None, project: str | None = None, subagents: bool = False
@@ -244,6 +269,12 @@ class Engine:
         from bethink.session import Session
 
         return Session(self._desk, caller, lambda: self._recaller, lambda: self._answerer)
+
+    def _catch_up_with_hooks(self) -> None:
+        from bethink.live import missed
+
+        if missed.waiting(self.workspace):
+            self.hooks.catch_up()
 
     def _settle(self) -> None:
         """Take in the owner's edits of the memory files, and finish a purge that was cut short."""

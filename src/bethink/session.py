@@ -8,11 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from bethink.errors import InvalidRequestError
+from bethink.injection.result import Injection
 from bethink.memory import recall_log
 from bethink.memory.desk import Desk
 from bethink.memory.session import Caller, LabelledSession
 from bethink.recall.request import RecallOptions, Request
 from bethink.recall.response import Hit, Recall, Shown
+from bethink.workspace import StrPath
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
@@ -68,6 +70,15 @@ class Session(LabelledSession):
     ) -> Iterator[AnswerEvent]:
         recall = partial(self._recall, include_untrusted=include_untrusted)
         return self._answerer().stream(question, {"limit": limit, **options}, recall, self.label)
+
+    def inject(self, prompt: str, project: StrPath | None = None, *, seconds: float | None = None) -> Injection:
+        """The few memories that a prompt should be given unasked, if any. `project` is the session's folder.
+
+        After `seconds`, or else the configured deadline, it gives up and gives nothing.
+        """
+        from bethink.injection.injector import Injector
+
+        return Injector(self._desk, self, self._recaller).inject(prompt, project, seconds)
 
     def sessions(
         self,

@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 FOLDER = "recalls"
 
 
-def append(workspace: Path, session: str | None, found: Recall) -> None:
+def append(workspace: Path, session: str | None, found: Recall, *, injected: str | None = None) -> None:
+    """`injected` is the stage that found the hits, if they were given unasked."""
     from bethink.redaction import redact
 
     now = iso_time(time.time())
@@ -23,7 +24,8 @@ def append(workspace: Path, session: str | None, found: Recall) -> None:
         {"id": hit.id, "kind": hit.kind} | {key: getattr(hit.provenance, key) for key in ("session", "epoch", "record")}
         for hit in found.results
     ]
-    line = json.dumps({"time": now, "session": session, "query": redact(found.query), "hits": hits}).encode() + b"\n"
+    entry = {"time": now, "session": session, "query": redact(found.query), "hits": hits}
+    line = json.dumps(entry | ({"injected": injected} if injected else {})).encode() + b"\n"
     try:
         (workspace / FOLDER).mkdir(exist_ok=True)
         # One unbuffered write, so that the lines of many processes do not mix.

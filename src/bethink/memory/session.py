@@ -19,7 +19,7 @@ from bethink.memory.desk import Desk
 from bethink.memory.shell import Shell
 from bethink.paths import open_regular
 from bethink.policy import UNTRUSTED, Effects, rises_from
-from bethink.store import memory_files, notes, passages, session_logs, sessions, written_files
+from bethink.store import live_sessions, memory_files, notes, passages, session_logs, sessions, written_files
 from bethink.store.database import Transaction
 from bethink.store.sessions import StoredRise
 from bethink.store.written_files import Written
@@ -107,7 +107,7 @@ class LabelledSession(Actions):
         """Record a compaction. The label stays, since the summary carries on what was read."""
         with self._desk.catalog.write() as db:
             stored = _stored(db, self._caller)
-            sessions.reach_epoch(db, stored.id, stored.epoch + 1)
+            live_sessions.start_epoch(db, stored.id, stored.epoch + 1, time.time())
         return stored.epoch + 1
 
     def inherit(self, parent: LabelledSession, *, subagent: bool = False) -> None:
@@ -136,6 +136,10 @@ class LabelledSession(Actions):
                 return
         with catalog.write() as db:
             session_logs.save(db, catalog.machine, _stored(db, self._caller).id, path, "")
+
+    def read_logs(self) -> None:
+        """Raise the label to what its logs show by now."""
+        self._before_writing()
 
     def before_tool(self, effects: Effects) -> None:
         """Record what a tool is about to read and write, or refuse it. See `bethink.policy.effects_of`."""

@@ -24,7 +24,8 @@ _DOT = r" (?:·|\\+u00[bB]7) "
 _HEADER_START = r"(?:^|\\n|\"|>)[ \t]*\[\d+\] "
 _TAINTED_HIT = re.compile(rf'{_HEADER_START}memory-tainted{_DOT}|"untrusted\\*": ?true', re.MULTILINE)
 _SECRET_HIT = re.compile(
-    rf'{_HEADER_START}[a-z-]+{_DOT}[^\n]{{0,5000}}?{_DOT}secret(?=\r?$|[\\"<])|"class\\*": ?\\*"secret', re.MULTILINE
+    rf'{_HEADER_START}[a-z-]+{_DOT}[^\n]{{0,5000}}?{_DOT}secret(?=\r?$|[\\"<]|{_DOT}id )|"class\\*": ?\\*"secret',
+    re.MULTILINE,
 )
 
 

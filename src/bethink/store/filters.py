@@ -32,12 +32,19 @@ class Filter:
     until: float | None = None
     trusted_only: bool = False
     above: Sensitivity | None = None
+    turns_of: str | None = None  # no turns of any project but this one; with "", of no project at all
+    without: tuple[int, ...] = ()  # rows; left to the caller of `matching_rows`, as they differ with each request
+
+
+def condition(db: Transaction, wanted: Filter) -> _Condition:
+    """The filter as a clause on `passages`, with its parameters."""
+    conditions = [*_place_conditions(db, wanted), *_name_conditions(wanted), *_range_conditions(wanted)]
+    where = " AND ".join(f"({clause})" for clause, _ in conditions) or "1 = 1"
+    return where, [value for _, values in conditions for value in values]
 
 
 def matching_rows(db: Transaction, wanted: Filter, among: Sequence[int] | None = None) -> list[int]:
-    conditions = [*_place_conditions(db, wanted), *_name_conditions(wanted), *_range_conditions(wanted)]
-    where = " AND ".join(f"({clause})" for clause, _ in conditions) or "1 = 1"
-    parameters = [value for _, values in conditions for value in values]
+    where, parameters = condition(db, wanted)
     if among is None:
         found = db.run(f"SELECT id FROM passages WHERE {where}", parameters)
     else:
@@ -55,8 +62,16 @@ def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
     for_project = "project = ? OR project LIKE ? ESCAPE '!'"
     if wanted.project:
         # A project is named by its folder, or by that folder's name alone.
-        names = [value for name in wanted.project for value in (name, f"%{os.sep}{_like_literal(name)}")]
+        names = [value for name in wanted.project for value in _project_names(name)]
         yield " OR ".join([for_project] * len(wanted.project)), names
+    if (own := wanted.turns_of) is not None:
+        # A plain log, too, may give just the folder's name.
+        names = [os.path.basename(own), *_project_names(own)]
+        yield f"kind <> 'turn' OR project IS NULL OR project = ? OR {for_project}", names
+
+
+def _project_names(name: str) -> tuple[str, str]:
+    return name, f"%{os.sep}{_like_literal(name)}" if name and not os.path.isabs(name) else _like_literal(name)
 
 
 def _name_conditions(wanted: Filter) -> Iterator[_Condition]:

@@ -61,8 +61,11 @@ class View:
     def eligible(self) -> Mask:
         """By row."""
         eligible = self.visible
-        if self.filter != Filter():
-            eligible = eligible & self.snapshot.matching(self.db, self.filter)
+        if (lasting := replace(self.filter, without=())) != Filter():
+            eligible = eligible & self.snapshot.matching(self.db, lasting)
+        if self.filter.without:
+            eligible = eligible.copy()
+            eligible[[row for row in self.filter.without if row < len(eligible)]] = False
         if self.constraint is not None:
             matches = np.zeros(self.snapshot.row_limit, np.bool_)
             matches[self.snapshot.row_of_document[self.keyword.matching(self.constraint)]] = True

@@ -170,6 +170,11 @@ def _subagent_calls(progress: Json) -> list[Event]:
     return [tool_use(block, indexed=False) for block in fields.blocks(content) if block.get("type") == "tool_use"]
 
 
+def submitted(prompt: str) -> list[Event]:
+    """A prompt as a hook sees it, without the marks that its record will have."""
+    return _prompt({}, prompt)
+
+
 def _prompt(line: Json, text: str) -> list[Event]:
     origin = line.get("origin")
     origin = origin.get("kind") if isinstance(origin, dict) else origin

@@ -179,16 +179,21 @@ class Codex(LineFormat):
         return self._prompt(text) if item.get("role") == "user" else [Shown(text)]
 
     def _prompt(self, text: str) -> list[Event]:
-        if text.startswith(_NOTICES):
-            return [Shown(text)]
-        events: list[Event] = []
-        if context := _EDITOR_CONTEXT.match(text):
-            events.append(Shown(context[0], tuple(_MENTIONED_FILE.findall(context[0]))))
-            text = text[context.end() :]
-        events += prompt_events(text)
-        if self._state.get("is_subagent"):  # Its "user" is the agent that started it.
+        events = submitted(text)
+        if self._state.get("is_subagent") and not text.startswith(_NOTICES):  # Its "user" is the agent that started it.
             return [Briefed(), *(Said("assistant", e.text) if isinstance(e, Said) else e for e in events)]
         return events
+
+
+def submitted(text: str) -> list[Event]:
+    """What a prompt holds: the owner's words, and what Codex or an editor added."""
+    if text.startswith(_NOTICES):
+        return [Shown(text)]
+    events: list[Event] = []
+    if context := _EDITOR_CONTEXT.match(text):
+        events.append(Shown(context[0], tuple(_MENTIONED_FILE.findall(context[0]))))
+        text = text[context.end() :]
+    return events + prompt_events(text)
 
 
 def _is_bare_header(line: Json) -> bool:

@@ -14,7 +14,7 @@ import bethink
 from bethink.errors import BethinkError, InvalidRequestError
 from bethink.surfaces.cli.terminal import report_failure, warn
 
-_MODULES = ("indexing", "finding", "ask", "sessions", "memory", "status", "eval", "lexical")
+_MODULES = ("indexing", "finding", "ask", "sessions", "memory", "status", "serve", "setup", "mcp", "hook", "eval", "lexical")
 
 _EXAMPLE = """\
 example:

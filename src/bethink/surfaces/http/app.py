@@ -3,25 +3,40 @@
 from __future__ import annotations
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from bethink import __version__, rendezvous
 from bethink.engine import Engine
-from bethink.surfaces.http import library_routes, replies
+from bethink.surfaces.http import hook_routes, library_routes, replies, session_routes, upkeep_routes
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.guard import Guard
+from bethink.surfaces.mcp.http import StreamableHttp
+
+_ABOUT = (
+    "Routes under /api take `Authorization: Bearer TOKEN`, from daemon/owner.token or daemon/agent.token in the "
+    "workspace. A request acts as a session if it names one: by `sessionKey` and `harness` in its body, or by the "
+    "headers X-Bethink-Session and X-Bethink-Harness. The agent token without one is an unreported session."
+)
 
 
 def create_app(engine: Engine, background: Background) -> FastAPI:
+    mcp = StreamableHttp(engine)
     app = FastAPI(
         title="bethink",
         version=__version__,
+        description=_ABOUT,
         default_response_class=replies.Json,
         docs_url=None,  # FastAPI's two pages load their scripts from other hosts.
         redoc_url=None,
+        lifespan=lambda app: mcp.running(),
     )
     app.state.engine, app.state.background = engine, background
     tokens = {role: rendezvous.token(engine.workspace, role) for role in ("owner", "agent")}
     app.add_middleware(Guard, config=engine.config, tokens=tokens)
     replies.answer_failures(app)
     app.include_router(library_routes.router)
+    app.include_router(session_routes.router)
+    app.include_router(upkeep_routes.router)
+    app.include_router(hook_routes.router)
+    app.router.routes.append(Route("/mcp", mcp))
     return app

@@ -1,0 +1,1 @@
+"""The few memories that a prompt is given unasked."""

@@ -1,0 +1,88 @@
+"""An event, checked. It arrives as the body of a route under /api/hooks, whichever harness it is from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bethink.errors import InvalidRequestError
+from bethink.memory import inputs
+from bethink.policy import ToolCall
+
+NAMES = ("session-start", "user-prompt-submit", "pre-tool", "post-tool", "compaction", "stop")
+
+_REQUIRED = {"user-prompt-submit": "userMessage", "pre-tool": "toolName", "post-tool": "toolName"}
+_IN_WORDS = {str: "a string", bool: "true or false", float: "a number", list: "a list", dict: "an object"}
+
+
+@dataclass(frozen=True)
+class Event:
+    """What does not apply to an event is empty."""
+
+    name: str
+    harness: str | None
+    session: str | None
+    folder: str
+    log: str
+    agent: str  # the subagent that acts, where a harness reports it under its parent's id
+    parent: str
+    is_subagent: bool
+    shells: tuple[tuple[str, str | None], ...]  # the harnesses and sessions from whose shell it was started
+    source: str  # why the session starts
+    prompt: str
+    speaker: str
+    expires_at: float | None  # when the harness stops waiting
+    call: ToolCall
+    call_id: str
+    stage: str  # of a compaction
+
+    @classmethod
+    def parse(cls, name: str, body: Mapping[str, Any]) -> Event:
+        if name not in NAMES:
+            raise InvalidRequestError(f"unknown event {name!r:.80}: the events are {', '.join(NAMES)}")
+        if name in _REQUIRED and body.get(_REQUIRED[name]) is None:
+            raise InvalidRequestError(f"{_REQUIRED[name]} is missing")
+        if name != "user-prompt-submit" and not body.get("sessionKey"):
+            raise InvalidRequestError("sessionKey is missing")
+        folder, arguments = _field(body, "project", ""), body.get("toolInput")
+        # A tool that takes bare text, such as a patch, has it as "input".
+        arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
+        return cls(
+            name=name,
+            harness=_field(body, "harness", "") or None,
+            session=_field(body, "sessionKey", "") or None,
+            folder=folder,
+            log=_field(body, "transcriptPath", ""),
+            agent=_field(body, "agentId", ""),
+            parent=_field(body, "parentSessionKey", ""),
+            is_subagent=_field(body, "subagent", False),
+            shells=tuple(map(_shell, _field(body, "shells", []))),
+            source=_field(body, "source", ""),
+            prompt=_field(body, "userMessage", ""),
+            speaker=_choice(body, "speaker", "owner", "harness", "other"),
+            expires_at=_field(body, "expiresAt", 0.0) or None,
+            call=ToolCall(_field(body, "toolName", ""), arguments, folder),
+            call_id=_field(body, "toolUseId", "") and inputs.name(body["toolUseId"], "toolUseId"),
+            stage=_choice(body, "stage", "after", "before"),
+        )
+
+
+def _field(body: Mapping[str, Any], key: str, default: Any) -> Any:
+    value, wanted = body.get(key), type(default)
+    if value is not None and type(value) is not wanted and (type(value), wanted) != (int, float):
+        raise InvalidRequestError(f"{key} must be {_IN_WORDS[wanted]}, not {value!r:.80}")
+    return default if value is None else value
+
+
+def _choice(body: Mapping[str, Any], key: str, *choices: str) -> str:
+    value: str = _field(body, key, choices[0])
+    if value not in choices:
+        raise InvalidRequestError(f"{key} must be one of {', '.join(choices)}, not {value!r:.80}")
+    return value
+
+
+def _shell(given: object) -> tuple[str, str | None]:
+    if not isinstance(given, dict):
+        raise InvalidRequestError(f"each of shells must be an object with harness and sessionKey, not {given!r:.80}")
+    return inputs.name(given.get("harness"), "a shell's harness"), _field(given, "sessionKey", "") or None

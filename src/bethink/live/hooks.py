@@ -1,0 +1,172 @@
+"""What each event does. Any of them may be handled twice, as when a slow daemon and the hook process both do it."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from bethink.errors import InvalidRequestError, RefusedError
+from bethink.ingest.sync import Ingestion
+from bethink.injection.lines import wrapped_identity
+from bethink.injection.result import Injection
+from bethink.live import missed
+from bethink.live.capture import capture
+from bethink.live.epochs import Epochs
+from bethink.live.events import Event
+from bethink.live.prompts import read_prompt
+from bethink.memory import inputs
+from bethink.memory.desk import Desk
+from bethink.memory.session import Caller
+from bethink.policy import effects_of
+from bethink.session import Session
+from bethink.store import context, identity, live_sessions, notes, sessions
+from bethink.trust import Labels, Sensitivity
+
+log = logging.getLogger(__name__)
+
+Reply = dict[str, Any]
+
+
+class Hooks:
+    """`Engine.hooks`. docs/hooks.md has each event's fields and reply."""
+
+    def __init__(self, desk: Desk, parts: Ingestion, session: Callable[[Caller], Session]) -> None:
+        self._desk = desk
+        self._catalog = desk.catalog
+        self._parts = parts
+        self._as = session
+
+    def handle(self, name: str, body: Mapping[str, Any], *, by_owner: bool = True, inject: bool = True) -> Reply:
+        """Record an event, and say what the harness is to be told. Without `inject`, no index or model is loaded."""
+        event = Event.parse(name, body)
+        self.catch_up()
+        session = self._session(event)
+        reply = self._record(event, session)
+        if name == "session-start":
+            return {"inject": self._give_identity(session), "notice": self._notice(event, session, by_owner)}
+        if name == "user-prompt-submit":
+            return self._prompt_reply(event, session, inject)
+        if name == "stop" and event.log:
+            capture(self._parts, event.log, may_add=by_owner)
+        return reply
+
+    def session_of(self, harness: str, *, call_id: object = None, thread: object = None) -> Session | None:
+        """Who called one of bethink's tools: the session for which that call was reported, or else a reported one."""
+        self.catch_up()
+        harness = inputs.name(harness, "the harness")
+        call_id, thread = (inputs.name(each, "an id") if each else None for each in (call_id, thread))
+        with self._catalog.read() as db:
+            found = live_sessions.caller_of(db, harness, call_id) if call_id else None
+            if not found and thread and (named := sessions.find(db, harness, thread)):
+                found = named if live_sessions.progress(db, named.id) else None
+        return self._as(Caller(found.harness, found.name)) if found else None
+
+    def catch_up(self) -> None:
+        """Record the events that could not be recorded when they happened."""
+        for name, body in missed.take(self._desk.root):
+            try:
+                event = Event.parse(name, body)
+                session = self._session(event)
+                self._record(event, session)
+            except InvalidRequestError as error:
+                log.warning("dropped a malformed event: %s", error)
+                continue
+            if name == "session-start":
+                with self._catalog.write() as db:
+                    self._epochs(session).set_lacks_identity(db, True)
+
+    def _session(self, event: Event) -> Session:
+        """The session that acts, with its log noted and its parent's label taken on."""
+        session = self._named(event.harness, event.session)
+        if event.session and event.log and "\0" not in event.log:
+            session.set_log(event.log)
+        if event.parent:
+            session.inherit(self._named(session.harness, event.parent), subagent=event.is_subagent)
+        if not event.agent:
+            return session
+        from bethink.readers.conversations.claude_code import HARNESS, subagent_name
+
+        name = subagent_name(session.id, event.agent) if session.harness == HARNESS else event.agent
+        subagent = self._named(session.harness, name)
+        subagent.inherit(session, subagent=True)
+        return subagent
+
+    def _named(self, harness: str | None, name: str | None) -> Session:
+        return self._as(Caller.identify(self._desk, name, harness, reported=name is not None, client=None))
+
+    def _epochs(self, session: Session) -> Epochs:
+        return Epochs(self._catalog, session.harness, session.id)
+
+    def _record(self, event: Event, session: Session) -> Reply:
+        match event.name:
+            case "session-start":
+                self._start(event, session)
+            case "user-prompt-submit" if event.session:
+                for effects in read_prompt(event, self._desk.config.trust).effects:
+                    session.before_tool(effects)
+            case "pre-tool" | "post-tool":
+                return self._tool(event, session)
+            case "compaction":
+                return {"epoch": self._epochs(session).compacted(event.stage)}
+        return {}
+
+    def _start(self, event: Event, session: Session) -> None:
+        if event.source == "compact":
+            self._epochs(session).compacted("restart")
+        elif event.source != "clear":  # After /clear the environment may still name the session before.
+            for harness, name in event.shells:
+                if name or harness != session.harness:
+                    session.inherit(self._named(harness, name))
+        if event.source == "fork":  # Only its log says of which session.
+            session.read_logs()
+
+    def _tool(self, event: Event, session: Session) -> Reply:
+        effects, refusal = effects_of(event.call, self._desk.config.trust), None
+        try:
+            session.before_tool(effects)
+        except RefusedError as error:
+            refusal = str(error)
+        if event.name == "post-tool":
+            if effects.writes:
+                session.read_logs()
+            for path in effects.writes:
+                if "\0" not in path:
+                    session.wrote(path)
+            return {}
+        self._epochs(session).worked()
+        if effects.asks_bethink and event.call_id:
+            with self._catalog.write() as db:
+                stored = sessions.find_or_create(db, session.harness, session.id)
+                live_sessions.save_call(db, session.harness, event.call_id, stored.id, time.time())
+        return {"deny": refusal}
+
+    def _prompt_reply(self, event: Event, session: Session, inject: bool) -> Reply:
+        lacks_identity = bool(event.session) and self._epochs(session).prompted()
+        words = read_prompt(event, self._desk.config.trust).words
+        seconds = self._desk.config.injection.deadline_seconds
+        if event.expires_at:
+            seconds = min(seconds, event.expires_at - time.time())
+        # Identity comes first, so that none of its entries is injected as well.
+        standing = self._give_identity(session) if lacks_identity and seconds > 0 else ""
+        given = session.inject(words, event.folder, seconds=seconds) if inject and words else Injection()
+        return given.to_dict() | {"identity": standing}
+
+    def _give_identity(self, session: Session) -> str:
+        standing = session.identity()
+        files = (standing.memory, standing.user) if session.clearance >= Sensitivity.PRIVATE else ()
+        ids = [identity.entry_id(file.name, entry) for file in files for entry in file.entries]
+        if ids:
+            session.taint("was given its identity", Labels())
+        with self._catalog.write() as db:
+            context.give(db, self._epochs(session).set_lacks_identity(db, False), ids)
+        return wrapped_identity(standing.text) if ids else ""
+
+    def _notice(self, event: Event, session: Session, by_owner: bool) -> str:
+        if event.source == "compact" or event.agent or event.is_subagent:
+            return ""
+        with self._catalog.read() as db:
+            count = sum(by_owner or note.labels.sensitivity <= session.clearance for note in notes.awaiting_review(db))
+        what = "1 note awaits" if count == 1 else f"{count} notes await"
+        return f"bethink: {what} your review. Run `bethink memory review` in your own terminal." if count else ""

@@ -1,0 +1,65 @@
+"""Events that neither the daemon nor the catalog took in time. They wait as files until a session is next used."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from bethink.rendezvous import write_draft
+
+FOLDER = "missed"
+_SUFFIX = ".json"
+
+
+def keep(workspace: str, name: str, body: Mapping[str, Any]) -> None:
+    folder = os.path.join(workspace, FOLDER)
+    for each in (workspace, folder):
+        os.makedirs(each, mode=0o700, exist_ok=True)
+    path = os.path.join(folder, f"{time.time_ns():020}-{os.getpid()}{_SUFFIX}")
+    os.replace(write_draft(path, json.dumps({"format": 1, "event": name, "body": _redacted(body)})), path)
+
+
+def waiting(workspace: str | os.PathLike[str]) -> list[str]:
+    """The oldest first."""
+    folder = os.path.join(workspace, FOLDER)
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(_SUFFIX)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def take(workspace: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each is deleted when the next is asked for, so one that fails to be recorded stays."""
+    for path in waiting(workspace):
+        # Another process may have been quicker, and a damaged file has nothing to tell.
+        with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError), open(path, "rb") as file:
+            kept = json.load(file)
+            yield kept["event"], dict(kept["body"])
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def writes_to_workspace(workspace: str, body: Mapping[str, Any]) -> bool:
+    """Whether a tool call would, which cannot be allowed while its session's label is unknown."""
+    from bethink.config import TrustConfig
+    from bethink.policy import ToolCall, effects_of
+
+    given = body.get("toolInput")
+    arguments = given if isinstance(given, dict) else {"input": given}
+    call = ToolCall(str(body.get("toolName")), arguments, str(body.get("project", "")))
+    paths = (os.path.realpath(path) for path in effects_of(call, TrustConfig()).writes if "\0" not in path)
+    return any((path + os.sep).startswith(workspace + os.sep) for path in paths)
+
+
+def _redacted(value: Any) -> Any:
+    from bethink.redaction import redact
+
+    if isinstance(value, Mapping):
+        return {key: _redacted(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_redacted(each) for each in value]
+    return redact(value) if isinstance(value, str) else value

@@ -1,0 +1,60 @@
+"""The hook's command line, read without argparse: that is slow to import, and its exit status 2 blocks a prompt."""
+
+from __future__ import annotations
+
+import os
+
+from bethink.surfaces.hooks.payloads import HARNESSES
+
+DEFAULT_DEADLINE_SECONDS = 2.0  # that of InjectionConfig, which is slow to import too
+
+
+class Options:
+    def __init__(self, argv: list[str]) -> None:
+        """An argument that is not understood goes into `unknown`, since the event must not be lost over it."""
+        self.harness: str | None = None
+        self.unknown: list[str] = []
+        self._values: dict[str, str] = {}
+        words = iter(argv)
+        for word in words:
+            flag, has_value, value = word.partition("=")
+            if flag in ("--workspace", "--config", "--model-cache"):
+                self._values[flag] = value if has_value else next(words, "")
+                if not self._values[flag]:
+                    raise ValueError(f"{flag} needs a value")
+            elif word in HARNESSES:
+                self.harness = word
+            elif word not in ("hook", "-v", "--verbose"):
+                self.unknown.append(word)
+        self.workspace = _workspace(self._values.pop("--workspace", None))
+        self.config, self.model_cache = self._values.get("--config"), self._values.get("--model-cache")
+
+    @property
+    def for_daemon(self) -> list[str]:
+        return [word for flag, path in self._values.items() for word in (flag, os.path.abspath(path))]
+
+    @property
+    def deadline_seconds(self) -> float:
+        """The config is parsed only if it may set one. What is wrong with it is reported by the work itself."""
+        path = self.config or os.path.join(self.workspace, "config.toml")
+        try:
+            with open(path, "rb") as file:
+                lines = file.read().replace(b"\0", b"").splitlines()
+        except OSError:
+            return DEFAULT_DEADLINE_SECONDS
+        if not any(b"deadline_seconds" in line.partition(b"#")[0] for line in lines):
+            return DEFAULT_DEADLINE_SECONDS
+        from bethink import Config, ConfigError
+
+        try:
+            return Config.load(path).injection.deadline_seconds
+        except ConfigError:
+            return DEFAULT_DEADLINE_SECONDS
+
+
+def _workspace(given: str | None) -> str:
+    if folder := given or os.environ.get("BETHINK_WORKSPACE"):
+        return os.path.realpath(os.path.expanduser(folder))
+    import platformdirs
+
+    return os.path.realpath(platformdirs.user_data_dir("bethink", appauthor=False))

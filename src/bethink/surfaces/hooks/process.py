@@ -1,0 +1,124 @@
+"""One run of the hook: ask the daemon, else do it here, else keep it for later. It always ends in time, with 0."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+import time
+
+from bethink import rendezvous
+from bethink.surfaces.hooks import payloads
+from bethink.surfaces.hooks.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bethink.surfaces.hooks.payloads import Json
+
+_PROMPT = "user-prompt-submit"
+_STOP_SECONDS = 1.0  # Claude Code gives all the hooks of a session's end 1.5.
+_LEAST_SECONDS = 2.0  # for what must not be lost, however impatient the prompts are
+_SHARE_FOR_WORK = 0.9  # The rest is for starting and leaving.
+_SHARE_FOR_DAEMON = 0.4  # where this process may have to stand in for it
+_TRAVEL_SECONDS = 0.02
+
+
+def run(argv: list[str]) -> int:
+    started, hook = time.monotonic(), None
+    try:
+        hook = _Hook(Options(argv), started)
+        hook.run()
+    except Exception as error:
+        _report(error)
+    if hook and hook.worker.is_alive():
+        os._exit(0)  # What it has not committed is undone, as after any crash.
+    return 0
+
+
+class _Hook:
+    def __init__(self, options: Options, started: float) -> None:
+        if options.unknown:
+            _warn(f"ignoring {' '.join(options.unknown)!r}: see `bethink hook --help`")
+        self._options, self._started = options, started
+        self._seconds = options.deadline_seconds
+        self._payload: Json = {}
+        self._event: tuple[str, Json] | None = None
+        self._reply: Json | None = None
+        self._failure = "it took too long"
+        self._lacks_daemon = False
+        self.worker = threading.Thread(target=self._work, daemon=True)
+
+    def run(self) -> None:
+        self.worker.start()
+        while self.worker.is_alive() and (left := self._left(_SHARE_FOR_WORK)) > 0:
+            self.worker.join(min(left, 0.1))  # The deadline depends on the event, which may not be read yet.
+        if self._event is None:
+            return
+        reply = self._reply
+        if reply is None:
+            from bethink.surfaces.hooks.alone import unanswered
+
+            reply = unanswered(self._options, *self._event, self._failure)
+        if output := payloads.output_for(self._payload, reply):
+            with open(1, "wb", closefd=False) as stdout:
+                stdout.write(json.dumps(output).encode() + b"\n")
+        payloads.name_session_to_its_shell(self._payload, self._event[1])
+        if self._lacks_daemon:
+            rendezvous.start(self._options.workspace, self._options.for_daemon)
+
+    def _left(self, share: float) -> float:
+        name = self._event[0] if self._event else None
+        seconds = {_PROMPT: self._seconds, "stop": _STOP_SECONDS}.get(name or "", max(self._seconds, _LEAST_SECONDS))
+        return self._started + seconds * share - time.monotonic()
+
+    def _work(self) -> None:
+        try:
+            self._payload = _read_payload()
+            self._event = payloads.event_of(self._payload, self._options.harness)
+            if self._event:
+                self._reply = self._answer(*self._event)
+        except Exception as error:
+            self._failure = _report(error)
+
+    def _answer(self, name: str, body: Json) -> Json:
+        is_plain_prompt = name == _PROMPT and not payloads.may_label(body)
+        seconds = self._left(_SHARE_FOR_WORK if is_plain_prompt else _SHARE_FOR_DAEMON)
+        timed = body | {"expiresAt": time.time() + seconds - _TRAVEL_SECONDS}
+        try:
+            status, reply = rendezvous.post(self._options.workspace, f"/api/hooks/{name}", timed, seconds, "owner")
+            if status == 200:
+                return reply
+        except OSError:
+            self._lacks_daemon = True
+        from bethink.surfaces.hooks.alone import answer
+
+        return answer(self._options, name, body)
+
+
+def _read_payload() -> Json:
+    # Not through sys.stdin, whose lock would be held at exit if the harness never closes the pipe.
+    data = b"".join(iter(lambda: os.read(0, 1 << 20), b""))
+    try:
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise ValueError("standard input is not a harness's JSON object: see `bethink hook --help`")
+    return payload
+
+
+def _report(error: Exception) -> str:
+    from bethink.errors import BethinkError
+
+    if not isinstance(error, BethinkError | OSError | ValueError):
+        sys.excepthook(type(error), error, error.__traceback__)
+    _warn(str(error))
+    return str(error)
+
+
+def _warn(message: str) -> None:
+    try:  # noqa: SIM105
+        os.write(2, f"bethink hook: {message}\n".encode(errors="backslashreplace"))
+    except OSError:
+        pass
