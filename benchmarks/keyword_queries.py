@@ -1,7 +1,8 @@
 """Build cost and the speed of several kinds of query, beside tantivy: one thread, one run.
 
-usage: keyword_queries.py UNPACKED QUERIES.jsonl... [--copies N]
-UNPACKED is described in _debian.py. Each QUERIES file has a "text" on every line. With --copies the corpus is repeated.
+usage: keyword_queries.py UNPACKED QUERIES.jsonl... [--copies N] [--alone]
+UNPACKED is described in _debian.py. Each QUERIES file has a "text" on every line. --copies repeats the corpus, and
+--alone leaves tantivy out.
 """
 
 import argparse
@@ -92,8 +93,9 @@ def compare(label, engines, queries, top_k=10, count=False, fetch=False):
             start = time.process_time()
             hits[engine] = sum(len(engine.search(query, top_k, count, fetch)) for query in queries)
             best[engine] = min(best[engine], (time.process_time() - start) / len(queries) * 1e3)
-    ours, theirs = best.values()
-    print(f"{label:26} {ours:7.3f} ms {theirs:7.3f} ms {theirs / ours:5.2f}x   hits {list(hits.values())}")
+    ours, *peers = best.values()
+    beside = "".join(f"; tantivy {theirs:.3f} ms, {theirs / ours:.2f}x" for theirs in peers)
+    print(f"{label:26} {ours:.3f} ms{beside}; hits {list(hits.values())}")
 
 
 def peak_megabytes():
@@ -116,13 +118,14 @@ def main():
     parser.add_argument("unpacked")
     parser.add_argument("queries", type=Path, nargs="+")
     parser.add_argument("--copies", type=int, default=1)
+    parser.add_argument("--alone", action="store_true")
     args = parser.parse_args()
+    kinds = [Bethink] if args.alone else [Bethink, Tantivy]
     corpus, ors = paragraphs(args.unpacked), list(questions(args.queries))
     texts, pairs = corpus * args.copies, word_pairs(corpus, len(ors))
     print(f"{len(texts)} passages, {len(ors)} queries of each kind, {kernel_name()} kernel, CPU time")
     with tempfile.TemporaryDirectory() as scratch:
-        engines = [build(kind, Path(scratch, kind.__name__), texts) for kind in (Bethink, Tantivy)]
-        print(f"{'':26} {'bethink':>10} {'tantivy':>10}")
+        engines = [build(kind, Path(scratch, kind.__name__), texts) for kind in kinds]
         compare("OR, top 10", engines, ors)
         compare("OR, top 100", engines, ors, top_k=100)
         compare("OR, counting all matches", engines, ors, count=True)

@@ -34,7 +34,7 @@ class QueryToken(NamedTuple):
 OPERATORS = {"and": TokenKind.AND, "or": TokenKind.OR, "not": TokenKind.NOT}
 
 _SIGNS = {":": TokenKind.COLON, "-": TokenKind.MINUS, "(": TokenKind.LPAREN, ")": TokenKind.RPAREN}
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[":()]|-(?=[^\s)])|[^\s":()]+', re.DOTALL)
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[":()]|-(?=[^\s)])|[^\s":()]+', re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\])')
 
 

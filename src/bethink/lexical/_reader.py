@@ -28,7 +28,7 @@ from bethink.lexical._segment import Segment
 from bethink.lexical._snapshot import LiveSegment, Mask, Snapshot
 
 # No syntax, and no capital that could begin a part of a word: each word is one term.
-_only_plain_words = re.compile(r"(?:[A-Z]?+[a-z0-9]*+(?: |\Z))++").fullmatch
+_only_plain_words = re.compile(r"(?:[A-Z]?[a-z0-9]* )*[A-Z]?[a-z0-9]*").fullmatch
 
 
 def open_reader(lease: Lease) -> "IndexReader":

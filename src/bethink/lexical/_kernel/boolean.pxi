@@ -4,17 +4,6 @@ cdef enum:  # In postings that could be read through in the same time.
     SEEK_COST = 16
     CLEARING_COST = 128
 
-cdef extern from *:
-    """
-    #ifdef _MSC_VER
-    #include <intrin.h>
-    static inline int lowest_bit(unsigned long long x) { unsigned long i; _BitScanForward64(&i, x); return i; }
-    #else
-    #define lowest_bit __builtin_ctzll
-    #endif
-    """
-    int lowest_bit(uint64_t) nogil
-
 
 cdef void evaluate(Cursor* cursor, Node* node, const Matches* wanted, Matches* found, Level* level) noexcept nogil:
     """Fill `found`, by document. `wanted` is another list, or NULL for all; `level` and those after it are free."""

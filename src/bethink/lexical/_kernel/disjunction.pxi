@@ -24,7 +24,7 @@ cdef int by_ceiling(const void* a, const void* b) noexcept nogil:
 
 cdef void collect_any(Cursor* cursor, Node** terms, Level* level, Collector* best) noexcept nogil:
     cdef Py_ssize_t i, count = 0, weak = 0
-    cdef double all_ceilings = 0, weak_ceilings = 0
+    cdef double floor, all_ceilings = 0, weak_ceilings = 0
     cdef uint32_t start = 0
     for i in range(cursor.node_count):
         if cursor.nodes[i].kind == TERM and cursor.nodes[i].low < cursor.nodes[i].high:
@@ -35,16 +35,19 @@ cdef void collect_any(Cursor* cursor, Node** terms, Level* level, Collector* bes
     qsort(terms, count, sizeof(Node*), by_ceiling)
     if best.counting and count:
         best.total += count_union(cursor, terms, count, level.marks, best)
-    while start < cursor.size and all_ceilings > threshold(best):
-        while weak < count and weak_ceilings + terms[weak].ceiling <= WEAK_SHARE * threshold(best):
+    while count and start < cursor.size and all_ceilings > threshold(best):
+        while weak < count - 1 and weak_ceilings + terms[weak].ceiling <= WEAK_SHARE * threshold(best):
             weak_ceilings += terms[weak].ceiling
             weak += 1
         start += WINDOW
         level.own.count = 0
-        for i in range(count - 1, weak - 1, -1):
-            sum_window(terms[i], start, level.sums, threshold(best) - weak_ceilings, &level.own)
+        floor = threshold(best) - weak_ceilings
+        for i in range(count - 1, weak, -1):
+            sum_window(terms[i], start, level.sums, floor, &level.own, False)
+        sum_window(terms[weak], start, level.sums, floor, &level.own, True)
         finish_candidates(cursor, &level.own, level.sums, terms, weak, weak_ceilings, best)
-        for i in range(weak, count):
+        terms[weak].low = terms[weak].at
+        for i in range(weak + 1, count):
             clear_window(terms[i], level.sums)
 
 
@@ -65,8 +68,12 @@ cdef uint32_t count_union(Cursor* cursor, Node** terms, Py_ssize_t count, uint8_
     return total
 
 
-cdef inline void sum_window(Node* term, uint32_t end, double* sums, double floor, Matches* candidates) noexcept nogil:
-    """Add the term's postings below document `end` to the sums, and note each document as it passes the floor."""
+cdef inline void sum_window(Node* term, uint32_t end, double* sums, double floor, Matches* candidates,
+                            bint is_last) noexcept nogil:
+    """Add the term's postings below document `end` to the sums, and note each document as it passes the floor.
+
+    The last term is the weakest and so the longest. It stores only sums that pass, and leaves no others to clear.
+    """
     cdef const uint16_t* docs = term.field.docs
     cdef const void* codes = term.field.codes
     cdef const double* saturations = term.field.saturations
@@ -80,7 +87,8 @@ cdef inline void sum_window(Node* term, uint32_t end, double* sums, double floor
         code = (<uint32_t*>codes)[i] if wide else (<uint16_t*>codes)[i]
         before = sums[doc & mask]
         after = before + rounded(weight * saturations[min(code, last_code)])
-        sums[doc & mask] = after
+        if not is_last or after > floor:
+            sums[doc & mask] = after
         if after > floor:  # Sums only grow, so each is noted once at most and the list cannot overflow.
             candidates.docs[count] = doc
             count += before <= floor
@@ -95,7 +103,7 @@ cdef inline void clear_window(Node* term, double* sums) noexcept nogil:
     term.low = term.at
 
 
-cdef inline void finish_candidates(Cursor* cursor, const Matches* candidates, const double* sums, Node** terms,
+cdef inline void finish_candidates(Cursor* cursor, const Matches* candidates, double* sums, Node** terms,
                                    Py_ssize_t weak, double weak_ceilings, Collector* best) noexcept nogil:
     cdef uint32_t i, doc, at
     cdef Py_ssize_t j
@@ -104,6 +112,7 @@ cdef inline void finish_candidates(Cursor* cursor, const Matches* candidates, co
     for i in range(candidates.count):
         doc = candidates.docs[i]
         score, reach = sums[doc & (WINDOW - 1)], weak_ceilings
+        sums[doc & (WINDOW - 1)] = 0
         if not is_eligible(best, cursor, doc):
             continue
         for j in range(weak - 1, -1, -1):

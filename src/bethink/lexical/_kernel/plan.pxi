@@ -1,5 +1,8 @@
 # A query as an array of nodes with their weights, and a cursor that takes them through the snapshot chunk by chunk.
 
+cdef enum:
+    PREFETCHED_POSTINGS = 256
+
 cdef enum Kind:
     NOTHING, EVERYTHING, TERM, PHRASE, BOOLEAN
 
@@ -39,6 +42,15 @@ cdef struct Cursor:
 cdef dict ROLES = {Occur.MUST: MUST, Occur.MUST_NOT: MUST_NOT, Occur.SHOULD: SHOULD}
 
 
+cdef inline void prefetch_run(const Node* term) noexcept nogil:
+    """Ask for the beginning of each term's run at once; met in turn, each would be a wait for memory."""
+    cdef size_t i
+    prefetch(term.field.block_codes + term.low // BLOCK)
+    for i in range(term.low, term.low + min(term.high - term.low, <uint32_t>PREFETCHED_POSTINGS), 32):
+        prefetch(term.field.docs + i)
+        prefetch(<uint16_t*>term.field.codes + (i << term.field.wide_codes))
+
+
 cdef bint next_chunk(Cursor* cursor) noexcept nogil:
     cursor.start += cursor.size
     if cursor.part < cursor.part_count and cursor.start >= cursor.parts[cursor.part].max_doc:
@@ -60,6 +72,7 @@ cdef bint next_chunk(Cursor* cursor) noexcept nogil:
             if runs.next < runs.end and node.field.run_chunks[runs.next] == cursor.start // CHUNK:
                 run_bounds(node.field, runs.next, &node.low, &node.high)
                 runs.next += 1
+                prefetch_run(node)
     return True
 
 

@@ -25,6 +25,21 @@ cdef double K1 = _postings.K1
 cdef double B = _postings.B
 
 
+cdef extern from *:
+    """
+    #ifdef _MSC_VER
+    #include <intrin.h>
+    static inline int lowest_bit(unsigned long long x) { unsigned long i; _BitScanForward64(&i, x); return i; }
+    #define prefetch(address) ((void)0)
+    #else
+    #define lowest_bit __builtin_ctzll
+    #define prefetch __builtin_prefetch
+    #endif
+    """
+    int lowest_bit(uint64_t) nogil
+    void prefetch(const void*) nogil
+
+
 cdef void* allocate(size_t count, size_t size) except NULL:
     cdef void* memory = calloc(count + 1, size)
     if memory == NULL:
@@ -54,7 +69,7 @@ cdef class Searcher:
         result = np.zeros((plan.size - 1, len(docs)), np.int32)
         cdef int32_t[:, ::1] freqs = result
         cdef Py_ssize_t i, row, done = 0, first
-        cdef uint32_t at
+        cdef uint32_t at, doc
         cdef Node* node
         with nogil:
             while next_chunk(&plan.cursor):
@@ -68,7 +83,8 @@ cdef class Searcher:
                         at = seek(node.field.docs, at, node.high, docs[i] - plan.cursor.base)
                         if at == node.high:
                             break
-                        if node.field.docs[at] == docs[i] - plan.cursor.base and is_live(&plan.cursor, node.field.docs[at]):
+                        doc = node.field.docs[at]
+                        if doc == docs[i] - plan.cursor.base and is_live(&plan.cursor, doc):
                             freqs[row, i] = node.field.code_freqs[code_at(node.field, at)]
         plan.raise_damage()
         return result
