@@ -7,13 +7,16 @@ __version__ = "0.1.0"
 # A name's module loads on first use, so that `import bethink` costs a hook nothing. Not even `typing` is imported.
 _PUBLIC = {
     "answer.response": "Answer AnswerEvent AnswerFinished AnswerStarted AnswerText Citation Mention",
+    "client.client": "Client",
     "config": "Config",
     "engine": "Engine",
-    "errors": "BethinkError ConfigError FormatVersionError InvalidRequestError LimitError ModelError NotFoundError "
-    "RefusedError StorageError UnreadableFileError",
+    "errors": "BethinkError ConfigError DaemonError FormatVersionError InvalidRequestError LimitError ModelError "
+    "NotFoundError RefusedError StorageError UnreadableFileError",
     "ingest.chunker": "Chunker",
     "ingest.conversations": "SessionSummary",
     "ingest.events": "FileIndexed FileRemoved FileSkipped Progress Removal SyncEvent SyncFinished SyncReport",
+    "ingest.watch_state": "Activity",
+    "injection.result": "Injection",
     "memory.owner": "Memory",
     "memory.results": "Change Copy Forgotten Identity IdentityFile Proposal Review Saved WrittenFile",
     "models": "Embedder Reranker",

@@ -7,10 +7,12 @@ from bethink.answer.response import AnswerStarted as AnswerStarted
 from bethink.answer.response import AnswerText as AnswerText
 from bethink.answer.response import Citation as Citation
 from bethink.answer.response import Mention as Mention
+from bethink.client.client import Client as Client
 from bethink.config import Config as Config
 from bethink.engine import Engine as Engine
 from bethink.errors import BethinkError as BethinkError
 from bethink.errors import ConfigError as ConfigError
+from bethink.errors import DaemonError as DaemonError
 from bethink.errors import FormatVersionError as FormatVersionError
 from bethink.errors import InvalidRequestError as InvalidRequestError
 from bethink.errors import LimitError as LimitError
@@ -29,6 +31,8 @@ from bethink.ingest.events import Removal as Removal
 from bethink.ingest.events import SyncEvent as SyncEvent
 from bethink.ingest.events import SyncFinished as SyncFinished
 from bethink.ingest.events import SyncReport as SyncReport
+from bethink.ingest.watch_state import Activity as Activity
+from bethink.injection.result import Injection as Injection
 from bethink.memory.owner import Memory as Memory
 from bethink.memory.results import Change as Change
 from bethink.memory.results import Copy as Copy
