@@ -39,3 +39,7 @@ class StorageError(BethinkError):
 
 class FormatVersionError(StorageError):
     """Stored data is in a format that this release does not know."""
+
+
+class DaemonError(BethinkError):
+    """The daemon cannot be started or reached."""

@@ -17,7 +17,7 @@ from bethink import __version__
 
 FOLDER = "daemon"
 ADDRESS = "address.json"
-STARTING = "starting"
+STARTING = "starting"  # empty while a daemon starts, and then gone, or the reason why it could not
 KNOCK_PATH = "/knock"
 
 # How long one start keeps others from trying, and so how often a daemon that cannot start is tried again.

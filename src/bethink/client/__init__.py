@@ -1,0 +1,1 @@
+"""The library's calls over HTTP. `bethink.Client` is in `client`."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from bethink.answer.response import Answer
+from bethink.ingest.conversations import SessionSummary
 from bethink.ingest.events import Removal, SyncReport
+from bethink.injection.result import Injection
 from bethink.memory.results import Change, Forgotten, Identity, Review, Saved, WrittenFile
 from bethink.recall.response import Recall, Shown
 from bethink.store.status import Status
@@ -20,7 +22,7 @@ class Call(Generic[T]):
     """The body of a request is the method's arguments by name, and that of the response its result's `to_dict`."""
 
     path: str
-    result: Callable[..., T]  # the class of the result, or of each item
+    result: type[T]  # the class of the result, or of each item
     owner: str | None = None  # the method, as reached from an `Engine`
     session: str | None = None  # the method of a `Session`; with none, the route is the owner's alone
     streams: bool = False  # the method has a twin that ends in `_stream`, and the route one that ends in `/stream`
@@ -28,10 +30,15 @@ class Call(Generic[T]):
     files: tuple[str, ...] = ()  # the arguments that name files, which the caller makes absolute
     renamed: Mapping[str, str] = field(default_factory=dict)  # arguments that have another name in the body
 
+    def read(self, data: Mapping[str, Any]) -> T:
+        return self.result.from_dict(data)  # type: ignore[attr-defined, no-any-return]
+
 
 RECALL = Call("/api/memory/recall", Recall, "recall", "recall", streams=True)
 SHOW = Call("/api/memory/show", Shown, "show", "show")
 ASK = Call("/api/memory/ask", Answer, "ask", "ask", streams=True)
+SESSIONS = Call("/api/sessions", SessionSummary, "sessions", "sessions", listed_as="sessions")
+INJECT = Call("/api/session/inject", Injection, session="inject", files=("project",))
 
 IDENTITY = Call("/api/memory/identity", Identity, "memory.identity", "identity")
 NOTE = Call("/api/memory/remember", Saved, "memory.note", "note", renamed={"text": "content"})
@@ -55,3 +62,14 @@ CLEAR = Call("/api/collections/clear", Removal, "clear")
 STATUS = Call("/api/status", Status, "status")
 
 EVERY: list[Call[Any]] = [each for each in globals().values() if isinstance(each, Call)]
+
+# These have no result of the library's to return, and so have routes of their own.
+INIT = "/api/init"
+ACTIVITY, PAUSE, RESUME = "/api/background", "/api/background/pause", "/api/background/resume"
+SESSION_STATE = "/api/session/state"
+TAINT = "/api/session/taint"
+NEW_EPOCH = "/api/session/new-epoch"
+INHERIT = "/api/session/inherit"
+SET_LOG = "/api/session/set-log"
+BEFORE_TOOL = "/api/session/before-tool"
+WROTE = "/api/session/wrote"

@@ -15,9 +15,9 @@ from bethink.recall.response import Recall, RecallEvent
 SESSION_HEADERS = ("X-Bethink-Session", "X-Bethink-Harness", "X-Bethink-Reported", "X-Bethink-Client")
 ERROR_HEADER = "X-Bethink-Error"
 
-_PLAIN_EVENTS = {"progress": Progress, "indexed": FileIndexed, "skipped": FileSkipped, "removed": FileRemoved}
-_EVENT_NAMES = {kind: name for name, kind in _PLAIN_EVENTS.items()}
-_ERROR_FACTS = ("message", "offset", "limit")
+PLAIN_EVENTS = {"progress": Progress, "indexed": FileIndexed, "skipped": FileSkipped, "removed": FileRemoved}
+_EVENT_NAMES = {kind: name for name, kind in PLAIN_EVENTS.items()}
+_ERROR_FACTS = ("message", "offset", "limit", "prefix", "path", "reason")
 _LONGEST_FACT = 500
 
 
@@ -31,16 +31,16 @@ def event_to_dict(event: Any) -> dict[str, Any]:
     return dict(event.to_dict())
 
 
-def event_from_dict(data: Mapping[str, Any]) -> Any:
+def event_from_dict(data: Mapping[str, Any], query: object) -> Any:
     match data["event"]:
         case "failed":
-            raise error_from(data["error"], data["about"])
+            raise error_from(data["error"], data["about"], query)
         case "synced":
             return SyncFinished(SyncReport.from_dict(data["report"]))
         case "recalled":
             return RecallEvent(data["stage"], Recall.from_dict(data["found"]))
-        case name if name in _PLAIN_EVENTS:
-            return _PLAIN_EVENTS[name](**{key: value for key, value in data.items() if key != "event"})
+        case name if name in PLAIN_EVENTS:
+            return PLAIN_EVENTS[name](**{key: value for key, value in data.items() if key != "event"})
     return answers.event_from_dict(data)
 
 
@@ -55,12 +55,13 @@ def describe_error(error: BethinkError) -> str:
     return json.dumps({"types": [kind.__name__ for kind in type(error).__mro__ if _is_ours(kind)], **facts})
 
 
-def error_from(message: str, description: str | None) -> BethinkError:
-    facts = json.loads(description or "{}")
+def error_from(message: str, description: str, query: object) -> BethinkError:
+    """`query` is that of the request, which a syntax error quotes."""
+    facts = json.loads(description)
     kind = next(filter(None, map(_error_class, facts.pop("types", ()))), BethinkError)
     error = kind.__new__(kind)  # The constructors of some would word the message anew.
     error.args = (message,)
-    vars(error).update(facts)
+    vars(error).update(facts, **({"source": query} if "offset" in facts else {}))
     return error
 
 

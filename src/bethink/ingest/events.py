@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -64,6 +65,11 @@ class SyncReport:
             "warnings": list(self.warnings),
         }
 
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> SyncReport:
+        counters = {name: Counter(data[name]) for name in ("other_types", "not_understood")}
+        return cls(**{**data, **counters, "skipped": [FileSkipped(**each) for each in data["skipped"]]})
+
 
 @dataclass(frozen=True)
 class SyncFinished:
@@ -85,3 +91,7 @@ class Removal:
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Removal:
+        return cls(**data)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,7 +44,8 @@ def root_identity(root: str) -> str:
     return f"{status.st_dev}:{status.st_ino}"
 
 
-def scan(collection: Collection, workspace: str) -> Listing:
+def scan(collection: Collection, workspace: str, within: Set[str] | None = None) -> Listing:
+    """All of it, or with `within` only what a whole scan would list at or below those paths."""
     listing = Listing()
     root = collection.root
     try:
@@ -60,14 +61,15 @@ def scan(collection: Collection, workspace: str) -> Listing:
         listing.unlisted.append(root)
         listing.root_identity = collection.root_identity
     elif os.path.isdir(root):
-        _walk(collection, workspace, listing)
+        _walk(collection, workspace, listing, within)
     elif selects(collection, os.path.basename(root)):
         _examine(root, listing)
     listing.files.sort()
     return listing
 
 
-def _walk(collection: Collection, workspace: str, listing: Listing) -> None:
+def _walk(collection: Collection, workspace: str, listing: Listing, within: Set[str] | None) -> None:
+    on_the_way = {folder for path in within or () for folder in _upwards(path)}
     pending: list[tuple[str, tuple[_IgnoreRules, ...]]] = [("", ())]
     while pending:
         relative_folder, rules = pending.pop()
@@ -81,6 +83,8 @@ def _walk(collection: Collection, workspace: str, listing: Listing) -> None:
             continue
         if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
             rules = (_read_rules(relative_folder, entries[".gitignore"].path), *rules)
+        if within is not None and within.isdisjoint(_upwards(os.path.dirname(folder))):
+            entries = {name: entry for name, entry in entries.items() if entry.path in on_the_way}
         for name, entry in sorted(entries.items()):
             is_folder = entry.is_dir(follow_symlinks=False)
             relative = relative_folder + name + (os.sep if is_folder else "")
@@ -94,6 +98,13 @@ def _walk(collection: Collection, workspace: str, listing: Listing) -> None:
             # The workspace's own files have labels that a document would not carry.
             elif entry.path != workspace and not (collection.exclude and glob_matcher(collection.exclude)(relative)):
                 pending.append((relative, rules))
+
+
+def _upwards(path: str) -> Iterator[str]:
+    """A path, and each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
 
 
 def _examine(path: str, listing: Listing) -> None:

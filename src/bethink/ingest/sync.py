@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -57,19 +57,24 @@ class Ingestion:
 class CollectionSync:
     """One pass over one collection. It adds its counts to the report, and with `report.dry_run` writes nothing."""
 
-    def __init__(self, parts: Ingestion, collection: Collection, report: SyncReport) -> None:
+    def __init__(
+        self, parts: Ingestion, collection: Collection, report: SyncReport, within: Set[str] | None = None
+    ) -> None:
+        """With `within`, only what lies at or below those paths is looked at."""
+        self._within = within
         self._parts = parts
         self._catalog = parts.catalog
         self._collection = collection
         self._report = report
         with self._catalog.read() as db:
-            self._known = {source.path: source for source in sources.under(db, collection.machine, collection.root)}
+            tops = [collection.root] if within is None else within
+            self._known = {source.path: source for top in tops for source in sources.under(db, collection.machine, top)}
             self._members = sources.member_ids(db, collection.id)
         self._done = self._total = 0
 
     def run(self) -> Iterator[SyncEvent]:
         self._report.collections.append(self._collection.name)
-        listing = scan(self._collection, self._parts.workspace)
+        listing = scan(self._collection, self._parts.workspace, self._within)
         yield from (self._skip(each.path, each.reason) for each in listing.skipped)
         changed_documents, changed_logs, unchanged = self._sort(listing.files)
         yield from (self._skip(source.path, source.problem) for source in unchanged if source.problem)

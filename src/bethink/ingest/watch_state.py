@@ -23,6 +23,18 @@ class Activity:
     polled: tuple[str, ...] = ()  # the collections of whose changes the system does not tell
     problem: str | None = None  # why some work has to be tried again
 
+    @property
+    def remarks(self) -> list[str]:
+        """What keeps the work from being as prompt as it could be."""
+        polled = [f"{name} cannot be watched, and is scanned from time to time instead" for name in self.polled]
+        paused = ["paused until `bethink serve --resume`"] * self.paused
+        return [*paused, *polled, *filter(None, [self.problem])]
+
+    @property
+    def text(self) -> str:
+        work = " ".join(filter(None, (self.stage, self.collection, self.total and f"({self.done / self.total:.0%})")))
+        return f"Background work: {'; '.join([work, *self.remarks])}."
+
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"polled": list(self.polled)}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -50,6 +51,12 @@ class SessionSummary:
             values[key] = datetime.fromtimestamp(getattr(self, key), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         del values["labels"]
         return values
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> SessionSummary:
+        values = {name: data[name] for name in cls.__annotations__ if name != "labels"}
+        values |= {name: datetime.fromisoformat(data[name]).timestamp() for name in ("started_at", "ended_at")}
+        return cls(**values | {"causes": tuple(data["causes"])}, labels=Labels.from_dict(data))
 
 
 def list_sessions(

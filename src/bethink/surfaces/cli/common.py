@@ -6,13 +6,18 @@ import argparse
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 if TYPE_CHECKING:
+    from bethink.client.client import Client
+    from bethink.client.remote import RemoteActions, RemoteSession
     from bethink.engine import Engine
+    from bethink.memory.actions import Actions
     from bethink.session import Session
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
+Caller: TypeAlias = "Engine | Session | Client | RemoteSession"
+AnyActions: TypeAlias = "Actions | RemoteActions"
 Run = Callable[[argparse.Namespace], int | None]
 
 
@@ -43,12 +48,18 @@ def open_engine(args: argparse.Namespace) -> Iterator[Engine]:
 
 
 @contextmanager
-def open_caller(args: argparse.Namespace) -> Iterator[Engine | Session]:
-    """The session whose shell this is, or the one that the owner names, or else the owner's engine."""
+def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
+    """The session whose shell this is, or the one that the owner names, or else the owner.
+
+    The calls go to a running daemon, whose models are warm, if it would give the same results.
+    """
     from bethink.memory.shell import require_owner
 
     if (named := getattr(args, "session", None)) is not None:
         require_owner("--session")
+    if remote := _in_the_daemon(args, named):
+        yield remote
+        return
     with _opened(args) as engine:
         if named is None:
             yield engine.shell_session() or engine
@@ -56,10 +67,30 @@ def open_caller(args: argparse.Namespace) -> Iterator[Engine | Session]:
             yield engine.session(named, getattr(args, "harness", None))
 
 
-def is_session(caller: Engine | Session) -> bool:
-    from bethink.engine import Engine
+def is_session(caller: Caller) -> bool:
+    return not hasattr(caller, "memory")
 
-    return not isinstance(caller, Engine)
+
+def actions_of(caller: Caller) -> AnyActions:
+    """A session takes the five actions itself, and the owner through `memory`."""
+    return cast("AnyActions", getattr(caller, "memory", caller))
+
+
+def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | RemoteSession | None:
+    from bethink.client.running import equivalent_client
+    from bethink.memory.shell import surrounding_shells
+
+    shells = surrounding_shells()
+    # The log to be echoed is this process's, and a request can name only one session.
+    if args.verbose or len(shells) > 1:
+        return None
+    client = equivalent_client(args.workspace, args.config, args.model_cache, agent=bool(shells))
+    if client is None or not shells:
+        return client.session(named, getattr(args, "harness", None)) if client and named is not None else client
+    session = client.session(shells[0].session, shells[0].harness, reported=bool(shells[0].session))
+    for log in shells[0].logs:
+        session.set_log(log)
+    return session
 
 
 @contextmanager

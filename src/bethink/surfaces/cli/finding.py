@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import argparse
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from bethink.surfaces.cli.common import Commands, add_command, add_session_options, is_session, open_caller, print_json
+from bethink.surfaces.cli.common import (
+    Caller,
+    Commands,
+    add_command,
+    add_session_options,
+    is_session,
+    open_caller,
+    print_json,
+)
 from bethink.surfaces.cli.terminal import safe
-
-if TYPE_CHECKING:
-    from bethink.engine import Engine
-    from bethink.session import Session
 
 _FLAGS = {
     "syntax": 'read the query language: AND, OR, NOT, "phrases", prefix*, title: and body:',
@@ -52,7 +56,7 @@ def add_include_untrusted(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--include-untrusted", action="store_true", help=about)
 
 
-def session_options(caller: Engine | Session, args: argparse.Namespace) -> dict[str, Any]:
+def session_options(caller: Caller, args: argparse.Namespace) -> dict[str, Any]:
     """The owner is given untrusted text without asking."""
     return {"include_untrusted": args.include_untrusted} if is_session(caller) else {}
 

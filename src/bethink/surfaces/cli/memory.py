@@ -9,11 +9,19 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from bethink.surfaces.cli import curating
-from bethink.surfaces.cli.common import Commands, Run, add_command, add_session_options, open_caller, print_json
+from bethink.surfaces.cli.common import (
+    AnyActions,
+    Commands,
+    Run,
+    actions_of,
+    add_command,
+    add_session_options,
+    open_caller,
+    print_json,
+)
 from bethink.surfaces.cli.terminal import safe, safe_line
 
 if TYPE_CHECKING:
-    from bethink.memory.actions import Actions
     from bethink.memory.results import Saved
 
 _FILE_HELP = "memory (what the agent must always know) or user (who the owner is)"
@@ -62,12 +70,10 @@ def _register_actions(actions: Commands) -> None:
     parser.add_argument("--new", action="extend", nargs="+", default=[], metavar="ENTRY")
 
 
-def _saving(action: Callable[[Actions, argparse.Namespace], Saved]) -> Run:
+def _saving(action: Callable[[AnyActions, argparse.Namespace], Saved]) -> Run:
     def run(args: argparse.Namespace) -> None:
-        from bethink.engine import Engine
-
         with open_caller(args) as caller:
-            saved = action(caller.memory if isinstance(caller, Engine) else caller, args)
+            saved = action(actions_of(caller), args)
         if args.json:
             print_json(saved.to_dict())
         else:
@@ -88,10 +94,8 @@ def _note(args: argparse.Namespace) -> None:
 
 
 def _show(args: argparse.Namespace) -> None:
-    from bethink.engine import Engine
-
     with open_caller(args) as caller:
-        identity = (caller.memory if isinstance(caller, Engine) else caller).identity()
+        identity = actions_of(caller).identity()
     shown = getattr(identity, args.file.removesuffix(".md")) if args.file else identity
     if args.json:
         print_json(shown.to_dict())

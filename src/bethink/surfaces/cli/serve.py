@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
+import signal
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bethink.errors import InvalidRequestError
-from bethink.surfaces.cli.common import Commands, add_command, print_json
+from bethink.errors import DaemonError, InvalidRequestError
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
 from bethink.surfaces.cli.terminal import safe_line, warn
 
 if TYPE_CHECKING:
+    from bethink.ingest.events import SyncReport
     from bethink.rendezvous import Address
+
+
+_CONTROLS = {
+    "status": "say whether it is running, and what it is doing",
+    "stop": "stop the one that is running",
+    "pause": "stop background work, also that of `bethink watch`, until --resume",
+    "resume": "let background work go on",
+}
+_SECONDS_TO_STOP = 30
 
 
 def register(commands: Commands) -> None:
@@ -20,6 +33,11 @@ def register(commands: Commands) -> None:
     serve.add_argument("--host", help="the address to listen on (default: daemon.host, which is loopback)")
     serve.add_argument("--port", type=int, help="default: daemon.port, which is any free one")
     serve.add_argument("--on-demand", action="store_true", help="exit when idle for daemon.idle_minutes")
+    control = serve.add_mutually_exclusive_group()
+    for name, about in _CONTROLS.items():
+        control.add_argument(f"--{name}", dest="control", action="store_const", const=name, help=about)
+
+    add_command(commands, "watch", _watch, "keep all collections in step and make missing vectors, until stopped")
 
 
 def _serve(args: argparse.Namespace) -> None:
@@ -28,6 +46,10 @@ def _serve(args: argparse.Namespace) -> None:
     from bethink.surfaces.http.daemon import Launch, serve
     from bethink.workspace import Workspace, model_cache
 
+    if args.control:
+        require_owner(f"`bethink serve --{args.control}`")
+        _control(Workspace(args.workspace).root, args)
+        return
     if args.port is not None and not 0 <= args.port <= 65_535:
         raise InvalidRequestError(f"--port must be from 0 to 65535, not {args.port}")
     # A hook starts it from within a harness. It then runs by the owner's settings, and gives nothing away.
@@ -52,3 +74,75 @@ def _serve(args: argparse.Namespace) -> None:
 
     if reason := serve(launch, announce):
         warn(f"the daemon has stopped, since {reason}")
+
+
+def _control(workspace: Path, args: argparse.Namespace) -> None:
+    from bethink import rendezvous
+    from bethink.client.client import Client
+    from bethink.ingest.watch_state import Activity, Pause
+
+    pause, address = Pause(workspace), rendezvous.find(workspace, _SECONDS_TO_STOP)
+    if args.control in ("pause", "resume"):
+        pause.set(args.control == "pause")
+    if args.control == "stop" and address:
+        _stop(workspace, address)
+        address = None
+    activity = Client(workspace, start=False).activity() if address else Activity(paused=pause.is_set)
+    if args.json:
+        place = {"url": address and address.url, "pid": address and address.pid}
+        print_json({"running": bool(address), **place, "background": activity.to_dict()})
+        return
+    print(f"The daemon is running at {address.url} (process {address.pid})." if address else "No daemon is running.")
+    if address or activity.paused:
+        print(safe_line(activity.text))
+
+
+def _stop(workspace: Path, address: Address) -> None:
+    from bethink import rendezvous
+
+    os.kill(address.pid, signal.SIGTERM)  # It has just answered the knock, so the number is still its own.
+    deadline = time.monotonic() + _SECONDS_TO_STOP
+    while (current := rendezvous.find(workspace)) and current.pid == address.pid:
+        if time.monotonic() > deadline:
+            raise DaemonError(f"the daemon has not stopped: end process {address.pid} yourself")
+        time.sleep(0.05)
+
+
+def _watch(args: argparse.Namespace) -> None:
+    import threading
+
+    from bethink.ingest.events import Progress, SyncFinished
+    from bethink.ingest.watch_state import Activity
+    from bethink.ingest.watcher import yield_the_processor
+    from bethink.surfaces.cli.progress import ProgressDisplay
+
+    stop, warned = threading.Event(), set[str]()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    yield_the_processor()
+    with open_engine(args) as engine, ProgressDisplay() as display:
+        warn("watching for changes; Ctrl-C stops")
+        for event in engine.watcher().run(stop):
+            warnings = []
+            match event:
+                case Progress():
+                    display.update(event)
+                case Activity():
+                    warnings = event.remarks
+                case SyncFinished(report):
+                    display.erase()
+                    warnings = [f"skipped {each['path']}: {each['reason']}" for each in report.to_dict()["skipped"]]
+                    _print_change(report, args)
+            for warning in (each for each in warnings if each not in warned):
+                warned.add(warning)
+                display.erase()
+                warn(warning)
+
+
+def _print_change(report: SyncReport, args: argparse.Namespace) -> None:
+    """With --json, an object a line."""
+    counts = {name: count for name in ("added", "updated", "removed", "embedded") if (count := getattr(report, name))}
+    if counts and args.json:
+        print(json.dumps(report.to_dict()), flush=True)
+    elif counts:
+        done = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        print(safe_line(f"{', '.join(report.collections) or 'vectors'}: {done}"), flush=True)

@@ -17,7 +17,9 @@ from bethink.client.calls import Call
 from bethink.errors import InvalidRequestError
 from bethink.memory.inputs import NoteOptions
 from bethink.surfaces.http.replies import invalid
+from bethink.workspace import StrPath
 
+_IMPORTED_LATE = {"NoteOptions": NoteOptions, "StrPath": StrPath}  # names in signatures that only mypy is given
 _NAMING_THE_SESSION = {"sessionKey": (str | None, None), "harness": (str | None, None)}
 
 
@@ -36,7 +38,7 @@ class Arguments:
         given = self._known(body)
         self._validated(given, strict=True)
         for name in self._call.files:
-            _require_absolute(name, given.get(name) or [])
+            require_absolute(name, given.get(name) or [])
         return {self._parameters.get(key, key): value for key, value in given.items()}
 
     def from_query(self, pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
@@ -46,6 +48,18 @@ class Arguments:
             lists.setdefault(name, []).append(value)
         given = self._known({name: values if values[1:] else values[0] for name, values in lists.items()})
         return self.from_body(self._validated(given, strict=False).model_dump(exclude_unset=True))
+
+    def as_request_body(self) -> dict[str, Any]:
+        """For OpenAPI."""
+        return {"requestBody": {"content": {"application/json": {"schema": self.model.model_json_schema()}}}}
+
+    def as_parameters(self, renamed: Mapping[str, str]) -> dict[str, Any]:
+        schema = self.model.model_json_schema()
+        parameters = [
+            {"name": renamed.get(name, name), "in": "query", "required": name in schema["required"], "schema": each}
+            for name, each in schema["properties"].items()
+        ]
+        return {"parameters": parameters}
 
     def _known(self, body: Mapping[str, Any]) -> dict[str, Any]:
         if unknown := body.keys() - self._fields.keys() - _NAMING_THE_SESSION.keys():
@@ -60,7 +74,7 @@ class Arguments:
             raise invalid(error.errors()) from None
 
 
-def _require_absolute(name: str, paths: str | list[str]) -> None:
+def require_absolute(name: str, paths: str | list[str]) -> None:
     for path in [paths] if isinstance(paths, str) else paths:
         if not (os.path.isabs(path) or path.startswith("~")):
             raise InvalidRequestError(f"{name} must be absolute, since the daemon runs elsewhere, not {path!r:.80}")
@@ -71,7 +85,7 @@ def _fields(method: Callable[..., Any]) -> dict[str, tuple[Any, Any]]:
     fields: dict[str, tuple[Any, Any]] = {}
     annotations = {name: hint for name, hint in method.__annotations__.items() if name != "return"}
     hints = typing.get_type_hints(
-        types.SimpleNamespace(__annotations__=annotations), method.__globals__, {"NoteOptions": NoteOptions}
+        types.SimpleNamespace(__annotations__=annotations), method.__globals__, _IMPORTED_LATE
     )
     for name, parameter in list(inspect.signature(method).parameters.items())[1:]:
         if parameter.kind is parameter.VAR_KEYWORD:

@@ -16,11 +16,10 @@ from filelock import FileLock, Timeout
 
 import bethink
 from bethink import rendezvous
-from bethink.client.errors import DaemonError
-from bethink.client.settings import settings_digest
+from bethink.client.running import settings_digest
 from bethink.config import Config
 from bethink.engine import Engine
-from bethink.errors import BethinkError, ConfigError, StorageError
+from bethink.errors import BethinkError, ConfigError, DaemonError, StorageError
 from bethink.logs import logging_to
 from bethink.paths import file_signature
 from bethink.surfaces.http.background import Background
@@ -74,6 +73,16 @@ class Freshness:
 
 def serve(launch: Launch, announce: Callable[[rendezvous.Address], None]) -> str | None:
     """Serve until there is a reason to stop, and give that reason. For a signal it is None."""
+    try:
+        return _serve(launch, announce)
+    except Exception as error:
+        # Whoever waits for this daemon learns why it is in vain.
+        with suppress(OSError), open(rendezvous.path_of(launch.workspace.root, rendezvous.STARTING), "r+b") as marker:
+            marker.write((str(error) or type(error).__name__).encode(errors="replace"))
+        raise
+
+
+def _serve(launch: Launch, announce: Callable[[rendezvous.Address], None]) -> str | None:
     freshness, root = Freshness(launch), launch.workspace.root
     launch.workspace.create()
     with (

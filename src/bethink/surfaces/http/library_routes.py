@@ -13,11 +13,13 @@ from bethink.engine import Engine
 from bethink.memory.owner import Memory
 from bethink.recall.render import render_for_tool
 from bethink.session import Session
-from bethink.surfaces.http import replies
+from bethink.surfaces.http import replies, schemas
 from bethink.surfaces.http.arguments import Arguments
 from bethink.surfaces.http.callers import Agent, Body, Caller, Owner
 
 router = APIRouter()
+
+_FOR_ALL = "agents and the owner"
 
 
 def _declared(call: Call[Any]) -> Callable[..., Any]:
@@ -66,7 +68,10 @@ def _serve(call: Call[Any], *, streaming: bool) -> None:
         methods=["POST"],
         name=path.removeprefix("/api/").replace("/", " "),
         description=inspect.getdoc(_declared(call)),
-        tags=["agents and the owner" if has_session else "the owner"],
+        tags=[_FOR_ALL if has_session else "the owner"],
+        response_class=replies.JsonLines if streaming else replies.Json,
+        responses=schemas.answering(schemas.event_of(call) if streaming else schemas.result_of(call)),
+        openapi_extra=arguments.as_request_body(),
     )
 
 
@@ -79,14 +84,24 @@ for _call in calls.EVERY:
         _serve(_call, streaming=True)
 
 
-@router.get("/api/memory/search")
+@router.get(
+    "/api/memory/search",
+    tags=[_FOR_ALL],
+    responses=schemas.answering(schemas.result_of(calls.RECALL)),
+    openapi_extra=_RECALL.as_parameters({"query": "q"}),
+)
 def search(request: Request, caller: Caller) -> Response:
     """/api/memory/recall, with its options in the address and the query as `q`."""
     pairs = [("query" if name == "q" else name, value) for name, value in request.query_params.multi_items()]
     return replies.Json(_run(calls.RECALL, caller, _RECALL.from_query(pairs)).to_dict())
 
 
-@router.post("/api/hooks/recall")
+@router.post(
+    "/api/hooks/recall",
+    tags=[_FOR_ALL],
+    responses=schemas.answering(schemas.with_message()),
+    openapi_extra=_RECALL.as_request_body(),
+)
 def recall_for_a_harness(caller: Caller, body: Body) -> Response:
     """/api/memory/recall, with the text that a model reads as `message`."""
     found = _run(calls.RECALL, caller, _RECALL.from_body(body))

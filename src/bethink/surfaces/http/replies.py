@@ -27,8 +27,6 @@ from bethink.errors import (
 
 log = logging.getLogger(__name__)
 
-JSON_LINES = "application/x-ndjson"
-
 _STATUSES: dict[type, int] = {
     LimitError: 413,
     InvalidRequestError: 400,
@@ -47,6 +45,10 @@ class Json(JSONResponse):
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content, separators=(",", ":")).encode()
+
+
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
 
 
 def failure(error: BethinkError, status: int | None = None, headers: Mapping[str, str] | None = None) -> Response:
@@ -85,7 +87,7 @@ def answer_failures(app: FastAPI) -> None:
 
 def stream(events: Iterator[object]) -> Response:
     """An event a line. The first is awaited here, so that a request that fails at once has a failure's status."""
-    return StreamingResponse(_lines(next(events), events), media_type=JSON_LINES)
+    return JsonLines(_lines(next(events), events))
 
 
 async def _lines(event: object, rest: Iterator[object]) -> AsyncIterator[str]:

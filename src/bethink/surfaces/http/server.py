@@ -17,9 +17,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bethink import __version__, rendezvous
-from bethink.client.errors import DaemonError
 from bethink.engine import Engine
-from bethink.errors import ConfigError
+from bethink.errors import ConfigError, DaemonError
 from bethink.surfaces.http.app import create_app
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.replies import failure
