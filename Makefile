@@ -6,7 +6,7 @@ KERNEL := $(wildcard src/bethink/lexical/_kernel/*.pyx src/bethink/lexical/_kern
 export BETHINK_MODEL_CACHE ?= $(CURDIR)/.cache/models
 DEMO := $(BIN)/bethink --workspace .cache/demo
 
-.PHONY: demo test lint setup pins
+.PHONY: demo test lint setup tools pins
 
 demo: setup
 	$(DEMO) add examples/notes
@@ -23,6 +23,9 @@ lint: setup
 
 setup: .venv/.installed
 
+tools: setup
+	.ci/install-tools
+
 .venv/.installed: pyproject.toml setup.py requirements-dev.txt $(KERNEL)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
@@ -31,5 +34,5 @@ setup: .venv/.installed
 
 # Pins the newest releases that pyproject.toml allows. Needs uv.
 pins:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade --quiet \
+	@uv pip compile pyproject.toml --extra dev --extra postgres --universal --python-version 3.11 --upgrade --quiet \
 		--no-header --no-annotate --output-file requirements-dev.txt

@@ -13,7 +13,7 @@ _IN_CHECKOUT = Path(__file__).resolve().parents[2] / ".cache/tools/postgres/bin"
 def programs():
     """The folder with PostgreSQL's server programs, or None."""
     found = shutil.which("initdb", path=os.pathsep.join([str(_IN_CHECKOUT), os.environ["PATH"]]))
-    return found and Path(found).parent
+    return found and Path(found).parent.resolve()
 
 
 class Server:

@@ -13,7 +13,6 @@ from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.view import View
 from bethink.wording import counted
 
-CONFIDENT = WORTH_SHOWING
 _MOST_WORDS_NAMED = 8
 
 
