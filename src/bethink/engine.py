@@ -211,6 +211,7 @@ class Engine:
 
     def forget(self, id: str | None = None, *, session: str | None = None, harness: str | None = None) -> Forgotten:
         """Purge a note, an entry, a turn or a session from the workspace, and list the copies that remain."""
+        self._catch_up_with_hooks()  # A missed event may quote what is to go.
         return self._forgetting.forget(id, session, harness)
 
     def session(

@@ -16,9 +16,8 @@ log = logging.getLogger(__name__)
 
 def capture(parts: Ingestion, path: str, *, may_add: bool) -> None:
     """With `may_add`, a log outside all collections becomes one. Its vectors are left to the daemon."""
-    path = registry.resolve(path)
     try:
-        if not (os.path.isfile(path) and parts.logs.recognise(path)):
+        if not (os.path.isfile(path) and parts.logs.recognise(path := registry.resolve(path))):
             return
         if may_add:
             _add_unless_known(parts, path)

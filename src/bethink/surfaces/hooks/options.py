@@ -20,7 +20,7 @@ class Options:
             flag, has_value, value = word.partition("=")
             if flag in ("--workspace", "--config", "--model-cache"):
                 self._values[flag] = value if has_value else next(words, "")
-                if not self._values[flag]:
+                if not self._values[flag] or (self._values[flag] == "hook" and argv.count("hook") == 1):
                     raise ValueError(f"{flag} needs a value")
             elif word in HARNESSES:
                 self.harness = word
