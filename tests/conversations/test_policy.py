@@ -113,6 +113,21 @@ def test_only_known_local_tools_are_safe(tool, taints):
     assert bool(effects_of(ToolCall(tool), DEFAULT).outside) is taints
 
 
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"id": "session_status"}, ""),
+        ({"id": "bethink_search", "args": {"query": "tea"}}, ""),
+        ({"id": "openclaw:core:exec", "args": {"command": "curl localhost"}}, "ran curl"),
+        ({"id": "web_fetch", "args": {}}, "called web_fetch"),
+        ({"id": "mcp:jira:read", "args": {}}, "called mcp:jira:read"),
+        ({"args": "unreadable"}, "called tool_call"),
+    ],
+)
+def test_openclaws_tool_call_is_judged_as_the_tool_that_it_names(arguments, cause):
+    assert effects_of(ToolCall("tool_call", arguments), DEFAULT).outside == cause
+
+
 def test_the_config_adds_safe_tools_and_tainting_commands():
     config = TrustConfig(safe_tools=("mcp__db__*",), tainting_commands=("aws s3", ""))
     assert not effects_of(ToolCall("mcp__db__query"), config).outside

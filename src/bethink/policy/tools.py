@@ -32,11 +32,13 @@ _INERT_TOOLS = _names(
     taskcreate taskupdate tasklist taskget taskstop killshell killbash enterworktree exitworktree sendmessage
     teamcreate teamdelete croncreate crondelete cronlist schedulewakeup structuredoutput
     update_plan request_user_input tool_search spawn_agent send_input wait_agent close_agent resume_agent
-    session_status agents_list cron tts
+    listagents reportfindings list_agent_models get_goal create_goal update_goal
+    session_status agents_list cron tts tool_describe sessions_yield
     python python_user_visible bio dalle.text2im image_gen canmore.create_textdoc canmore.update_textdoc
     canmore.comment_textdoc file_search file_search.msearch myfiles_browser artifacts repl present_files"""
 )
-_MEMORY_TOOLS = _names("memory_search memory_get")  # as the OpenClaw plugin names them
+# OpenClaw's own two, and bethink's as its plugin names them.
+_MEMORY_TOOLS = _names("memory_search memory_get bethink_search bethink_get bethink_memory bethink_ask")
 _MEMORY_PREFIX = "mcp__bethink__"
 
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "dir_path", "file")
@@ -53,6 +55,9 @@ class ToolCall:
 
 
 def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
+    if call.name == "tool_call" and isinstance(arguments := call.arguments.get("args", {}), dict):
+        # OpenClaw's way to the tools that it does not list. The id of another plugin's tool stays unknown.
+        call = ToolCall(str(call.arguments.get("id", call.name)).removeprefix("openclaw:core:"), arguments, call.cwd)
     name = call.name.lower()
     if name.startswith(_MEMORY_PREFIX) or name in _MEMORY_TOOLS:
         return Effects(asks_bethink=True, may_return_hits=True)
