@@ -1,0 +1,54 @@
+"""mcp."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bethink.errors import InvalidRequestError
+from bethink.surfaces.cli.common import Commands, add_command
+from bethink.surfaces.cli.terminal import safe_line, warn
+
+if TYPE_CHECKING:
+    from bethink.rendezvous import Address
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "mcp", _mcp, "serve the agents' tools over MCP, on stdin and stdout", reports=False)
+    parser.add_argument("--http", action="store_true", help="serve Streamable HTTP instead, by running the daemon")
+    parser.add_argument("--port", type=int, help="with --http (default: daemon.port, which is any free one)")
+
+
+def _mcp(args: argparse.Namespace) -> None:
+    if args.port is not None and not (args.http and 0 <= args.port <= 65_535):
+        raise InvalidRequestError("--port goes with --http, and is from 0 to 65535")
+    (_over_http if args.http else _over_stdio)(args)
+
+
+def _over_stdio(args: argparse.Namespace) -> None:
+    from bethink.logs import logging_to
+    from bethink.surfaces.mcp import stdio
+    from bethink.surfaces.mcp.backend import Backend
+
+    backend = Backend(args.workspace, args.config, args.model_cache)
+    with backend, logging_to(backend.place.logs, echo=args.verbose):
+        stdio.serve(backend.run)
+
+
+def _over_http(args: argparse.Namespace) -> None:
+    from bethink import rendezvous
+    from bethink.memory.shell import require_owner
+    from bethink.surfaces.http.daemon import Launch, serve
+    from bethink.workspace import Workspace, model_cache
+
+    require_owner("`bethink mcp --http`")
+    workspace, config = Workspace(args.workspace), Path(args.config).absolute() if args.config else None
+
+    def announce(address: Address) -> None:
+        token = rendezvous.path_of(workspace.root, "agent.token")
+        print(safe_line(f"Serving MCP at {address.url}/mcp. Its bearer token is in {token}."), flush=True)
+
+    launch = Launch(workspace, config, model_cache(args.model_cache), port=args.port, verbose=args.verbose)
+    if reason := serve(launch, announce):
+        warn(f"the daemon has stopped, since {reason}")

@@ -1,0 +1,109 @@
+"""setup."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING, Any
+
+from bethink.errors import InvalidRequestError
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.surfaces.cli.progress import ProgressDisplay
+from bethink.surfaces.cli.terminal import safe_line, warn
+from bethink.wording import counted
+
+if TYPE_CHECKING:
+    from bethink.ingest.events import SyncReport
+    from bethink.surfaces.setup.files import Change
+    from bethink.surfaces.setup.harnesses import Harness
+    from bethink.surfaces.setup.launcher import Launcher
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "setup", _setup, "plug into a harness: import its sessions, add hooks and tools")
+    parser.add_argument("harness", metavar="HARNESS", help="claude-code, codex or openclaw; others get an MCP snippet")
+    parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
+    parser.add_argument("--remove", action="store_true", help="take bethink out of the harness's settings again")
+
+
+def _setup(args: argparse.Namespace) -> None:
+    from bethink.memory.shell import require_owner
+    from bethink.surfaces.setup.harnesses import HARNESSES
+    from bethink.surfaces.setup.launcher import Launcher
+
+    launcher = Launcher.of(args.workspace, args.config, args.model_cache)
+    if args.harness not in HARNESSES:
+        _print_snippet(args, launcher, ", ".join(HARNESSES))
+        return
+    require_owner("`bethink setup`")
+    harness = HARNESSES[args.harness](launcher)
+    changes = harness.removal() if args.remove else harness.installation()  # A malformed file stops it here.
+    imported: list[SyncReport] = []
+    if args.remove and not args.dry_run:
+        harness.apply(changes)
+    elif not args.dry_run:
+        changes, imported = _install(args, harness)
+    if args.json:
+        print_json(_report(args, harness, changes, imported))
+    else:
+        print("\n".join(map(safe_line, _describe(args, harness, changes, imported))))
+
+
+def _install(args: argparse.Namespace, harness: Harness) -> tuple[list[Change], list[SyncReport]]:
+    from bethink.ingest.events import Progress, SyncFinished
+
+    imported = []
+    # The engine opens first, so that no hook is left pointing at a workspace or a config that cannot be used.
+    with open_engine(args) as engine, ProgressDisplay() as display:
+        changes = harness.installation()  # afresh, since a running harness rewrites its files often
+        harness.apply(changes)
+        for event in (event for logs in harness.logs for event in logs.import_into(engine)):
+            if isinstance(event, Progress):
+                display.update(event)
+            elif isinstance(event, SyncFinished):
+                imported.append(event.report)
+    return changes, imported
+
+
+def _report(
+    args: argparse.Namespace, harness: Harness, changes: list[Change], imported: list[SyncReport]
+) -> dict[str, Any]:
+    return {
+        "harness": args.harness,
+        "dry_run": args.dry_run,
+        "changes": [{"path": str(change.path), "action": change.action} for change in changes],
+        "logs": [] if args.remove else [str(logs.folder) for logs in harness.logs],
+        "imported": [report.to_dict() for report in imported],
+        "next": None if args.remove else harness.next_step,
+    }
+
+
+def _describe(
+    args: argparse.Namespace, harness: Harness, changes: list[Change], imported: list[SyncReport]
+) -> list[str]:
+    lines = [f"would {each.action} {each.path}" if args.dry_run else f"{each.action}d {each.path}" for each in changes]
+    if not changes:
+        lines.append(f"bethink is {'not' if args.remove else 'already'} in the settings of {harness.title}.")
+    if args.remove:
+        return [*lines, "Its conversations stay indexed, and new ones are read, until you `bethink remove` them."]
+    if args.dry_run:
+        return lines + [f"would import the conversations in {logs.folder}" for logs in harness.logs]
+    for logs, report in zip(harness.logs, imported, strict=True):
+        read = f"{counted(report.added + report.updated, 'log')} ({counted(report.passages, 'passage')})"
+        skipped = f"; `bethink status` lists the {len(report.skipped):,} skipped" if report.skipped else ""
+        lines.append(f"imported {read} from {logs.folder}{skipped}")
+    if any(report.vectors_missing for report in imported):
+        lines.append("Keyword recall works now. The daemon makes the vectors once a session starts it.")
+    return [*lines, harness.next_step]
+
+
+def _print_snippet(args: argparse.Namespace, launcher: Launcher, known: str) -> None:
+    if args.remove:
+        raise InvalidRequestError(
+            f"--remove is for {known}: take bethink out of the settings of {args.harness} by hand"
+        )
+    print(json.dumps({"mcpServers": {"bethink": launcher.mcp_server()}}, indent=2))
+    warn(
+        f"put this in the MCP settings of {args.harness}; only {known} are set up for you. With no hooks to report "
+        "what it reads, all that it saves is untrusted, unless you list it in trust.vouched_clients"
+    )

@@ -1,0 +1,81 @@
+"""The tools on the official SDK, which speaks both the handshake's revisions of the protocol and the later ones."""
+
+from __future__ import annotations
+
+import json
+import logging
+import re
+from collections.abc import Callable
+from typing import Any
+
+import anyio.to_thread
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+
+from bethink import __version__
+from bethink.errors import BethinkError
+from bethink.surfaces.mcp import tools
+from bethink.surfaces.mcp.calls import Call, Origin, Reply
+
+_log = logging.getLogger(__name__)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Context = ServerRequestContext[Any]
+
+
+def create_server(run: Callable[[Call], Reply], connection_of: Callable[[Context], str | None]) -> Server[Any]:
+    """`run` is called on worker threads."""
+    by_name = {tool.name: tool for tool in tools.TOOLS}
+
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in tools.TOOLS])
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in by_name:
+            raise MCPError(types.INVALID_PARAMS, f"no tool is named {params.name!r:.80}: there is {', '.join(by_name)}")
+        client = context.session.client_params
+        origin = Origin(client.client_info.name if client else None, connection_of(context), context.meta or {})
+        call = Call(by_name[params.name], params.arguments or {}, origin)
+        try:
+            # A search that nobody waits for must not keep the process alive; a write is seen to its end.
+            reply = await anyio.to_thread.run_sync(run, call, abandon_on_cancel=not call.tool.writes)
+        except BethinkError as error:
+            return types.CallToolResult(content=_content(str(error)), is_error=True)
+        except Exception:
+            _log.exception("%s failed unexpectedly", params.name)
+            raise
+        data = json.loads(_encodable(json.dumps(reply.data, ensure_ascii=False)))
+        return types.CallToolResult(content=_content(reply.text), structured_content=data)
+
+    return Server(
+        "bethink",
+        version=__version__,
+        instructions=tools.INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _described(tool: tools.Tool) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        title=tool.title,
+        description=tool.description,
+        input_schema=tool.input_schema,
+        output_schema=tools.OUTPUT_SCHEMA,
+        # No edit destroys anything: what it takes out stays in the history.
+        annotations=types.ToolAnnotations(
+            read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
+        ),
+        # Claude Code would otherwise leave the tool out until the model thinks of searching for it.
+        _meta={"anthropic/alwaysLoad": True},
+    )
+
+
+def _content(text: str) -> list[types.ContentBlock]:
+    return [types.TextContent(type="text", text=_encodable(text))]
+
+
+def _encodable(text: str) -> str:
+    """A file's name that is not UTF-8 holds lone surrogates, which would end the stream."""
+    return _SURROGATE.sub("\ufffd", text)

@@ -1,0 +1,99 @@
+// bethink's companion plugin. It passes on what happens and shows what comes back: bethink ranks, labels and renders.
+import { readFileSync } from "node:fs";
+
+import { Hook } from "./hook.js";
+import { McpServer } from "./mcp.js";
+
+// Written by `bethink setup openclaw`.
+const { command, tools } = JSON.parse(readFileSync(new URL("./installation.json", import.meta.url), "utf8"));
+
+const server = new McpServer(command);
+
+export default {
+  id: "bethink",
+  name: "bethink",
+  register(api) {
+    const hook = new Hook(command, api.logger);
+    registerTools(api);
+    registerRecall(api);
+    reportPrompts(api, hook);
+    reportTools(api, hook);
+    reportLives(api, hook);
+  },
+};
+
+function registerTools(api) {
+  for (const { mcpName, ...tool } of tools) {
+    const forSession = (context) => ({
+      ...tool,
+      catalogMode: "direct-only", // The model sees it without searching for tools first.
+      async execute(callId, parameters) {
+        const result = await server.call(mcpName, parameters, context.sessionId);
+        if (result.isError) throw new Error(result.content[0].text);
+        return { content: result.content, details: result.structuredContent };
+      },
+    });
+    api.registerTool(forSession, { name: tool.name });
+  }
+}
+
+function registerRecall(api) {
+  api.registerCommand({
+    name: "recall",
+    description: "Search bethink's memory, without the model.",
+    acceptsArgs: true,
+    requireAuth: true,
+    async handler({ args, sessionId }) {
+      if (!args?.trim()) return { text: "Say what to look for: /recall why did we leave Kafka?" };
+      const result = await server.call("memory_search", { query: args.trim() }, sessionId);
+      return { text: result.content[0].text };
+    },
+  });
+}
+
+function reportPrompts(api, hook) {
+  api.on("before_prompt_build", async (event, context) => {
+    const session = hook.sessionOf(context);
+    // Not every run fires session_start, and the system prompt is built anew for each turn.
+    if (session.identity === undefined) {
+      const started = await hook.report("session-start", context, { source: event.messages?.length ? "resume" : "startup" });
+      session.identity = started.inject;
+      if (started.notice) api.logger.info(started.notice);
+    }
+    const prompt = { userMessage: event.currentUserMessage ?? event.prompt, speaker: speakerOf(context, api.config) };
+    const { inject, identity } = await hook.report("user-prompt-submit", context, prompt);
+    session.identity = identity || session.identity;
+    return { appendSystemContext: session.identity || undefined, prependContext: inject || undefined };
+  });
+}
+
+/** Anyone who can reach one of the gateway's channels sends prompts, and so does the gateway itself. */
+function speakerOf({ inputProvenance, trigger = "user", senderId, channel }, config) {
+  if (inputProvenance?.kind === "inter_session") return "other";
+  if (inputProvenance?.kind === "internal_system" || trigger !== "user") return "harness";
+  if (!senderId || channel === "webchat") return "owner"; // the terminal, or the gateway's own page
+  const owners = (config?.commands?.ownerAllowFrom ?? []).map(String);
+  return owners.includes(senderId) || owners.includes(`${channel}:${senderId}`) ? "owner" : "other";
+}
+
+function reportTools(api, hook) {
+  const callOf = (event) => ({ toolName: event.toolName, toolInput: event.params, toolUseId: event.toolCallId });
+  api.on("before_tool_call", async (event, context) => {
+    const { deny } = await hook.report("pre-tool", context, callOf(event));
+    return deny ? { block: true, blockReason: deny } : undefined;
+  });
+  api.on("after_tool_call", (event, context) => hook.report("post-tool", context, callOf(event)), {
+    matcher: ["write", "edit", "apply_patch", "exec"],
+  });
+}
+
+function reportLives(api, hook) {
+  api.on("subagent_spawned", (event, context) => hook.adopt(event.childSessionKey, context.requesterSessionKey));
+  api.on("before_compaction", (event, context) => hook.report("compaction", context, { stage: "before" }));
+  api.on("after_compaction", ({ previousSessionId }, context) =>
+    // A compaction may go on under a new id, with a summary of all that the old one read.
+    hook.report("compaction", context, { stage: "after", ...(previousSessionId && { parentSessionKey: previousSessionId }) }),
+  );
+  api.on("agent_end", (event, context) => hook.report("stop", context));
+  api.on("session_end", (event) => hook.forget(event));
+}
