@@ -138,7 +138,7 @@ def test_a_tree_too_deep_for_the_kernel_is_refused(reader_of):
 
 def test_a_bare_term_matches_in_any_default_field():
     assert parse_query("x AND the", SCHEMA, ["title", "body"]) == boolean(should=[TermQuery("title", "x"), X])
-    with pytest.raises(BethinkError, match="not indexed"):
+    with pytest.raises(QuerySyntaxError, match="not indexed"):
         parse_query("x", SCHEMA, "note")
 
 

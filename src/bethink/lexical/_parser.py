@@ -32,10 +32,12 @@ def parse_query(text: str, schema: Schema, default_field: str | Sequence[str], *
     fields = (default_field,) if isinstance(default_field, str) else tuple(default_field or ())
     if not fields:
         raise InvalidRequestError("a query needs at least one default field")
-    for name in fields:
-        indexed_field(schema, name)
     try:
+        for name in fields:
+            indexed_field(schema, name)
         return _Parser(text, schema, max_depth).parse(fields)
+    except SchemaError as error:
+        raise QuerySyntaxError(f"the default field cannot be searched: {error}", 0, text) from None
     except RecursionError:
         raise QuerySyntaxError("the query's nesting is too deep to parse; flatten it", 0, text) from None
 

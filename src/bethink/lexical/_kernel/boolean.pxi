@@ -124,9 +124,10 @@ cdef void match_phrase(Cursor* cursor, Node* node, const Matches* wanted, Matche
         candidates.count += rounded(node.weight * field.saturations[code_at(field, at)]) > node.floor
     rarest.at = rarest.low
     while term != NULL:
-        candidates.count = intersect(term, candidates, level)
-        for i in range(candidates.count):
-            candidates.docs[i] = field.docs[level.postings[i]]
+        if term.sibling == NULL or term.sibling.low != term.low or term.sibling.high != term.high:  # Skips repeats.
+            candidates.count = intersect(term, candidates, level)
+            for i in range(candidates.count):
+                candidates.docs[i] = field.docs[level.postings[i]]
         term.at, term = term.low, term.sibling
     for i in range(candidates.count):
         freq = phrase_frequency(cursor, rarest, candidates.docs[i])
@@ -135,33 +136,33 @@ cdef void match_phrase(Cursor* cursor, Node* node, const Matches* wanted, Matche
             append(found, candidates.docs[i], rounded(node.weight * (freq / (freq + K1 * (1 - B + B * length)))))
 
 
-cdef inline bint advance(Node* term, uint32_t doc) noexcept nogil:
-    term.at = seek(term.field.docs, term.at, term.high, doc)
-    return term.at < term.high and term.field.docs[term.at] == doc
-
-
 cdef uint32_t phrase_frequency(Cursor* cursor, Node* first, uint32_t doc) noexcept nogil:
     """How often the terms occur at their offsets in a document that has them all."""
-    cdef Node* term = first
+    cdef Node* term
     cdef uint32_t i, freq = 0
     cdef int64_t start, previous = 0
-    while term != NULL:
-        if not advance(term, doc) or not find_positions(term.field, term.at, &term.positions):
-            cursor.damaged_part = cursor.part + 1
-            return 0
-        term.position_at, term = 0, term.sibling
+    load_positions(cursor, first, doc)
     for i in range(first.positions.count):
         start = position_at(&first.positions, i) - first.offset
         if i and start == previous:  # The parts of a word share its position, and may be equal.
             continue
         previous, term = start, first.sibling
-        while term != NULL and stands_at(term, start + term.offset):
+        while term != NULL and stands_at(cursor, term, doc, start + term.offset):
             term = term.sibling
         freq += term == NULL
     return freq
 
 
-cdef inline bint stands_at(Node* term, int64_t position) noexcept nogil:
+cdef inline void load_positions(Cursor* cursor, Node* term, uint32_t doc) noexcept nogil:
+    term.positions_doc, term.position_at = cursor.base + doc + 1, 0
+    term.at = seek(term.field.docs, term.at, term.high, doc)
+    if term.at == term.high or not find_positions(term.field, term.at, &term.positions):
+        cursor.damaged_part, term.positions.count = cursor.part + 1, 0
+
+
+cdef inline bint stands_at(Cursor* cursor, Node* term, uint32_t doc, int64_t position) noexcept nogil:
+    if term.positions_doc != cursor.base + doc + 1:
+        load_positions(cursor, term, doc)
     while term.position_at < term.positions.count and position_at(&term.positions, term.position_at) < position:
         term.position_at += 1
     return term.position_at < term.positions.count and position_at(&term.positions, term.position_at) == position

@@ -26,6 +26,7 @@ cdef struct Node:
     uint32_t at
     double ceiling
     Positions positions
+    int64_t positions_doc  # Whose they are, plus one.
     uint32_t position_at
 
 cdef struct Cursor:
