@@ -33,7 +33,7 @@ class Remote:
         self._route = route
         self._headers = headers or {}
 
-    def _post(self, path: str, **body: Any) -> Any:
+    def _post(self, path: str, /, **body: Any) -> Any:
         return transport.call(self._route, path, body, self._headers)
 
     def _call(self, call: Call[T], /, **arguments: Any) -> T:
