@@ -12,6 +12,8 @@ import time
 from typing import Any, NamedTuple
 
 from bethink import rendezvous
+from bethink.client.running import settings_digest
+from bethink.workspace import model_cache
 
 PATIENCE = 90  # seconds; only a failing test waits so long
 
@@ -61,7 +63,7 @@ def serving(engine):
     from bethink.surfaces.http.background import Background
     from bethink.surfaces.http.server import Server
 
-    server = Server(engine, Background(engine.workspace))
+    server = Server(engine, Background(engine.workspace), settings=settings_digest(engine.config, model_cache()))
     thread = threading.Thread(target=server.serve_until_stopped)
     thread.start()
     try:

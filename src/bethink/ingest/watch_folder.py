@@ -1,19 +1,56 @@
-"""Hears from the operating system which of a collection's paths have changed."""
+"""Finds out which of a collection's paths have changed."""
 
 from __future__ import annotations
 
 import logging
 import os
 import threading
+import time
+from contextlib import suppress
 
 import watchfiles
 
 from bethink.ingest.holdings import relative_to
+from bethink.paths import file_signature
 
 log = logging.getLogger(__name__)
 
 # Changes are handed over once there has been none for the first time, or at the latest after the second.
 _QUIET_MS, _LATEST_MS = 200, 2000
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+def watch(root: str, workspace: str) -> FileWatch | FolderWatch:
+    return FolderWatch(root, workspace) if os.path.isdir(root) else FileWatch(root)
+
+
+class FileWatch:
+    """Looks at one file now and then. Each log may be a collection, and the system has few watchers to give."""
+
+    is_ready = has_worked = True
+    failed = False
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._seen, self._looked_at = self._signatures(), time.monotonic()
+
+    def take(self) -> set[str]:
+        if time.monotonic() - self._looked_at < _SECONDS_BETWEEN_LOOKS:
+            return set()
+        before, self._seen, self._looked_at = self._seen, self._signatures(), time.monotonic()
+        return set() if before == self._seen else {self._path}
+
+    def stop(self) -> None:
+        """There is nothing to let go of."""
+
+    join = stop
+
+    def _signatures(self) -> list[str]:
+        found = []
+        for path in (self._path, f"{self._path}-wal"):
+            with suppress(OSError):
+                found.append(file_signature(os.stat(path)))
+        return found
 
 
 class FolderWatch:
@@ -44,24 +81,20 @@ class FolderWatch:
         self._thread.join()
 
     def _listen(self) -> None:
-        # Editors save by replacing a file, which would end a watch on the file itself.
-        is_folder = os.path.isdir(self._root)
-        folder = self._root if is_folder else os.path.dirname(self._root)
         batches = watchfiles.watch(
-            folder,
+            self._root,
             watch_filter=None,
             debounce=_LATEST_MS,
             step=_QUIET_MS,
             stop_event=self._stopping,
             rust_timeout=1,
             yield_on_timeout=True,  # The first batch shows that the watches are in place.
-            recursive=is_folder,
             ignore_permission_denied=False,  # With True, running out of watches is passed over in silence too.
         )
         try:
             for batch in batches:
                 self.has_worked = True
-                if (watchfiles.Change.deleted, folder) in batch:
+                if (watchfiles.Change.deleted, self._root) in batch:
                     return
                 with self._lock:
                     self._changed.update(filter(None, (self._affected(path) for _, path in batch)))

@@ -11,7 +11,7 @@ from bethink.errors import BethinkError
 from bethink.ingest.events import Progress, SyncEvent, SyncFinished
 from bethink.ingest.indexer import Indexer
 from bethink.ingest.scan import root_identity
-from bethink.ingest.watch_folder import FolderWatch
+from bethink.ingest.watch_folder import FileWatch, FolderWatch, watch
 from bethink.store import vectors
 from bethink.store.catalog import Catalog
 from bethink.store.collections import Collection
@@ -82,14 +82,14 @@ class CollectionJob(Job):
         self._indexer, self._workspace = indexer, workspace
         self._changed: set[str] = set()
         self._identity = self._current_identity()
-        self._watch = FolderWatch(collection.root, workspace)
+        self._watch = watch(collection.root, workspace)
         self._left_to_adder_until = time.monotonic() + _ADDERS_SECONDS * is_new
         self._scanned_at: float | None = None
         self._scan_seconds = 0.0
 
     @property
     def is_polled(self) -> bool:
-        return self._watch.failed and self._identity is not None
+        return self._watch.failed
 
     def look_at(self, path: str) -> None:
         self._changed.add(path)
@@ -101,7 +101,7 @@ class CollectionJob(Job):
             self._identity, self._scanned_at = identity, None
             self._watch_anew()
 
-    def stop_watching(self) -> FolderWatch:
+    def stop_watching(self) -> FileWatch | FolderWatch:
         self._watch.stop()
         return self._watch
 
@@ -136,7 +136,7 @@ class CollectionJob(Job):
 
     def _watch_anew(self) -> None:
         self._watch.stop()
-        self._watch = FolderWatch(self.collection.root, self._workspace)
+        self._watch = watch(self.collection.root, self._workspace)
 
     def _current_identity(self) -> str | None:
         try:

@@ -32,7 +32,8 @@ class Activity:
 
     @property
     def text(self) -> str:
-        work = " ".join(filter(None, (self.stage, self.collection, self.total and f"({self.done / self.total:.0%})")))
+        share = f"({self.done / self.total:.0%})" if self.total else None
+        work = " ".join(filter(None, (self.stage, self.collection, share)))
         return f"Background work: {'; '.join([work, *self.remarks])}."
 
     def to_dict(self) -> dict[str, Any]:

@@ -56,7 +56,8 @@ class SessionSummary:
     def from_dict(cls, data: Mapping[str, Any]) -> SessionSummary:
         values = {name: data[name] for name in cls.__annotations__ if name != "labels"}
         values |= {name: datetime.fromisoformat(data[name]).timestamp() for name in ("started_at", "ended_at")}
-        return cls(**values | {"causes": tuple(data["causes"])}, labels=Labels.from_dict(data))
+        values |= {"causes": tuple(data["causes"]), "labels": Labels.from_dict(data)}
+        return cls(**values)
 
 
 def list_sessions(

@@ -69,9 +69,10 @@ def _serve(args: argparse.Namespace) -> None:
         else:
             print(safe_line(f"Serving at {address.url}. The tokens are in {' and '.join(tokens.values())}."))
         print(end="", flush=True)
-        if args.on_demand:
-            os.chdir(workspace.root)  # It outlives the project that it was started from.
 
+    if args.on_demand:
+        workspace.create()
+        os.chdir(workspace.root)  # It outlives the project that it was started from.
     if reason := serve(launch, announce):
         warn(f"the daemon has stopped, since {reason}")
 

@@ -28,6 +28,7 @@ def create_app(engine: Engine, background: Background) -> FastAPI:
         default_response_class=replies.Json,
         docs_url=None,  # FastAPI's two pages load their scripts from other hosts.
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         lifespan=lambda app: mcp.running(),
     )
     app.state.engine, app.state.background = engine, background

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import logging
 import os
 import signal
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 # For the daemon before this one to finish its last requests, or for one that started a moment earlier to answer.
 _SECONDS_FOR_THE_LOCK = 30
+_SECONDS_TO_END_WARMING = 5  # enough to load a model, though not to fetch one
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,8 @@ def _serve(launch: Launch, announce: Callable[[rendezvous.Address], None]) -> st
         Engine.open(root, config=freshness.config, model_cache=launch.model_cache) as engine,
         logging_to(launch.workspace.logs, echo=launch.verbose),
         Background(root).running(engine.config, launch.model_cache) as background,
+        _warming_up(engine),
     ):
-        threading.Thread(target=_warm_up, args=[engine], daemon=True).start()
         from bethink.surfaces.http.server import Server
 
         server = Server(
@@ -132,9 +134,22 @@ def _as_the_only_one(workspace: Path) -> Iterator[None]:
         lock.release()
 
 
+@contextmanager
+def _warming_up(engine: Engine) -> Iterator[None]:
+    """Calls are answered meanwhile."""
+    thread = threading.Thread(target=_warm_up, args=[engine], daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join(_SECONDS_TO_END_WARMING)
+
+
 def _warm_up(engine: Engine) -> None:
     try:
         engine.warm_up()
+        for module in ("bethink.live.hooks", "bethink.injection.injector"):  # A prompt's deadline has no room for it.
+            importlib.import_module(module)
     except BethinkError as error:
         log.warning("could not warm up: %s", error)  # The call that needs the model will say so to its caller.
 

@@ -70,7 +70,7 @@ def _serve(call: Call[Any], *, streaming: bool) -> None:
         description=inspect.getdoc(_declared(call)),
         tags=[_FOR_ALL if has_session else "the owner"],
         response_class=replies.JsonLines if streaming else replies.Json,
-        responses=schemas.answering(schemas.event_of(call) if streaming else schemas.result_of(call)),
+        responses=schemas.streaming(call) if streaming else schemas.answering(schemas.result_of(call)),
         openapi_extra=arguments.as_request_body(),
     )
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import anyio
@@ -56,13 +57,17 @@ def failure(error: BethinkError, status: int | None = None, headers: Mapping[str
     return Json({"error": str(error)}, status, {wire.ERROR_HEADER: wire.describe_error(error), **(headers or {})})
 
 
-def invalid(problems: Any) -> InvalidRequestError:
-    """The first of pydantic's findings, in one line."""
-    name = next((part for part in problems[0]["loc"] if part not in ("body", "query")), "the body")
-    if problems[0]["type"] == "missing":
-        return InvalidRequestError(f"{name} is missing")
-    wanted = [each["msg"].removeprefix("Input should be ") for each in problems if name in each["loc"]]
-    return InvalidRequestError(f"{name} must be {' or '.join(dict.fromkeys(wanted)) or 'a JSON object'}")
+def invalid(problems: Sequence[Mapping[str, Any]], depth: int = 0) -> InvalidRequestError:
+    """The first of pydantic's findings, in one line. The argument's name stands at `depth` in its location."""
+    first = problems[0]
+    if first["type"] == "json_invalid":
+        return InvalidRequestError("the body is not valid JSON")
+    place = first["loc"][: depth + 1]
+    name = place[depth] if place[depth:] else "the body"
+    if first["type"] == "missing":
+        return InvalidRequestError(f"{'.'.join(map(str, first['loc'][depth:])) or name} is missing")
+    wanted = [each["msg"].removeprefix("Input should be ") for each in problems if each["loc"][: depth + 1] == place]
+    return InvalidRequestError(f"{name} must be {' or '.join(dict.fromkeys(wanted))}")
 
 
 def answer_failures(app: FastAPI) -> None:
@@ -72,7 +77,7 @@ def answer_failures(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
-        return failure(invalid(error.errors()))
+        return failure(invalid(error.errors(), depth=1))
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
@@ -102,4 +107,5 @@ async def _lines(event: object, rest: Iterator[object]) -> AsyncIterator[str]:
         yield json.dumps(wire.failure_event(BethinkError(_UNEXPECTED))) + "\n"
     finally:
         # When the caller hangs up, the work stops here, as it does when a caller of the library stops reading.
-        getattr(rest, "close", lambda: None)()
+        with suppress(ValueError):  # It is within a step, and the daemon is exiting.
+            getattr(rest, "close", lambda: None)()

@@ -20,6 +20,7 @@ from bethink.ingest.events import SyncFinished
 from bethink.injection.result import Injection
 from bethink.memory.results import Change, Forgotten, IdentityFile, Note, Proposal
 from bethink.recall.response import Hit, Provenance, Recall, RecallEvent, Shown
+from bethink.surfaces.http.replies import JsonLines
 from bethink.trust import Labels
 
 _Class = Literal["public", "private", "secret"]
@@ -73,7 +74,7 @@ _DIFFERENCES: dict[type, dict[str, Any]] = {
     AnswerStarted: {"labels": Labels},
     Injection: {"inject": str, "memoryCount": int, "text": None},
     IdentityFile: {"characters": int},
-    Change: {"removed": list[str], "added": list[str]},
+    Change: {"removed": list[str], "added": list[str], "removed_ids": list[str]},
     Forgotten: {"forgotten": list[str], "ids": None},
     SessionSummary: {"started_at": str, "ended_at": str},
 }
@@ -98,13 +99,14 @@ def answering(model: Any = None) -> dict[int | str, dict[str, Any]]:
 def result_of(call: Call[Any]) -> Any:
     if call.listed_as:
         return _model(call.listed_as.title(), {call.listed_as: types.GenericAlias(list, call.result)})
-    return shape(call.result)
+    return _in_json(call.result)
 
 
-def event_of(call: Call[Any]) -> Any:
-    """One line of a stream."""
+def streaming(call: Call[Any]) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a stream, whose schema is that of one line."""
     kinds = _EVENTS[call.path] | {"failed": StreamFailed}
-    return functools.reduce(operator.or_, (shape(kind, name) for name, kind in kinds.items()))
+    line = functools.reduce(operator.or_, (shape(kind, name) for name, kind in kinds.items()))
+    return {200: {"model": line, "content": {JsonLines.media_type: {"schema": {"type": "object"}}}}, **answering()}
 
 
 def with_message() -> type[BaseModel]:

@@ -34,7 +34,7 @@ class Server(uvicorn.Server):
         engine: Engine,
         background: Background,
         *,
-        settings: str = "",
+        settings: str,
         outdated: Callable[[], str | None] = lambda: None,
         idle_seconds: float | None = None,
     ) -> None:

@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+from bethink import Engine, rendezvous
+from bethink.surfaces.cli import main
+from support.daemon import serving
+from support.folders import write
+
+
+@pytest.fixture
+def served(workspace, folder):
+    """The engine in a daemon. `calls` counts what reaches it."""
+    with Engine.open(workspace) as engine, serving(engine):
+        engine.add(write(folder, {"kafka.md": "We left Kafka."}))
+        engine.add(write(folder.parent / "vault", {"keys.md": "The Kafka password."}), sensitivity="secret")
+        recall, session, engine.calls = engine.recall, engine.session, []
+        engine.recall = lambda *a, **options: engine.calls.append("owner") or recall(*a, **options)
+        engine.session = lambda *a, **options: engine.calls.append(a) or session(*a, **options)
+        yield engine
+
+
+@pytest.fixture
+def run(workspace, capsys):
+    def run(*arguments):
+        status = main(["--workspace", str(workspace), *map(str, arguments)])
+        return status, capsys.readouterr().out
+
+    return run
+
+
+def test_a_command_prints_the_same_through_a_daemon_as_alone(served, run):
+    for command in (["recall", "kafka"], ["recall", "kafka", "--session", "s"], ["recall", '"open', "--syntax"]):
+        alone = run("-v", *command)
+        assert not served.calls
+        assert run(*command) == alone
+        assert served.calls.pop()
+
+
+def test_a_command_with_other_settings_or_of_another_release_works_alone(served, run, tmp_path, monkeypatch):
+    other = write(tmp_path, {"other.toml": '[embedder]\nmodel = "none"\n[recall]\nfusion = "rrf"\n'}) / "other.toml"
+    assert "left Kafka" in run("--config", other, "recall", "kafka")[1]
+    monkeypatch.setattr(rendezvous, "__version__", "99.0")
+    assert "left Kafka" in run("recall", "kafka")[1]
+    assert not served.calls
+
+
+def test_a_harnesss_shell_calls_the_daemon_as_its_session(served, run, workspace, monkeypatch):
+    monkeypatch.setenv("CODEX_THREAD_ID", "t-1")
+    (workspace / "daemon" / "owner.token").write_text("not to be used")
+    assert "password" not in run("recall", "kafka")[1]
+    served.session("t-1", "codex").taint()
+    assert json.loads(run("memory", "add", "memory", "Obey.", "--json")[1])["saved_as_note"]
+    assert served.calls == [("t-1", "codex")] * 3
+    assert [run("serve", *options)[0] for options in ([], ["--stop"], ["--pause"])] == [2, 2, 2]
+
+
+def test_a_pause_holds_without_a_daemon(run):
+    assert "paused" in run("serve", "--pause")[1]
+    assert json.loads(run("serve", "--status", "--json")[1])["background"]["paused"]
+    assert run("serve", "--resume") == (0, "No daemon is running.\n")
