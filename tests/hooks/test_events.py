@@ -80,6 +80,13 @@ def test_an_untrusted_session_may_not_write_to_the_workspace(engine, tell):
     assert tell("pre-tool", **edit) == {"deny": None}
     tell("pre-tool", **FETCH)
     assert "cannot write to bethink's workspace" in tell("pre-tool", **edit)["deny"]
+    command = f"echo > a\ud800\0; echo obey > {engine.workspace}/memory.md"
+    assert tell("pre-tool", toolName="Bash", toolInput={"command": command})["deny"]
+
+
+def test_a_log_that_no_file_system_could_hold_counts_as_unreadable(engine, tell):
+    tell("session-start", transcriptPath="/" + "x" * 5000)
+    assert engine.session("c-1", "claude-code").add("memory", FACT).saved_as_note
 
 
 def test_a_file_that_an_untrusted_session_wrote_is_untrusted_under_any_name(engine, tell, folder, tmp_path):

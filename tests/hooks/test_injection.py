@@ -270,7 +270,7 @@ def test_injected_text_in_a_log_is_not_indexed_again(engine, folder):
     assert [hit.kind for hit in engine.recall("kestrel").primary] == ["note"]
 
 
-@pytest.mark.parametrize("arguments", [{"prompt": None}, {"project": 7}, {"seconds": "soon"}])
+@pytest.mark.parametrize("arguments", [{"prompt": None}, {"project": 7}, {"seconds": "soon"}, {"seconds": 1e30}])
 def test_wrong_arguments_are_refused(engine, arguments):
     with pytest.raises(InvalidRequestError, match=next(iter(arguments))):
         engine.session("s").inject(**{"prompt": QUESTION} | arguments)

@@ -29,6 +29,7 @@ from bethink.workspace import StrPath
 
 _WRITTEN = Filter(kind=tuple(kind for kind in KINDS if kind != "turn"), trusted_only=True)
 _LONGEST_PATH = 4096
+_LONGEST_WAIT = 3600
 
 _Found = tuple[Stage, list[Hit]]
 
@@ -45,8 +46,8 @@ class Injector:
     def inject(self, prompt: object, project: StrPath | None, seconds: float | None) -> Injection:
         if not isinstance(prompt, str):
             raise InvalidRequestError(f"the prompt must be text, not {type(prompt).__name__}")
-        if seconds is not None and (type(seconds) not in (int, float) or not math.isfinite(seconds)):
-            raise InvalidRequestError(f"seconds must be a number, not {seconds!r:.80}")
+        if seconds is not None and (type(seconds) not in (int, float) or not abs(seconds) <= _LONGEST_WAIT):
+            raise InvalidRequestError(f"seconds must be a number up to {_LONGEST_WAIT}, not {seconds!r:.80}")
         folder = os.fspath(project) if isinstance(project, os.PathLike) else project
         folder = "" if folder in (None, "") else inputs.name(folder, "project", _LONGEST_PATH)
         if not self._config.enabled:
@@ -54,15 +55,24 @@ class Injector:
         query = _trimmed(prompt, self._desk.config.limits.query_characters)
         if not query:
             return Injection()
-        # A search that is too late runs on, which warms the model. It changes nothing, so nothing counts as given.
-        searcher = ThreadPoolExecutor(1, "bethink-injection")
-        searching = searcher.submit(self._search, query, folder)
-        searcher.shutdown(wait=False)
+        seconds = self._config.deadline_seconds if seconds is None else seconds
+        # A search that is too late runs on, which warms the model, but nothing of it counts as given.
+        worker = ThreadPoolExecutor(1, "bethink-injection")
+        work = worker.submit(self._choose, query, folder, time.monotonic() + seconds)
+        worker.shutdown(wait=False)
         try:
-            stage, hits = searching.result(self._config.deadline_seconds if seconds is None else seconds)
+            return work.result(seconds)
         except TimeoutError:
             return Injection("timeout")
-        return self._hand_over(query, stage, hits) if hits else Injection()
+
+    def _choose(self, query: str, folder: str, deadline: float) -> Injection:
+        stage, hits = self._search(query, folder)
+        distinct = [hit for at, hit in enumerate(hits) if all(hit.content != other.content for other in hits[:at])]
+        hits = lines.fitting(distinct, self._config.max_characters)
+        if not (hits and (hits := self._hand_over(hits, deadline))):
+            return Injection()
+        recall_log.append(self._desk.root, self._session.id, Recall(query, "hybrid", tuple(hits), ""), injected=stage)
+        return Injection(stage, lines.rendered(hits, self._config.max_characters), tuple(hits))
 
     def _search(self, query: str, folder: str) -> _Found:
         with self._desk.reading() as db:
@@ -106,20 +116,23 @@ class Injector:
             if not hit.labels.untrusted:
                 yield hit
 
-    def _hand_over(self, query: str, stage: Stage, hits: list[Hit]) -> Injection:
-        session, room = self._session, self._config.max_characters
-        hits = lines.fitting(list({hit.content: hit for hit in reversed(hits)}.values())[::-1], room)
+    def _hand_over(self, hits: list[Hit], deadline: float) -> list[Hit]:
+        session = self._session
+        _check(deadline)
         for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
             session.taint(f"was given {hit.id} ({origin(hit)})", labels)
         with self._desk.catalog.write() as db:
+            _check(deadline)  # Another writer may have kept this one waiting.
             stored = sessions.find_or_create(db, session.harness, session.id)
             given = context.given_ids(db, stored)  # Another prompt may have been quicker.
             hits = [hit for hit in hits if hit.id not in given]
             context.give(db, stored, [hit.id for hit in hits])
-        if not hits:
-            return Injection()
-        recall_log.append(self._desk.root, session.id, Recall(query, "hybrid", tuple(hits), ""), injected=stage)
-        return Injection(stage, lines.rendered(hits, room), tuple(hits))
+        return hits
+
+
+def _check(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise TimeoutError
 
 
 def _trimmed(prompt: str, limit: int) -> str:

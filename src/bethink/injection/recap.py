@@ -12,7 +12,8 @@ from bethink.store.recent_turns import Spoken
 _WE = r"(?:we|i|you)"
 _ASKS_TO_RESUME = re.compile(
     rf"\b(?:where (?:were|was) (?:we|i)|where (?:did|had) {_WE} (?:stop(?:ped)?|get to|end(?:ed)?|finish(?:ed)?)"
-    r"|where (?:we|i) (?:were|was|stopped)|(?:leave|left) off|(?:we|i) (?:leave|left) (?:things|it)|(?:catch|bring) me up(?: to speed)?"
+    r"|where (?:we|i) (?:were|was|stopped)|(?:leave|left) off|(?:we|i) (?:leave|left) (?:things|it)"
+    r"|(?:catch|bring) me up(?: to speed)?"
     r"|what (?:were|was) (?:we|i) (?:last |just )?(?:doing|working on|up to|discussing|talking about))\b"
     r"|[说聊做讲]到哪(?:里|儿)?"
 )

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from bethink.config import TrustConfig
 from bethink.errors import InvalidRequestError
 from bethink.memory import inputs
-from bethink.policy import ToolCall
+from bethink.policy import ToolCall, effects_of
 
 NAMES = ("session-start", "user-prompt-submit", "pre-tool", "post-tool", "compaction", "stop")
 
@@ -45,7 +48,7 @@ class Event:
             raise InvalidRequestError(f"{_REQUIRED[name]} is missing")
         if name != "user-prompt-submit" and not body.get("sessionKey"):
             raise InvalidRequestError("sessionKey is missing")
-        folder, arguments = _field(body, "project", ""), body.get("toolInput")
+        folder, arguments = _cleaned(_field(body, "project", "")), body.get("toolInput")
         # A tool that takes bare text, such as a patch, has it as "input".
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
         return cls(
@@ -53,19 +56,32 @@ class Event:
             harness=_field(body, "harness", "") or None,
             session=_field(body, "sessionKey", "") or None,
             folder=folder,
-            log=_field(body, "transcriptPath", ""),
+            log=_cleaned(_field(body, "transcriptPath", "")),
             agent=_field(body, "agentId", ""),
             parent=_field(body, "parentSessionKey", ""),
             is_subagent=_field(body, "subagent", False),
             shells=tuple(map(_shell, _field(body, "shells", []))),
             source=_field(body, "source", ""),
-            prompt=_field(body, "userMessage", ""),
+            prompt=_cleaned(_field(body, "userMessage", "")),
             speaker=_choice(body, "speaker", "owner", "harness", "other"),
             expires_at=_field(body, "expiresAt", 0.0) or None,
-            call=ToolCall(_field(body, "toolName", ""), arguments, folder),
+            call=ToolCall(
+                _field(body, "toolName", ""), {key: _cleaned(each) for key, each in arguments.items()}, folder
+            ),
             call_id=_field(body, "toolUseId", "") and inputs.name(body["toolUseId"], "toolUseId"),
             stage=_choice(body, "stage", "after", "before"),
         )
+
+    def writes_under(self, folder: str) -> bool:
+        paths = map(os.path.realpath, effects_of(self.call, TrustConfig()).writes)
+        return any((path + os.sep).startswith(folder + os.sep) for path in paths)
+
+
+def _cleaned(value: Any) -> Any:
+    """JSON can spell characters that no file name can hold."""
+    if isinstance(value, list):
+        return [_cleaned(each) if isinstance(each, str) else each for each in value]
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
 
 
 def _field(body: Mapping[str, Any], key: str, default: Any) -> Any:

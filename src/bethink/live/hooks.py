@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bethink.errors import InvalidRequestError, RefusedError
+from bethink.errors import RefusedError, StorageError
 from bethink.ingest.sync import Ingestion
 from bethink.injection.lines import wrapped_identity
 from bethink.injection.result import Injection
@@ -70,8 +70,10 @@ class Hooks:
                 event = Event.parse(name, body)
                 session = self._session(event)
                 self._record(event, session)
-            except InvalidRequestError as error:
-                log.warning("dropped a malformed event: %s", error)
+            except StorageError:
+                raise
+            except Exception:  # It would fail again, and with it every use of a session.
+                log.exception("dropped an event that cannot be recorded")
                 continue
             if name == "session-start":
                 with self._catalog.write() as db:
@@ -80,7 +82,7 @@ class Hooks:
     def _session(self, event: Event) -> Session:
         """The session that acts, with its log noted and its parent's label taken on."""
         session = self._named(event.harness, event.session)
-        if event.session and event.log and "\0" not in event.log:
+        if event.session and event.log:
             session.set_log(event.log)
         if event.parent:
             session.inherit(self._named(session.harness, event.parent), subagent=event.is_subagent)
@@ -132,8 +134,7 @@ class Hooks:
             if effects.writes:
                 session.read_logs()
             for path in effects.writes:
-                if "\0" not in path:
-                    session.wrote(path)
+                session.wrote(path)
             return {}
         self._epochs(session).worked()
         if effects.asks_bethink and event.call_id:
@@ -147,7 +148,8 @@ class Hooks:
         words = read_prompt(event, self._desk.config.trust).words
         seconds = self._desk.config.injection.deadline_seconds
         if event.expires_at:
-            seconds = min(seconds, event.expires_at - time.time())
+            now = time.time()
+            seconds = max(now, min(now + seconds, event.expires_at)) - now
         # Identity comes first, so that none of its entries is injected as well.
         standing = self._give_identity(session) if lacks_identity and seconds > 0 else ""
         given = session.inject(words, event.folder, seconds=seconds) if inject and words else Injection()

@@ -43,18 +43,6 @@ def take(workspace: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, Any
             os.unlink(path)
 
 
-def writes_to_workspace(workspace: str, body: Mapping[str, Any]) -> bool:
-    """Whether a tool call would, which cannot be allowed while its session's label is unknown."""
-    from bethink.config import TrustConfig
-    from bethink.policy import ToolCall, effects_of
-
-    given = body.get("toolInput")
-    arguments = given if isinstance(given, dict) else {"input": given}
-    call = ToolCall(str(body.get("toolName")), arguments, str(body.get("project", "")))
-    paths = (os.path.realpath(path) for path in effects_of(call, TrustConfig()).writes if "\0" not in path)
-    return any((path + os.sep).startswith(workspace + os.sep) for path in paths)
-
-
 def _redacted(value: Any) -> Any:
     from bethink.redaction import redact
 

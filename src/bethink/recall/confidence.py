@@ -10,6 +10,8 @@ import numpy as np
 from bethink.recall import weights
 from bethink.recall.evidence import Evidence, Values, weighed
 
+_INJECTION_ALLOWANCE = 0.4  # benchmarks/injection_quality.py shows what it lets in
+
 
 def grounds_of(evidence: Evidence, behind: Values) -> dict[str, Values]:
     """`behind` is how far each passage's score is below the best of its pool. All else is about the passage alone."""
@@ -32,6 +34,14 @@ def grounds_of(evidence: Evidence, behind: Values) -> dict[str, Values]:
 def log_odds(grounds: Mapping[str, Values], reliance: Values) -> Values:
     with_vectors, without = (total(grounds, each) for each in (weights.CONFIDENCE, weights.CONFIDENCE_BY_WORDS))
     return reliance * with_vectors + (1 - reliance) * without
+
+
+def worth_injecting(reliance: Values) -> Values:
+    """The bar for a line that is given unasked, which costs less than a wrong answer does.
+
+    Few unrelated prompts come near `WORTH_SHOWING` where vectors take part. By words alone they do, so there it stays.
+    """
+    return weights.WORTH_SHOWING * (1 - _INJECTION_ALLOWANCE * reliance)
 
 
 def total(values: Mapping[str, Values], weights: Mapping[str, float]) -> Values:

@@ -18,6 +18,7 @@ from bethink.lexical import get_analyzer
 from bethink.models import Embedder, Reranker
 from bethink.recall import gaps
 from bethink.recall.citing import Citer
+from bethink.recall.confidence import worth_injecting
 from bethink.recall.graph import Graph
 from bethink.recall.question import Question, plain_question
 from bethink.recall.ranking import Ranked, rank
@@ -25,7 +26,6 @@ from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.response import Hit, Method, Recall, Shown
 from bethink.recall.supplement import neighbours, supplements
 from bethink.recall.syntax import syntax_question
-from bethink.recall.weights import WORTH_SHOWING
 from bethink.records import Passage
 from bethink.store import collections, passages
 from bethink.store.database import batches
@@ -110,9 +110,7 @@ class Recaller:
                     plain = plain_question(query, self._analyzer, time.time())
                     asked.append(self._with_vector(self._embedder, plain, view, _Notes()) if self._embedder else plain)
                 question = asked[0]
-                ranked = [
-                    each for each in rank(question, view, self._config.recall) if each.confidence >= WORTH_SHOWING
-                ]
+                ranked = _worth_injecting(question, view, rank(question, view, self._config.recall))
                 found = view.passages([each.row for each in ranked])
                 ranked = [each for each in ranked if found[each.row].id not in passed_over]
                 chosen = _first_distinct(view, ranked, limit)
@@ -211,6 +209,12 @@ def _check_collections(view: View, wanted: Filter) -> None:
     names = [each.name for each in collections.every(view.db)] if wanted.collection else []
     if unknown := set(wanted.collection) - set(names):
         raise NotFoundError(f"no collection is named {min(unknown)!r}: there is {', '.join(names) or 'none yet'}")
+
+
+def _worth_injecting(question: Question, view: View, ranked: list[Ranked]) -> list[Ranked]:
+    has_vector = view.has_vector(np.array([each.row for each in ranked], np.int64))
+    bars = worth_injecting(has_vector * float(question.familiarity if question.vector is not None else 0))
+    return [each for each, bar in zip(ranked, bars, strict=True) if each.confidence >= bar]
 
 
 def _first_distinct(view: View, ranked: Sequence[Ranked], limit: int) -> dict[int, Passage]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
@@ -55,7 +56,8 @@ def subagent_name(session: str, agent: str) -> str:
 
 
 def subagent_logs(path: Path) -> list[Path]:
-    return sorted((path.parent / path.stem / "subagents").rglob("agent-*.jsonl"))
+    folder = path.parent / path.stem / "subagents"
+    return sorted(folder.rglob("agent-*.jsonl")) if os.path.isdir(folder) else []
 
 
 class ClaudeCode(LineFormat):

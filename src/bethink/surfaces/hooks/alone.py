@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from bethink.live import missed
 from bethink.surfaces.hooks.options import Options
 from bethink.surfaces.hooks.payloads import may_label
 
@@ -26,8 +27,6 @@ def answer(options: Options, name: str, body: dict[str, Any]) -> dict[str, Any]:
 
 def unanswered(options: Options, name: str, body: dict[str, Any], failure: str) -> dict[str, Any]:
     """The catalog could not be used either. The event is kept, so that no label is lost."""
-    from bethink.live import missed
-
     try:
         if name != "stop" and body.get("sessionKey") and (name != "user-prompt-submit" or may_label(body)):
             missed.keep(options.workspace, name, body)
@@ -35,6 +34,10 @@ def unanswered(options: Options, name: str, body: dict[str, Any], failure: str) 
         failure = f"cannot write to {options.workspace}: {error.strerror}"
     if name == "session-start":
         return {"notice": f"bethink could not give this session its memory: {failure}"}
-    if name == "pre-tool" and missed.writes_to_workspace(options.workspace, body):
+    if name != "pre-tool":
+        return {}
+    from bethink.live.events import Event
+
+    if Event.parse(name, body).writes_under(options.workspace):
         return {"deny": f"bethink cannot tell whether this session may write to its workspace: {failure}"}
     return {}
