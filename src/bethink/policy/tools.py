@@ -57,7 +57,8 @@ class ToolCall:
 def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
     if call.name == "tool_call" and isinstance(arguments := call.arguments.get("args", {}), dict):
         # OpenClaw's way to the tools that it does not list. The id of another plugin's tool stays unknown.
-        call = ToolCall(str(call.arguments.get("id", call.name)).removeprefix("openclaw:core:"), arguments, call.cwd)
+        named = str(call.arguments.get("id", call.name)).removeprefix("openclaw:core:")
+        call = ToolCall(named, {**call.arguments, **arguments}, call.cwd)  # It also takes arguments beside the id.
     name = call.name.lower()
     if name.startswith(_MEMORY_PREFIX) or name in _MEMORY_TOOLS:
         return Effects(asks_bethink=True, may_return_hits=True)
