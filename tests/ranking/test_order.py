@@ -122,6 +122,13 @@ def test_turns_and_documents_each_win_their_own_questions(indexed, method):
     assert contents(engine, "who left lunch early?")[0] == "I left the team lunch early."
 
 
+def test_documents_that_share_a_word_do_not_push_out_the_turns_asked_about(indexed):
+    papers = {f"p{n}": f"Study {n}: sleep in mice is shortened by light." for n in range(8)}
+    talk = [(f"s{n}", 3, "Ann", text) for n, text in enumerate(["I sleep badly.", "I nap a lot."])]
+    hits = indexed(papers, SMALL_TALK + talk).recall("How does Ann sleep?", limit=2).primary
+    assert [hit.kind for hit in hits] == ["turn"] * 2
+
+
 def test_a_neighbour_outside_the_filter_is_no_hit(indexed):
     talk = [("s", 3, "Bo", "Did you ever get the boiler repaired?"), ("s", 3, "Ann", "Yes, last Tuesday!")]
     assert {hit.who for hit in indexed(turns=talk).recall("boiler", who="Bo").results} == {"Bo"}

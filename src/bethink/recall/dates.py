@@ -32,9 +32,9 @@ _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
 # By themselves "may", "march" and "2000" are as often something else.
 _CUED = "(?:" + "|".join(f"(?<=\\b{cue} )" for cue in "in during since before after until last this".split()) + ")"
-_ANY_DATE = re.compile(rf"\d|day|week|month|year|night|morning|noon|evening|[天周月年]|\b{_MONTH}")
-_OPEN_END = re.compile(r"\b(?:(?P<before>before|prior to)|(?P<until>until|by)|(?P<after>after)|since) (?:the )?$")
-_JOINED = re.compile(r" ?(?:and|to|through|until|-|–) ?(?:the )?")
+_ANY_DATE = rf"\d|day|week|month|year|night|morning|noon|evening|[天周月年]|\b{_MONTH}"
+_OPEN_END = r"\b(?:(?P<before>before|prior to)|(?P<until>until|by)|(?P<after>after)|since) (?:the )?$"
+_JOINED = r" ?(?:and|to|through|until|-|–) ?(?:the )?"
 
 
 class Period(NamedTuple):
@@ -57,14 +57,14 @@ class _Mention(NamedTuple):
 
 def dates_in(text: str, now: float) -> Dates:
     text = " ".join(text.lower().split())
-    if not _ANY_DATE.search(text):  # which spares most processes the compiling of all forms
+    if not re.search(_ANY_DATE, text):  # which spares most processes the compiling of all forms
         return Dates()
     mentions = sorted(_mentions(text, datetime.fromtimestamp(now - now % DAY, UTC)))
     periods: list[Period] = []
     for previous, mention in zip([None, *mentions], mentions, strict=False):
-        if previous and _JOINED.fullmatch(text, previous.end, mention.start):
+        if previous and re.fullmatch(_JOINED, text[previous.end : mention.start]):
             periods.insert(0, _spanning(previous, mention))
-        elif cue := _OPEN_END.search(text[max(0, mention.start - 20) : mention.start]):
+        elif cue := re.search(_OPEN_END, text[max(0, mention.start - 20) : mention.start]):
             periods.append(_open_ended(mention.periods[0], cue))
         else:
             periods += mention.periods

@@ -28,6 +28,7 @@ from bethink.records import embedded_text
 from bethink.store.view import View
 
 _RRF_K = 60
+_SCORE_SCALE = 5  # the points that make a score of 0.75
 
 
 class _Scored(NamedTuple):
@@ -36,7 +37,7 @@ class _Scored(NamedTuple):
     evidence: Evidence
     signals: dict[str, Values]
     weights: dict[str, float]
-    points: Values  # log-odds, comparable between pools
+    points: Values  # the weighted sum, shifted so that pools can be compared
     confidence: Values
 
 
@@ -87,9 +88,14 @@ def _scored(evidence: Evidence, switched_off: Sequence[str]) -> _Scored:
     score = np.where(evidence.pool.may_be_hit, total(signals, used), -np.inf)
     best = score.argmax()
     behind = np.minimum(score[best] - score, 1000)
-    odds = log_odds(grounds_of(evidence, behind), evidence.reliance)
-    lead = odds[best] + used["identifier"] * signals["identifier"][best]  # An exact identifier wins across pools too.
-    return _Scored(evidence, signals, used, lead - behind, 0.5 + 0.5 * np.tanh(odds / 2))
+    grounds = grounds_of(evidence, behind)
+    confidence = 0.5 + 0.5 * np.tanh(log_odds(grounds, evidence.reliance) / 2)
+    # A turn's confidence is lower only because judges pick one turn of several, and a whole document.
+    odds = log_odds(grounds | {"turn": 0 * behind}, evidence.reliance)[best]
+    # An exact identifier settles which pool is meant, and a speaker's name suggests it.
+    lead = (odds + used["identifier"] * signals["identifier"][best]) / -weights.CONFIDENCE["behind"]
+    lead += used.get("speaker", 0) * evidence.speaker[best]
+    return _Scored(evidence, signals, used, lead - behind, confidence)
 
 
 def _hits(scored: _Scored, found: Found) -> list[Ranked]:
@@ -109,11 +115,11 @@ def _hits(scored: _Scored, found: Found) -> list[Ranked]:
 
 def _squashed(points: float) -> float:
     """From 0 to 1. Unlike the logistic curve it keeps hits apart, in four decimals, far from its middle."""
-    return 0.5 + math.atan(points / 2) / math.pi
+    return 0.5 + math.atan(points / _SCORE_SCALE) / math.pi
 
 
 def _points(score: float) -> float:
-    return 2 * math.tan((score - 0.5) * math.pi)
+    return _SCORE_SCALE * math.tan((score - 0.5) * math.pi)
 
 
 def _fused_by_rank(ranked: list[Ranked], found: Found, familiarity: float) -> list[Ranked]:

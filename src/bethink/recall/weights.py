@@ -1,4 +1,4 @@
-"""Every fitted weight. benchmarks/fit_weights.py writes this file; docs/ranking.md says what each signal is."""
+"""Every weight. benchmarks/fit_weights.py writes the values; docs/ranking.md says what each signal is."""
 
 # A passage's score is the sum of its signals, each times its weight.
 TURNS = {
@@ -25,7 +25,7 @@ DOCUMENTS = {
     "date": 1.0,
 }
 
-# The points that one standard deviation of the reranker's scores is worth.
+# The points that one standard deviation of the reranker's scores is worth. Chosen: 0.5 to 1.5 do equally well.
 RERANKER = 1.0
 
 # Confidence is the logistic function of such a sum: with vectors, and where there are none to trust.
