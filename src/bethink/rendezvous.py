@@ -68,7 +68,7 @@ def published(workspace: str | os.PathLike[str]) -> Address | None:
 
 
 def find(workspace: str | os.PathLike[str], seconds: float = 2.0) -> Address | None:
-    """The daemon that is running and answers in time."""
+    """The daemon that is running and answers in time, of whichever release."""
     try:
         address, connection = connect(workspace, time.monotonic() + seconds)
     except NotRunningError:
@@ -146,8 +146,6 @@ def connect(workspace: str | os.PathLike[str], deadline: float) -> tuple[Address
     address = published(workspace)
     if address is None:
         raise NotRunningError("no daemon is running")
-    if address.version != __version__:
-        raise NotRunningError(f"the daemon is release {address.version}, and this is {__version__}")
     connection = socket.socket(socket.AF_INET6 if ":" in address.host else socket.AF_INET)
     try:
         connection.settimeout(_left(deadline))
@@ -169,6 +167,8 @@ def post(
     deadline = time.monotonic() + seconds
     address, connection = connect(workspace, deadline)
     with connection:
+        if address.version != __version__:
+            raise NotRunningError(f"the daemon is release {address.version}, and this is {__version__}")
         data = json.dumps(body).encode()
         head = (
             f"POST {path} HTTP/1.1\r\nHost: {address.authority}\r\nAuthorization: Bearer {token(workspace, role)}\r\n"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bethink import Engine, rendezvous
+from bethink import Client, DaemonError, Engine
 from bethink.surfaces.cli import main
 from support.daemon import serving
 from support.folders import write
@@ -37,10 +37,14 @@ def test_a_command_prints_the_same_through_a_daemon_as_alone(served, run):
         assert served.calls.pop()
 
 
-def test_a_command_with_other_settings_or_of_another_release_works_alone(served, run, tmp_path, monkeypatch):
+def test_a_command_with_other_settings_or_of_another_release_works_alone(served, run, tmp_path):
     other = write(tmp_path, {"other.toml": '[embedder]\nmodel = "none"\n[recall]\nfusion = "rrf"\n'}) / "other.toml"
     assert "left Kafka" in run("--config", other, "recall", "kafka")[1]
-    monkeypatch.setattr(rendezvous, "__version__", "99.0")
+    address = served.workspace / "daemon" / "address.json"
+    draft = write(tmp_path, {"draft": json.dumps(json.loads(address.read_text()) | {"version": "99.0"})}) / "draft"
+    draft.replace(address)
+    with pytest.raises(DaemonError, match=r"release 99\.0"):
+        Client(served.workspace).status()
     assert "left Kafka" in run("recall", "kafka")[1]
     assert not served.calls
 

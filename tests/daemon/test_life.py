@@ -13,6 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bethink import Client, DaemonError, Engine, rendezvous
+from bethink.surfaces.http.background import Background
+from bethink.surfaces.http.daemon import Freshness, Launch
+from bethink.surfaces.http.server import Server
+from bethink.workspace import Workspace
 from support.daemon import eventually, running, serving
 from support.folders import files_with, start_python, write
 
@@ -90,6 +94,30 @@ def test_no_call_is_answered_by_a_config_that_has_changed(workspace):
         assert str(agent.clearance) == "public"
         assert daemon.process.wait() == 0
     eventually(lambda: "since it was idle" in log_of(workspace))
+
+
+def test_a_daemon_is_outdated_once_another_release_is_installed(workspace, tmp_path, monkeypatch):
+    installed = write(tmp_path, {"__init__.py": '__version__ = "1.0"\n'}) / "__init__.py"
+    monkeypatch.setattr("bethink.__file__", str(installed))
+    freshness = Freshness(Launch(Workspace(workspace), None, tmp_path))
+    assert freshness.outdated() is None
+    installed.write_text('__version__ = "1.1"\n')
+    assert "another release" in freshness.outdated()
+
+
+def test_a_daemon_is_not_idle_while_background_work_remains(engine):
+    class Busy(Background):
+        looks = 0
+
+        @property
+        def is_working(self):
+            self.looks += 1
+            return self.looks < 3
+
+    background = Busy(engine.workspace)
+    server = Server(engine, background, settings="", idle_seconds=0.2)
+    server.serve_until_stopped()
+    assert server.stopped_because == "it was idle" and background.looks >= 3
 
 
 def test_a_daemon_that_cannot_start_tells_its_caller_why(tmp_path):

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bethink import rendezvous
+from bethink import __version__, rendezvous
 from bethink.config import Config
 from bethink.workspace import StrPath, Workspace, model_cache
 
@@ -29,7 +29,8 @@ def equivalent_client(
 ) -> Client | None:
     """None unless a daemon of this release is running with these settings. None is started."""
     place = Workspace(workspace)
-    if (address := rendezvous.find(place.root, _SECONDS_TO_ANSWER)) is None:
+    address = rendezvous.find(place.root, _SECONDS_TO_ANSWER)
+    if address is None or address.version != __version__:
         return None
     if address.settings != settings_digest(Config.load(config) if config else place.load_config(), model_cache(models)):
         return None

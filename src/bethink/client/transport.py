@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
-from bethink import rendezvous
+from bethink import __version__, rendezvous
 from bethink.client import wire
 from bethink.errors import DaemonError, InvalidRequestError, StorageError
 from bethink.trust import Sensitivity
@@ -66,6 +66,9 @@ class ByWorkspace:
                 has_waited = True
                 time.sleep(0.05)
             else:
+                if address.version != __version__:  # It belongs to another installation, or it would have exited.
+                    socket.close()
+                    raise DaemonError(f"the daemon is of release {address.version}: end it with `bethink serve --stop`")
                 socket.settimeout(None)
                 connection = http.client.HTTPConnection(address.host, address.port)
                 connection.sock = socket

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import ipaddress
 import json
@@ -14,7 +15,7 @@ from hmac import compare_digest
 
 import uvicorn
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bethink import __version__, rendezvous
 from bethink.engine import Engine
@@ -97,11 +98,26 @@ class Server(uvicorn.Server):
             return await PlainTextResponse(self.address.reply)(scope, receive, send)
         self._requests += 1
         try:
-            return await self._app(scope, receive, send)
+            return await self._answer_until_stopped(scope, receive, send)
         finally:
             self._requests -= 1
             if scope.get("state", {}).get("role"):
                 self._last_used = time.monotonic()
+
+    async def _answer_until_stopped(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_begun = False
+
+        async def send_noted(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_noted)
+        except asyncio.CancelledError:  # uvicorn's way to end a call that outlasts the time to finish
+            if not has_begun:
+                cut_short = DaemonError("the daemon was stopped during the call; what was finished is kept")
+                await failure(cut_short, 500)(scope, receive, send)
 
     def _is_the_knock(self, scope: Scope) -> bool:
         return compare_digest(dict(scope["headers"]).get(b"x-bethink-knock", b""), self.address.knock.encode())
