@@ -37,6 +37,8 @@ from bethink.trust import OWNER, Audience, Sensitivity
 
 log = logging.getLogger(__name__)
 
+_CANDIDATES_FOR_A_LINE = 4  # Ranking time grows with them, and a confident hit is seldom far down both searches.
+
 
 @dataclass
 class _Notes:
@@ -110,7 +112,8 @@ class Recaller:
                     plain = plain_question(query, self._analyzer, time.time())
                     asked.append(self._with_vector(self._embedder, plain, view, _Notes()) if self._embedder else plain)
                 question = asked[0]
-                ranked = _worth_injecting(question, view, rank(question, view, self._config.recall))
+                config = replace(self._config.recall, candidates=_CANDIDATES_FOR_A_LINE * limit)
+                ranked = _worth_injecting(question, view, rank(question, view, config))
                 found = view.passages([each.row for each in ranked])
                 ranked = [each for each in ranked if found[each.row].id not in passed_over]
                 chosen = _first_distinct(view, ranked, limit)
