@@ -26,6 +26,7 @@ HARNESS = "claude-code"
 _BOOKKEEPING = re.compile(
     r"system|progress|summary|queue-operation|file-history-[a-z]+|(?:custom|ai)-title|last-prompt|tag|pr-link"
     r"|(?:permission-)?mode|agent-(?:name|color|setting)|worktree-state|attribution-snapshot|content-replacement"
+    r"|api-request(?:-[a-z]+)?|atis-latch|tools-used|call-started|cost-state"
 )
 _SILENT_BLOCKS = ("thinking", "redacted_thinking", "image", "document", "tool_reference")
 # Notices that older versions file under "user" with no flag.

@@ -22,6 +22,7 @@ from bethink.readers.conversations.markup import prompt_events
 HARNESS = "codex"
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+_BOOKKEEPING = ("world_state", "token_usage_record")
 _SILENT_ITEMS = ("reasoning", "ghost_snapshot", "compaction", "compaction_summary", "tool_search_output")
 _SILENT_COMPLETIONS = ("Reasoning", "Plan", "ContextCompaction", "SubAgentActivity", "CollabAgentToolCall", "ImageView")
 _NOTICES = ("# AGENTS.md instructions", "Another language model started to solve", "Warning: apply_patch was requested")
@@ -80,7 +81,7 @@ class Codex(LineFormat):
             self._state["epoch"] = self._state.get("epoch", 0) + 1
         elif self._state.get("is_bare"):
             return [] if "record_type" in line else self._item_events(line)
-        else:
+        elif kind not in _BOOKKEEPING:
             fields.count_unknown(self._unread, "record", kind)
         return []
 
