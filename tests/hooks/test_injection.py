@@ -87,6 +87,11 @@ def test_nothing_is_given_twice_in_an_epoch_not_even_as_a_copy(engine, folder):
     assert contents(agent.inject(QUESTION)) == [FACT]
 
 
+def test_callers_without_a_session_do_not_use_up_each_others_memories(engine):
+    engine.note(FACT)
+    assert [contents(engine.session(None, reported=False).inject(QUESTION)) for _ in range(2)] == [[FACT], [FACT]]
+
+
 def test_what_was_given_does_not_use_up_the_lines(engine):
     for number in range(7):
         engine.note(f"{FACT} Rack {number}.")
@@ -226,11 +231,13 @@ def test_other_prompts_get_no_recent_sessions(engine, history, prompt):
     assert engine.session("s").inject(prompt, "shop").text == ""
 
 
-def test_a_long_prompt_is_trimmed_to_both_its_ends(engine):
+@pytest.mark.parametrize(
+    "form", ["{question}\n\n{pasted}", "{pasted}\n{question}", "{question} {pasted}", "{pasted}. {question}"]
+)
+def test_a_question_before_or_after_a_paste_of_any_length_is_found(engine, form):
     engine.note(FACT)
-    padding = " and so on" * 5000
-    for number, prompt in enumerate((QUESTION + padding, padding + " " + QUESTION)):
-        assert contents(engine.session(f"s{number}").inject(prompt)) == [FACT]
+    pasted = " ".join(f"frame{number} in module{number}" for number in range(5000))
+    assert contents(engine.session("s").inject(form.format(question=QUESTION, pasted=pasted))) == [FACT]
 
 
 def test_after_the_deadline_nothing_is_given_nor_counted_as_given(tmp_path):

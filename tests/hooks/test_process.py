@@ -178,7 +178,7 @@ def test_a_harness_started_from_a_shell_inherits_but_a_cleared_session_does_not(
     harness.tell("SessionStart", source="startup", environment={"CLAUDE_ENV_FILE": str(tmp_path / "env")})
     engine.session("c-1", "claude-code").taint()
     shell = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "c-1"}
-    harness.tell("SessionStart", session_id="x-1", transcript_path=None, environment=shell)
+    harness.tell("SessionStart", session_id="x-1", transcript_path=None, model="m", environment=shell)
     harness.tell("SessionStart", session_id="c-2", source="clear", environment=shell)
     name, value = (tmp_path / "env").read_text().split()[1].split("=")
     harness.tell("SessionStart", session_id="c-3", environment={name: value, "CLAUDE_CODE_SESSION_ID": "c-3"})

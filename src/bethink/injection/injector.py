@@ -12,11 +12,11 @@ from dataclasses import replace
 from bethink.errors import InvalidRequestError, NotFoundError
 from bethink.ingest.conversations.projects import project_of
 from bethink.injection import lines, recap
+from bethink.injection.queries import queries_for
 from bethink.injection.result import Injection, Stage
 from bethink.memory import inputs, recall_log
 from bethink.memory.desk import Desk
-from bethink.memory.session import LabelledSession
-from bethink.readers.decoding import storable
+from bethink.memory.session import ANONYMOUS, LabelledSession
 from bethink.recall.dates import dates_in
 from bethink.recall.recaller import Recaller
 from bethink.recall.render import origin
@@ -52,21 +52,19 @@ class Injector:
         folder = "" if folder in (None, "") else inputs.name(folder, "project", _LONGEST_PATH)
         if not self._config.enabled:
             return Injection("disabled")
-        query = _trimmed(prompt, self._desk.config.limits.query_characters)
-        if not query:
-            return Injection()
+        queries = queries_for(prompt, self._desk.config.limits.query_characters)
         seconds = self._config.deadline_seconds if seconds is None else seconds
         # A search that is too late runs on, which warms the model, but nothing of it counts as given.
         worker = ThreadPoolExecutor(1, "bethink-injection")
-        work = worker.submit(self._choose, query, folder, time.monotonic() + seconds)
+        work = worker.submit(self._choose, queries, folder, time.monotonic() + seconds)
         worker.shutdown(wait=False)
         try:
             return work.result(seconds)
         except TimeoutError:
             return Injection("timeout")
 
-    def _choose(self, query: str, folder: str, deadline: float) -> Injection:
-        stage, hits = self._search(query, folder)
+    def _choose(self, queries: list[str], folder: str, deadline: float) -> Injection:
+        query, stage, hits = self._search(queries, folder)
         distinct = [hit for at, hit in enumerate(hits) if all(hit.content != other.content for other in hits[:at])]
         hits = lines.fitting(distinct, self._config.max_characters)
         if not (hits and (hits := self._hand_over(hits, deadline))):
@@ -74,15 +72,19 @@ class Injector:
         recall_log.append(self._desk.root, self._session.id, Recall(query, "hybrid", tuple(hits), ""), injected=stage)
         return Injection(stage, lines.rendered(hits, self._config.max_characters), tuple(hits))
 
-    def _search(self, query: str, folder: str) -> _Found:
+    def _search(self, queries: list[str], folder: str) -> tuple[str, Stage, list[Hit]]:
         with self._desk.reading() as db:
             stored = sessions.find(db, self._session.harness, self._session.id)
             own = tuple(context.own_rows(db, stored, time.time())) if stored else ()
             given = context.given_ids(db, stored) if stored else set()
         project = project_of(os.path.expanduser(folder or (stored.folder if stored else ""))) or ""
         spoken = Filter(kind=("turn",), trusted_only=True, turns_of=None if self._config.all_projects else project)
-        stages = self._stages(query, replace(_WRITTEN, without=own), replace(spoken, without=own), project, given)
-        return next((found for found in stages if found[1]), ("none", []))
+        written, spoken = replace(_WRITTEN, without=own), replace(spoken, without=own)
+        for query in queries:
+            for stage, hits in self._stages(query, written, spoken, project, given):
+                if hits:
+                    return query, stage, hits
+        return "", "none", []
 
     def _stages(self, query: str, written: Filter, spoken: Filter, project: str, given: set[str]) -> Iterator[_Found]:
         search = self._recaller().confident(query, self._session.clearance)
@@ -126,19 +128,11 @@ class Injector:
             stored = sessions.find_or_create(db, session.harness, session.id)
             given = context.given_ids(db, stored)  # Another prompt may have been quicker.
             hits = [hit for hit in hits if hit.id not in given]
-            context.give(db, stored, [hit.id for hit in hits])
+            if session.id != ANONYMOUS:  # What one such caller was given, the next has not seen.
+                context.give(db, stored, [hit.id for hit in hits])
         return hits
 
 
 def _check(deadline: float) -> None:
     if time.monotonic() > deadline:
         raise TimeoutError
-
-
-def _trimmed(prompt: str, limit: int) -> str:
-    """Both ends are kept, since the request stands before or after whatever was pasted."""
-    prompt = prompt.strip()
-    if len(prompt) > limit:
-        half = (limit - 1) // 2
-        prompt = f"{prompt[:half]}\n{prompt[len(prompt) - half :]}"
-    return storable(prompt).strip()

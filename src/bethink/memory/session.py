@@ -27,7 +27,7 @@ from bethink.trust import UNLABELLED, Audience, Labels, Sensitivity, strictest
 from bethink.workspace import StrPath
 
 # Stands for all the callers of one harness that give no id.
-_ANONYMOUS = "unreported"
+ANONYMOUS = "unreported"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Caller:
         harness = None if harness is None else inputs.name(harness, "the harness")
         vouched_for = client in desk.config.trust.vouched_clients
         if name is None and not reported:
-            return cls(harness or "plain", _ANONYMOUS, vouched_for)
+            return cls(harness or "plain", ANONYMOUS, vouched_for)
         name = inputs.name(name, "a session's id")
         if harness is None:
             with desk.catalog.read() as db:
@@ -58,7 +58,7 @@ class Caller:
     def in_shells(cls, shells: Sequence[Shell]) -> Caller:
         """The environment does not say which of several harnesses is the innermost."""
         first, *others = (
-            cls(each.harness, each.session or _ANONYMOUS, bool(each.session), (), each.logs) for each in shells
+            cls(each.harness, each.session or ANONYMOUS, bool(each.session), (), each.logs) for each in shells
         )
         return replace(first, within=tuple(others))
 
@@ -191,7 +191,7 @@ class LabelledSession(Actions):
         if not isinstance(include_untrusted, bool | None):
             raise InvalidRequestError(f"include_untrusted must be true or false, not {include_untrusted!r:.80}")
         # One anonymous caller's taint must not hand untrusted text to the next.
-        is_tainted = self.id != _ANONYMOUS and self.label.untrusted
+        is_tainted = self.id != ANONYMOUS and self.label.untrusted
         return Audience(self.clearance, include_untrusted or is_tainted or self._desk.config.trust.include_untrusted)
 
     def _label(self, db: Transaction) -> Labels:

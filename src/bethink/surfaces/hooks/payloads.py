@@ -87,8 +87,8 @@ def name_session_to_its_shell(payload: Json, body: Json) -> None:
 
 def _harness_of(payload: Json) -> str:
     log = payload.get("transcript_path", "")
-    is_codex = "turn_id" in payload or log is None or os.path.basename(str(log)).startswith("rollout-")
-    return "codex" if is_codex else "claude-code"
+    logs_as_codex = "model" in payload if log is None else os.path.basename(str(log)).startswith("rollout-")
+    return "codex" if "turn_id" in payload or logs_as_codex else "claude-code"
 
 
 def _shells() -> list[Json]:
