@@ -2,7 +2,7 @@
 
 import pytest
 
-from bethink import InvalidRequestError
+from bethink import InvalidRequestError, RefusedError
 from support import logs
 from support.daemon import eventually, serving
 from support.folders import write
@@ -135,6 +135,14 @@ def test_the_log_does_not_count_a_compaction_again(engine, tell, folder, log_is_
     assert engine.session("c-1", "claude-code").epoch == 1
     reply = tell("user-prompt-submit", userMessage=QUESTION, project="/srv/shop")
     assert [hit["content"] for hit in reply["results"]] == [FACT]
+
+
+def test_a_compaction_that_reaches_the_daemon_too_late_is_not_counted_again(engine, tell):
+    tell("compaction")
+    tell("user-prompt-submit", userMessage="go on")
+    with pytest.raises(RefusedError, match="expired"):
+        tell("compaction", expiresAt=1)
+    assert engine.session("c-1", "claude-code").epoch == 1
 
 
 def test_identity_is_given_again_once_after_a_compaction(engine, tell):

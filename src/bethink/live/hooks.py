@@ -41,6 +41,9 @@ class Hooks:
     def handle(self, name: str, body: Mapping[str, Any], *, by_owner: bool = True, inject: bool = True) -> Reply:
         """Record an event, and say what the harness is to be told. Without `inject`, no index or model is loaded."""
         event = Event.parse(name, body)
+        if name in ("session-start", "compaction") and event.expires_at and event.expires_at < time.time():
+            # The hook process has stood in by now, and after later events this would look like another compaction.
+            raise RefusedError("the event has expired")
         self.catch_up()
         session = self._session(event)
         reply = self._record(event, session)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _PROMPT = "user-prompt-submit"
 _STOP_SECONDS = 1.0  # Claude Code gives all the hooks of a session's end 1.5.
 _LEAST_SECONDS = 2.0  # for what must not be lost, however impatient the prompts are
-_SHARE_FOR_WORK = 0.9  # The rest is for starting and leaving.
+_SHARE_FOR_WORK = 0.85  # The rest is for starting and leaving.
 _SHARE_FOR_DAEMON = 0.4  # where this process may have to stand in for it
 _TRAVEL_SECONDS = 0.02
 
