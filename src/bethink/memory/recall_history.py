@@ -1,0 +1,150 @@
+"""Reads the recall log back: what each session asked for, and what it was given."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bethink.errors import InvalidRequestError, StorageError
+from bethink.memory import recall_log
+from bethink.paths import printable_path
+from bethink.records import Kind, iso_time
+from bethink.store import passages, sessions, sources
+from bethink.store.database import Transaction
+from bethink.trust import Labels, strictest
+
+MOST_RECALLS = 5000
+_OPENING_CHARACTERS = 160
+
+
+@dataclass(frozen=True)
+class Given:
+    """A passage that a recall returned, as it is labelled now."""
+
+    id: str
+    kind: Kind
+    path: str | None
+    opening: str  # its first words
+    labels: Labels
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "labels"} | self.labels.to_dict()
+
+
+@dataclass(frozen=True)
+class LoggedRecall:
+    time: str
+    query: str  # empty once it has been forgotten
+    injected: bool  # given with a prompt, unasked
+    given: tuple[Given, ...]
+    gone: int  # hits whose passages have since changed or left
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"given": [each.to_dict() for each in self.given]}
+
+
+@dataclass(frozen=True)
+class SessionRecalls:
+    """The log names no harness, so sessions that share an id are told of together."""
+
+    session: str | None  # None for the owner
+    harnesses: tuple[str, ...]
+    title: str
+    labels: Labels
+    causes: tuple[str, ...]  # why its label rose
+    recalls: tuple[LoggedRecall, ...]  # the latest first
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "session": self.session,
+            "harnesses": list(self.harnesses),
+            "title": self.title,
+            **self.labels.to_dict(),
+            "causes": list(self.causes),
+            "recalls": [each.to_dict() for each in self.recalls],
+        }
+
+
+class _Line(NamedTuple):
+    time: str
+    session: str | None
+    query: str
+    injected: bool
+    ids: list[str]
+
+
+def recalls_by_session(db: Transaction, workspace: Path, limit: int) -> list[SessionRecalls]:
+    """The latest `limit` recalls. The session that recalled last comes first."""
+    if type(limit) is not int or not 1 <= limit <= MOST_RECALLS:
+        raise InvalidRequestError(f"limit must be a whole number from 1 to {MOST_RECALLS}, not {limit!r:.80}")
+    lines = list(islice(_latest_first(workspace / recall_log.FOLDER, limit), limit))
+    known = _passages(db, list({each for line in lines for each in line.ids}))
+    grouped: dict[str | None, list[LoggedRecall]] = {}
+    for line in lines:
+        given = tuple(known[each] for each in line.ids if each in known)
+        recall = LoggedRecall(line.time, line.query, line.injected, given, len(line.ids) - len(given))
+        grouped.setdefault(line.session, []).append(recall)
+    return [_described(db, name, recalls) for name, recalls in grouped.items()]
+
+
+def _latest_first(folder: Path, limit: int) -> Iterator[_Line]:
+    for path in sorted(folder.glob("*.jsonl"), reverse=True):
+        try:
+            with path.open("rb") as file:
+                # Twice as many, since some may be damaged, and to parse a whole month would be slow.
+                last = deque(filter(bytes.strip, file), maxlen=2 * limit + 100)
+        except OSError as error:
+            raise StorageError(f"cannot read {printable_path(str(path))}: {error.strerror}") from error
+        yield from filter(None, map(_parsed, reversed(last)))
+
+
+def _parsed(line: bytes) -> _Line | None:
+    """None for a line that a full disk tore, or an editor spoilt."""
+    try:
+        entry = json.loads(line)
+        time = iso_time(datetime.fromisoformat(entry["time"]).timestamp())
+        parsed = _Line(time, entry["session"], entry["query"], "injected" in entry, [h["id"] for h in entry["hits"]])
+        names = ["" if parsed.session is None else parsed.session, *parsed.ids]
+        "".join(names).encode()  # What the catalog is asked for must be text that it can hold.
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        return None
+    return parsed if isinstance(parsed.query, str) else None
+
+
+def _passages(db: Transaction, ids: Sequence[str]) -> Mapping[str, Given]:
+    found = passages.by_rows(db, list(passages.rows_by_id(db, ids).values())).values()
+    files = sources.by_ids(db, list({each.source_id for each in found if each.source_id is not None}))
+    return {
+        each.id: Given(
+            each.id,
+            each.kind,
+            printable_path(files[each.source_id].path) if each.source_id else each.memory_file,
+            _opening(each.text),
+            each.labels,
+        )
+        for each in found
+    }
+
+
+def _opening(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= _OPENING_CHARACTERS else words[: _OPENING_CHARACTERS - 1] + "…"
+
+
+def _described(db: Transaction, name: str | None, recalls: Sequence[LoggedRecall]) -> SessionRecalls:
+    stored = [each for each in sessions.named(db, name) if not each.scope] if name else []
+    rises = [rise for each in stored for rise in sessions.rises(db, each.id)]
+    return SessionRecalls(
+        session=name,
+        harnesses=tuple(each.harness for each in stored),
+        title=next((each.title for each in stored if each.title), ""),
+        labels=strictest(rise.labels for rise in rises),
+        causes=tuple(dict.fromkeys(rise.cause for rise in rises)),
+        recalls=tuple(recalls),
+    )

@@ -1,0 +1,84 @@
+"""Serves the page. All else that it calls is the API that any program may use."""
+
+from importlib import resources
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+
+from bethink.client import calls
+from bethink.engine import Engine
+from bethink.errors import NotFoundError
+from bethink.surfaces.http.arguments import Arguments
+from bethink.surfaces.http.callers import Body, Owner
+from bethink.surfaces.web import CODE_PATH
+from bethink.surfaces.web.admission import CODE_SECONDS, Admission, KeyAsOwner
+
+# Not from `mimetypes`, which on Windows believes the registry.
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_FILES = {
+    file.name: (file, media_type)
+    for file in (resources.files(__package__) / "static").iterdir()
+    if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
+}
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+_PREVIEW = Arguments(calls.RECALL, Engine.preview)
+
+_router = APIRouter(include_in_schema=False)
+
+
+def add_page(app: FastAPI, owner_token: str) -> None:
+    """Call it after the guard has been added."""
+    app.state.admission = admission = Admission()
+    app.add_middleware(KeyAsOwner, key=admission.key, owner_token=owner_token)
+    app.include_router(_router)
+
+
+@_router.get("/")
+def page() -> Response:
+    return static_file("index.html")
+
+
+@_router.get("/page/{name}")
+def static_file(name: str) -> Response:
+    if name not in _FILES:
+        raise NotFoundError(f"the page has no file {name!r:.80}")
+    file, media_type = _FILES[name]
+    return Response(file.read_bytes(), media_type=media_type, headers=_HEADERS)
+
+
+# The next two run on the event loop, so that a code cannot be spent twice at once.
+@_router.post(CODE_PATH, response_model=None)
+async def new_code(_: Owner, request: Request) -> dict[str, Any]:
+    return {"code": request.app.state.admission.new_code(), "seconds": CODE_SECONDS}
+
+
+@_router.post("/page/enter", response_model=None)
+async def enter(body: Body, request: Request) -> dict[str, Any]:
+    return {"key": request.app.state.admission.key_for(body.get("code"))}
+
+
+@_router.post("/api/page/preview", response_model=None)
+def preview(engine: Owner, body: Body) -> dict[str, Any]:
+    return engine.preview(**_PREVIEW.from_body(body)).to_dict()
+
+
+@_router.post("/api/page/recalls", response_model=None)
+def recalls(engine: Owner, body: Body) -> dict[str, Any]:
+    return {"sessions": [each.to_dict() for each in engine.recalls(limit=body.get("limit", 100))]}

@@ -1,0 +1,70 @@
+// What awaits the owner: adds that became notes, and files that labelled sessions wrote.
+
+import { change } from "./api.js";
+import { button, el, select } from "./dom.js";
+import { forgetPassage } from "./forget.js";
+import { toastWithUndo } from "./history.js";
+import { editor } from "./identity.js";
+import { confirmation, toast } from "./notices.js";
+import { causes, facts, field, labels, prose } from "./parts.js";
+import { fileName, moment, sessionName } from "./wording.js";
+
+export function reviewList({ notes, files }) {
+  if (notes.length + files.length === 0) return el("p.hint.card", "Nothing awaits your review.");
+  return [notes.map(proposal), files.map(writtenFile)];
+}
+
+function proposal(note) {
+  return waiting(
+    note,
+    [`Proposed for ${note.file}`, note.created_at],
+    el("blockquote", prose(note.text)),
+    button("Promote…", () => promote(note), { look: "primary" }),
+    button("Discard…", () => discard(note)),
+    button("Forget…", () => forgetPassage(note.id, note.text), { look: "quiet.risky" }),
+  );
+}
+
+function writtenFile(file) {
+  const path = el("p", el("code", file.path));
+  const approval = button("Approve…", () => approve(file), { look: "primary" });
+  return waiting(file, [`Wrote ${fileName(file.path)}`, file.written_at], path, approval);
+}
+
+function waiting(item, [title, time], content, ...buttons) {
+  return el(
+    "article.card.waiting",
+    el("header", el("h3", title), el("span.chips", labels(item))),
+    facts(item.session && sessionName(item.session, item.harness), moment(time)),
+    content,
+    causes("What labelled the session", item.causes),
+    el("footer", buttons),
+  );
+}
+
+function promote(note) {
+  const text = editor(note.text);
+  const file = select("File", [["memory.md", "memory.md"], ["user.md", "user.md"]]);
+  file.value = note.file;
+  const action = async () => {
+    const done = await change("/api/memory/promote", { id: note.id, file: file.value, text: text.value });
+    toastWithUndo(`Promoted to ${done.file}`, done.id);
+  };
+  const warning = el("p", "Every session will be given these words, and will trust them. Reword them if you like.");
+  confirmation({ title: "Promote to identity?", body: [warning, text, field("File", file)], verb: "Promote", action });
+}
+
+function discard(note) {
+  const action = async () => toastWithUndo("Discarded", (await change("/api/memory/discard", { id: note.id })).id);
+  const body = [el("blockquote", prose(note.text)), el("p", "It leaves notes.md and recall, but stays in the history.")];
+  confirmation({ title: "Discard this note?", body, verb: "Discard", action, destroys: true });
+}
+
+function approve({ path }) {
+  const action = async () => {
+    await change("/api/memory/approve", { path });
+    toast("Approved");
+  };
+  const body = [el("p", el("code", path)), el("p", "Read it first: it loses the labels of the session that wrote it.")];
+  confirmation({ title: "Trust this file?", body, verb: "Approve", action, destroys: true });
+}
