@@ -28,6 +28,9 @@ _PUBLIC = {
     "store.notes": "Note",
     "store.status": "Status",
     "trust": "Labels Sensitivity",
+    "upkeep.doctor": "doctor",
+    "upkeep.reports": "Backup Checkup Finding Reindexed Restored",
+    "upkeep.restoring": "restore",
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 

@@ -61,5 +61,12 @@ from bethink.store.notes import Note as Note
 from bethink.store.status import Status as Status
 from bethink.trust import Labels as Labels
 from bethink.trust import Sensitivity as Sensitivity
+from bethink.upkeep.doctor import doctor as doctor
+from bethink.upkeep.reports import Backup as Backup
+from bethink.upkeep.reports import Checkup as Checkup
+from bethink.upkeep.reports import Finding as Finding
+from bethink.upkeep.reports import Reindexed as Reindexed
+from bethink.upkeep.reports import Restored as Restored
+from bethink.upkeep.restoring import restore as restore
 
 __version__: str

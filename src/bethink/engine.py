@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self, Unpack
 
 from bethink import workspace as places
@@ -25,7 +25,7 @@ from bethink.readers import Reader, default_readers
 from bethink.recall.request import RecallOptions, Request
 from bethink.recall.response import Recall, RecallEvent, Shown
 from bethink.store import purges
-from bethink.store.database import Database
+from bethink.store.database import Database, Transaction
 from bethink.store.opening import open_catalog
 from bethink.store.status import Status, read_status
 from bethink.workspace import StrPath, Workspace
@@ -34,16 +34,18 @@ if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
     from bethink.answer.response import Answer, AnswerEvent
     from bethink.ingest.conversations import SessionSummary
-    from bethink.live.hooks import Hooks
     from bethink.ingest.watcher import Watcher
+    from bethink.live.hooks import Hooks
     from bethink.memory.forgetting import Forgetting
     from bethink.memory.inputs import NoteOptions
     from bethink.memory.owner import Memory
+    from bethink.memory.recall_history import SessionRecalls
     from bethink.memory.results import Forgotten, Saved
     from bethink.memory.session import Caller
     from bethink.recall.recaller import Recaller
     from bethink.session import Session
     from bethink.store.indexes import Indexes
+    from bethink.upkeep.reports import Backup, Reindexed
 
 
 class Engine:
@@ -85,15 +87,14 @@ class Engine:
         `readers` come before the built-in ones. The other parts replace those that the config names.
         """
         place = Workspace(workspace)
-        if not isinstance(config, Config):
-            config = place.load_config() if config is None else Config.load(config)
+        config = place.choose_config(config)
         cache = places.model_cache(model_cache)
         embedder = embedder or load_embedder(config.embedder, cache)
         reranker = reranker or load_reranker(config.reranker, cache)
         llm = llm or load_llm(config.answer, cache)
         chunker = chunker or SentenceChunker(config.index.chunk_tokens, config.index.overlap_tokens)
         place.create()
-        catalog = open_catalog(place, config.store, store)
+        catalog = open_catalog(place, config.store, store, partial(_back_up_before_migrating, place, config))
         parts = Ingestion(catalog, config, [*readers, *default_readers(config.limits)], chunker, str(place.root))
         engine = cls(place, parts, embedder, reranker, llm)
         try:
@@ -184,6 +185,11 @@ class Engine:
         yield RecallEvent("keyword", self._recaller.recall(replace(request, rerank=False), keyword_only=True))
         yield RecallEvent("final", self._recall(request))
 
+    def preview(self, query: str, limit: int | None = None, **options: Unpack[RecallOptions]) -> Recall:
+        """What `recall` would return, for a query that is still being typed. It stays out of the recall log."""
+        self._settle()
+        return self._recaller.recall(Request.parse(query, {"limit": limit, **options}, self.config.limits))
+
     def show(self, id: str, *, around: int = 1) -> Shown:
         """A hit's whole passage, with `around` neighbours on each side."""
         self._desk.refresh()
@@ -254,11 +260,34 @@ class Engine:
         with self._desk.reading() as db:
             return list_sessions(db, limit=limit, harness=harness, project=project, subagents=subagents)
 
+    def recalls(self, *, limit: int = 100) -> list[SessionRecalls]:
+        """The latest recalls, by session, each with the passages that it gave."""
+        from bethink.memory.recall_history import recalls_by_session
+
+        self._settle()
+        with self._desk.reading() as db:
+            return recalls_by_session(db, self.workspace, limit)
+
     def status(self) -> Status:
         from bethink.lexical import kernel_name
 
         self._settle()
         return read_status(self._catalog, str(self.workspace), kernel_name(), self._model)
+
+    def backup(self, path: StrPath, *, plain: bool = False, overwrite: bool = False) -> Backup:
+        """Write an archive for `bethink.restore`, or with `plain` a folder that needs no bethink to read."""
+        from bethink.upkeep.backing_up import back_up
+
+        self._catch_up_with_hooks()
+        self._settle()
+        return back_up(self._catalog, self._place, self.config, path, plain=plain, overwrite=overwrite)
+
+    def reindex(self) -> Reindexed:
+        """Build the indexes anew from the catalog. No file is read and nothing is embedded."""
+        from bethink.upkeep.reindexing import reindex
+
+        self._settle()
+        return reindex(self._catalog, self._place, self.config, self._model)
 
     def _recall(self, request: Request) -> Recall:
         self._settle()
@@ -318,6 +347,12 @@ class Engine:
                 where = {"machine": self._catalog.machine, "chunker": self._parts.chunker.fingerprint}
                 self._searching = indexes, Recaller(indexes, self.config, self._embedder, self._reranker, **where)
             return self._searching
+
+
+def _back_up_before_migrating(place: Workspace, config: Config, db: Transaction, machine: str) -> None:
+    from bethink.upkeep.backing_up import back_up_before_migrating
+
+    back_up_before_migrating(db, machine, place, config)
 
 
 def _report(events: Iterator[SyncEvent]) -> SyncReport:

@@ -51,6 +51,12 @@ class Workspace:
     def load_config(self) -> Config:
         return Config.load(self.config) if self.config.exists() else Config()
 
+    def choose_config(self, given: Config | StrPath | None) -> Config:
+        """The settings given, or those in the file given, or else the workspace's own."""
+        if isinstance(given, Config):
+            return given
+        return self.load_config() if given is None else Config.load(given)
+
     def write_default_config(self) -> bool:
         """Write the commented config, unless there is one. Say whether it was written."""
         try:

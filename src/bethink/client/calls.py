@@ -13,6 +13,7 @@ from bethink.injection.result import Injection
 from bethink.memory.results import Change, Forgotten, Identity, Review, Saved, WrittenFile
 from bethink.recall.response import Recall, Shown
 from bethink.store.status import Status
+from bethink.upkeep.reports import Backup, Reindexed
 
 T = TypeVar("T")
 
@@ -60,6 +61,8 @@ SYNC = Call("/api/collections/sync", SyncReport, "sync", streams=True)
 REMOVE = Call("/api/collections/remove", Removal, "remove", files=("file",))
 CLEAR = Call("/api/collections/clear", Removal, "clear")
 STATUS = Call("/api/status", Status, "status")
+BACKUP = Call("/api/backup", Backup, "backup", files=("path",))
+REINDEX = Call("/api/reindex", Reindexed, "reindex")
 
 EVERY: list[Call[Any]] = [each for each in globals().values() if isinstance(each, Call)]
 

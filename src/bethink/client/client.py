@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from bethink.recall.request import RecallOptions
     from bethink.recall.response import Recall, RecallEvent, Shown
     from bethink.store.status import Status
+    from bethink.upkeep.reports import Backup, Reindexed
 
 
 class Client(Remote):
@@ -129,6 +130,12 @@ class Client(Remote):
 
     def status(self) -> Status:
         return self._call(calls.STATUS)
+
+    def backup(self, path: StrPath, *, plain: bool = False, overwrite: bool = False) -> Backup:
+        return self._call(calls.BACKUP, path=path, plain=plain, overwrite=overwrite)
+
+    def reindex(self) -> Reindexed:
+        return self._call(calls.REINDEX)
 
     def activity(self) -> Activity:
         """What the daemon is doing in the background."""

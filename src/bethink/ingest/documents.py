@@ -29,8 +29,11 @@ class Reading:
 
 
 class DocumentReading:
-    def __init__(self, machine: str, chunker: Chunker, limits: LimitsConfig, isolation: IsolatedReading) -> None:
+    def __init__(
+        self, machine: str, id_seed: str, chunker: Chunker, limits: LimitsConfig, isolation: IsolatedReading
+    ) -> None:
         self._machine = machine
+        self._id_seed = id_seed
         self._chunker = chunker
         self._limits = limits
         self._isolation = isolation
@@ -74,7 +77,7 @@ class DocumentReading:
         for position, chunk in enumerate(self._chunker.chunk(document)):
             context = " > ".join(dict.fromkeys(filter(None, (document.title, *chunk.headings))))
             repeats[context, chunk.text] += 1
-            identity = (self._machine, source.path, aliases, context, repeats[context, chunk.text], chunk.text)
+            identity = (self._id_seed, source.path, aliases, context, repeats[context, chunk.text], chunk.text)
             yield Passage(
                 id=passages.passage_id(*identity),
                 kind="document",

@@ -21,7 +21,7 @@ from bethink.ingest.scan import Found, Listing, scan
 from bethink.paths import printable_path
 from bethink.readers import Reader, reader_for
 from bethink.records import Passage
-from bethink.store import collections, passages, sources
+from bethink.store import collections, machines, passages, sources
 from bethink.store.catalog import Catalog
 from bethink.store.collections import Collection
 from bethink.store.database import Transaction
@@ -70,6 +70,7 @@ class CollectionSync:
             tops = [collection.root] if within is None else within
             self._known = {source.path: source for top in tops for source in sources.under(db, collection.machine, top)}
             self._members = sources.member_ids(db, collection.id)
+            self._id_seed = machines.id_seed(db, collection.machine)
         self._done = self._total = 0
 
     def run(self) -> Iterator[SyncEvent]:
@@ -126,7 +127,7 @@ class CollectionSync:
         batch: list[Reading] = []
         size, started = 0, time.monotonic()
         with IsolatedReading(limits.reader_seconds) as isolation:
-            reading = DocumentReading(self._catalog.machine, self._parts.chunker, limits, isolation)
+            reading = DocumentReading(self._catalog.machine, self._id_seed, self._parts.chunker, limits, isolation)
             for found, reader in changed:
                 batch.append(reading.read(found.path, reader, self._known.get(found.path)))
                 size += len(batch[-1].passages or ())

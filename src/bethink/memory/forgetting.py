@@ -13,7 +13,7 @@ import filelock
 
 from bethink.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
 from bethink.ingest.conversations import LogImporter
-from bethink.memory import inputs, scrubbing
+from bethink.memory import backups, inputs, scrubbing
 from bethink.memory.desk import Desk
 from bethink.memory.quoting import Traces
 from bethink.memory.results import Copy, Forgotten
@@ -71,13 +71,16 @@ class Forgetting:
             self._purge()
         with self._catalog.read() as db:
             quoting = list(_copies(db, traces.survey(purges.all_texts(db)), self._desk.root))
+        known = backups.known(self._desk.root)
+        saved = [Copy("backup", "a backup, which bethink never changes", printable_path(str(each))) for each in known]
         strays = scrubbing.other_files_quoting(self._desk.root, traces)
         files = [
             Copy("file", "a file in the workspace that is not bethink's own", printable_path(str(each)))
             for each in strays
+            if not any(map(each.is_relative_to, known))
         ]
         elsewhere = _SHARED_STORE if self._catalog.database.is_shared else ()
-        return Forgotten(tuple(target.ids), (*quoting, *logs, *files, *elsewhere, _BACKUPS))
+        return Forgotten(tuple(target.ids), (*quoting, *logs, *files, *elsewhere, *saved, _BACKUPS))
 
     def resume(self) -> None:
         """Finish a purge that was cut short, unless another caller is at it. The text is hidden either way."""
@@ -118,6 +121,7 @@ class Forgetting:
             purges.clear_causes(db, [], traces.quoted_in)
         try:
             scrubbing.scrub_logs(self._desk.root, traces, set(ids), sessions)
+            backups.delete_automatic(self._desk.root)
         except OSError as error:
             raise StorageError(
                 f"the text is hidden, but {error.filename} cannot be purged ({error.strerror}): mend that, and run sync"

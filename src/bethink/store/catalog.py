@@ -3,47 +3,82 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
-from bethink.errors import FormatVersionError
+from bethink.errors import FormatVersionError, StorageError
+from bethink.store import migrations
 from bethink.store.database import Database, Transaction
 
-FORMAT_VERSION = 1
+# Saves what a transaction sees, which is the catalog of a machine just before it is migrated.
+BackUp = Callable[[Transaction, str], None]
 
 
 class Catalog:
     """Opens transactions. The modules beside this one hold the statements, as functions of a transaction."""
 
-    def __init__(self, database: Database, machine: str = "") -> None:
+    def __init__(self, database: Database, machine: str = "", back_up: BackUp | None = None) -> None:
+        """An empty database is given the schema. One of an older format is migrated, but only after `back_up`."""
         self.database = database
         self.machine = machine  # whose files these are; empty where only one machine uses the store
         self.read = database.read
         self.write = database.write
         self.close = database.close
         try:
-            self._prepare()
+            self._prepare(back_up)
         except BaseException:
             database.close()
             raise
 
-    def _prepare(self) -> None:
+    def _prepare(self, back_up: BackUp | None) -> None:
+        current = migrations.current_format()
         with self.read() as db:
-            version = setting(db, "format") if self.database.has_schema(db) else None
-        if version is None:
-            version = self._create()
-        if version != str(FORMAT_VERSION):
-            raise FormatVersionError(
-                f"the catalog has format {version}, but this release reads format {FORMAT_VERSION}: upgrade bethink"
-            )
-
-    def _create(self) -> str | None:
-        script = re.sub(r"--.*", "", Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
+            if stored_format(self.database, db) == current:
+                return
         with self.write() as db:
-            if not self.database.has_schema(db):
-                for statement in filter(str.strip, script.split(";")):
-                    self.database.create(db, statement)
-                set_setting(db, "format", str(FORMAT_VERSION))
-            return setting(db, "format")
+            found = stored_format(self.database, db)  # Another process may have been first.
+            if found is None:
+                create_schema(self.database, db, current)
+            elif found < current:
+                if back_up is None:
+                    raise FormatVersionError(f"the catalog has format {found}: open it with Engine.open to migrate it")
+                back_up(db, self.machine)
+                migrate(self.database, db, found, current)
+
+
+def stored_format(database: Database, db: Transaction) -> int | None:
+    """None for an empty database. A format that is newer than this release is refused."""
+    if (found := named_format(database, db)) is not None:
+        return known_format(found, "the catalog")
+    if database.tables(db):
+        raise StorageError("the catalog names no format, so it is damaged or not bethink's: run `bethink doctor`")
+    return None
+
+
+def named_format(database: Database, db: Transaction) -> int | None:
+    named = str(setting(db, "format")) if "settings" in database.tables(db) else ""
+    return int(named) if re.fullmatch("[1-9][0-9]{0,8}", named) else None
+
+
+def known_format(found: int, holder: str) -> int:
+    if found > (current := migrations.current_format()):
+        raise FormatVersionError(
+            f"{holder} has format {found}, but this release reads format {current}: upgrade bethink"
+        )
+    return found
+
+
+def create_schema(database: Database, db: Transaction, version: int) -> None:
+    script = re.sub(r"--.*", "", Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
+    for statement in filter(str.strip, script.split(";")):
+        database.create(db, statement)
+    migrate(database, db, 1, version)
+
+
+def migrate(database: Database, db: Transaction, old: int, new: int) -> None:
+    for version in range(old + 1, new + 1):
+        migrations.STEPS[version](database, db)
+    set_setting(db, "format", str(new))
 
 
 def setting(db: Transaction, name: str) -> str | None:

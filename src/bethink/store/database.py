@@ -60,7 +60,7 @@ class Database(Protocol):
     def write(self) -> AbstractContextManager[Transaction]:
         """The only writer, across processes, until it ends. It is durable on exit, or undone by an exception."""
 
-    def has_schema(self, db: Transaction) -> bool: ...
+    def tables(self, db: Transaction) -> set[str]: ...
 
     def create(self, db: Transaction, statement: str) -> None:
         """Run one statement of the schema."""

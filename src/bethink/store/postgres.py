@@ -76,8 +76,8 @@ class PostgresDatabase:
     def write(self) -> AbstractContextManager[PostgresTransaction]:
         return self.transaction(_BEGIN_WRITE)
 
-    def has_schema(self, db: Transaction) -> bool:
-        return bool(db.value("SELECT count(*) FROM pg_tables WHERE schemaname = 'bethink'"))
+    def tables(self, db: Transaction) -> set[str]:
+        return {name for (name,) in db.run("SELECT tablename::text FROM pg_tables WHERE schemaname = 'bethink'")}
 
     def create(self, db: Transaction, statement: str) -> None:
         if db.value("SELECT count(*) FROM pg_namespace WHERE nspname = 'bethink'") == 0:

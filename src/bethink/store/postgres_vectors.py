@@ -18,7 +18,7 @@ from bethink.store.vector_codes import Codes, Floats, Mask, Rows, unpack
 from bethink.store.vector_source import StoredVectors
 
 # Held apart from the writer's lock, since inserting into the graph is slow.
-_INDEXER_LOCK = 0x62657468696E6C
+INDEXER_LOCK = 0x62657468696E6C
 _MOST_INDEXED_DIMENSIONS = 4000
 _EXACT_SCAN_LIMIT = 3000
 # Where fewer than this share of the vectors pass the filter, walking the graph would mostly meet the others.
@@ -32,7 +32,7 @@ _SEARCH_SETTINGS = (
 class PostgresVectors:
     def __init__(self, database: PostgresDatabase, model: str) -> None:
         self._database = database
-        self._model = model
+        self.model = model
         self.table = f"nearest_{passages.content_hash(model.encode())[:4].hex()}"
         self._known: tuple[str, Mask] | None = None
 
@@ -45,8 +45,8 @@ class PostgresVectors:
         with self._database.transaction("BEGIN ISOLATION LEVEL READ COMMITTED") as index:
             if wait:
                 index.run("SET LOCAL lock_timeout = 0")
-                index.run(f"SELECT pg_advisory_xact_lock({_INDEXER_LOCK})::text")
-            elif not index.value(f"SELECT pg_try_advisory_xact_lock({_INDEXER_LOCK})"):
+                index.run(f"SELECT pg_advisory_xact_lock({INDEXER_LOCK})::text")
+            elif not index.value(f"SELECT pg_try_advisory_xact_lock({INDEXER_LOCK})"):
                 return
             with self._database.read() as db:
                 position, head = setting(db, self.table), changes.head(db)
@@ -65,22 +65,22 @@ class PostgresVectors:
         if behind and self._exists(db):
             held = db.run_in(f"SELECT id FROM {self.table} WHERE id IN (*?)", behind)
             behind = sorted(set(behind) - {row for (row,) in held})
-        unreached = vectors.of_rows(db, self._model, behind)
+        unreached = vectors.of_rows(db, self.model, behind)
         overlay = None
         if unreached:
             block = unpack([vector for _, vector in unreached])
             overlay = Codes.encode(np.array([row for row, _ in unreached]), block, block.mean(axis=0))
         table = self.table if self._exists(db) else None
-        return _PostgresSet(table, self._model, vectors.dimensions(db, self._model), present, overlay)
+        return _PostgresSet(table, self.model, vectors.dimensions(db, self.model), present, overlay)
 
     def _present(self, db: Transaction, row_limit: int) -> Mask:
         present = np.zeros(row_limit, np.bool_)
         delta = changes.since(db, self._known[0]) if self._known else None
         if self._known is None or delta is None:
-            present[vectors.rows_with_vectors(db, self._model)] = True
+            present[vectors.rows_with_vectors(db, self.model)] = True
         else:
             present[: len(self._known[1])] = self._known[1]
-            present[vectors.rows_with_vectors(db, self._model, sorted(delta.added | delta.embedded))] = True
+            present[vectors.rows_with_vectors(db, self.model, sorted(delta.added | delta.embedded))] = True
         self._known = changes.head(db), present
         return present
 
@@ -90,12 +90,12 @@ class PostgresVectors:
     def _difference(self, db: Transaction) -> Delta:
         """From the table to the catalog, where the log cannot say."""
         held = {row for (row,) in db.run(f"SELECT id FROM {self.table}")} if self._exists(db) else set()
-        wanted = set(vectors.rows_with_vectors(db, self._model))
+        wanted = set(vectors.rows_with_vectors(db, self.model))
         return Delta(added=wanted - held, removed=held - wanted)
 
     def _apply(self, index: PostgresTransaction, db: Transaction, delta: Delta) -> None:
-        rows = set(vectors.rows_with_vectors(db, self._model, sorted(delta.added | delta.embedded)))
-        dimensions, is_new = vectors.dimensions(db, self._model), not self._exists(db)
+        rows = set(vectors.rows_with_vectors(db, self.model, sorted(delta.added | delta.embedded)))
+        dimensions, is_new = vectors.dimensions(db, self.model), not self._exists(db)
         if is_new and not rows:
             return
         if is_new:
@@ -119,7 +119,7 @@ class PostgresVectors:
         for batch in batches(rows, 4096):
             with index.connection.cursor().copy(f"COPY {self.table} FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types(["int8", "bytea"])
-                for row, packed in vectors.of_rows(db, self._model, batch):
+                for row, packed in vectors.of_rows(db, self.model, batch):
                     # halfvec on the wire: the dimensions, two spare bytes, and big-endian float16.
                     values = np.frombuffer(packed, "<f2")
                     copy.write_row((row, struct.pack(">hh", len(values), 0) + values.astype(">f2").tobytes()))

@@ -25,12 +25,14 @@ _REMEDIES = {
     sqlite3.SQLITE_IOERR: "check the disk and its free space",
     sqlite3.SQLITE_READONLY: "check the workspace's permissions",
     sqlite3.SQLITE_CANTOPEN: "check the workspace's permissions",
-    sqlite3.SQLITE_CORRUPT: "it has been left as it is; restore a backup",
-    sqlite3.SQLITE_NOTADB: "it has been left as it is; restore a backup",
+    sqlite3.SQLITE_CORRUPT: "it has been left as it is; run `bethink doctor`, and restore a backup",
+    sqlite3.SQLITE_NOTADB: "it has been left as it is; run `bethink doctor`, and restore a backup",
 }
 
 
 def _primary_code(error: sqlite3.Error) -> int:
+    if str(error).startswith("Could not decode to UTF-8"):  # Python notices this damage, and gives it no code.
+        return sqlite3.SQLITE_CORRUPT
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
@@ -52,6 +54,7 @@ class SqliteDatabase:
         self.path = path
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
+        self._inode: int | None = None
         # Threads queue here, which is quicker and fairer than SQLite's polling.
         self._writing = threading.Lock()
 
@@ -63,8 +66,8 @@ class SqliteDatabase:
         with self._writing, self._transaction("BEGIN IMMEDIATE") as db:
             yield db
 
-    def has_schema(self, db: Transaction) -> bool:
-        return bool(db.value("SELECT count(*) FROM sqlite_master"))
+    def tables(self, db: Transaction) -> set[str]:
+        return {name for (name,) in db.run("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
     def create(self, db: Transaction, statement: str) -> None:
         db.run(statement)
@@ -100,6 +103,7 @@ class SqliteDatabase:
     def _connection(self) -> Iterator[sqlite3.Connection]:
         if self._closed:
             raise StorageError("the workspace has been closed: open it again")
+        self._require_same_file()
         try:
             connection = self._borrow()
             try:
@@ -112,7 +116,18 @@ class SqliteDatabase:
             remedy = _REMEDIES.get(_primary_code(error))
             if remedy is None:
                 raise
-            raise StorageError(f"cannot use the catalog {self.path} ({error}): {remedy}") from error
+            reason = str(error).partition(" with text ")[0]  # which may be secret
+            raise StorageError(f"cannot use the catalog {self.path} ({reason}): {remedy}") from error
+
+    def _require_same_file(self) -> None:
+        """Open connections would go on writing to a file that nobody will read again."""
+        try:
+            inode = self.path.stat().st_ino
+        except OSError:
+            inode = None
+        if self._inode not in (None, inode):
+            raise StorageError(f"{self.path} was deleted or replaced while it was open: start this program again")
+        self._inode = inode
 
     def _borrow(self) -> sqlite3.Connection:
         try:

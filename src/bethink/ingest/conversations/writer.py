@@ -13,7 +13,7 @@ from bethink.ingest.conversations.timeline import Timeline
 from bethink.policy import Rise
 from bethink.readers.conversations.events import Conversation
 from bethink.records import Passage
-from bethink.store import passages, sessions, sources, turns
+from bethink.store import machines, passages, sessions, sources, turns
 from bethink.store.database import Transaction
 from bethink.store.passages import passage_id
 from bethink.store.sessions import Session, StoredRise
@@ -40,7 +40,7 @@ class BatchWriter:
         self._db = db
         self._source = source
         self._timelines = timelines
-        self._own_scope = passage_id(source.machine, source.path)
+        self._own_scope = passage_id(machines.id_seed(db, source.machine), source.path)
         self._scope = self._own_scope if apart else ""
         self._threads: dict[tuple[str, str], _Thread] = {}
         self._rises: dict[int, list[StoredRise]] = {}

@@ -14,7 +14,22 @@ import bethink
 from bethink.errors import BethinkError, InvalidRequestError
 from bethink.surfaces.cli.terminal import report_failure, warn
 
-_MODULES = ("indexing", "finding", "ask", "sessions", "memory", "status", "serve", "setup", "mcp", "hook", "eval", "lexical")
+_MODULES = (
+    "indexing",
+    "finding",
+    "ask",
+    "sessions",
+    "memory",
+    "status",
+    "serve",
+    "ui",
+    "setup",
+    "mcp",
+    "hook",
+    "upkeep",
+    "eval",
+    "lexical",
+)
 
 _EXAMPLE = """\
 example:

@@ -1,0 +1,42 @@
+"""The copies of a workspace that bethink knows of, so that `forget` can answer for them."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import logging
+import os
+import shutil
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+
+AUTOMATIC = "before-migration"  # a folder of archives that nobody asked for
+_LIST = "backups.jsonl"
+
+
+def remember(workspace: Path, backup: Path) -> None:
+    try:
+        with (workspace / _LIST).open("ab", buffering=0) as file:
+            file.write(f"\n{json.dumps(str(backup))}".encode())  # The break comes first, and so ends a torn line.
+    except OSError as error:
+        log.warning("`forget` will not name %s, since %s cannot be written: %s", backup, _LIST, error.strerror)
+
+
+def known(workspace: Path) -> list[Path]:
+    """Those that are still there, and those whose folder is away, as on a drive that is not plugged in."""
+    paths = []
+    with contextlib.suppress(FileNotFoundError):
+        for line in (workspace / _LIST).read_bytes().splitlines():
+            with contextlib.suppress(ValueError, TypeError):
+                paths.append(Path(json.loads(line)))
+    return [path for path in dict.fromkeys(paths) if os.path.exists(path) or _is_away(path, workspace)]
+
+
+def delete_automatic(workspace: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree(workspace / AUTOMATIC)
+
+
+def _is_away(path: Path, workspace: Path) -> bool:
+    return not path.is_relative_to(workspace) and not os.path.isdir(path.parent)

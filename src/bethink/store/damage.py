@@ -1,0 +1,85 @@
+"""Looks for damage in a catalog, and changes nothing."""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from bethink.errors import StorageError
+from bethink.store import migrations, passages, tables
+from bethink.store.catalog import known_format, last_id, named_format
+from bethink.store.database import Database, Transaction
+from bethink.store.sqlite import SqliteDatabase
+
+
+def _orphans(table: str, column: str, parent: str, key: str = "id") -> str:
+    return (
+        f"{table} t WHERE t.{column} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {parent} p WHERE p.{key} = t.{column})"
+    )
+
+
+# What no sequence of writes can lead to.
+_IMPOSSIBLE = {
+    "passages without their text": _orphans("passages", "text_hash", "texts", "hash"),
+    "passages without their file": _orphans("passages", "source_id", "sources"),
+    "passages without their session": _orphans("passages", "session_id", "sessions"),
+    "members without their collection": _orphans("members", "collection_id", "collections"),
+    "members without their file": _orphans("members", "source_id", "sources"),
+    **{
+        f"rows of {table} with unknown labels": f"{table} WHERE class NOT IN (0, 1, 2) OR untrusted NOT IN (0, 1)"
+        for table in ("passages", "sources", "collections", "session_rises", "written_files")
+    },
+    "passages below their own labels": "passages WHERE class < own_class OR untrusted < own_untrusted",
+    "vectors of the wrong size": "vectors WHERE NOT EXISTS (SELECT 1 FROM settings "
+    "WHERE name = 'dimensions of ' || model AND value = CAST(length(vector) / 2 AS TEXT))",
+}
+_COUNTED = ("passages", "sources", "collections", "sessions", "history")
+
+
+def in_catalog(database: Database) -> str | None:
+    """The first damage found in a catalog that exists. A newer format, or a store that is out of reach, raises."""
+    if isinstance(database, SqliteDatabase) and (problem := _in_file(database.path)):
+        return problem
+    with database.read() as db:
+        if (version := named_format(database, db)) is None:
+            return "it names no format"
+        known_format(version, "the catalog")
+        if missing := {table.name for table in tables.layout(version)} - database.tables(db):
+            return f"it lacks the table {min(missing)}"
+        return in_rows(db) if version == migrations.current_format() else None
+
+
+def in_rows(db: Transaction) -> str | None:
+    for what, rows in _IMPOSSIBLE.items():
+        if count := db.value(f"SELECT count(*) FROM {rows}"):
+            return f"{what}: {count:,}"
+    for table in _COUNTED:
+        if (db.value(f"SELECT max(id) FROM {table}") or 0) > last_id(db, table):
+            return f"the counter of {table} is behind their ids"
+    texts = tables.Table("texts", ("hash", "body"), ("BLOB", "TEXT"), ("hash",))
+    for page in tables.pages(db, texts):
+        if any(not isinstance(body, str) or passages.content_hash(body.encode()) != digest for digest, body in page):
+            return "a text does not match its checksum"
+    return None
+
+
+def _in_file(path: Path) -> str | None:
+    """Through a connection that cannot write: an ordinary one would fold the write-ahead log into the damage."""
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", 120, uri=True)) as connection:
+            connection.execute("BEGIN")
+            (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+            if verdict != "ok":
+                return " ".join(verdict.removeprefix("*** in database main ***").split())
+            for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+                for _ in connection.execute('SELECT * FROM "{}"'.format(name.replace('"', '""'))):
+                    pass  # SQLite does not check that text is UTF-8. Reading it does.
+    except UnicodeDecodeError:
+        return "its schema is not UTF-8"
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            raise StorageError(f"cannot read {path} ({error}): check its permissions and the disk") from error
+        return str(error).partition(" with text ")[0]
+    return None

@@ -1,0 +1,100 @@
+"""doctor, reindex, backup and restore."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.surfaces.cli.terminal import DIM, MATCH, WARNING, safe_line, styled, warn
+from bethink.wording import counted
+
+if TYPE_CHECKING:
+    from bethink.upkeep.reports import Checkup
+
+_STYLES = {"ok": DIM, "remark": DIM, "mended": MATCH, "fault": WARNING}
+
+
+def register(commands: Commands) -> None:
+    add_command(commands, "doctor", _doctor, "check everything, rebuild a damaged index, and say how to mend the rest")
+    add_command(commands, "reindex", _reindex, "build the indexes anew from the catalog, without embedding again")
+
+    backup = add_command(commands, "backup", _backup, "write one archive of the workspace, even while it is in use")
+    backup.add_argument(
+        "path", nargs="?", default=".", metavar="PATH", help="a new file, or a folder (default: this one)"
+    )
+    backup.add_argument(
+        "--plain", action="store_true", help="a folder of Markdown and transcripts, to read without bethink"
+    )
+    backup.add_argument("--force", action="store_true", help="replace the file at PATH")
+
+    restore = add_command(commands, "restore", _restore, "fill an empty workspace from an archive")
+    restore.add_argument("archive", metavar="ARCHIVE", help="what `bethink backup` wrote")
+    restore.add_argument("--force", action="store_true", help="set aside what the workspace holds, and restore anyway")
+
+
+def _doctor(args: argparse.Namespace) -> int:
+    from bethink.memory.shell import require_owner
+    from bethink.surfaces.setup.checkup import check_harnesses
+    from bethink.surfaces.setup.launcher import Launcher
+    from bethink.upkeep.doctor import doctor
+
+    require_owner("`bethink doctor`")
+    checkup = doctor(args.workspace, config=args.config, model_cache=args.model_cache)
+    harnesses = check_harnesses(Launcher.of(args.workspace, args.config, args.model_cache))
+    checkup = replace(checkup, findings=(*checkup.findings, *harnesses))
+    if args.json:
+        print_json(checkup.to_dict())
+    else:
+        _print_checkup(checkup)
+    if checkup.ok:
+        return 0
+    warn(f"{counted(len(checkup.faults), 'fault')} to mend, in: {', '.join(each.subject for each in checkup.faults)}")
+    return 2
+
+
+def _print_checkup(checkup: Checkup) -> None:
+    width = max(len(finding.subject) for finding in checkup.findings)
+    for finding in checkup.findings:
+        state = styled(f"{finding.state:6}", _STYLES[finding.state])
+        print(f"{state}  {finding.subject:{width}}  {safe_line(finding.message)}")
+        if finding.remedy:
+            print(f"{'':{width + 10}}{safe_line(finding.remedy)}")
+    if checkup.ok:
+        print("\nNo fault remains.")
+
+
+def _reindex(args: argparse.Namespace) -> None:
+    with open_engine(args) as engine:
+        done = engine.reindex()
+    if args.json:
+        print_json(done.to_dict())
+        return
+    missing = f" {done.vectors_missing:,} lack a vector: `bethink sync` makes them." if done.vectors_missing else ""
+    print(f"Indexed {counted(done.passages, 'passage')} anew.{missing}")
+
+
+def _backup(args: argparse.Namespace) -> None:
+    with open_engine(args) as engine:
+        backup = engine.backup(args.path, plain=args.plain, overwrite=args.force)
+    if args.json:
+        print_json(backup.to_dict())
+    else:
+        print(safe_line(f"Wrote {backup.path} ({counted(backup.passages, 'passage')}, {backup.bytes / 1e6:,.2f} MB)."))
+
+
+def _restore(args: argparse.Namespace) -> None:
+    from bethink.memory.shell import require_owner
+    from bethink.upkeep.restoring import restore
+
+    require_owner("`bethink restore`")
+    done = restore(args.archive, args.workspace, config=args.config, force=args.force)
+    if args.json:
+        print_json(done.to_dict())
+        return
+    print(safe_line(f"Restored {counted(done.passages, 'passage')} into {done.workspace}, as of {done.made_at}."))
+    if done.set_aside:
+        print(safe_line(f"What was replaced is in {done.set_aside}. Delete it when you no longer need it."))
+    if done.stopped_daemon:
+        print("The daemon was stopped. It starts again when an agent needs it, or with `bethink serve`.")

@@ -1,0 +1,1 @@
+"""Looking after a workspace: checks, reindexing, backups and restoring."""

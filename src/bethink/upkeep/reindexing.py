@@ -1,0 +1,16 @@
+"""Builds the indexes anew."""
+
+from __future__ import annotations
+
+from bethink.config import Config
+from bethink.store import index_checks, passages, vectors
+from bethink.store.catalog import Catalog
+from bethink.upkeep.reports import Reindexed
+from bethink.workspace import Workspace
+
+
+def reindex(catalog: Catalog, place: Workspace, config: Config, model: str | None) -> Reindexed:
+    for index in index_checks.indexes_of(catalog, place.index, config.index.analyzer, model).values():
+        index_checks.rebuild(catalog, index)
+    with catalog.read() as db:
+        return Reindexed(sum(passages.count_by_kind(db).values()), vectors.count_missing(db, model) if model else 0)
