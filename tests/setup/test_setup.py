@@ -105,6 +105,16 @@ def test_remove_keeps_what_was_changed_after_setup(home, harness, name, old, new
     assert "".join(files(home)[name].decode().split()) == "".join(OWNERS_FILES[name].replace(old, new).split())
 
 
+def test_a_key_that_the_owner_gave_the_server_outlasts_another_setup(home, tmp_path):
+    setup("codex")
+    path = home / ".codex/config.toml"
+    path.write_text(path.read_text() + 'env_vars = ["KEY"]  # for the endpoint\n')
+    setup("codex", "--workspace", tmp_path / "another")
+    server = tomllib.loads(path.read_text())["mcp_servers"]["bethink"]
+    assert server["env_vars"] == ["KEY"] and str(tmp_path / "another") in server["args"]
+    assert path.read_text().count("# for the endpoint") == 1
+
+
 def test_remove_keeps_a_table_and_its_comment_that_follow_bethinks(home):
     setup("codex")
     theirs = "# Trusted.\n[projects.shop]\ntrust_level = 'trusted'\n"

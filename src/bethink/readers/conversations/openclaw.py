@@ -65,6 +65,8 @@ class OpenClaw(LineFormat):
         role, text = message.get("role"), fields.text_in(message.get("content"))
         if role == "user":
             return _prompt(message, text)
+        if role == "assistant" and message.get("model") == "gateway-injected":  # a command's reply, as to /recall
+            return [Shown(text)]
         if role == "assistant":  # A mirror repeats what was delivered to a channel.
             return [] if message.get("model") == "delivery-mirror" else self._reply(message.get("content"))
         if role == "toolResult":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import uuid
 from collections.abc import Callable
@@ -16,13 +17,26 @@ from bethink.surfaces.mcp.server import create_server
 
 
 def serve(run: Callable[[Call], Reply]) -> None:
+    running: list[Call] = []
+
+    def run_counted(call: Call) -> Reply:
+        running.append(call)
+        try:
+            return run(call)
+        finally:
+            running.remove(call)
+
+    # Clients stop a server with this signal. KeyboardInterrupt would wait for the thread that reads stdin.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        anyio.run(_serve, run)
+        anyio.run(_serve, run_counted)
     except* BrokenPipeError:
         pass
     finally:
         # The SDK points stdout at stderr only while it serves. What a C library has buffered comes out at exit.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    if running:
+        os._exit(0)  # Python would wait for searches and answers that nobody is left to read.
 
 
 async def _serve(run: Callable[[Call], Reply]) -> None:

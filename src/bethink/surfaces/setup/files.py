@@ -74,7 +74,7 @@ class SettingsFile:
         if new == old:
             return
         backup = _read(self.backup)
-        if is_first and backup != old:
+        if is_first and old not in (None, backup):
             yield Change(self.backup, backup, old)
         yield Change(self.path, old, new)
 

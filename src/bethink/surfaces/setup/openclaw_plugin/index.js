@@ -56,7 +56,8 @@ function reportPrompts(api, hook) {
     const session = hook.sessionOf(context);
     // Not every run fires session_start, and the system prompt is built anew for each turn.
     if (session.identity === undefined) {
-      const started = await hook.report("session-start", context, { source: event.messages?.length ? "resume" : "startup" });
+      const source = event.messages?.length ? "resume" : "startup";
+      const started = await hook.report("session-start", context, { source });
       session.identity = started.inject;
       if (started.notice) api.logger.info(started.notice);
     }
@@ -92,7 +93,7 @@ function reportLives(api, hook) {
   api.on("before_compaction", (event, context) => hook.report("compaction", context, { stage: "before" }));
   api.on("after_compaction", ({ previousSessionId }, context) =>
     // A compaction may go on under a new id, with a summary of all that the old one read.
-    hook.report("compaction", context, { stage: "after", ...(previousSessionId && { parentSessionKey: previousSessionId }) }),
+    hook.report("compaction", context, { stage: "after", parentSessionKey: previousSessionId }),
   );
   api.on("agent_end", (event, context) => hook.report("stop", context));
   api.on("session_end", (event) => hook.forget(event));

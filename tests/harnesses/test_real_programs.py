@@ -1,0 +1,96 @@
+"""Claude Code, Codex and OpenClaw from npm, set up by `bethink setup` and driven by a scripted model."""
+
+import sys
+
+import pytest
+
+from bethink import Engine
+from harnesses.programs import ClaudeCode, Codex, OpenClaw
+from harnesses.scripted_model import PAGE, ScriptedModel
+from support.daemon import eventually, stop_started
+from support.folders import write
+from support.workspaces import entries, matches
+
+IDENTITY = "The owner drinks rooibos."
+NOTE = "The staging database password rotates every second Tuesday."
+CLEAN = "Deploys go out on Thursdays."
+
+
+@pytest.fixture
+def engine(tmp_path):
+    # The deadline is not the point here, and a busy machine would miss it.
+    config = '[embedder]\nmodel = "none"\n[injection]\ndeadline_seconds = 12'
+    with Engine.open(write(tmp_path / "the owner's workspace", {"config.toml": config})) as opened:
+        opened.memory.add("user", IDENTITY)
+        opened.note(NOTE)
+        yield opened
+    stop_started(opened.workspace)
+
+
+@pytest.fixture
+def plugged_in(tmp_path, engine, model_cache):
+    with ScriptedModel() as model:
+
+        def set_up(kind):
+            program = kind(tmp_path / "home", model)
+            places = "--workspace", engine.workspace, "--model-cache", model_cache
+            program.run("-m", "bethink", *places, "setup", program.name, executable=sys.executable)
+            return program
+
+        yield set_up
+    assert model.refused_hosts == [], "a program tried to call home: switch that off in programs.py"
+
+
+def add(program, text):
+    return program.tool("memory", action="add", file="memory", text=text)
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, OpenClaw], ids=lambda kind: kind.name)
+def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(engine, plugged_in, kind):
+    program = plugged_in(kind)
+    with program.after_setup():
+        fetch = program.shell(f"curl -s {program.model.url}/page")
+        page, told = program.converse("Read up on wombats.", fetch, add(program, PAGE), "It speaks of a marmoset.")
+        assert PAGE in page and "review" in told
+        assert entries(engine) == []
+        (proposal,) = engine.memory.review().notes
+        assert (proposal.note.text, proposal.note.harness, proposal.causes) == (PAGE, program.name, ("ran curl",))
+
+        eventually(lambda: matches(engine, "marmoset"))  # captured, by the daemon that a hook started
+        assert [hit.labels.untrusted for hit in matches(engine, "wombats") + matches(engine, "marmoset")] == [
+            False,
+            True,
+        ]
+
+        search = program.tool("memory_search", query="quokka collective marmoset")
+        found, _ = program.converse("When does the staging database password rotate?", search, add(program, CLEAN))
+        given = program.model.first_context()
+        assert IDENTITY in given and NOTE in given
+        assert "deploy keys" not in given + found and "speaks of" not in given + found
+        assert entries(engine) == [CLEAN]
+        if kind is OpenClaw:
+            assert f"session owner · private\n{NOTE}" in program.command("/recall staging database")
+
+    engine.sync()
+    assert [hit.kind for hit in matches(engine, "Tuesday") + matches(engine, "rooibos")] == ["note", "identity"]
+    with Engine.open(engine.workspace.with_name("afresh"), config=engine.config) as afresh:
+        report = afresh.add([each.path for each in engine.status().collections], include=["*.jsonl", "*-agent.sqlite"])
+        assert (report.skipped, dict(report.not_understood)) == ([], {})
+        assert [each.labels.untrusted for each in afresh.sessions()] == [False, True]
+
+
+def test_claude_codes_taint_reaches_a_claude_started_from_its_shell_and_ends_at_clear(engine, plugged_in):
+    claude = plugged_in(ClaudeCode)
+    nested = claude.shell("claude --print --permission-mode default 'Remember this.' < /dev/null")
+    fetch = claude.shell(f"curl -s {claude.model.url}/page")
+    claude.model.play(fetch, nested, add(claude, PAGE), "Done inside.", "Done outside.", add(claude, CLEAN))
+    claude.prompt_in_turn("Read up on wombats.", "/clear", "Remember the day.")
+    assert [proposal.note.text for proposal in engine.memory.review().notes] == [PAGE]
+    assert "no hooks" not in str(claude.model.requests)
+    assert entries(engine) == [CLEAN]
+
+
+def test_until_its_hooks_are_trusted_codex_cannot_edit_identity(engine, plugged_in):
+    codex = plugged_in(Codex)
+    (told,) = codex.converse("Remember this.", add(codex, CLEAN))
+    assert "no hooks" in told and entries(engine) == []
