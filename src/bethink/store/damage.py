@@ -38,15 +38,23 @@ _COUNTED = ("passages", "sources", "collections", "sessions", "history")
 
 
 def in_catalog(database: Database) -> str | None:
-    """The first damage found in a catalog that exists. A newer format, or a store that is out of reach, raises."""
-    if isinstance(database, SqliteDatabase) and (problem := _in_file(database.path)):
-        return problem
+    """The first damage found, if there is a catalog. A newer format, or a store that is out of reach, raises."""
+    if isinstance(database, SqliteDatabase):
+        if not database.has_file:
+            return None
+        if problem := _in_file(database.path):
+            return problem
     with database.read() as db:
+        if not (present := database.tables(db)):
+            return None
         if (version := named_format(database, db)) is None:
             return "it names no format"
         known_format(version, "the catalog")
-        if missing := {table.name for table in tables.layout(version)} - database.tables(db):
-            return f"it lacks the table {min(missing)}"
+        for table in tables.layout(version):
+            if table.name not in present:
+                return f"it lacks the table {table.name}"
+            if isinstance(database, SqliteDatabase) and tables.described(db, table.name) != table:
+                return f"the table {table.name} has other columns"
         return in_rows(db) if version == migrations.current_format() else None
 
 
@@ -72,7 +80,7 @@ def _in_file(path: Path) -> str | None:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
             if verdict != "ok":
                 return " ".join(verdict.removeprefix("*** in database main ***").split())
-            for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            for name, _ in connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall():
                 for _ in connection.execute('SELECT * FROM "{}"'.format(name.replace('"', '""'))):
                     pass  # SQLite does not check that text is UTF-8. Reading it does.
     except UnicodeDecodeError:

@@ -56,8 +56,7 @@ def is_lost(place: Workspace, store: str, database: Database) -> bool:
 
 def is_blank(database: Database) -> bool:
     """Whether there is no catalog. Asking makes none."""
-    # Opening an emptied file would also delete its write-ahead log, which may be all that is left.
-    if isinstance(database, SqliteDatabase) and not (database.path.exists() and database.path.stat().st_size):
+    if isinstance(database, SqliteDatabase) and not database.has_file:
         return True
     with database.read() as db:
         return not database.tables(db)

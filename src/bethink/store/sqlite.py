@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _WAIT_SECONDS = 120.0
 _PRAGMAS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -32000", "journal_size_limit = 16000000")
+_UNDECODABLE = "Could not decode to UTF-8"
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "another process has held it for two minutes; try again",
     sqlite3.SQLITE_FULL: "free some disk space and try again",
@@ -31,7 +32,7 @@ _REMEDIES = {
 
 
 def _primary_code(error: sqlite3.Error) -> int:
-    if str(error).startswith("Could not decode to UTF-8"):  # Python notices this damage, and gives it no code.
+    if str(error).startswith(_UNDECODABLE):  # Python notices this damage, and gives it no code.
         return sqlite3.SQLITE_CORRUPT
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
@@ -57,6 +58,11 @@ class SqliteDatabase:
         self._inode: int | None = None
         # Threads queue here, which is quicker and fairer than SQLite's polling.
         self._writing = threading.Lock()
+
+    @property
+    def has_file(self) -> bool:
+        """To be asked first: opening an emptied file deletes its write-ahead log, which may be all that is left."""
+        return self.path.exists() and self.path.stat().st_size > 0
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
@@ -140,8 +146,10 @@ class SqliteDatabase:
                 connection.execute(f"PRAGMA {pragma}")
             # SQLite's own knows ASCII alone.
             connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
-        except BaseException:
+        except BaseException as error:
             connection.close()
+            if isinstance(error, UnicodeDecodeError):  # SQLite's message quotes a damaged schema.
+                raise sqlite3.DatabaseError(f"{_UNDECODABLE} its schema") from error
             raise
         return connection
 

@@ -30,7 +30,7 @@ def layout(version: int) -> list[Table]:
     """The tables of a format. Names reach SQL only from here, never from an archive."""
     with closing(SqliteDatabase(Path(":memory:"))) as scratch, scratch.write() as db:
         create_schema(scratch, db, version)
-        return [_table(db, name) for name in sorted(scratch.tables(db))]
+        return [described(db, name) for name in sorted(scratch.tables(db))]
 
 
 def portable(version: int) -> list[Table]:
@@ -87,7 +87,8 @@ def holds_anything(database: Database, db: Transaction) -> bool:
     return bool(database.tables(db)) and any(db.run(f"SELECT 1 FROM {name} LIMIT 1") for name in _OWNERS)
 
 
-def _table(db: Transaction, name: str) -> Table:
+def described(db: Transaction, name: str) -> Table:
+    """As SQLite has it."""
     columns = db.run("SELECT name, type, pk FROM pragma_table_info(?) ORDER BY cid", (name,))
     key = tuple(column for _, column in sorted((rank, column) for column, _, rank in columns if rank))
     return Table(name, tuple(each[0] for each in columns), tuple(each[1] for each in columns), key)

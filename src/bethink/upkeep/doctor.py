@@ -84,12 +84,12 @@ def _check_store(place: Workspace, config: Config) -> Iterator[Finding]:
 def _why_unusable(place: Workspace, config: Config, database: Database) -> Finding | None:
     latest = [printable_path(str(path)) for path in backups.known(place.root) if os.path.isfile(path)][-1:]
     advice = "; ".join([opening.RESTORE_ADVICE, *(f"the latest backup is {path}" for path in latest)])
+    if problem := damage.in_catalog(database):
+        return Finding("catalog", "fault", f"it is damaged ({problem}), and has been left as it is", advice)
     if opening.is_lost(place, config.store, database):
         return Finding("catalog", "fault", "it is missing, or has been emptied", advice)
     if opening.is_blank(database):
         return Finding("catalog", "remark", "there is none yet")
-    if problem := damage.in_catalog(database):
-        return Finding("catalog", "fault", f"it is damaged ({problem}), and has been left as it is", advice)
     with database.read() as db:
         if (version := named_format(database, db)) != migrations.current_format():
             return Finding("catalog", "remark", f"it has format {version}; its next use backs it up and migrates it")

@@ -149,13 +149,13 @@ class _Target:
 
     def _is_unusable(self, database: Database) -> bool:
         """Whether there is a catalog that cannot be backed up and written over as it is."""
-        if opening.is_blank(database):
-            return False
         try:
             if damage.in_catalog(database):
                 return True
         except FormatVersionError:
             return True
+        if opening.is_blank(database):
+            return False
         with database.read() as db:
             return named_format(database, db) != migrations.current_format()
 

@@ -1,0 +1,232 @@
+"""A workspace's random life for faults.py: the next call to make, and what must be true after the calls so far."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from bethink import Config, Engine, doctor, restore
+from bethink.lexical import Index
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+from support.fakes import WordEmbedder
+
+CONFIG = Config.from_dict({"memory": {"memory_characters": 10**6, "user_characters": 10**6}})
+KINDS = ("add", "sync", "note", "edit", "merge", "merge_segments", "forget", "restore")
+FILES = ("memory.md", "user.md", "notes.md")
+WORDS = [
+    f"{first}{second}" for first in ("ka", "lo", "mi", "nu", "pe", "ro") for second in ("bat", "dun", "fel", "gor")
+]
+
+
+def open_engine(workspace):
+    return Engine.open(workspace, config=CONFIG, embedder=WordEmbedder(64))
+
+
+class Call(NamedTuple):
+    run: Callable  # in the process that is made to fail
+    acknowledged: Callable = lambda: None  # here, if it returned
+
+
+class History:
+    """Each text has a mark, a word of its own. A call that did not return may have taken effect or not."""
+
+    def __init__(self, workspace, files, chance):
+        self.workspace, self._files, self._chance = workspace, files, chance
+        self._marks = 0
+        self._kept = {}  # the marks that must be found, each with its kind
+        self._gone, self._purged = set(), set()  # those that must not be found, and not be on disk
+        self._documents, self._unread = {}, {}  # the marks of each file; those that the next sync has to read
+        self._replaced = set()  # those that the next sync has to drop
+        self._folders = [self._new_folder()[0]]
+        self._log = self._folders[0] / "talk.jsonl"
+        self._forgotten_turns = []
+        with open_engine(workspace) as engine:
+            engine.add(self._folders[0])
+
+    def next_call(self, kind):
+        """None if there is nothing to forget."""
+        return getattr(self, f"_{kind}")()
+
+    def _text(self, words=12):
+        self._marks += 1
+        mark = f"mark{self._marks:06}x"
+        return mark, " ".join([mark, *self._chance.choices(WORDS, k=words)]) + "."
+
+    def _write(self, path):
+        texts = dict(self._text(40) for _ in range(self._chance.randint(1, 4)))
+        path.write_text("".join(f"# Part\n\n{text}\n\n" for text in texts.values()))
+        self._documents[path] = set(texts)
+        return dict.fromkeys(texts, "document")
+
+    def _new_folder(self):
+        folder = self._files / f"folder{self._marks}"
+        folder.mkdir(parents=True)
+        return folder, {
+            mark: kind for number in range(4) for mark, kind in self._write(folder / f"{number}.md").items()
+        }
+
+    def _on_engine(self, work, acknowledged=lambda: None):
+        return Call(lambda: work(open_engine(self.workspace)), acknowledged)  # It is never closed.
+
+    def _add(self):
+        folder, marks = self._new_folder()
+
+        def acknowledged():
+            self._folders.append(folder)
+            self._kept |= marks
+
+        return self._on_engine(lambda engine: engine.add(folder), acknowledged)
+
+    def _sync(self):
+        folder = self._chance.choice(self._folders)
+        changed, deleted = (folder / f"{number}.md" for number in self._chance.sample(range(4), 2))
+        for mark in self._documents.pop(changed, set()) | self._documents.pop(deleted, set()):
+            self._withdraw(mark)
+            self._replaced.add(mark)
+        deleted.unlink(missing_ok=True)
+        self._unread |= self._write(changed)
+        with self._log.open("a") as log:
+            for role in ("owner", "assistant"):
+                mark, text = self._text()
+                self._unread[mark] = "turn"
+                turn = {"session": f"s{self._marks // 200}", "time": "2026-01-01T00:00:00Z", "role": role, "text": text}
+                log.write(json.dumps(turn) + "\n")
+
+        def acknowledged():
+            self._kept |= self._unread
+            self._gone |= self._replaced
+            self._unread, self._replaced = {}, set()
+
+        return self._on_engine(lambda engine: engine.sync(), acknowledged)
+
+    def _note(self):
+        (mark, text), is_tainted = self._text(), self._chance.random() < 0.5
+
+        def work(engine):
+            session = engine.session(mark.replace("mark", "session"))
+            if is_tainted:
+                session.taint("read a web page")
+            session.note(text)
+
+        return self._on_engine(work, lambda: self._kept.update({mark: "untrusted note" if is_tainted else "note"}))
+
+    def _edit(self):
+        """An identity entry is added or replaced."""
+        (mark, text), old = self._text(), self._take("entry") if self._chance.random() < 0.5 else None
+        return self._on_engine(
+            lambda engine: (
+                engine.memory.replace("memory", find(engine, old)[0].content, text)
+                if old
+                else engine.memory.add("memory", text)
+            ),
+            lambda: self._kept.update({mark: "entry"}),
+        )
+
+    def _merge(self):
+        """The owner saves two files in an editor. That counts as acknowledged at once."""
+        for name, kind, layout in (("notes.md", "note", "\n## note\n{}\n"), ("user.md", "owner's entry", "- {}\n")):
+            (mark, text), path = self._text(), self.workspace / name
+            if path.exists():  # A restore that was cut short has set it aside.
+                path.write_bytes(path.read_bytes() + layout.format(text).encode())
+                self._kept[mark] = kind
+        return self._on_engine(lambda engine: engine.status())
+
+    def _merge_segments(self):
+        def work():
+            for folder in sorted(self.workspace.glob("index/keyword-*"))[:1]:
+                if "unfinished" not in folder.name and (folder / "manifest.json").exists():
+                    with Index.open(folder).writer() as writer:
+                        writer.merge()
+                        writer.commit()
+
+        return Call(work)
+
+    def _forget(self):
+        kind = self._chance.choice(["note", "untrusted note", "entry", "turn"])
+        if (mark := self._take(kind)) is None:
+            return None
+        if kind == "turn":
+            self._forgotten_turns.append(mark)
+        return self._on_engine(
+            lambda engine: engine.forget(engine.recall(mark, syntax=True).primary[0].id), lambda: self._purged.add(mark)
+        )
+
+    def _restore(self):
+        """Of a backup that was just made, so the same must be there whether it ends or not."""
+        with open_engine(self.workspace) as engine:
+            path = engine.backup(self._files / "backup.zip", overwrite=True).path
+        return Call(lambda: restore(path, self.workspace, config=CONFIG, force=True))
+
+    def _take(self, kind):
+        marks = [mark for mark, its_kind in self._kept.items() if its_kind == kind]
+        return self._withdraw(self._chance.choice(marks)) if marks else None
+
+    def _withdraw(self, mark):
+        self._kept.pop(mark, None)
+        self._unread.pop(mark, None)
+        return mark
+
+    def discard_what_was_set_aside(self):
+        for folder in (self.workspace / "set-aside", *self.workspace.glob(".restoring-*")):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def problems(self):
+        """What `doctor` finds before anything else has run, and then what is missing or has come back."""
+        findings = doctor(self.workspace, config=CONFIG).findings
+        yield from (f"{each.subject}: {each.message}" for each in findings if each.state in ("fault", "mended"))
+        with open_engine(self.workspace) as engine:
+            marks = [*self._kept, *self._gone, *self._purged]
+            hits = [hit for start in range(0, len(marks), 60) for hit in find(engine, *marks[start : start + 60])]
+        found = {mark: hit for hit in hits for mark in _marks_in(hit.content)}
+        written = set(_marks_in("".join((self.workspace / name).read_text() for name in FILES)))
+        for mark, kind in self._kept.items():
+            if mark not in found or (kind not in ("document", "turn") and mark not in written):
+                yield f"the {kind} {mark} is missing"
+            elif found[mark].labels.untrusted != (kind == "untrusted note"):
+                yield f"the {kind} {mark} has other labels"
+        yield from (f"{mark} has come back" for mark in (self._gone | self._purged) & found.keys())
+        for path in filter(Path.is_file, self.workspace.rglob("*")):
+            held = self._purged.intersection(_marks_in(path.read_bytes().decode("latin-1")))
+            yield from (f"the forgotten {mark} is in {path.name}" for mark in held)
+
+    def differences(self):
+        """From a workspace that is built afresh, without a fault, from the same files."""
+        fresh = self._files / "fresh"
+        fresh.mkdir()
+        with open_engine(self.workspace) as engine:
+            engine.sync()
+            for name in FILES:
+                shutil.copy(self.workspace / name, fresh)
+            with open_engine(fresh) as built:
+                built.add([each.path for each in engine.status().collections])
+                for mark in self._forgotten_turns:
+                    if not find(engine, mark):
+                        built.forget(find(built, mark)[0].id)
+                if engine.status().kinds != built.status().kinds:
+                    yield f"it holds {engine.status().kinds}, and a fresh one {built.status().kinds}"
+                for _ in range(10):
+                    query = " ".join(self._chance.sample(WORDS, 3))
+                    if _ranking(engine, query) != _ranking(built, query):
+                        yield f"recall differs from a fresh workspace's for {query!r}"
+        shutil.rmtree(fresh)
+
+
+def find(engine, *marks):
+    """Without a line in the recall log, which would hold the marks."""
+    return engine.preview(" ".join(marks), limit=100, syntax=True).primary
+
+
+def _marks_in(text):
+    return re.findall(r"mark\d{6}x", text)
+
+
+def _ranking(engine, query):
+    """Hits with equal scores may stand in any order."""
+    hits = engine.recall(query, limit=10).primary
+    return sorted(
+        (round(hit.score, 6), hit.content, hit.kind, str(hit.labels)) for hit in hits if hit.score > hits[-1].score
+    )
