@@ -36,7 +36,7 @@ class History:
 
     def __init__(self, workspace, files, chance):
         self.workspace, self._files, self._chance = workspace, files, chance
-        self._marks = 0
+        self._texts = {}
         self._kept = {}  # the marks that must be found, each with its kind
         self._gone, self._purged = set(), set()  # those that must not be found, and not be on disk
         self._documents, self._unread = {}, {}  # the marks of each file; those that the next sync has to read
@@ -52,9 +52,9 @@ class History:
         return getattr(self, f"_{kind}")()
 
     def _text(self, words=12):
-        self._marks += 1
-        mark = f"mark{self._marks:06}x"
-        return mark, " ".join([mark, *self._chance.choices(WORDS, k=words)]) + "."
+        mark = f"mark{len(self._texts):06}x"
+        self._texts[mark] = " ".join([mark, *self._chance.choices(WORDS, k=words)]) + "."
+        return mark, self._texts[mark]
 
     def _write(self, path):
         texts = dict(self._text(40) for _ in range(self._chance.randint(1, 4)))
@@ -63,7 +63,7 @@ class History:
         return dict.fromkeys(texts, "document")
 
     def _new_folder(self):
-        folder = self._files / f"folder{self._marks}"
+        folder = self._files / f"folder{len(self._texts)}"
         folder.mkdir(parents=True)
         return folder, {
             mark: kind for number in range(4) for mark, kind in self._write(folder / f"{number}.md").items()
@@ -93,7 +93,12 @@ class History:
             for role in ("owner", "assistant"):
                 mark, text = self._text()
                 self._unread[mark] = "turn"
-                turn = {"session": f"s{self._marks // 200}", "time": "2026-01-01T00:00:00Z", "role": role, "text": text}
+                turn = {
+                    "session": f"s{len(self._texts) // 200}",
+                    "time": "2026-01-01T00:00:00Z",
+                    "role": role,
+                    "text": text,
+                }
                 log.write(json.dumps(turn) + "\n")
 
         def acknowledged():
@@ -186,6 +191,8 @@ class History:
         for mark, kind in self._kept.items():
             if mark not in found or (kind not in ("document", "turn") and mark not in written):
                 yield f"the {kind} {mark} is missing"
+            elif self._texts[mark] not in found[mark].content:
+                yield f"the {kind} {mark} has other words"
             elif found[mark].labels.untrusted != (kind == "untrusted note"):
                 yield f"the {kind} {mark} has other labels"
         yield from (f"{mark} has come back" for mark in (self._gone | self._purged) & found.keys())

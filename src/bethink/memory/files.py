@@ -126,10 +126,15 @@ def _wanted(db: Transaction, name: str) -> tuple[int, int]:
 
 
 def _append(path: Path, data: bytes) -> None:
-    with path.open("ab") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    with path.open("ab", buffering=0) as file:
+        start, rest = file.tell(), memoryview(data)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(start)  # Once the owner had saved the file, half a note would pass for their edit.
+            raise
     earlier = time.time_ns() - _BACKDATED_NS
     os.utime(path, ns=(earlier, earlier))
 
