@@ -22,9 +22,8 @@ _QUIET = [
 def chromium():
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        with contextlib.closing(playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)) as browser:
-            yield browser
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET) as browser:
+        yield browser
 
 
 def one_time_address(daemon):

@@ -11,6 +11,7 @@ from bethink.surfaces.http import hook_routes, library_routes, replies, session_
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.guard import Guard
 from bethink.surfaces.mcp.http import StreamableHttp
+from bethink.surfaces.web.routes import add_page
 
 _ABOUT = (
     "Routes under /api take `Authorization: Bearer TOKEN`, from daemon/owner.token or daemon/agent.token in the "
@@ -40,4 +41,5 @@ def create_app(engine: Engine, background: Background) -> FastAPI:
     app.include_router(upkeep_routes.router)
     app.include_router(hook_routes.router)
     app.router.routes.append(Route("/mcp", mcp))
+    add_page(app, tokens["owner"])
     return app

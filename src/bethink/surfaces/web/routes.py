@@ -15,8 +15,9 @@ from bethink.surfaces.web.admission import CODE_SECONDS, Admission, KeyAsOwner
 
 # Not from `mimetypes`, which on Windows believes the registry.
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+# Read once, so that an upgrade cannot give a running daemon the page of another release.
 _FILES = {
-    file.name: (file, media_type)
+    file.name: (file.read_bytes(), media_type)
     for file in (resources.files(__package__) / "static").iterdir()
     if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
 }
@@ -51,19 +52,18 @@ def add_page(app: FastAPI, owner_token: str) -> None:
 
 
 @_router.get("/")
-def page() -> Response:
-    return static_file("index.html")
+async def page() -> Response:
+    return await static_file("index.html")
 
 
 @_router.get("/page/{name}")
-def static_file(name: str) -> Response:
+async def static_file(name: str) -> Response:
     if name not in _FILES:
         raise NotFoundError(f"the page has no file {name!r:.80}")
-    file, media_type = _FILES[name]
-    return Response(file.read_bytes(), media_type=media_type, headers=_HEADERS)
+    content, media_type = _FILES[name]
+    return Response(content, media_type=media_type, headers=_HEADERS)
 
 
-# The next two run on the event loop, so that a code cannot be spent twice at once.
 @_router.post(CODE_PATH, response_model=None)
 async def new_code(_: Owner, request: Request) -> dict[str, Any]:
     return {"code": request.app.state.admission.new_code(), "seconds": CODE_SECONDS}

@@ -15,5 +15,5 @@ export function activityView() {
     section("Recalls", "What each session asked for, and what it was given.", recalls),
     section("Conversations", "The logs that have been read, the latest first.", conversations),
   );
-  return { element, refresh: () => Promise.all(panels.map((panel) => panel.refresh())) };
+  return { element, refresh: () => Promise.all(panels.map((panel) => panel.refresh())), isLive: true };
 }

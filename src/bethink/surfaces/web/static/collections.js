@@ -3,7 +3,7 @@
 import { call, change, complaint, latestOnly, stream } from "./api.js";
 import { announce, button, el, fill, form, select } from "./dom.js";
 import { confirmation, reporting, reportingIn, toast } from "./notices.js";
-import { checkbox, chip, facts, gaps, labels, sentence } from "./parts.js";
+import { checkbox, chip, facts, gaps, gauge, labels, sentence } from "./parts.js";
 import { counted, moment, percent } from "./wording.js";
 
 const POLL_MILLISECONDS = 1500;
@@ -67,8 +67,8 @@ function backgroundWork(work, status) {
 }
 
 function progress({ stage, collection, done, total }) {
-  const bar = el("progress", { "aria-label": STAGES[stage], ...(total && { value: done, max: total }) });
-  return el("div.level", bar, facts(STAGES[stage], collection, total && percent(done / total)));
+  const share = total ? done / total : 0;
+  return el("div.level", gauge(share, STAGES[stage]), facts(STAGES[stage], collection, total && percent(share)));
 }
 
 function row(collection, index) {

@@ -3,13 +3,13 @@
 // Characters that show as nothing, or turn the text around. They could hide words from the owner but not from a model.
 const UNSEEN = /[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e01ef}]/gu;
 
-function revealed(character) {
-  return `‹U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}›`;
+export function revealed(text) {
+  return text.replace(UNSEEN, (unseen) => `‹U+${unseen.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}›`);
 }
 
 function nodes(children) {
   const present = children.flat(Infinity).filter((child) => child instanceof Node || (child && child !== true));
-  return present.map((child) => (child instanceof Node ? child : String(child).replace(UNSEEN, revealed)));
+  return present.map((child) => (child instanceof Node ? child : revealed(String(child))));
 }
 
 /** `el("a.quiet", {onclick}, "text")`. The attributes may be left out, and children that are falsy are. */

@@ -49,9 +49,11 @@ function row(entry) {
 /** A note that only holds an entry's words is not shown a second time. */
 function differences({ removed, removed_ids: ids, added, notes_removed: notesRemoved, notes_added: notesAdded }) {
   const isNew = (note) => !removed.includes(note.text) && !added.includes(note.text);
+  // To forget the old text of an edited note would take the new one with it.
+  const idIfGone = ({ id }) => (notesAdded.some((note) => note.id === id) ? null : id);
   return [
     ...removed.map((text, at) => line("del", text, ids[at])),
-    ...notesRemoved.filter(isNew).map((note) => line("del", note.text, note.id)),
+    ...notesRemoved.filter(isNew).map((note) => line("del", note.text, idIfGone(note))),
     ...added.map((text) => line("ins", text)),
     ...notesAdded.filter(isNew).map((note) => line("ins", note.text)),
   ];

@@ -5,6 +5,9 @@ import { chip, facts, labels, prose } from "./parts.js";
 import { isOpen, openReader } from "./reader.js";
 import { dateOf, KINDS, titleOf, whereabouts } from "./wording.js";
 
+// The card names the heading already.
+const LEADING_HEADINGS = /^(#{1,6} .*\n\s*)+/;
+
 /** `spans` are the places to mark in the whole passage, once it is opened. */
 export function card(hit, { mark, spans, body }) {
   const open = () => openReader(hit.id, spans);
@@ -27,7 +30,9 @@ export function card(hit, { mark, spans, body }) {
 
 export function hitCard(hit, mark, footer) {
   const isCutAfter = hit.content_start + lengthOf(hit.content) < hit.content_length;
-  const text = prose(hit.content_start > 0 && "… ", marked(hit.content, hit.highlights), isCutAfter && " …");
+  const [opening, ...rest] = marked(hit.content, hit.highlights);
+  const words = hit.type === "markdown" ? opening.replace(LEADING_HEADINGS, "") : opening;
+  const text = prose(hit.content_start > 0 && "… ", words || rest.length ? words : opening, rest, isCutAfter && " …");
   const spans = hit.highlights.map((span) => span.map((offset) => offset + hit.content_start));
   return card(hit, { mark, spans, body: [text, footer] });
 }

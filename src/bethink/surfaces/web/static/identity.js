@@ -4,7 +4,7 @@ import { change } from "./api.js";
 import { button, el, fill, form } from "./dom.js";
 import { toastWithUndo } from "./history.js";
 import { confirmation, reportingIn } from "./notices.js";
-import { prose } from "./parts.js";
+import { gauge, prose } from "./parts.js";
 
 const NEARLY_FULL = 0.85;
 
@@ -46,10 +46,9 @@ export function identityCard(file, about, example) {
   }
 
   function show({ entries: all, characters, limit }) {
-    const look = characters >= NEARLY_FULL * limit ? "meter.full" : "meter";
     fill(
       level,
-      el(look, { value: characters, max: limit, "aria-label": `How full ${name} is` }),
+      gauge(characters / limit, `How full ${name} is`, characters >= NEARLY_FULL * limit ? "full" : "plain"),
       el("span", `${characters.toLocaleString()} of ${limit.toLocaleString()} characters`),
     );
     fill(entries, all.length ? all.map(entry) : el("li.hint", `Nothing yet. For example: “${example}”`));

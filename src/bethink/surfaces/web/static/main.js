@@ -16,7 +16,8 @@ const REVIEW_MILLISECONDS = 20_000;
 const main = document.querySelector("main");
 const banner = document.getElementById("banner");
 
-// A view is {element, refresh(), focus()?}. Each is built once, so that it is found as it was left.
+// A view is {element, refresh(), focus()?, isLive?}. Each is built once, so that it is found as it was left.
+// A live one shows what agents change, and is fetched again when the owner comes back to the tab.
 const views = {};
 let current = null;
 
@@ -74,6 +75,7 @@ async function start() {
     fill(banner, detail && sentence(detail)).hidden = !detail;
   });
   document.addEventListener("changed", refresh);
+  document.addEventListener("visibilitychange", () => !document.hidden && current.isLive && refresh());
   setInterval(() => countWaiting().catch(complaint), REVIEW_MILLISECONDS);
   listenForKeys(navigate);
   navigate(viewInAddress());

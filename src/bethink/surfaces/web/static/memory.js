@@ -47,7 +47,7 @@ export function memoryView() {
     section("Notes", "Everything else. Agents find notes by searching, and so do you.", noteForm()),
     section("History", null, history),
   );
-  return { element, refresh };
+  return { element, refresh, isLive: true };
 }
 
 function noteForm() {

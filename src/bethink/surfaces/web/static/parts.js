@@ -24,6 +24,13 @@ export function facts(...items) {
   return el("p.facts", items.flat().filter(Boolean).map((item) => el("bdi", item)));
 }
 
+export function gauge(share, label, look = "plain") {
+  const values = { "aria-valuenow": Math.min(share, 1), "aria-valuemax": 1 };
+  const element = el(`span.gauge.${look}`, { role: "meter", "aria-label": label, ...values });
+  element.style.setProperty("--share", share);
+  return element;
+}
+
 export function prose(...text) {
   return el("p.prose", { dir: "auto" }, ...text);
 }

@@ -101,7 +101,7 @@ function passage(hit, content, previous, isTarget) {
   const element = el(
     "div.passage",
     { "data-role": role },
-    title && title !== previous?.provenance.heading && el("h3", title),
+    title && title !== previous?.provenance.heading && !hit.content.includes(title) && el("h3", title),
     el("header", facts(about), isFlagged && el("span.chips", labels(hit))),
     prose(content),
   );

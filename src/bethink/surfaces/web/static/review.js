@@ -1,7 +1,7 @@
 // What awaits the owner: adds that became notes, and files that labelled sessions wrote.
 
 import { change } from "./api.js";
-import { button, el, select } from "./dom.js";
+import { button, el, revealed, select } from "./dom.js";
 import { forgetPassage } from "./forget.js";
 import { toastWithUndo } from "./history.js";
 import { editor } from "./identity.js";
@@ -19,7 +19,7 @@ function proposal(note) {
     note,
     [`Proposed for ${note.file}`, note.created_at],
     el("blockquote", prose(note.text)),
-    button("Promote…", () => promote(note), { look: "primary" }),
+    button("Promote…", () => promote(note)),
     button("Discard…", () => discard(note)),
     button("Forget…", () => forgetPassage(note.id, note.text), { look: "quiet.risky" }),
   );
@@ -27,7 +27,7 @@ function proposal(note) {
 
 function writtenFile(file) {
   const path = el("p", el("code", file.path));
-  const approval = button("Approve…", () => approve(file), { look: "primary" });
+  const approval = button("Approve…", () => approve(file));
   return waiting(file, [`Wrote ${fileName(file.path)}`, file.written_at], path, approval);
 }
 
@@ -43,7 +43,7 @@ function waiting(item, [title, time], content, ...buttons) {
 }
 
 function promote(note) {
-  const text = editor(note.text);
+  const text = editor(revealed(note.text)); // What is promoted is what the owner saw.
   const file = select("File", [["memory.md", "memory.md"], ["user.md", "user.md"]]);
   file.value = note.file;
   const action = async () => {

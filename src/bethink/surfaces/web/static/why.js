@@ -1,7 +1,7 @@
 // Puts the daemon's explanation of a hit's rank into words.
 
 import { el } from "./dom.js";
-import { facts } from "./parts.js";
+import { facts, gauge } from "./parts.js";
 import { percent } from "./wording.js";
 
 const FOUND_BY = {
@@ -39,7 +39,7 @@ export function why(hit) {
     "details.why",
     el(
       "summary",
-      el("meter", { value: hit.confidence, "aria-hidden": "true" }),
+      gauge(hit.confidence, "Confidence"),
       `${percent(hit.confidence)} confidence · ${FOUND_BY[hit.source]} · `,
       el("span.link", "Why here?"),
     ),

@@ -53,7 +53,7 @@ export function sessionName(session, harness) {
 }
 
 export function titleOf(hit) {
-  if (hit.kind === "turn") return speaker(hit);
+  if (hit.kind === "turn") return `${speaker(hit)}${["call", "error"].includes(hit.provenance.role) ? "" : " said"}`;
   if (hit.kind === "note") return hit.provenance.session ? "An agent's note" : "Your note";
   return fileName(hit.provenance.path ?? KINDS[hit.kind]);
 }
