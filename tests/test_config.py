@@ -35,6 +35,8 @@ def test_a_file_saved_on_windows_is_read(tmp_path, encoding):
         ('[index]\nanalyzer = "klingon"', "index.analyzer must be one of"),
         ('[recall]\nfusion = "max"', "recall.fusion must be one of score, rrf"),
         ('[trust]\nsafe_tools = "Read"', "trust.safe_tools must be a list of strings"),
+        pytest.param("format = " + "9" * 5000, "config.toml", id="a huge number"),
+        pytest.param("a = " + "[" * 5000, "config.toml", id="deep nesting"),
         ("format = 2", "format is 2"),
         ("[index\n", "line 1"),
     ],

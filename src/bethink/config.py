@@ -177,7 +177,7 @@ class Config:
             raise ConfigError(f"cannot read the config {path}: {error.strerror}") from error
         except UnicodeDecodeError as error:
             raise ConfigError(f"{path} is not UTF-8 (byte {error.start}): save it as UTF-8") from error
-        except (tomllib.TOMLDecodeError, ConfigError) as error:
+        except (ValueError, OverflowError, RecursionError, ConfigError) as error:
             raise ConfigError(f"{path}: {error}") from error
 
     @classmethod

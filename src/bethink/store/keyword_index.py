@@ -27,6 +27,7 @@ from bethink.store.derived import DerivedIndex
 
 TEXT_FIELDS = ("title", "body")
 _LAYOUT_VERSION = 1
+_FLUSHED_CHARACTERS = 16_000_000  # A flush needs about eight bytes for each.
 
 
 class KeywordIndex(DerivedIndex):
@@ -88,8 +89,13 @@ def _write(db: Transaction, index: Index, added: Iterable[int], removed: Iterabl
     with index.writer() as writer:
         for row in removed:
             writer.delete_by_term("row", row)
+        buffered = 0
         for document in _documents(db, added):
             writer.add_document(**document)
+            buffered += len(document["body"])
+            if buffered > _FLUSHED_CHARACTERS:
+                writer.flush()
+                buffered = 0
         writer.commit(metadata={"position": changes.head(db)})
 
 

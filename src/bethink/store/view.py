@@ -88,16 +88,16 @@ class View:
     def best_by_keyword(self, query: Query, count: int) -> tuple[Rows, Floats]:
         """Eligible rows and their BM25 scores, best first."""
         allowed = None if self.eligible is self.visible else self.eligible[self.snapshot.row_of_document]
-        documents, scores = self.keyword.top_documents(query, count, allowed)
-        return self.snapshot.row_of_document[documents], np.asarray(scores, np.float32)
+        documents, scores = self.keyword.top_documents(query, _with_room_for_ties(count), allowed)
+        return _cut(self.snapshot.row_of_document[documents], np.asarray(scores, np.float32), count)
 
     def nearest(self, vector: Floats, count: int) -> tuple[Rows, Floats]:
         """Eligible rows and their cosines to a unit vector, best first."""
-        found = self.snapshot.vectors.nearest(self.db, vector, count, self.eligible)
+        found = self.snapshot.vectors.nearest(self.db, vector, _with_room_for_ties(count), self.eligible)
         rows = np.concatenate([np.empty(0, np.int64), *(rows for rows, _ in found)])
         cosines = np.concatenate([np.empty(0, np.float32), *(cosines for _, cosines in found)])
-        best = np.argsort(-cosines, kind="stable")[:count]
-        return rows[best], cosines[best]
+        best = np.argsort(-cosines, kind="stable")
+        return _cut(rows[best], cosines[best], count)
 
     def has_vector(self, rows: Rows) -> Mask:
         return self.snapshot.vectors.present[rows]
@@ -145,3 +145,13 @@ class View:
         rows = self.snapshot.row_of_document[self.keyword.live() & (self.keyword.numbers("embeds") > 0)]
         present = int(np.count_nonzero(self.has_vector(rows)))
         return present, len(rows) - present
+
+
+def _with_room_for_ties(count: int) -> int:
+    return count + count // 2
+
+
+def _cut(rows: Rows, scores: Floats, count: int) -> tuple[Rows, Floats]:
+    """Those that tie with the last come too. Which was indexed first must not matter: a rebuild changes that."""
+    kept = scores >= scores[count - 1] if len(scores) > count else slice(None)
+    return rows[kept], scores[kept]
