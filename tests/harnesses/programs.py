@@ -7,6 +7,7 @@ import os
 import socket
 import sqlite3
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -189,7 +190,10 @@ class OpenClaw(Program):
     def after_setup(self):
         with self.start("gateway", "run", stdin=subprocess.DEVNULL) as gateway:
             try:
-                eventually(lambda: gateway.poll() is not None or self._is_ready())
+                deadline = time.monotonic() + 400  # On a busy machine its start alone takes minutes.
+                while not self._is_ready():
+                    assert gateway.poll() is None and time.monotonic() < deadline, "the gateway did not start"
+                    time.sleep(0.2)
                 yield
             finally:
                 gateway.terminate()

@@ -76,7 +76,7 @@ def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(eng
     with Engine.open(engine.workspace.with_name("afresh"), config=engine.config) as afresh:
         report = afresh.add([each.path for each in engine.status().collections], include=["*.jsonl", "*-agent.sqlite"])
         assert (report.skipped, dict(report.not_understood)) == ([], {})
-        assert [each.labels.untrusted for each in afresh.sessions()] == [False, True]
+        assert [each.title for each in afresh.sessions() if each.labels.untrusted] == ["Read up on wombats."]
 
 
 def test_claude_codes_taint_reaches_a_claude_started_from_its_shell_and_ends_at_clear(engine, plugged_in):
