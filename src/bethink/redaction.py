@@ -34,6 +34,7 @@ _TOKEN_SHAPES = (
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # a JSON Web Token
 )
 _SHORTEST_TOKEN = 15
+_LONGEST_SPLIT = 1_000_000  # A list of its words takes twenty times the memory of a text.
 # A token starts a word, also straight after a line break that is still escaped.
 _TOKEN = re.compile(rf"(?:(?<![A-Za-z0-9_-])|(?<=\\[nt]))(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
 
@@ -75,7 +76,7 @@ def redact(text: str) -> str:
     """`text` with each credential replaced by `[redacted]`."""
     lowered = text.lower()
     text = _PRIVATE_KEY.sub(REDACTED, text)
-    if max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
+    if len(text) > _LONGEST_SPLIT or max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
         text = _TOKEN.sub(REDACTED, text)
     for cues, pattern in _INTRODUCED.items():
         if any(map(lowered.__contains__, cues)):

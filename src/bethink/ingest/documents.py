@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from bethink.config import MEGABYTE, LimitsConfig
 from bethink.errors import UnreadableFileError
 from bethink.ingest.chunker import Chunker
-from bethink.ingest.isolation import IsolatedReading
+from bethink.ingest.isolation import OUT_OF_MEMORY, IsolatedReading, failure_reason, memory_cap
 from bethink.paths import file_signature, file_stem, open_regular
 from bethink.readers import Document, Reader
 from bethink.records import Passage
@@ -18,6 +20,11 @@ from bethink.store import passages
 from bethink.store.database import Transaction
 from bethink.store.sources import Source
 from bethink.trust import UNLABELLED
+
+_log = logging.getLogger(__name__)
+
+# Each passage carries its file's tags and aliases, so a long list of them would make the cost quadratic.
+_MOST_NAME_CHARACTERS = 3000
 
 
 @dataclass
@@ -42,18 +49,30 @@ class DocumentReading:
         source = Source(0, self._machine, path, "document", reader.type)
         found: list[Passage] | None = []
         try:
-            data, modified = self._contents(source)
-            if known and known.content_hash == source.content_hash and not known.problem and self._same(known, reader):
-                found = None
-            else:
-                found = list(self._passages(source, self._isolation.read(reader, data), modified))
+            document, modified = self._document(source, reader, known)
+            found = None if document is None else list(self._passages(source, document, modified))
         except UnreadableFileError as error:
             source.problem = str(error)
+        except MemoryError:
+            source.problem = OUT_OF_MEMORY
         except OSError as error:
             # With no signature it is tried again, since the cause may pass while the file stays as it is.
             source.problem, source.signature = f"cannot be read: {error.strerror}", ""
         source.fingerprint = fingerprint(self._chunker, reader, self._limits if source.problem else None)
         return Reading(source, found)
+
+    def _document(self, source: Source, reader: Reader, known: Source | None) -> tuple[Document | None, float]:
+        """None if the content is as it was. The bytes are let go here, before the text is cut."""
+        data, modified = self._contents(source)
+        if known and known.content_hash == source.content_hash and not known.problem and self._same(known, reader):
+            return None, modified
+        try:
+            return self._isolation.read(reader, data), modified
+        except (UnreadableFileError, MemoryError, OSError):
+            raise
+        except Exception as error:
+            _log.warning("the %s reader failed:", reader.type, exc_info=True)
+            raise UnreadableFileError(failure_reason(reader, error)) from error
 
     def _same(self, known: Source, reader: Reader) -> bool:
         return known.fingerprint == fingerprint(self._chunker, reader, None)
@@ -71,7 +90,8 @@ class DocumentReading:
     def _passages(self, source: Source, document: Document, modified: float) -> Iterator[Passage]:
         # The file's name is searched but not embedded, so renaming it costs no model call.
         stem = file_stem(source.path)
-        aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *document.aliases, *document.tags)))
+        tags = _first(document.tags)
+        aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *_first(document.aliases), *tags)))
         created_at = document.date.timestamp() if document.date else modified
         repeats: Counter[tuple[str, str]] = Counter()
         for position, chunk in enumerate(self._chunker.chunk(document)):
@@ -90,14 +110,21 @@ class DocumentReading:
                 aliases=aliases,
                 heading=chunk.headings[-1] if chunk.headings else None,
                 location=chunk.location,
-                tags=document.tags,
+                tags=tags,
             )
+
+
+def _first(names: Sequence[str]) -> tuple[str, ...]:
+    lengths = accumulate(len(name) + 1 for name in names)
+    return tuple(name for name, length in zip(names, lengths, strict=True) if length <= _MOST_NAME_CHARACTERS)
 
 
 def fingerprint(chunker: Chunker, reader: Reader, limits: LimitsConfig | None) -> str:
     """What a reading depends on besides the file. A failed one depends on the limits too."""
     made_by = f"{chunker.fingerprint} {reader.type}/{reader.version}"
-    return made_by if limits is None else f"{made_by} {limits.document_mb}/{limits.unpacked_mb}/{limits.reader_seconds}"
+    if limits is None:
+        return made_by
+    return f"{made_by} {limits.document_mb}/{limits.unpacked_mb}/{limits.reader_seconds}/{memory_cap()}"
 
 
 def store_difference(db: Transaction, source_id: int, wanted: list[Passage]) -> list[Passage]:

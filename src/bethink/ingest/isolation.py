@@ -13,6 +13,7 @@ from typing import Self
 from bethink.errors import UnreadableFileError
 from bethink.readers import Document, Reader
 from bethink.readers.builtin import BuiltinReader
+from bethink.readers.decoding import storable
 
 __all__ = ["IsolatedReading"]
 
@@ -20,6 +21,25 @@ _log = logging.getLogger(__name__)
 
 # The worker finds modules where this process does, and -P keeps the current folder, which may be anyone's, out.
 _START_WORKER = "import sys; sys.path[:] = sys.argv[1:]; from bethink.ingest.reading_worker import serve; serve()"
+# Any parser can take minutes or gigabytes over a file this large.
+_FRAGILE_BYTES = 8_000_000
+
+OUT_OF_MEMORY = "reading it takes too much memory: split the file"
+
+
+def failure_reason(reader: Reader, error: Exception) -> str:
+    summary = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+    return f"the {reader.type} reader failed ({storable(summary)}); the log has more"
+
+
+def memory_cap() -> int:
+    """The bytes that this process may use, or 0 if nothing limits them."""
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return min((cap for cap in caps if cap != resource.RLIM_INFINITY), default=0)
 
 
 class IsolatedReading:
@@ -37,7 +57,7 @@ class IsolatedReading:
 
     def read(self, reader: Reader, data: bytes) -> Document:
         """What `reader.read(data)` gives; a timeout, a crash or a lack of memory is an `UnreadableFileError`."""
-        if not (isinstance(reader, BuiltinReader) and reader.fragile):
+        if not (isinstance(reader, BuiltinReader) and (reader.fragile or len(data) > _FRAGILE_BYTES)):
             return reader.read(data)
         reader.check_size(data)
         try:

@@ -11,6 +11,7 @@ import threading
 import traceback
 
 from bethink.errors import UnreadableFileError
+from bethink.ingest.isolation import OUT_OF_MEMORY, failure_reason, memory_cap
 from bethink.readers import Document, Reader
 
 _MEMORY_BYTES = 4_000_000_000
@@ -43,10 +44,9 @@ def _answer(reader: Reader, data: bytes) -> tuple[Document | None, str, str]:
     except UnreadableFileError as error:
         return None, str(error), ""
     except MemoryError:
-        return None, "reading it takes too much memory: split the file", traceback.format_exc()
+        return None, OUT_OF_MEMORY, traceback.format_exc()
     except Exception as error:
-        summary = " ".join(f"{type(error).__name__}: {error}".split())[:200]
-        return None, f"the {reader.type} reader failed ({summary}); the log has more", traceback.format_exc()
+        return None, failure_reason(reader, error), traceback.format_exc()
 
 
 def _limit_resources() -> None:
@@ -54,5 +54,6 @@ def _limit_resources() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the owner's text
-        with contextlib.suppress(ValueError, OSError):  # the limit is lower already, or the system has none
-            resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+        cap = min(memory_cap() or _MEMORY_BYTES, _MEMORY_BYTES)
+        with contextlib.suppress(ValueError, OSError):  # the system has no such limit
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))

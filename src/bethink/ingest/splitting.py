@@ -26,6 +26,8 @@ _SENTENCE_OR_LINE = _BREAKS[:3]
 
 # Even parts all move when one of them is edited, so a longer paragraph is first cut where its content says.
 _MOST_PARTS_EVENED = 3
+# Cutting takes up to a hundred bytes for each character, so a longer section is cut a stretch at a time.
+_STRETCH_CHARACTERS = 1_000_000
 
 
 def split_sentences(text: str) -> list[str]:
@@ -35,7 +37,43 @@ def split_sentences(text: str) -> list[str]:
 
 
 class Splitter:
-    """Cuts spans of one text."""
+    """Cuts spans of one text, which are asked for in order."""
+
+    def __init__(self, text: str, size: int, overlap: int) -> None:
+        self._text, self._size, self._overlap = text, size, overlap
+        self._open(0, 0)
+
+    def count(self, start: int, end: int) -> int:
+        return self._over(start, end).count(start - self._low, end - self._low)
+
+    def split(self, start: int, body: int, end: int) -> Iterator[Span]:
+        """Spans with no space at either end. What lies between `start` and `body` stays with the words after it."""
+        while start < end:
+            pause = self._pause(start, end)
+            window, low = self._over(start, pause), self._low
+            for first, last in window.split(start - low, min(max(body, start), pause) - low, pause - low):
+                yield low + first, low + last
+            start = pause
+
+    def _pause(self, start: int, end: int) -> int:
+        latest = start + _STRETCH_CHARACTERS
+        if end - latest < _STRETCH_CHARACTERS // 2:
+            return end
+        matches = (pattern.search(self._text, latest - 10_000, latest) for pattern in (_PARAGRAPH_BREAK, *_BREAKS))
+        return next((match.end() for match in matches if match), latest)
+
+    def _over(self, start: int, end: int) -> _Window:
+        if start < self._low or end > self._high:
+            self._open(start, end)
+        return self._window
+
+    def _open(self, start: int, end: int) -> None:
+        self._low, self._high = start, max(end, start + 2 * _STRETCH_CHARACTERS)
+        self._window = _Window(self._text[self._low : self._high], self._size, self._overlap)
+
+
+class _Window:
+    """A part of the text whose tokens have been counted."""
 
     def __init__(self, text: str, size: int, overlap: int) -> None:
         self._text, self._size, self._overlap = text, size, overlap
@@ -43,7 +81,6 @@ class Splitter:
         self.count = self._tokens.count
 
     def split(self, start: int, body: int, end: int) -> Iterator[Span]:
-        """Spans with no space at either end. What lies between `start` and `body` stays with the words after it."""
         if self.count(start, end) <= self._size:
             yield from self._trimmed(start, end)
             return

@@ -27,7 +27,7 @@ _OUTSIDE_COMMANDS = (
 )
 
 _SEARCHERS = ("rg", "ag", "ack", "fd", "find", "tree")
-_RECURSIVE_OPTION = re.compile(r"-[A-Za-z]*[rR][A-Za-z]*|--recursive")
+_RECURSIVE_OPTION = re.compile(r"-[A-QS-Za-qs-z]*+[rR][A-Za-z]*+|--recursive")
 _WRITERS = ("tee", "touch", "rm", "mv", "truncate", "mkdir", "rmdir", "shred", "unlink", "chmod")
 _COPIERS = ("cp", "install", "ln", "rsync")
 

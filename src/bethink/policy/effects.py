@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+LONGEST_PATH = 4096  # No system opens a longer one, and what is done for each word must not grow with a folder's name.
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ def resolved(path: str, cwd: str) -> str:
     home = re.match(r"(?:~|\$HOME|\$\{HOME\})(?=/|$)", path)
     if home:
         path = os.path.expanduser("~") + path[home.end() :]
-    return os.path.normpath(os.path.join(cwd, path))
+    return os.path.normpath(os.path.join(cwd[:LONGEST_PATH], path))
 
 
 def fixed_part(pattern: str) -> str:

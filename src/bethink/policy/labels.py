@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from bethink.policy.effects import Effects
+from bethink.policy.effects import LONGEST_PATH, Effects
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 
 # What bethink adds to a prompt stands in an element of this name.
@@ -23,8 +23,11 @@ SESSION_ROLES = ("assistant", "call", "error")
 _DOT = r" (?:·|\\+u00[bB]7) "
 _HEADER_START = r"(?:^|\\n|\"|>)[ \t]*\[\d+\] "
 _TAINTED_HIT = re.compile(rf'{_HEADER_START}memory-tainted{_DOT}|"untrusted\\*": ?true', re.MULTILINE)
+_HEADER = rf"{_HEADER_START}[a-z-]++{_DOT}"
+# What follows another header is left to that one, so that no text is gone over twice.
 _SECRET_HIT = re.compile(
-    rf'{_HEADER_START}[a-z-]+{_DOT}[^\n]{{0,5000}}?{_DOT}secret(?=\r?$|[\\"<]|{_DOT}id )|"class\\*": ?\\*"secret',
+    rf'{_HEADER}(?:(?!{_HEADER}(?!secret))[^\n]){{0,5000}}?{_DOT}secret(?=\r?$|[\\"<]|{_DOT}id )'
+    r'|"class\\*": ?\\*"secret',
     re.MULTILINE,
 )
 
@@ -72,6 +75,8 @@ def _is_secret(labels: Labels) -> bool:
 
 
 def _real(path: str) -> str:
+    if len(path) > LONGEST_PATH:  # which would take quadratic time
+        return path[:LONGEST_PATH]
     try:
         return os.path.normcase(os.path.realpath(path))
     except (ValueError, OSError):  # a word of a command line that no file system could name
@@ -82,4 +87,9 @@ def _holds(folder: str, path: str) -> bool:
     """`path` may be a shell's glob."""
     outer, inner = folder.rstrip(os.sep).split(os.sep), path.split(os.sep)
     pairs = zip(outer, inner, strict=False)
-    return len(inner) >= len(outer) and all(name == glob or fnmatchcase(name, glob) for name, glob in pairs)
+    return len(inner) >= len(outer) and all(name == glob or _matches(name, glob) for name, glob in pairs)
+
+
+def _matches(name: str, glob: str) -> bool:
+    # fnmatch takes quadratic time over brackets that never close, and those stand only for themselves.
+    return glob.count("[", glob.rfind("]") + 1) <= name.count("[") and fnmatchcase(name, glob)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 _MAX_DEPTH = 24
 _MAX_COMMANDS = 2000
+_MAX_WORDS = 20_000
+_MAX_READINGS = 30  # of each character, as a script is handed from shell to shell
 
 _TOKEN = re.compile(
     r"""(?P<blank>[ \t\r]+|\\\r?\n)
@@ -78,19 +80,39 @@ def program_name(word: str) -> str:
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
-def commands_in(line: str, depth: int = 0) -> Iterator[Command]:
+@dataclass(slots=True)
+class _Budget:
+    """For a whole line. Several shells can be fed one script, so the work could otherwise double at each depth."""
+
+    characters: int
+    words: int = _MAX_WORDS
+
+    def spend(self, characters: int = 0, words: int = 0) -> None:
+        self.characters -= characters
+        self.words -= words
+        if self.characters < 0 or self.words < 0:
+            raise TooIntricateError
+
+
+def commands_in(line: str) -> Iterator[Command]:
     """Each simple command, and each that those run in turn: through substitutions, wrappers and inner shells."""
+    return _commands_in(line, 0, _Budget(_MAX_READINGS * len(line)))
+
+
+def _commands_in(line: str, depth: int, budget: _Budget) -> Iterator[Command]:
+    budget.spend(characters=len(line))
     scanner = _Scanner(line)
     scanner.scan(depth)
     previous = Command()
     for command in scanner.commands:
         if command.program in _SHELLS and previous.program in ("echo", "printf", "cat"):  # may be piped into it
             command.fed += [*previous.fed, " ".join(previous.words[1:])]
-        yield from _unwrapped(command, depth)
+        yield from _unwrapped(command, depth, budget)
         previous = command
 
 
-def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
+def _unwrapped(command: Command, depth: int, budget: _Budget) -> Iterator[Command]:
+    budget.spend(sum(map(len, command.fed)), len(command.words + command.inputs + command.outputs + command.fed))
     if depth > _MAX_DEPTH:
         raise TooIntricateError
     start = 0
@@ -100,12 +122,12 @@ def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
     yield command
     if command.program in _SHELLS:
         for script in command.fed + _script_argument(words):
-            yield from commands_in(script, depth + 1)
+            yield from _commands_in(script, depth + 1, budget)
     for inner in _wrapped(command.program, words):
         if command.program in _EVALUATORS or " " in inner[0]:
-            yield from commands_in(" ".join(inner), depth + 1)
+            yield from _commands_in(" ".join(inner), depth + 1, budget)
         else:
-            yield from _unwrapped(Command(inner, fed=command.fed), depth + 1)
+            yield from _unwrapped(Command(inner, fed=command.fed), depth + 1, budget)
 
 
 def _script_argument(words: list[str]) -> list[str]:
@@ -151,6 +173,8 @@ class _Scanner:
             raise TooIntricateError
         command, brackets = Command(), 0
         while self._at < len(self._text):
+            if len(command.words) > _MAX_WORDS:
+                raise TooIntricateError
             if self._text[self._at] == closer and (closer == "`" or not brackets):
                 self._at += 1
                 break

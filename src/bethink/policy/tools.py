@@ -57,7 +57,7 @@ class ToolCall:
 def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
     if call.name == "tool_call" and isinstance(arguments := call.arguments.get("args", {}), dict):
         # OpenClaw's way to the tools that it does not list. The id of another plugin's tool stays unknown.
-        named = str(call.arguments.get("id", call.name)).removeprefix("openclaw:core:")
+        named = next(iter(_strings(call.arguments, ("id",))), call.name).removeprefix("openclaw:core:")
         call = ToolCall(named, {**call.arguments, **arguments}, call.cwd)  # It also takes arguments beside the id.
     name = call.name.lower()
     if name.startswith(_MEMORY_PREFIX) or name in _MEMORY_TOOLS:
@@ -121,7 +121,8 @@ def _command_lines(arguments: Mapping[str, object]) -> list[str]:
     lines = _strings(arguments, ("command", "cmd", "chars", "data", "input"))
     for words in (arguments.get("command"), arguments.get("cmd")):
         if isinstance(words, list) and words:
-            lines.append(" ".join("'" + str(word).replace("'", "'\\''") + "'" for word in words))
+            plain = (str(word) for word in words if not isinstance(word, list | dict))
+            lines.append(" ".join("'" + word.replace("'", "'\\''") + "'" for word in plain))
     return lines
 
 

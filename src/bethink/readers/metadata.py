@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(
 
 def clean_name(text: str | None) -> str | None:
     """A title or alias on one line, or None for a blank one."""
-    return storable(" ".join((text or "").split())[:MAX_HEADING_CHARACTERS]) or None
+    return storable(" ".join((text or "").split(maxsplit=MAX_HEADING_CHARACTERS))[:MAX_HEADING_CHARACTERS]) or None
 
 
 def stated_title(text: str | None) -> str | None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from bethink.errors import UnreadableFileError
 from bethink.readers.document import Block
 
 MAX_HEADING_CHARACTERS = 300
+_MOST_HEADINGS = 500_000  # Each may become a passage, and all of a file's are in memory at once.
 
 
 class Heading(NamedTuple):
@@ -20,7 +22,9 @@ class Heading(NamedTuple):
 def blocks_between(text: str, headings: Iterable[Heading], start: int = 0) -> list[Block]:
     """The headings, which are in order, and the text before, between and after them."""
     blocks = []
-    for heading in headings:
+    for count, heading in enumerate(headings):
+        if count == _MOST_HEADINGS:
+            raise UnreadableFileError(f"it has over {_MOST_HEADINGS:,} headings: split the file")
         if before := text[start : heading.start].rstrip():
             blocks.append(Block(before, start=start))
         blocks.append(Block(text[heading.start : heading.end], heading.level, heading.name, start=heading.start))

@@ -158,4 +158,4 @@ def _cleaned(conversation: Conversation) -> Conversation:
 
 
 def _short(text: str) -> str:
-    return storable(" ".join(redact(text).split())[:_LONGEST_NAME])
+    return storable(" ".join(redact(text).split(maxsplit=_LONGEST_NAME))[:_LONGEST_NAME])

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,13 +59,15 @@ class LogImporter:
         """The format of the log in a file, or None if it holds none."""
         from bethink.readers.conversations import log_format
 
-        return log_format(Path(path), self._config.limits)
+        with _lack_of_memory_reported():
+            return log_format(Path(path), self._config.limits)
 
     def import_log(self, source: Source) -> Iterator[LogBatch]:
         """Store what is new in a log that has been saved as a source, with its format as its type."""
         self.drop_excluded_projects()
-        while not (yield from self._read_on(source.id)):
-            pass
+        with _lack_of_memory_reported():
+            while not (yield from self._read_on(source.id)):
+                pass
 
     def read_to_end(self, path: str) -> int:
         """Catch up with one log in a collection, and with its subagents' logs. Gives the passages newly stored."""
@@ -169,6 +173,16 @@ class LogImporter:
         return f"logs/{_VERSION}/{passage_id(cutting, labelling, config.conversations.exclude_projects)}"
 
 
+@contextmanager
+def _lack_of_memory_reported() -> Iterator[None]:
+    """As an OSError, so that the log is skipped now and read on from the same line by the next sync."""
+    try:
+        yield
+    except MemoryError as error:
+        reason = "one of its lines takes too much memory; lower limits.transcript_line_mb to pass over it"
+        raise OSError(errno.ENOMEM, reason) from error
+
+
 def _batches(log: Log, drafter: Drafter) -> Iterator[list[Draft]]:
     """Ends with a batch, perhaps empty, that carries the last cursor. What came before any damage is kept."""
     drafts: list[Draft] = []
@@ -181,7 +195,7 @@ def _batches(log: Log, drafter: Drafter) -> Iterator[list[Draft]]:
             if size >= _BATCH_STEPS or time.monotonic() > deadline:
                 yield drafts
                 drafts, size, deadline = [], 0, time.monotonic() + _BATCH_SECONDS
-    except UnreadableFileError:
+    except (UnreadableFileError, MemoryError):
         yield drafts
         raise
     yield drafts

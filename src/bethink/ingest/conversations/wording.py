@@ -29,7 +29,10 @@ def call_wording(call: Called) -> str:
 
 def error_wording(tool: str, output: str) -> str:
     output = without_harness_text(output).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-    text = " ".join(redact(output).split())
+    text = redact(output).strip()
+    if len(text) > 2 * _REDACTED_CHARACTERS:
+        text = f"{text[:_REDACTED_CHARACTERS]} … {text[-_REDACTED_CHARACTERS:]}"
+    text = " ".join(text.split())
     if len(text) > _ERROR_START + _ERROR_END:
         text = f"{text[:_ERROR_START]} … {text[-_ERROR_END:]}"
     return f"{tool}: {text}" if tool and text else text

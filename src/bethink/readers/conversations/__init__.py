@@ -9,6 +9,7 @@ from bethink.readers.conversations.events import Cursor, Log
 from bethink.readers.conversations.exports import ZIP_MAGIC, ExportLog, is_export
 from bethink.readers.conversations.lines import LineLog, line_format
 from bethink.readers.conversations.openclaw_database import MAGIC, DatabaseLog, holds_sessions
+from bethink.readers.conversations.streams import Allowance, check_unpacked_size
 
 _DATABASE, _EXPORT = "openclaw-database", "export"
 
@@ -21,8 +22,9 @@ def log_format(path: Path, limits: LimitsConfig) -> str | None:
     if start == MAGIC:
         return _DATABASE if holds_sessions(path) else None
     if not start.startswith((ZIP_MAGIC, b"[")) and (name := line_format(path, limit)):
+        check_unpacked_size(path, Allowance(path, limits))
         return name
-    return _EXPORT if is_export(path, limit) else None
+    return _EXPORT if is_export(path, limits) else None
 
 
 def open_log(path: Path, format_name: str, cursor: Cursor, limits: LimitsConfig) -> Log:
@@ -31,5 +33,5 @@ def open_log(path: Path, format_name: str, cursor: Cursor, limits: LimitsConfig)
     if format_name == _DATABASE:
         return DatabaseLog(path, cursor, limit)
     if format_name == _EXPORT:
-        return ExportLog(path, cursor, limit)
+        return ExportLog(path, cursor, limits)
     return LineLog(path, format_name, cursor, limit)

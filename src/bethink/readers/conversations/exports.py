@@ -13,15 +13,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO
 
-from bethink.config import MEGABYTE
+from bethink.config import MEGABYTE, LimitsConfig
 from bethink.errors import UnreadableFileError
 from bethink.readers.conversations import chatgpt, claude_ai, fields
 from bethink.readers.conversations.events import Cursor, Record
-from bethink.readers.conversations.streams import open_bytes
+from bethink.readers.conversations.streams import Allowance, UnpackedSizeError, check_unpacked_size, open_bytes
 
 ZIP_MAGIC = b"PK\x03\x04"
 
-_MEMBER = re.compile(r"(?:^|/)conversations[^/]*\.(json|zip)$", re.IGNORECASE)
+_MEMBER = re.compile(r"(?:^|/)conversations[^/]*\.(?:json|zip)$", re.IGNORECASE)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _BLOCK_CHARACTERS = 1 << 16
 _ITEMS_TO_RECOGNISE = 5
@@ -29,12 +29,12 @@ _ITEMS_TO_RECOGNISE = 5
 _Parser = Callable[[fields.Json, Counter[str]], Iterator[Record]]
 
 
-def is_export(path: Path, item_limit: int) -> bool:
+def is_export(path: Path, limits: LimitsConfig) -> bool:
     try:
-        with closing(_conversations(path, item_limit)) as conversations:
+        with closing(_conversations(path, limits)) as conversations:
             return any(_parser(item) for item, _ in zip(conversations, range(_ITEMS_TO_RECOGNISE), strict=False))
-    except UnreadableFileError:
-        if path.name.lower().startswith("conversations"):
+    except UnreadableFileError as error:
+        if isinstance(error, UnpackedSizeError) or path.name.lower().startswith("conversations"):
             raise
         return False  # some other program's JSON or zip
 
@@ -42,10 +42,10 @@ def is_export(path: Path, item_limit: int) -> bool:
 class ExportLog:
     """An export is replaced, not appended to. So the cursor only lets an interrupted reading of one file go on."""
 
-    def __init__(self, path: Path, cursor: Cursor, item_limit: int) -> None:
+    def __init__(self, path: Path, cursor: Cursor, limits: LimitsConfig) -> None:
         self.unread: Counter[str] = Counter()
         self._path = path
-        self._item_limit = item_limit
+        self._limits = limits
         status = path.stat()
         self._file = [status.st_size, status.st_mtime_ns]
         self._done: int = cursor.get("conversations", 0) if cursor.get("file") == self._file else 0
@@ -54,7 +54,7 @@ class ExportLog:
         return {"file": self._file, "conversations": self._done}
 
     def records(self) -> Iterator[Record | None]:
-        for number, conversation in enumerate(_conversations(self._path, self._item_limit), 1):
+        for number, conversation in enumerate(_conversations(self._path, self._limits), 1):
             if number <= self._done:
                 continue
             if parse := _parser(conversation):
@@ -72,27 +72,34 @@ def _parser(item: object) -> _Parser | None:
     return claude_ai.records if isinstance(conversation.get("chat_messages"), list) else None
 
 
-def _conversations(path: Path, item_limit: int) -> Generator[object]:
+def _conversations(path: Path, limits: LimitsConfig) -> Generator[object]:
+    item_limit, allowance = limits.transcript_line_mb * MEGABYTE, Allowance(path, limits)
     with open_bytes(path) as stream:
         if not stream.peek(4).startswith(ZIP_MAGIC):
+            if stream.peek(1).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in b"[{":
+                check_unpacked_size(path, allowance)
             yield from _array_items(stream, item_limit)
             return
         try:
-            yield from _zipped_items(stream, item_limit, may_nest=True)
+            yield from _zipped_items(stream, item_limit, allowance, may_nest=True)
         # The last two are how zipfile reports a password and an unknown method of compression.
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, NotImplementedError) as error:
             raise UnreadableFileError("the zip is damaged, cut short or locked: download it again") from error
 
 
-def _zipped_items(stream: IO[bytes], item_limit: int, *, may_nest: bool) -> Iterator[object]:
+def _zipped_items(stream: IO[bytes], item_limit: int, allowance: Allowance, *, may_nest: bool) -> Iterator[object]:
     with zipfile.ZipFile(stream) as archive:
-        for name in sorted(archive.namelist()):
-            if wanted := _MEMBER.search(name):
-                with archive.open(name) as member:
-                    if wanted[1].lower() == "json":
-                        yield from _array_items(member, item_limit)
-                    elif may_nest:
-                        yield from _zipped_items(member, item_limit, may_nest=False)
+        wanted = [archive.getinfo(name) for name in sorted(set(archive.namelist())) if _MEMBER.search(name)]
+        # zipfile stops at the size that an entry declares, but only in these two methods.
+        allowance.spend(sum(entry.file_size for entry in wanted))
+        for entry in wanted:
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.header_offset < 0:
+                raise UnreadableFileError("the zip is damaged, or packed in a way that no export is: unpack it first")
+            with archive.open(entry) as member:
+                if entry.filename.lower().endswith("json"):
+                    yield from _array_items(member, item_limit)
+                elif may_nest:
+                    yield from _zipped_items(member, item_limit, allowance, may_nest=False)
 
 
 def _array_items(stream: IO[bytes], item_limit: int) -> Iterator[object]:

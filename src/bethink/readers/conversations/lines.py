@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bethink.config import MEGABYTE
+from bethink.errors import UnreadableFileError
 from bethink.readers.conversations import fields
 from bethink.readers.conversations.claude_code import ClaudeCode
 from bethink.readers.conversations.codex import Codex
@@ -26,17 +27,25 @@ _FORMATS: dict[str, type[LineFormat]] = {
     "openclaw": OpenClaw,
 }
 _LINES_TO_RECOGNISE = 100
+_LONG_LINES_TO_RECOGNISE = 4
 _MARK_BYTES = 1024
 
 
 def line_format(path: Path, line_limit: int) -> str | None:
     """The format of the first line that has one."""
+    too_long = 0
     with open_bytes(path) as stream:
         for _ in range(_LINES_TO_RECOGNISE):
-            line = _decoded(stream.readline(line_limit + 1)) or {}
+            raw = stream.readline(line_limit + 1)
+            too_long += len(raw) > line_limit and not raw.endswith(b"\n")
+            if too_long > _LONG_LINES_TO_RECOGNISE:
+                break
+            line = (len(raw) - raw.endswith(b"\n") <= line_limit and _decoded(raw)) or {}
             for name, candidate in _FORMATS.items():
                 if candidate.recognises(line):
                     return name
+    if too_long and {".jsonl", ".ndjson"}.intersection(map(str.lower, path.suffixes)):
+        raise UnreadableFileError(f"it has a line over {line_limit // MEGABYTE} MB: raise limits.transcript_line_mb")
     return None
 
 

@@ -22,6 +22,7 @@ INJECTED = opening_tag(INJECTION_TAG)
 _HARNESS = opening_tag(_HARNESS_TAGS)
 # Harnesses keep adding elements. Their names have a hyphen or an underscore, which those of HTML lack.
 _WHOLLY_AN_ELEMENT = re.compile(r"<([a-z]+[_-][a-z_-]+)[\s>].*</\1>", re.DOTALL)
+_MOST_NAMES = 50  # Each may cost a pass over the rest of the text.
 
 
 def split_elements(text: str, opening: re.Pattern[str]) -> tuple[str, list[str]]:
@@ -37,9 +38,13 @@ def split_elements(text: str, opening: re.Pattern[str]) -> tuple[str, list[str]]
 
 
 def _spans(text: str, opening: re.Pattern[str]) -> Iterator[tuple[int, int]]:
-    at, never_closed = 0, set()
+    at, never_closed, names = 0, set(), set()
     while found := opening.search(text, at):
         closing, at = f"</{found[1]}>", found.end()
+        names.add(found[1])
+        if len(names) > _MOST_NAMES:
+            yield found.start(), len(text)
+            return
         first = -1 if closing in never_closed else text.find(closing, at)
         if first >= 0:
             # Quoted text may hold the closing tag, so an element ends at the last one before its name opens again.

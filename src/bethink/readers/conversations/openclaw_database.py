@@ -44,7 +44,7 @@ class DatabaseLog:
             packed, time = (name if name in columns else "NULL" for name in ("event_zstd", "created_at"))
             select = (
                 f"SELECT seq, CAST(event_json AS BLOB), CAST({packed} AS BLOB), {time} FROM transcript_events"
-                " WHERE session_id = ? AND seq >= ? AND typeof(seq) = 'integer' ORDER BY seq LIMIT ?"
+                " WHERE session_id = ? AND seq > ? AND typeof(seq) = 'integer' ORDER BY seq LIMIT ?"
             )
             sessions = database.execute("SELECT DISTINCT session_id FROM transcript_events").fetchall()
             for (session,) in sessions:
@@ -53,12 +53,12 @@ class DatabaseLog:
     def _session_records(self, database: sqlite3.Connection, select: str, session: object) -> Iterator[Record | None]:
         name = str(session)
         place = self._sessions.get(name)
-        last = place and database.execute(select, (session, place["seq"], 1)).fetchone()
+        last = place and database.execute(select, (session, place["seq"] - 1, 1)).fetchone()
         if not place or not last or _row_digest(last) != place["digest"]:  # new, or rewritten
             place = self._sessions[name] = {"seq": -1, "digest": "", "state": {"session": name}}
         parser = OpenClaw(place["state"], self.unread, name)
         # A few rows at a time, so that no lock is held while the caller works.
-        while rows := database.execute(select, (session, place["seq"] + 1, _ROWS_AT_ONCE)).fetchall():
+        while rows := database.execute(select, (session, place["seq"], _ROWS_AT_ONCE)).fetchall():
             for row in rows:
                 seq, plain, packed, time = row
                 place.update(seq=seq, digest=_row_digest(row))
@@ -77,6 +77,10 @@ def _row_digest(row: tuple[int, bytes | None, bytes | None, object]) -> str:
 
 
 def _columns(database: sqlite3.Connection) -> set[str]:
+    """None of a view, whose rows may never end."""
+    tables = "SELECT 1 FROM sqlite_master WHERE name = 'transcript_events' AND sql LIKE 'CREATE TABLE%'"
+    if not database.execute(tables).fetchone():
+        return set()
     return {row[1] for row in database.execute("PRAGMA table_info(transcript_events)")}
 
 
@@ -92,4 +96,6 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield database
     except sqlite3.Error as error:
-        raise UnreadableFileError(f"SQLite cannot read it: {error}") from error
+        raise UnreadableFileError(f"SQLite cannot read it: {' '.join(str(error).split())[:200]}") from error
+    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+        raise UnreadableFileError("SQLite cannot read it: its schema is damaged") from error

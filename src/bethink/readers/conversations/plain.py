@@ -63,7 +63,7 @@ class Plain(LineFormat):
         if line.get("class") in (None, ""):
             return Labels(UNLABELLED.sensitivity, untrusted)
         try:
-            return Labels(Sensitivity.parse(line["class"]), untrusted)
+            return Labels(Sensitivity.parse(fields.text(line["class"])), untrusted)
         except InvalidRequestError:
             self._unread["unknown class, taken as secret"] += 1
             return Labels(Sensitivity.SECRET, untrusted)

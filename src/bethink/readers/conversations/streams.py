@@ -6,10 +6,11 @@ import codecs
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from bethink.config import MEGABYTE, LimitsConfig
 from bethink.errors import UnreadableFileError
 
 if sys.version_info >= (3, 14):
@@ -19,6 +20,34 @@ else:
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _BLOCK_BYTES = 1 << 16
+# Conversations pack to between a third and a thirtieth of their size. Far beyond that, a file is a bomb.
+_LIKELY_RATIO = 100
+
+
+class Allowance:
+    """What a packed file may unpack to. A log may have any size, as long as the file's own size accounts for it."""
+
+    def __init__(self, path: Path, limits: LimitsConfig) -> None:
+        self._megabytes = limits.unpacked_mb
+        self._left = max(limits.unpacked_mb * MEGABYTE, _LIKELY_RATIO * path.stat().st_size)
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
+            raise UnpackedSizeError(f"it unpacks to over {self._megabytes} MB: raise limits.unpacked_mb")
+
+
+class UnpackedSizeError(UnreadableFileError):
+    """A packed file is past its allowance."""
+
+
+def check_unpacked_size(path: Path, allowance: Allowance) -> None:
+    """Unpacking alone is a hundred times quicker than reading, so a bomb is refused before any of it is stored."""
+    with path.open("rb") as file:
+        if file.peek(4).startswith(_ZSTD_MAGIC):
+            with suppress(zstd.ZstdError, EOFError), zstd.ZstdFile(file) as unpacked:  # The reading reports damage.
+                while block := unpacked.read(MEGABYTE):
+                    allowance.spend(len(block))
 
 
 @contextmanager

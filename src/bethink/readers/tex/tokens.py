@@ -9,11 +9,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_LENGTH = r"-?\d*\.?\d+(?:pt|em|ex|cm|mm|in|bp|pc|mu|fil+)\b"
+from bethink.errors import UnreadableFileError
+
+_LENGTH = r"-?(?:\d++(?:\.\d++)?|\.\d++)(?:pt|em|ex|cm|mm|in|bp|pc|mu|fil+)\b"
 _TOKEN = re.compile(
     rf"""(?P<ignored>%[^\n]*+(?:\n[ \t]*+(?!\n))?
             | \\begin\{{comment\}}.*?(?:\\end\{{comment\}}|\Z)
-            | \\iffalse\b.*?\\(?:fi|else)\b
+            | \\iffalse\b.*?(?:\\(?:fi|else)\b|(?=\\iffalse\b))
             | \\[a-z]*(?:skip|kern|indent|sep|width|height|margin)[ =]*+{_LENGTH}(?:[ ](?:plus|minus)[ ]?{_LENGTH})*+ )
       | \\begin\{{(?P<environment>(?:[Vv]erbatim|lstlisting|minted|alltt)\*?)\}}(?:\[[^\]]*+\])?(?:\{{\w++\}})?\n?
             (?P<listing>.*?)(?:\\end\{{(?P=environment)\}}|\Z)
@@ -29,6 +31,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _MAX_OPTION_TOKENS = 400
+# An argument is read again by each command around it, and by each before it whose brace never closes.
+_READINGS_PER_CHARACTER = 10
 
 
 class Token(NamedTuple):
@@ -59,6 +63,7 @@ class TokenStream:
     def __init__(self, text: str) -> None:
         self._scanned = _scan(text)
         self._put_back: list[Token] = []
+        self._readings_left = _READINGS_PER_CHARACTER * len(text) + 20_000
 
     def __iter__(self) -> TokenStream:
         return self
@@ -108,6 +113,9 @@ class TokenStream:
         tokens: list[Token] = []
         depth = 0
         for token in self:
+            self._readings_left -= 1
+            if self._readings_left < 0:
+                raise UnreadableFileError("too many of its braces are nested or never closed: see that it compiles")
             if not depth and token.is_sign(closing):
                 return tokens
             depth += token.is_sign("{") - token.is_sign("}")
