@@ -19,7 +19,7 @@ from upkeep.test_formats import (  # noqa: F401
     test_of_processes_that_start_together_one_migrates,
     test_steps_that_fail_leave_the_catalog_as_it_was,
 )
-from upkeep.test_restore import test_force_sets_aside_what_was_there_and_that_can_be_restored  # noqa: F401
+from upkeep.test_restore import adding, forged, test_force_sets_aside_what_was_there_and_that_can_be_restored  # noqa: F401
 
 
 def opened(workspace):
@@ -78,6 +78,13 @@ def test_other_machines_keep_their_collections_and_follow_a_restore(engine, tmp_
         assert [each.sync().collections for each in (engine, other)] == [["ours"], ["theirs"]]
         assert len(matches(other, "walrus")) == 2
         assert "later" not in (other.workspace / "notes.md").read_text()
+
+
+def test_what_postgresql_cannot_hold_is_refused_and_nothing_is_lost(lived_in, archive):  # noqa: F811
+    before = everything(lived_in)
+    with pytest.raises(StorageError, match="NUL"):
+        restore(forged(archive, adding("tables/forgotten.jsonl", b'["\\u0000"]\n')), lived_in.workspace, force=True)
+    assert everything(lived_in) == before
 
 
 def test_a_damaged_schema_is_set_aside(engine, server, tmp_path):

@@ -10,7 +10,7 @@ from bethink import Client, ConfigError, Engine, FormatVersionError, RefusedErro
 from support.daemon import running
 from support.fakes import WordEmbedder
 from support.folders import write
-from support.lived_in import bytes_of, everything
+from support.lived_in import bytes_of, everything, live_in
 from support.workspaces import matches
 
 MANIFEST = "bethink-backup.json"
@@ -54,6 +54,7 @@ FORGERIES = {
     "endless nesting": adding("tables/forgotten.jsonl", b"[" * 100_000),
     "an unknown class": adding("tables/session_rises.jsonl", b'[1,0.0,7,0,"why",0]\n'),
     "another text": replacing("texts", b"Kafka", b"Kefka"),
+    "an unknown kind": replacing("passages", b'"turn"', b'"rumour"'),
     "no texts": lambda _, members: members.update({"tables/texts.jsonl": b""}),
     "a format in words": lambda manifest, _: manifest.update(format="one"),
 }
@@ -61,8 +62,6 @@ FORGERIES = {
 
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
-    from support.lived_in import live_in
-
     folder = tmp_path_factory.mktemp("sound")
     with Engine.open(folder / "workspace", embedder=WordEmbedder()) as engine:
         live_in(engine, folder / "files")

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from bethink.errors import StorageError
 from bethink.store import changes
 from bethink.store.catalog import count_up, create_schema
 from bethink.store.database import Database, Row, Transaction, placeholders
@@ -77,6 +78,8 @@ def replace_all(database: Database, db: Transaction, source: Transaction, versio
     for table in layout(version):
         db.run(f"DELETE FROM {table.name}")
         for page in pages(source, table):
+            if database.is_shared and any(type(value) is str and "\0" in value for row in page for value in row):
+                raise StorageError(f"{table.name} holds a NUL character, which only the embedded store can take")
             fill(db, table, page)
     # The log starts past its first entry, so that no index, not even an empty one, can take itself to be in step.
     count_up(db, "changes", 1)

@@ -81,7 +81,9 @@ def _backup(args: argparse.Namespace) -> None:
     if args.json:
         print_json(backup.to_dict())
     else:
-        print(safe_line(f"Wrote {backup.path} ({counted(backup.passages, 'passage')}, {backup.bytes / 1e6:,.2f} MB)."))
+        print(
+            safe_line(f"Wrote {backup.path} ({counted(backup.passages, 'passage')}, {-(-backup.bytes // 1000):,} kB).")
+        )
 
 
 def _restore(args: argparse.Namespace) -> None:
