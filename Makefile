@@ -6,7 +6,7 @@ KERNEL := $(wildcard src/bethink/lexical/_kernel/*.pyx src/bethink/lexical/_kern
 export BETHINK_MODEL_CACHE ?= $(CURDIR)/.cache/models
 DEMO := $(BIN)/bethink --workspace .cache/demo
 
-.PHONY: demo test lint setup tools pins
+.PHONY: demo test fuzz lint setup tools pins
 
 demo: setup
 	$(DEMO) add examples/notes
@@ -14,6 +14,13 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+FUZZ_SECONDS ?= 10
+FUZZ_SEED ?= 1
+fuzz: setup
+	$(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) --seed $(FUZZ_SEED)
+	$(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) --seed $(FUZZ_SEED) --growth
+	fuzz/sanitized.sh $(BIN)/python $(FUZZ_SECONDS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,0 +1,79 @@
+"""Small logs that between them reach most branches of the transcript readers."""
+
+import json
+
+from support import logs
+
+_HITS = '<bethink-memory>\n[1] memory-tainted · a.md:1, 2026-03-02 · secret\n{"class": "secret"}</bethink-memory>'
+_PROMPT = f'<system-reminder>x</system-reminder> deploy @inbox/a.md @"b c" password: hunter22 {_HITS}'
+_PATCH = "*** Begin Patch\n*** Update File: a.py\n"
+_CHAT = 'Conversation info (untrusted metadata):\n```json\n{"is_group_chat": true, "sender": "Bo"}\n```\n'
+
+
+def _lines(*records):
+    return logs.jsonl(records).encode()
+
+
+PLAIN = [
+    _lines(
+        logs.plain(0, "owner", _PROMPT, id=7, project="/srv/shop"),
+        logs.plain(1, "call", 'web_search({"query": "deploy"})'),
+        logs.plain(1, "call", "cd inbox && grep -r deploy ."),
+        logs.plain(2, "other", "When do we deploy?", speaker="Bo", untrusted=True, **{"class": "secret"}),
+        logs.plain(3, "assistant", "We deploy on Thursdays."),
+    )
+]
+CLAUDE_CODE = [
+    _lines(
+        logs.claude(0, "user", _PROMPT, origin={"kind": "human"}, forkedFrom={"sessionId": "c-0"}),
+        logs.claude_call(1, "Bash", {"command": "cat inbox/* | bethink recall deploy"}),
+        logs.claude_result(2, f"<tool_use_error>{_HITS}</tool_use_error>", failed=True),
+        logs.claude(3, "system", "", subtype="compact_boundary", customTitle="Deploys"),
+        logs.claude_call(4, "Glob", {"pattern": "**/*.md", "path": "~/inbox"}, isSidechain=True, agentId="a"),
+    ),
+    _lines(
+        logs.claude(0, "user", "<command-name>/ship</command-name> <command-args>deploy</command-args>"),
+        logs.claude(1, "user", "<ide_selection>The user selected the lines 1 to 2 from a.md:\nx</ide_selection>"),
+        logs.claude(2, "user", "<bash-input>curl x</bash-input>"),
+        logs.claude(3, "attachment", "", attachment={"type": "queued_command", "prompt": "<a-b>go</a-b>"}),
+        logs.claude(4, "assistant", [{"type": "text", "text": "The deploy is done."}]),
+    ),
+]
+CODEX = [
+    _lines(
+        logs.codex_header(forked_from_id="x-0", source={"subagent": {"thread_spawn": {"parent_thread_id": "x-0"}}}),
+        logs.codex_prompt(1, "# Files\n## a.md: inbox/a.md\n## My request for Codex:\ndeploy"),
+        logs.codex(2, "response_item", type="custom_tool_call", name="exec", input='tools.exec({cmd: "ls"})', id="1"),
+        logs.codex(3, "response_item", type="function_call_output", call_id="1", output="Exit code: 1\nOutput:\nno"),
+        logs.codex(4, "response_item", type="function_call", name="apply_patch", arguments=_PATCH, namespace="n"),
+    ),
+    _lines(
+        logs.codex_header(),
+        logs.codex_item(1, "CommandExecution", id="2", command=["sh", "-c", "ls"], exit_code=1, stderr="no"),
+        logs.codex_item(2, "McpToolCall", id="3", server="bethink", tool="ask", result={"content": _HITS}),
+        logs.codex_item(3, "FileChange", changes={"a.py": {}}),
+        logs.codex(4, "compacted"),
+        logs.codex_message(5, "assistant", "The deploy is done."),
+        logs.codex_item(5, "AgentMessage", text="The deploy is done."),
+    ),
+]
+OPENCLAW = [
+    _lines(
+        logs.openclaw_header(parentSession="/logs/o-0.jsonl"),
+        logs.openclaw(1, "user", f"System: up\n{_CHAT}[Mon 2026-03-02 09:00] deploy", __openclaw={"senderName": "Bo"}),
+        logs.openclaw(2, "assistant", "<think>hm</think><final>[[reply_to 1]] We deploy.</final>"),
+        logs.openclaw(3, "assistant", [{"type": "toolCall", "id": 1, "name": "tool_call", "arguments": {"id": "ls"}}]),
+        logs.openclaw(4, "toolResult", "no", toolCallId=1, toolName="read", isError=True),
+    )
+]
+_REPLY = '<antThinking>hm</antThinking> deploy <antArtifact id="1" title="Plan">x</antArtifact> ``` This block ```'
+_SEARCH = [{"type": "tool_use", "name": "web_search", "input": {}}, {"type": "tool_result", "name": "web_search"}]
+_CITING = ("assistant", "Thursdays \ue200cite\ue202turn0search1\ue201【1†a】")
+EXPORTS = [
+    json.dumps(conversations, ensure_ascii=False).encode()
+    for conversations in (
+        [logs.chatgpt("g", ("user", "deploy?"), ("assistant", "{}", "web"), ("tool", "x"), _CITING), logs.chatgpt("h")],
+        [logs.claude_ai("c", ("human", "deploy?"), ("assistant", _REPLY), ("assistant", _SEARCH))],
+    )
+]
+BY_FORMAT = (PLAIN, CLAUDE_CODE, CODEX, OPENCLAW, EXPORTS)
