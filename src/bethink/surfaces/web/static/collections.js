@@ -35,9 +35,13 @@ export function collectionsPanel() {
   async function index(path, body) {
     try {
       fill(own, progress({ stage: "reading" }));
+      let stage = null;
       for await (const step of stream(path, body)) {
-        if (step.event === "progress") fill(own, progress(step));
         if (step.event === "synced") toast(outcome(step.report));
+        if (step.event !== "progress") continue;
+        fill(own, progress(step));
+        if (step.stage !== stage) refresh(); // A new collection is listed long before its vectors are made.
+        stage = step.stage;
       }
     } finally {
       fill(own);
@@ -76,7 +80,10 @@ function row(collection, index) {
   const sync = reporting(() => index("/api/collections/sync", { name }));
   const synced = syncedAt ? `synced ${moment(syncedAt)}` : "not synced yet";
   const chips = [labels(collection), !collection.available && chip("folder not found", "warning")];
-  const tools = [button("Sync", sync, { look: "quiet" }), button("Remove…", () => remove(name), { look: "quiet.risky" })];
+  const tools = [
+    button("Sync", sync, { look: "quiet" }),
+    button("Remove…", () => remove(name), { look: "quiet.risky" }),
+  ];
   return el(
     "li",
     el("header", el("h3", name), el("span.chips", chips), !machine && el("span.tools", tools)),

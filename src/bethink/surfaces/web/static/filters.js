@@ -50,7 +50,7 @@ export function createFilters(onChange, switches) {
   function changed(event) {
     if (event?.target === age) texts.since.value = texts.until.value = "";
     if (texts.since.value) age.value = "";
-    const count = [...more.querySelectorAll("input")].filter((it) => (it.type === "text" ? it.value : it.checked)).length;
+    const count = more.querySelectorAll("input:checked, input[placeholder]:not(:placeholder-shown)").length;
     fill(toggle, "More filters", count > 0 && el("span.count", count));
     fill(period, texts.since.value).hidden = !texts.since.value || texts.since.value !== texts.until.value;
     clear.hidden = Object.keys(values()).length === 0;

@@ -8,20 +8,19 @@ import { counted, sessionName } from "./wording.js";
 
 const FOR_GOOD = "It is purged from the catalog, the indexes, the files and the history. This cannot be undone.";
 
-export function forgetPassage(id, text, afterwards = null) {
-  forget("Forget this for good?", el("blockquote", prose(text)), { id }, afterwards);
+export function forgetPassage(id, text) {
+  forget("Forget this for good?", el("blockquote", prose(text)), { id });
 }
 
-export function forgetSession(session, harness, afterwards = null) {
+export function forgetSession(session, harness) {
   const what = el("p", "All that was said in ", el("b", sessionName(session, harness)), " goes, with its notes.");
-  forget("Forget this session for good?", what, { session, harness }, afterwards);
+  forget("Forget this session for good?", what, { session, harness });
 }
 
-function forget(title, what, target, afterwards) {
+function forget(title, what, target) {
   const action = async () => {
     const { forgotten, copies } = await change("/api/memory/forget", target);
     announce("forgotten", forgotten);
-    afterwards?.();
     information(
       "Forgotten",
       el("p", `Purged ${counted(forgotten.length, "passage")}. Copies may remain here:`),

@@ -41,8 +41,8 @@ export function identityCard(file, about, example) {
 
   function entry(words) {
     const quiet = { look: "quiet" };
-    const tools = el("span.tools", button("Edit", () => edit(words), quiet), button("Remove", () => remove(words), quiet));
-    return el("li", prose(words), tools);
+    const tools = [button("Edit", () => edit(words), quiet), button("Remove", () => remove(words), quiet)];
+    return el("li", prose(words), el("span.tools", tools));
   }
 
   function show({ entries: all, characters, limit }) {

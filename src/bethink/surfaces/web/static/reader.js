@@ -8,11 +8,14 @@ import { chip, facts, labels, prose } from "./parts.js";
 import { dateOf, fileName, KINDS, moment, position, sessionName, speaker, titleOf } from "./wording.js";
 
 const NEIGHBOURS = 4;
+const FURTHER = 10;
 const SHORTEST_OVERLAP = 12;
 
 const panel = document.getElementById("reader");
 const nextSignal = latestOnly();
 let [openId, opener] = [null, null];
+
+document.addEventListener("forgotten", closeReader);
 
 export function isOpen(id) {
   return id === openId;
@@ -23,7 +26,7 @@ export async function openReader(id, spans = []) {
   if (!panel.contains(document.activeElement)) opener = document.activeElement;
   const content = el("div.reading");
   await reportingIn(content, async () => {
-    fill(content, reading(await call("/api/memory/show", { id, around: NEIGHBOURS }, signal), spans));
+    fill(content, reading(await call("/api/memory/show", { id, around: NEIGHBOURS + 1 }, signal), spans));
   })();
   if (signal.aborted) return;
   setOpen(id);
@@ -51,14 +54,18 @@ function setOpen(id) {
 
 function reading(hit, spans) {
   const text = el("div.passages", { tabindex: 0 });
-  const sides = { before: hit.before, after: hit.after };
-  const mayGoOn = { before: hit.before.length === NEIGHBOURS, after: hit.after.length === NEIGHBOURS };
+  const [sides, mayGoOn] = [{ before: [], after: [] }, {}];
+
+  // One passage more is fetched than is shown, which tells whether there is more.
+  function take(side, more, count) {
+    if (side === "before") sides.before.unshift(...more.slice(-count));
+    else sides.after.push(...more.slice(0, count));
+    mayGoOn[side] = more.length > count;
+  }
 
   async function extend(side) {
     const edge = side === "before" ? sides.before[0] : sides.after.at(-1);
-    const more = (await call("/api/memory/show", { id: edge.id, around: 2 * NEIGHBOURS }))[side];
-    sides[side] = side === "before" ? [...more, ...sides.before] : [...sides.after, ...more];
-    mayGoOn[side] = more.length === 2 * NEIGHBOURS;
+    take(side, (await call("/api/memory/show", { id: edge.id, around: FURTHER + 1 }))[side], FURTHER);
     const heightBelow = text.scrollHeight - text.scrollTop;
     draw().focus({ preventScroll: true });
     if (side === "before") text.scrollTop = text.scrollHeight - heightBelow;
@@ -74,6 +81,7 @@ function reading(hit, spans) {
     return fill(text, goOn("before", "Earlier"), passages, goOn("after", "Later"));
   }
 
+  for (const side of Object.keys(sides)) take(side, hit[side], NEIGHBOURS);
   return [heading(hit), draw(), tools(hit)];
 }
 
@@ -131,8 +139,8 @@ function tools(hit) {
     "footer",
     copier("Copy text", hit.content),
     hasFile && copier("Copy path", path),
-    hit.kind !== "document" && button("Forget…", () => forgetPassage(hit.id, hit.content, closeReader), risky),
-    hit.kind === "turn" && button("Forget session…", () => forgetSession(session, harness, closeReader), risky),
+    hit.kind !== "document" && button("Forget…", () => forgetPassage(hit.id, hit.content), risky),
+    hit.kind === "turn" && button("Forget session…", () => forgetSession(session, harness), risky),
   );
 }
 

@@ -56,7 +56,7 @@ function promote(note) {
 
 function discard(note) {
   const action = async () => toastWithUndo("Discarded", (await change("/api/memory/discard", { id: note.id })).id);
-  const body = [el("blockquote", prose(note.text)), el("p", "It leaves notes.md and recall, but stays in the history.")];
+  const body = [el("blockquote", prose(note.text)), el("p", "It leaves notes.md and recall, but not the history.")];
   confirmation({ title: "Discard this note?", body, verb: "Discard", action, destroys: true });
 }
 

@@ -3,7 +3,13 @@
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-const SPEAKERS = { owner: "You", assistant: "Assistant", call: "Tool call", error: "Tool error", other: "Someone else" };
+const SPEAKERS = {
+  owner: "You",
+  assistant: "Assistant",
+  call: "Tool call",
+  error: "Tool error",
+  other: "Someone else",
+};
 
 export const KINDS = {
   document: "Document",
