@@ -13,7 +13,7 @@ demo: setup
 	$(DEMO) recall "why did we stop using Kafka?" --limit 2
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 FUZZ_SECONDS ?= 10
 FUZZ_SEED ?= 1
