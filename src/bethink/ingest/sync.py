@@ -133,9 +133,11 @@ class CollectionSync:
                 size += len(batch[-1].passages or ())
                 self._done += found.size
                 if size >= _BATCH_PASSAGES or time.monotonic() - started >= _BATCH_SECONDS or found is changed[-1][0]:
-                    yield from self._commit(batch)
+                    # The indexes catch up while this yields, and need the memory that the passages hold.
+                    events, batch = list(self._commit(batch)), []
+                    yield from events
                     yield Progress("reading", self._done, self._total)
-                    batch, size, started = [], 0, time.monotonic()
+                    size, started = 0, time.monotonic()
 
     def _commit(self, batch: list[Reading]) -> Iterator[SyncEvent]:
         new: list[Passage] = []

@@ -65,7 +65,8 @@ class _Parser:
 
     def _deeper(self, depth: int, token: QueryToken) -> int:
         if depth >= self._max_depth:
-            self._fail(f"the query is past the nesting limit of {self._max_depth}; flatten it", token)
+            setting = "limits.query_nesting, or max_depth in the library"
+            self._fail(f"the query is past the nesting limit of {self._max_depth} ({setting}); flatten it", token)
         return depth + 1
 
     def _any(self, fields: Sequence[str], depth: int) -> _Operand:

@@ -163,7 +163,8 @@ class LogImporter:
 
     def _fingerprint(self, places: Mapping[str, Labels]) -> str:
         config = self._config
-        cutting = (config.index.chunk_tokens, config.index.overlap_tokens, config.limits.transcript_line_mb)
+        sizes = (config.limits.transcript_line_mb, config.limits.unpacked_mb)
+        cutting = (config.index.chunk_tokens, config.index.overlap_tokens, *sizes)
         labelling = (
             config.trust.policy,
             config.trust.safe_tools,

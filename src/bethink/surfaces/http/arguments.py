@@ -14,13 +14,14 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from bethink.client.calls import Call
-from bethink.errors import InvalidRequestError
+from bethink.errors import InvalidRequestError, LimitError
 from bethink.memory.inputs import NoteOptions
 from bethink.surfaces.http.replies import invalid
 from bethink.workspace import StrPath
 
 _IMPORTED_LATE = {"NoteOptions": NoteOptions, "StrPath": StrPath}  # names in signatures that only mypy is given
 _NAMING_THE_SESSION = {"sessionKey": (str | None, None), "harness": (str | None, None)}
+_MOST_ITEMS = 10_000  # pydantic makes an error of a kilobyte for each wrong item, and aborts if memory runs out.
 
 
 class Arguments:
@@ -68,6 +69,9 @@ class Arguments:
         return {name: value for name, value in body.items() if name in self._fields and value is not None}
 
     def _validated(self, given: dict[str, Any], *, strict: bool) -> BaseModel:
+        for name, value in given.items():
+            if isinstance(value, list) and len(value) > _MOST_ITEMS:
+                raise LimitError(f"{name} has over {_MOST_ITEMS:,} items: send fewer at a time")
         try:
             return self.model.model_validate(given, strict=strict)
         except ValidationError as error:
