@@ -14,10 +14,7 @@ from bethink.lexical import Index
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from support.fakes import WordEmbedder
 
-# Every passage is a candidate. A cut through equal scores takes those indexed first, which differ in a fresh build.
-CONFIG = Config.from_dict(
-    {"memory": {"memory_characters": 10**6, "user_characters": 10**6}, "recall": {"candidates": 10_000}}
-)
+CONFIG = Config.from_dict({"memory": {"memory_characters": 10**6, "user_characters": 10**6}})
 KINDS = ("add", "sync", "note", "edit", "merge", "merge_segments", "forget", "restore")
 FILES = ("memory.md", "user.md", "notes.md")
 WORDS = [
