@@ -2,15 +2,15 @@
 
 # A passage's score is the sum of its signals, each times its weight.
 TURNS = {
-    "nearby_words": 0.74,
-    "session_words": 0.25,
-    "meaning": 0.43,
-    "nearby_meaning": 0.53,
-    "reply": 0.14,
-    "speaker": 2.82,
-    "date": 4.7,
-    "length": 0.72,
-    "tells_when": 2.3,
+    "nearby_words": 0.65,
+    "session_words": 0.2,
+    "meaning": 0.36,
+    "nearby_meaning": 0.55,
+    "reply": 0.13,
+    "speaker": 2.62,
+    "date": 4.84,
+    "length": 0.35,
+    "tells_when": 2.22,
     "all_words": 3.0,
     "identifier": 12.0,
 }
@@ -30,24 +30,24 @@ RERANKER = 1.0
 
 # Confidence is the logistic function of such a sum: with vectors, and where there are none to trust.
 CONFIDENCE = {
-    "base": -4.69,
-    "turn": -0.87,
-    "workspace_size": -0.18,
-    "coverage": 2.2,
-    "rare_words": 1.4,
-    "date": 1.05,
-    "behind": -0.4,
-    "similarity": 2.03,
+    "base": -4.58,
+    "turn": -0.54,
+    "workspace_size": -0.16,
+    "coverage": 2.18,
+    "rare_words": 1.39,
+    "date": 1.15,
+    "behind": -0.5,
+    "similarity": 1.92,
 }
 CONFIDENCE_BY_WORDS = {
-    "base": -4.86,
-    "turn": -0.68,
-    "workspace_size": -0.17,
-    "coverage": 3.51,
-    "rare_words": 2.66,
-    "date": 0.93,
-    "behind": -0.26,
+    "base": -4.82,
+    "turn": -0.74,
+    "workspace_size": -0.16,
+    "coverage": 3.53,
+    "rare_words": 2.63,
+    "date": 0.95,
+    "behind": -0.33,
 }
 
 # The confidence that few prompts on other subjects reach, and most answers do.
-WORTH_SHOWING = 0.14
+WORTH_SHOWING = 0.13
