@@ -13,6 +13,19 @@ def printable_path(path: str) -> str:
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
+def is_path(text: str) -> bool:
+    """Whether the system could take it as one."""
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
+
+
+def from_here(path: str) -> str:
+    """`.` and `./drafts` mean what they do in the shell. A bare name is left as it is."""
+    return os.path.abspath(path) if path.split(os.sep)[0] in (os.curdir, os.pardir) else path
+
+
 def file_stem(path: str) -> str:
     return os.path.splitext(os.path.basename(printable_path(path)))[0]
 

@@ -12,6 +12,7 @@ from bethink.surfaces.cli import main
 from bethink.surfaces.cli.program import build_parser, subcommands
 from bethink.surfaces.cli.progress import ProgressDisplay
 from support.folders import write
+from support.logs import jsonl, plain
 
 
 @pytest.fixture
@@ -101,6 +102,11 @@ def test_no_control_character_of_a_file_reaches_the_terminal(run, folder):
     )
     for printed in (added, run("recall", "walrus", hostile), run("status")):
         assert not re.search("[\x1b\x07\x9b\u202e]", printed.out + printed.err)
+
+
+def test_windows_line_ends_are_shown_as_line_ends(run, folder):
+    run("add", write(folder, {"chat.jsonl": jsonl([plain(1, "owner", "A walrus\r\nswam by.")])}), "--no-embed")
+    assert "A walrus \n    swam by." in run("recall", "walrus").out
 
 
 def test_a_terminal_gets_highlights_and_a_link(run, folder, monkeypatch):

@@ -128,8 +128,16 @@ def test_removing_one_copy_of_a_log_leaves_the_others_turns(memory):
     for name, records in zip("ab", FORKS["claude-code"], strict=True):
         memory.add(write(memory.logs / name / "log.jsonl", records).parent)
     memory.engine.remove("a")
-    memory.engine.sync()
     assert sorted(texts(memory)) == ["new", "shared"]
+
+
+def test_a_deleted_fork_keeps_its_own_turns_when_its_original_is_removed(memory):
+    for name, records in zip("ab", FORKS["claude-code"], strict=True):
+        memory.add(write(memory.logs / name / "log.jsonl", records).parent)
+    (memory.logs / "b" / "log.jsonl").unlink()
+    memory.engine.remove("a")
+    memory.engine.sync()
+    assert texts(memory) == ["new"]
 
 
 def test_files_that_number_their_sessions_alike_are_separate_conversations(memory):

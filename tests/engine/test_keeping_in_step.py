@@ -4,10 +4,21 @@ import sys
 
 import pytest
 
-from bethink import Config, Engine, FileIndexed, InvalidRequestError, NotFoundError, Progress, SyncFinished
+from bethink import (
+    Config,
+    Engine,
+    FileIndexed,
+    InvalidRequestError,
+    NotFoundError,
+    Progress,
+    StorageError,
+    SyncFinished,
+)
+from bethink.readers import default_readers, reader_for
 from support.documents import docx, paragraph, pdf
 from support.fakes import UnreachableEmbedder, WordEmbedder
 from support.folders import files_with, names, write
+from support.logs import jsonl, plain
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any name")
 
@@ -335,3 +346,68 @@ def test_a_deleted_index_comes_back_with_no_model_call(engine, folder, embedder)
     with Engine.open(engine.workspace, embedder=embedder) as reopened:
         assert reopened.recall("topic7 paragraph") == before
     assert len(embedder.embedded) == calls
+
+
+@pytest.mark.parametrize("pattern", ["[z-a]", "[[:alpha:]]", "[a&&b]", "trailing\\"])
+def test_an_odd_line_of_a_gitignore_leaves_the_others_in_force(engine, folder, pattern):
+    engine.add(write(folder, {".gitignore": f"{pattern}\nb.md\n", "a.md": "walrus", "b.md": "walrus too"}))
+    assert files_with(engine, "walrus") == ["a.md"]
+
+
+@pytest.mark.parametrize("wrong", [{"exclude": "[z-a]"}, {"include": 5}, {"name": 5}, {"path": "\ud800\0"}])
+def test_a_bad_argument_of_add_is_refused(engine, folder, wrong):
+    with pytest.raises(InvalidRequestError):
+        engine.add(**{"path": folder} | wrong)
+    assert engine.status().collections == []
+
+
+def test_a_hidden_file_in_a_bare_mount_point_sweeps_nothing(engine, folder, tmp_path):
+    engine.add(write(folder, {"a.md": "walrus"}))
+    folder.rename(tmp_path / "away")
+    write(folder, {".DS_Store": "left by a file manager"})
+    assert "mounted" in reasons(engine.sync())["notes"]
+    assert files_with(engine, "walrus") == ["a.md"]
+
+
+def test_a_file_removed_during_a_sync_stays_out_and_can_be_added_again(engine, folder):
+    files = {"a.md": "walrus", "b.jsonl": jsonl([plain(1, "owner", "walrus too")])}
+    engine.add(write(folder, files | {"empty.md": ""}))
+    write(folder, files)
+    events = engine.sync_stream()
+    next(events)  # The empty file is reported once all are listed.
+    for name in files:
+        engine.remove(file=folder / name)
+    list(events)
+    assert files_with(engine, "walrus") == []
+    engine.add(folder)
+    assert files_with(engine, "walrus") == list(files)
+
+
+def test_a_dry_run_tells_logs_from_other_json(engine, folder):
+    write(folder, {"package.json": "{}", "chat.jsonl": jsonl([plain(1, "owner", "walrus")])})
+    for report in (engine.add(folder, dry_run=True), engine.add(folder)):
+        assert (report.added, report.other_types) == (1, {".json": 1})
+
+
+def test_a_log_that_is_added_by_itself_may_have_any_name(engine, folder):
+    write(folder, {"chat.log": jsonl([plain(1, "owner", "walrus")]), "server.log": "walrus started"})
+    for _ in range(2):
+        assert reasons(engine.add([folder / "chat.log", folder / "server.log"])) == {"server.log": "no reader for .log"}
+    assert files_with(engine, "walrus") == ["chat.log"]
+
+
+def test_a_file_whose_reader_is_missing_is_kept_and_known_to_be_stale(engine, folder, embedder):
+    as_text = reader_for("a.txt", default_readers(engine.config.limits))
+    as_text.suffixes = (".json",)
+    with Engine.open(engine.workspace, embedder=embedder, readers=[as_text]) as other:
+        other.add(write(folder, {"a.json": "walrus"}))
+    write(folder, {"a.json": "otter"})
+    engine.sync()
+    assert engine.recall("walrus").results[0].stale
+    assert engine.remove(file=folder / "a.json").passages == 1
+
+
+def test_an_index_folder_that_cannot_be_used_is_named(engine):
+    (engine.workspace / "index").write_text("not a folder")
+    with pytest.raises(StorageError, match="index"):
+        engine.recall("walrus")

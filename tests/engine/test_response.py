@@ -53,12 +53,22 @@ def test_the_response_has_the_documented_shape(notes, folder):
         ({"until": "2023-05-31"}, ["may.md"]),
         ({"until": "2023-05"}, ["may.md"]),
         ({"since": date(2023, 6, 1), "until": "2023"}, ["june.md"]),
+        ({"since": "0001", "until": "9999-12-31"}, ["june.md", "kafka.md", "may.md", "plain.txt"]),
+        ({"path": "old/**/*.md"}, ["june.md", "may.md"]),
+        ({"path": ["~\0", "/\ud800"]}, []),
         ({"since": "1d"}, ["kafka.md", "plain.txt"]),
         ({"who": "x' OR 1=1 --"}, []),
     ],
 )
 def test_filters_choose_among_the_matches(notes, filters, expected):
     assert files_with(notes, "kafka", **filters) == expected
+
+
+def test_a_path_filter_may_be_spelt_as_the_added_path_was(notes, folder, tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to(folder)
+    monkeypatch.chdir(folder)
+    for path in (tmp_path / "link" / "old", "./old", "../link/old/*.md"):
+        assert files_with(notes, "kafka", path=path) == ["june.md", "may.md"]
 
 
 def test_a_remembered_filter_follows_later_changes(notes, folder):
@@ -102,6 +112,21 @@ def test_a_query_past_the_limit_is_refused(notes):
 def test_min_score_cuts_the_tail(notes):
     hits = notes.recall("kafka cost").primary
     assert notes.recall("kafka cost", min_score=hits[0].score).primary == hits[:1]
+
+
+def test_min_score_holds_for_supplementary_hits(engine, folder):
+    engine.add(write(folder, {"a.md": "A walrus, as [[b]] says.", "b.md": "Otters."}))
+    hit, linked = engine.recall("walrus", limit=1).results
+    assert engine.recall("walrus", limit=1, min_score=linked.score).results == (hit, linked)
+    assert engine.recall("walrus", limit=1, min_score=hit.score).results == (hit,)
+
+
+def test_many_copies_of_one_text_do_not_crowd_out_the_others(engine, folder):
+    others = {f"other{n}.md": f"Walrus number {n} swims far out at sea with the rest." for n in range(4)}
+    engine.add(write(folder, others | {f"copy{n}.md": "walrus licence" for n in range(200)}))
+    found = engine.recall("walrus")
+    assert sorted(names(found)[1:]) == list(others)
+    assert len(found.results[0].provenance.also) == 20
 
 
 def test_the_query_language_also_constrains_vector_hits(notes):

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from bethink.errors import InvalidRequestError
 from bethink.store import collections, sources, written_files
@@ -15,18 +18,27 @@ from bethink.store.sources import Source
 from bethink.store.written_files import Written
 from bethink.trust import UNLABELLED, Labels, strictest
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 _EMPTY = content_hash(b"")
+
+
+def compile_globs(patterns: Iterable[str]) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        # Globs become regular expressions, and `re` warns of some sets in brackets and refuses others.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return GitIgnoreSpec.from_lines(patterns)
+    except (ValueError, re.error) as error:
+        raise InvalidRequestError(f"not a valid glob: {error}") from error
 
 
 @lru_cache(maxsize=256)
 def glob_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """Match relative paths as .gitignore would: `*.md` at any depth, `drafts/` with all that is in it."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(patterns)
-    except ValueError as error:
-        raise InvalidRequestError(f"not a valid glob: {error}") from error
+    spec = compile_globs(patterns)
     return lambda relative: spec.match_file(relative)
 
 

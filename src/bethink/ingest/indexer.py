@@ -10,6 +10,7 @@ from bethink.errors import ModelError
 from bethink.ingest import registry
 from bethink.ingest.embedding import Embedding
 from bethink.ingest.events import FileSkipped, Removal, SyncEvent, SyncFinished, SyncReport
+from bethink.ingest.holdings import relative_to
 from bethink.ingest.registry import Addition
 from bethink.ingest.sync import CollectionSync, Ingestion
 from bethink.models import Embedder
@@ -77,10 +78,21 @@ class Indexer:
     def _remove(self, removing: Callable[[Transaction], Removal]) -> Removal:
         with self._catalog.write() as db:
             removal = removing(db)
+        self._read_repeated_turns()
+        with self._catalog.write() as db:
             passages.collect_garbage(db)
         self._catch_up()
         log.info("removed %r", removal)
         return removal
+
+    def _read_repeated_turns(self) -> None:
+        """A turn is stored once, so those of a removed log must come back from the other logs that hold them."""
+        with self._catalog.read() as db:
+            paths = [source.path for source in sources.logs_to_read_again(db, self._catalog.machine)]
+            held = collections.every(db, self._catalog.machine)
+        for collection in held:
+            if within := {path for path in paths if relative_to(collection.root, path) is not None}:
+                list(CollectionSync(self._parts, collection, SyncReport(), within).run())
 
     def _run(self, chosen: Sequence[Collection], embed: bool, dry_run: bool) -> Iterator[SyncEvent]:
         report = SyncReport(dry_run=dry_run)

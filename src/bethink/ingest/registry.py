@@ -11,7 +11,7 @@ from bethink.errors import InvalidRequestError, NotFoundError
 from bethink.ingest.events import Removal
 from bethink.ingest.holdings import Holdings, glob_matcher, relative_to
 from bethink.ingest.scan import root_identity
-from bethink.paths import printable_path
+from bethink.paths import is_path, printable_path
 from bethink.store import collections, sources
 from bethink.store.collections import Collection
 from bethink.store.database import Transaction
@@ -61,14 +61,17 @@ def additions(paths: StrPath | Iterable[StrPath], name: str | None, options: Add
 def _globs(given: str | Iterable[str] | None) -> tuple[str, ...] | None:
     if given is None:
         return None
-    patterns = tuple(filter(None, [given] if isinstance(given, str) else given))
+    many = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(each, str) for each in many):
+        raise InvalidRequestError(f"include and exclude take a glob or a list of globs, not {given!r}")
+    patterns = tuple(filter(None, many))
     glob_matcher(patterns)
     return patterns
 
 
 def resolve(path: object) -> str:
     text = os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else None
-    if not text or "\0" in text:
+    if not text or not is_path(text):
         raise InvalidRequestError(f"{path!r} is not a path")
     return os.path.realpath(os.path.expanduser(text))
 
@@ -80,7 +83,7 @@ def describe(db: Transaction, machine: str, workspace: str, asked: Addition) -> 
         raise NotFoundError(f"{printable_path(root)} does not exist")
     if relative_to(workspace, root) is not None:
         raise InvalidRequestError(f"{printable_path(root)} is part of the workspace: keep documents outside it")
-    if asked.name is not None and not (asked.name.strip() and asked.name.isprintable()):
+    if asked.name is not None and not (isinstance(asked.name, str) and asked.name.strip() and asked.name.isprintable()):
         raise InvalidRequestError(f"{asked.name!r} cannot name a collection: use printable characters")
     old = _existing(collections.every(db, machine), machine, asked)
     return replace(

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bethink.errors import InvalidRequestError
 from bethink.ingest.events import FileSkipped
-from bethink.ingest.holdings import glob_matcher, selects
+from bethink.ingest.holdings import compile_globs, glob_matcher, selects
 from bethink.ingest.spilled_output import is_spilled_output
 from bethink.paths import file_signature
 from bethink.store.collections import Collection
@@ -51,7 +52,7 @@ def scan(collection: Collection, workspace: str, within: Set[str] | None = None)
     try:
         listing.root_identity = root_identity(root)
         if os.path.isdir(root):
-            is_away = listing.root_identity != collection.root_identity and not os.listdir(root)
+            is_away = listing.root_identity != collection.root_identity and _looks_empty(root)
         else:
             is_away = listing.root_identity != collection.root_identity and not os.path.lexists(root)
     except OSError:
@@ -66,6 +67,11 @@ def scan(collection: Collection, workspace: str, within: Set[str] | None = None)
         _examine(root, listing)
     listing.files.sort()
     return listing
+
+
+def _looks_empty(folder: str) -> bool:
+    """A file manager may have left a hidden file in a bare mount point."""
+    return all(name.startswith(".") for name in os.listdir(folder))
 
 
 def _walk(collection: Collection, workspace: str, listing: Listing, within: Set[str] | None) -> None:
@@ -143,8 +149,6 @@ def _is_ignored(relative: str, rules: tuple[_IgnoreRules, ...]) -> bool:
 
 
 def _read_rules(folder: str, path: str) -> _IgnoreRules:
-    from pathspec import GitIgnoreSpec
-
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             lines = file.read(_IGNORE_FILE_BYTES).splitlines()
@@ -153,10 +157,10 @@ def _read_rules(folder: str, path: str) -> _IgnoreRules:
 
     def is_valid(line: str) -> bool:  # git passes over a malformed pattern
         try:
-            GitIgnoreSpec.from_lines([line])
-        except ValueError:
+            compile_globs([line])
+        except InvalidRequestError:
             return False
         return True
 
-    spec = GitIgnoreSpec.from_lines(filter(is_valid, lines))
+    spec = compile_globs(filter(is_valid, lines))
     return _IgnoreRules(folder, lambda relative: spec.check_file(relative).include)

@@ -80,8 +80,8 @@ class CollectionSync:
         changed_documents, changed_logs, unchanged = self._sort(listing.files)
         yield from (self._skip(source.path, source.problem) for source in unchanged if source.problem)
         if self._report.dry_run:
-            for found in [*(found for found, _ in changed_documents), *changed_logs]:
-                yield self._indexed(found.path, 0)
+            yield from (self._indexed(found.path, 0) for found, _ in changed_documents)
+            yield from self._preview_logs(changed_logs)
         else:
             self._total = sum(found.size for found, _ in changed_documents) + sum(log.size for log in changed_logs)
             yield from self._read_documents(changed_documents)
@@ -100,7 +100,7 @@ class CollectionSync:
         for found in files:
             known = self._known.get(found.path)
             reader = reader_for(os.path.basename(found.path), self._parts.readers)
-            if reader is None and not found.path.lower().endswith(_LOG_SUFFIXES):
+            if reader is None and not self._may_be_log(found.path, known):
                 self._pass_over(found.path)
             elif known and (known.kind == "removed" or self._is_current(known, found, reader)):
                 unchanged.append(known)
@@ -113,6 +113,22 @@ class CollectionSync:
             else:
                 changed_logs.append(found)
         return changed_documents, changed_logs, unchanged
+
+    def _may_be_log(self, path: str, known: Source | None) -> bool:
+        if known and known.kind == "document":  # It was read by a reader that this process was not given.
+            return False
+        return _is_named_as_log(path) or path == self._collection.root
+
+    def _preview_logs(self, changed: list[Found]) -> Iterator[SyncEvent]:
+        for found in changed:
+            try:
+                is_log = self._parts.logs.recognise(found.path) is not None
+            except (UnreadableFileError, OSError):
+                is_log = True  # It would be tried, like a document that turns out to be unreadable.
+            if is_log:
+                yield self._indexed(found.path, 0)
+            else:
+                self._pass_over(found.path)
 
     def _is_current(self, known: Source, found: Found, reader: Reader | None) -> bool:
         parts = self._parts
@@ -142,6 +158,7 @@ class CollectionSync:
     def _commit(self, batch: list[Reading]) -> Iterator[SyncEvent]:
         new: list[Passage] = []
         with self._catalog.write() as db:
+            batch = [reading for reading in batch if _still_applies(db, reading)]
             self._save(db, [reading.source for reading in batch])
             for reading in batch:
                 if reading.passages is not None:
@@ -157,7 +174,10 @@ class CollectionSync:
                 yield self._indexed(reading.source.path, len(reading.passages))
 
     def _read_log(self, found: Found) -> Iterator[SyncEvent]:
-        known = self._known.get(found.path)
+        with self._catalog.read() as db:
+            known = sources.by_path(db, self._catalog.machine, found.path)
+        if known and known.kind == "removed":  # since the files were listed
+            return
         source = Source(0, self._catalog.machine, found.path, "other", "")
         if known and known.kind == "log":
             source.kind, source.type, source.fingerprint = "log", known.type, known.fingerprint
@@ -171,7 +191,7 @@ class CollectionSync:
                     turns += batch.turns
                     self._report.not_understood.update(batch.not_understood)
                     yield Progress("reading", self._done + min(batch.bytes_read, found.size), self._total)
-            elif source.kind == "log" or found.path == self._collection.root:
+            elif source.kind == "log" or (found.path == self._collection.root and _is_named_as_log(found.path)):
                 raise UnreadableFileError("not a conversation log in any format that bethink knows")
         except UnreadableFileError as error:
             source.kind, source.problem = "log", str(error)
@@ -225,7 +245,8 @@ class CollectionSync:
         if any(relative_to(folder, source.path) is not None for folder in listing.unlisted):
             return False
         # Harnesses delete their logs, and the conversation should outlive that. An exclusion does remove it.
-        has_turns = source.kind == "log" and source.resume_at is not None
+        # One that is marked to be read again has neither a cursor nor a fingerprint.
+        has_turns = source.kind == "log" and (source.resume_at is not None or not source.fingerprint)
         return not (has_turns and Holdings(source.machine, [self._collection]).holders(source.path))
 
     def _holdings(self, db: Transaction) -> Holdings:
@@ -251,3 +272,15 @@ class CollectionSync:
         self._report.other_types[extension or "(none)"] += 1
         if path == self._collection.root:
             self._skip(path, f"no reader for {extension or 'files without an extension'}")
+
+
+def _is_named_as_log(path: str) -> bool:
+    return path.lower().endswith(_LOG_SUFFIXES)
+
+
+def _still_applies(db: Transaction, reading: Reading) -> bool:
+    """Since the files were listed, the owner may have removed one, or the passages that were found current."""
+    stored = sources.by_path(db, reading.source.machine, reading.source.path)
+    if stored and stored.kind == "removed":
+        return False
+    return reading.passages is not None or (stored is not None and stored.content_hash == reading.source.content_hash)

@@ -38,6 +38,7 @@ from bethink.trust import OWNER, Audience, Sensitivity
 log = logging.getLogger(__name__)
 
 _CANDIDATES_FOR_A_LINE = 4  # Ranking time grows with them, and a confident hit is seldom far down both searches.
+_SEARCHES_PAST_COPIES = 10
 
 
 @dataclass
@@ -172,15 +173,20 @@ class Recaller:
         """All that was ranked, and the primary hits among it."""
         config = self._config.recall
         config = replace(config, candidates=max(config.candidates, request.limit))
-        try:
-            ranked = rank(question, view, config, self._reranker if request.rerank else None)
-        except ModelError as error:
-            notes.gaps.append(f"Not reranked: {error}.")
-            ranked = rank(question, view, config)
-        good_enough = [
-            each for each in ranked if request.min_score is None or round(each.score, 4) >= request.min_score
-        ]
-        return ranked, _first_distinct(view, good_enough, request.limit)
+        for _ in range(_SEARCHES_PAST_COPIES):
+            try:
+                ranked = rank(question, view, config, self._reranker if request.rerank else None)
+            except ModelError as error:
+                notes.gaps.append(f"Not reranked: {error}.")
+                ranked = rank(question, view, config)
+            good_enough = [each for each in ranked if _scores_enough(each, request)]
+            primary = _first_distinct(view, good_enough, request.limit)
+            if len(primary) == request.limit or len(good_enough) < config.candidates:
+                break
+            # Copies of a few texts took the candidates' places.
+            without = (*view.filter.without, *passages.copies_of(view.db, list(primary)))
+            view = view.narrowed(replace(view.filter, without=without), view.constraint)
+        return ranked, primary
 
     def _hits(
         self,
@@ -201,6 +207,7 @@ class Recaller:
         if any(each.kind == "document" and not each.was_cut_by(self._chunker) for each in citer.sources.values()):
             notes.gaps.append("Some passages were cut with other chunk settings. `bethink sync` cuts them again.")
         extra = supplements(view, Graph(view, self._analyzer, question), ranked, primary, expand=request.expand)
+        extra = [e for e in extra if _scores_enough(e.ranked, request) or (request.expand and e.is_neighbour)]
         extra_hits = citer.hits([each.ranked for each in extra], view.passages([e.ranked.row for e in extra]), **how)
         for hit, each in zip(extra_hits, extra, strict=True):
             explain = hit.explain and hit.explain | {"tie": each.reason}
@@ -212,6 +219,10 @@ def _check_collections(view: View, wanted: Filter) -> None:
     names = [each.name for each in collections.every(view.db)] if wanted.collection else []
     if unknown := set(wanted.collection) - set(names):
         raise NotFoundError(f"no collection is named {min(unknown)!r}: there is {', '.join(names) or 'none yet'}")
+
+
+def _scores_enough(ranked: Ranked, request: Request) -> bool:
+    return request.min_score is None or round(ranked.score, 4) >= request.min_score
 
 
 def _worth_injecting(question: Question, view: View, ranked: list[Ranked]) -> list[Ranked]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import math
 import os
 import re
@@ -12,6 +13,7 @@ from typing import Any, TypedDict
 
 from bethink.config import LimitsConfig
 from bethink.errors import InvalidRequestError, LimitError
+from bethink.paths import from_here, is_path
 from bethink.records import KINDS
 from bethink.store.filters import Filter
 
@@ -90,8 +92,8 @@ def _filter(given: _Options) -> Filter:
         collection=given.names("collection"),
         kind=given.names("kind"),
         type=given.names("type"),
-        path=tuple(map(os.path.expanduser, given.names("path"))),
-        project=tuple(os.path.expanduser(name).rstrip(os.sep) for name in given.names("project")),
+        path=_places(given.names("path")),
+        project=tuple(_storable(name).rstrip(os.sep) for name in _places(given.names("project"))),
         who=given.names("who"),
         tags=given.names("tags"),
         pinned=given.flag("pinned"),
@@ -105,6 +107,13 @@ def _filter(given: _Options) -> Filter:
     if wanted.since is not None and wanted.until is not None and wanted.since > wanted.until:
         raise InvalidRequestError("since is later than until, so nothing could match")
     return wanted
+
+
+def _places(names: Iterable[str]) -> tuple[str, ...]:
+    """Files are stored under their real paths, so a path through a link stands for its target too."""
+    places = [from_here(os.path.expanduser(name)) if is_path(name) else name for name in names]
+    real = [os.path.realpath(place) for place in places if os.path.isabs(place) and is_path(place)]
+    return tuple(dict.fromkeys(places + real))
 
 
 @dataclass(frozen=True)
@@ -137,8 +146,9 @@ class _Options:
         if name not in self.values:
             return None
         try:
-            first, after = _period(self.values[name])
-            return math.nextafter(after.timestamp(), -math.inf) if end and after else first.timestamp()
+            first, days = _period(self.values[name])
+            start = first.timestamp()
+            return math.nextafter(start + days * _AGES["d"].total_seconds(), -math.inf) if end and days else start
         except (ValueError, TypeError, OverflowError):
             raise InvalidRequestError(
                 f"{name} must be a date such as 2026-09-20, a time such as 2026-09-20T14:00Z or an age such as 7d, "
@@ -149,17 +159,16 @@ class _Options:
 _AGES = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=365)}
 
 
-def _period(value: Moment) -> tuple[datetime, datetime | None]:
-    """Its start and, for a day, month or year, the start of the next. Without a zone it is UTC, as hits' times are."""
+def _period(value: Moment) -> tuple[datetime, int]:
+    """Its start and, for a day, month or year, its length in days. Without a zone it is UTC, as hits' times are."""
     text = value.isoformat() if isinstance(value, date) else str.strip(value)
     if age := re.fullmatch(r"(\d+) ?([hdwy])", text):
-        return datetime.now(UTC) - int(age[1]) * _AGES[age[2]], None
-    if calendar := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text):
-        year, month, day = (int(part or 1) for part in calendar.groups())
+        return datetime.now(UTC) - int(age[1]) * _AGES[age[2]], 0
+    if parts := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text):
+        year, month, day = (int(part or 1) for part in parts.groups())
         first = datetime(year, month, day, tzinfo=UTC)
-        if calendar[3]:
-            return first, first + _AGES["d"]
-        months = month if calendar[2] else 12
-        return first, datetime(year + months // 12, months % 12 + 1, 1, tzinfo=UTC)
+        if parts[3]:
+            return first, 1
+        return first, calendar.monthrange(year, month)[1] if parts[2] else 365 + calendar.isleap(year)
     moment = datetime.fromisoformat(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC), None
+    return moment.replace(tzinfo=moment.tzinfo or UTC), 0

@@ -22,6 +22,10 @@ class Supplement(NamedTuple):
     supports: int  # the primary hit's row
     reason: str
 
+    @property
+    def is_neighbour(self) -> bool:
+        return self.ranked.source == "context"
+
 
 def supplements(
     view: View, graph: Graph, ranked: Sequence[Ranked], primary: Mapping[int, Passage], *, expand: bool

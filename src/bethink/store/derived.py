@@ -41,7 +41,7 @@ class DerivedIndex(ABC):
     def folder(self) -> Path | None:
         try:
             names = [name for name in os.listdir(self._root) if name.startswith(self._prefix)]
-        except FileNotFoundError:
+        except OSError:  # If it cannot be made either, catching up says why.
             return None
         return self._root / max(names) if names else None
 

@@ -111,6 +111,7 @@ def _path_matches(path: str, pattern: str) -> bool:
     """A file, a folder or a glob. A relative one may start at any folder of the path."""
     anchor = "" if os.path.isabs(pattern) else os.sep
     pattern = anchor + pattern.rstrip(os.sep)
+    globs = {pattern, pattern.replace("**" + os.sep, "")}  # `**/` may also stand for no folder at all
     if anchor:
-        return pattern + os.sep in path + os.sep or fnmatchcase(path, "*" + pattern)
-    return (path + os.sep).startswith(pattern + os.sep) or fnmatchcase(path, pattern)
+        return pattern + os.sep in path + os.sep or any(fnmatchcase(path, "*" + glob) for glob in globs)
+    return (path + os.sep).startswith(pattern + os.sep) or any(fnmatchcase(path, glob) for glob in globs)

@@ -22,6 +22,10 @@ _COLUMNS = f"{_FIXED}, {_CHANGEABLE}"
 _INSERT = f"INSERT INTO passages ({_COLUMNS}) VALUES ({placeholders(_COLUMNS.count(',') + 1)})"
 _UPDATE = f"UPDATE passages SET {_CHANGEABLE.replace(',', ' = ?,')} = ? WHERE id = ?"
 _SELECT = f"SELECT body, {_COLUMNS} FROM passages JOIN texts ON hash = text_hash"
+_SAME_TEXT = (
+    "SELECT other.id FROM passages p JOIN passages other ON other.text_hash = p.text_hash "
+    "WHERE other.id <> p.id AND other.class = p.class AND other.untrusted = p.untrusted"
+)
 
 
 def content_hash(data: bytes) -> bytes:
@@ -132,12 +136,13 @@ def headings(db: Transaction, source_id: int, limit: int) -> list[tuple[int, str
 
 def rows_with_same_text(db: Transaction, row: int, limit: int) -> list[int]:
     """Other passages with this one's text and labels."""
-    found = db.run(
-        "SELECT other.id FROM passages p JOIN passages other ON other.text_hash = p.text_hash "
-        "WHERE p.id = ? AND other.id <> p.id AND other.class = p.class AND other.untrusted = p.untrusted "
-        "ORDER BY other.public_id LIMIT ?",
-        (row, limit),
-    )
+    found = db.run(f"{_SAME_TEXT} AND p.id = ? ORDER BY other.public_id LIMIT ?", (row, limit))
+    return [other for (other,) in found]
+
+
+def copies_of(db: Transaction, rows: Sequence[int]) -> list[int]:
+    """Every other passage of a document that has the text and labels of one of these."""
+    found = db.run_in(f"{_SAME_TEXT} AND p.kind = 'document' AND other.kind = 'document' AND p.id IN (*?)", rows)
     return [other for (other,) in found]
 
 

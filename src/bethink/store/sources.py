@@ -71,6 +71,12 @@ def with_problems(db: Transaction) -> list[Source]:
     return [_source(row) for row in db.run(f"{_SELECT} WHERE problem IS NOT NULL ORDER BY path")]
 
 
+def logs_to_read_again(db: Transaction, machine: str) -> list[Source]:
+    """Those that repeat turns which went with another log."""
+    where = "machine = ? AND kind = 'log' AND fingerprint = '' AND resume_at IS NULL"
+    return [_source(row) for row in db.run(f"{_SELECT} WHERE {where}", (machine,))]
+
+
 def collections_cut_otherwise(db: Transaction, chunker: str) -> set[int]:
     """The collections with documents that another chunker cut. A fingerprint starts with the chunker's."""
     sql = (

@@ -94,7 +94,7 @@ def note_repeats(db: Transaction, source_id: int, holder_ids: Sequence[int]) -> 
 
 
 def delete_of_sources(db: Transaction, source_ids: Sequence[int]) -> None:
-    """Delete the turns of logs that are being removed. Other logs that also hold them are read again at next sync."""
+    """Delete the turns of logs that are being removed. Other logs that also hold them are marked to be read again."""
     _delete(db, db.run_in("SELECT id, session_id FROM passages WHERE kind = 'turn' AND source_id IN (*?)", source_ids))
     db.run_in(
         "UPDATE sources SET resume_at = NULL, fingerprint = '' "

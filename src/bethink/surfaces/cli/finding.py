@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
 from typing import Any
 
+from bethink.paths import from_here
 from bethink.surfaces.cli.common import (
     Caller,
     Commands,
@@ -77,18 +77,13 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
 
 def filters_of(args: argparse.Namespace) -> dict[str, Any]:
     filters = {name: getattr(args, name) for name in (*_NAMED_FILTERS, *_OTHER_FILTERS)}
-    for name in ("path", "project"):
-        filters[name] = filters[name] and [_from_here(path) for path in filters[name]]
+    for name in ("path", "project"):  # A daemon that is asked stands in another folder.
+        filters[name] = filters[name] and [from_here(path) for path in filters[name]]
     return filters
 
 
 def _split_tags(text: str) -> list[str]:
     return [tag.strip() for tag in text.split(",")]
-
-
-def _from_here(path: str) -> str:
-    """`.` and `./drafts` mean what they do in the shell. A bare name may match at any depth."""
-    return os.path.realpath(path) if os.path.isabs(path) or path.split(os.sep)[0] in (".", "..") else path
 
 
 def _recall(args: argparse.Namespace) -> None:

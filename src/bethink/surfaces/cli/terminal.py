@@ -13,8 +13,8 @@ BOLD, DIM, MATCH, WARNING, PLACE = "1", "2", "1;33", "31", "36"
 
 
 def safe(text: str) -> str:
-    """Keeps line feeds and tabs. Other control characters, and those that reorder a line, are replaced."""
-    return _CONTROL.sub("\ufffd", text)
+    """Keeps line feeds and tabs. Other control characters, and those that reorder a line, are replaced, one for one."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", " \n"))
 
 
 def safe_line(text: str) -> str:
