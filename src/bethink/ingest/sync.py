@@ -24,7 +24,7 @@ from bethink.records import Passage
 from bethink.store import collections, machines, passages, sources
 from bethink.store.catalog import Catalog
 from bethink.store.collections import Collection
-from bethink.store.database import Transaction
+from bethink.store.database import Transaction, batches
 from bethink.store.sources import Source
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
 # A batch is one transaction: what an interruption can lose, and how long other writers wait.
 _BATCH_SECONDS = 1.0
 _BATCH_PASSAGES = 4000
+_BATCH_OTHER_FILES = 500
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,8 @@ class CollectionSync:
             yield from self._read_documents(changed_documents)
             if any(source.kind == "log" for source in self._known.values()):
                 self._parts.logs.drop_excluded_projects()
-            for found in changed_logs:
-                yield from self._read_log(found)
+            for some in batches(changed_logs, _BATCH_OTHER_FILES):
+                yield from self._read_logs(some)
         yield from self._settle(listing, unchanged)
 
     @cached_property
@@ -173,7 +174,18 @@ class CollectionSync:
             else:
                 yield self._indexed(reading.source.path, len(reading.passages))
 
-    def _read_log(self, found: Found) -> Iterator[SyncEvent]:
+    def _read_logs(self, files: Sequence[Found]) -> Iterator[SyncEvent]:
+        """Those that turn out to be none are noted together: a folder may hold thousands of JSON files."""
+        others: list[Source] = []
+        for found in files:
+            yield from self._read_log(found, others)
+        if others:
+            with self._catalog.write() as db:
+                # A log that was just begun when it was looked at may have been read by a hook since.
+                stored = (sources.by_path(db, each.machine, each.path) for each in others)
+                self._save(db, [new for new, old in zip(others, stored, strict=True) if not old or old.kind == "other"])
+
+    def _read_log(self, found: Found, others: list[Source]) -> Iterator[SyncEvent]:
         with self._catalog.read() as db:
             known = sources.by_path(db, self._catalog.machine, found.path)
         if known and known.kind == "removed":  # since the files were listed
@@ -198,16 +210,15 @@ class CollectionSync:
         except OSError as error:
             source.kind, source.problem, signature = "log", f"cannot be read: {error.strerror}", ""
         source.signature, source.fingerprint = signature, self._log_fingerprint
+        self._done += found.size
+        if source.kind == "other":
+            others.append(source)
+            self._pass_over(found.path)
+            return
         with self._catalog.write() as db:
             self._save(db, [source])
-        self._done += found.size
         self._report.passages += turns
-        if source.problem:
-            yield self._skip(found.path, source.problem)
-        elif source.kind == "log":
-            yield self._indexed(found.path, turns)
-        else:
-            self._pass_over(found.path)
+        yield self._skip(found.path, source.problem) if source.problem else self._indexed(found.path, turns)
 
     def _save(self, db: Transaction, read: list[Source]) -> None:
         """Store sources as members, over whatever another process has written since they were listed."""
