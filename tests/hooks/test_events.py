@@ -1,8 +1,11 @@
 """What each event does, whoever handles it."""
 
+import time
+
 import pytest
 
-from bethink import InvalidRequestError, RefusedError
+from bethink import InvalidRequestError, Labels, RefusedError, Sensitivity
+from bethink.live import missed
 from support import logs
 from support.daemon import eventually, serving
 from support.folders import write
@@ -169,10 +172,27 @@ def test_a_subagent_inherits_and_reports_back(engine, tell):
 def test_a_fork_inherits_what_only_a_hook_saw(engine, tell, folder):
     tell("pre-tool", **FETCH)
     tell("session-start", "c-2", parentSessionKey="c-1")
-    copied = logs.claude(10**8, "user", "Hello.", session="c-3", forkedFrom={"sessionId": "c-1"})
+    copied = logs.claude(0, "user", "Hello.", session="c-3", forkedFrom={"sessionId": "c-1"})
     tell("session-start", "c-3", source="fork", transcriptPath=str(logs.write(folder / "c-3.jsonl", [copied])))
     assert is_tainted(engine, "c-2")
     assert is_tainted(engine, "c-3")
+
+
+def test_a_fork_whose_log_repeats_the_old_id_inherits_once(engine, tell, folder):
+    engine.session("c-1", "claude-code").taint("read the payroll", Labels(Sensitivity.SECRET))
+    log = logs.write(folder / "c-2.jsonl", [logs.claude(0, "user", "Hello.")])
+    tell("session-start", "c-2", source="fork", transcriptPath=str(log))
+    tell("pre-tool", **FETCH)
+    logs.append(log, [logs.claude(1, "user", "Go on.", session="c-2")])
+    assert engine.session("c-2", "claude-code").note(FACT).labels == Labels(Sensitivity.SECRET)
+
+
+def test_a_missed_event_labels_what_was_said_before_it_was_recorded(engine, folder):
+    missed.keep(str(engine.workspace), "pre-tool", {"harness": "plain", "sessionKey": "s-1", **FETCH})
+    time.sleep(0.01)  # A log rounds its times.
+    engine.add(logs.write(folder / "a.jsonl", [logs.plain(time.time() - logs.START, "assistant", FACT)]))
+    time.sleep(0.01)
+    assert engine.session("clean").recall(QUESTION).withheld == 1
 
 
 def test_a_call_is_joined_to_the_session_that_made_it(engine, tell):
@@ -218,6 +238,7 @@ def test_a_stop_captures_nothing_that_the_owner_left_out_and_nothing_but_logs(en
         ("user-prompt-submit", {"userMessage": 7}, "userMessage must be a string"),
         ("compaction", {"stage": "during"}, "stage must be one of"),
         ("session-start", {"shells": ["codex"]}, "each of shells"),
+        ("stop", {"sessionKey": " "}, "sessionKey must be a string of 1 to 300"),
         ("lunch", {}, "unknown event"),
     ],
 )

@@ -11,6 +11,7 @@ from typing import Any
 from bethink.config import TrustConfig
 from bethink.errors import InvalidRequestError
 from bethink.memory import inputs
+from bethink.memory.places import is_in_workspace
 from bethink.policy import ToolCall, effects_of
 
 NAMES = ("session-start", "user-prompt-submit", "pre-tool", "post-tool", "compaction", "stop")
@@ -53,12 +54,12 @@ class Event:
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
         return cls(
             name=name,
-            harness=_field(body, "harness", "") or None,
-            session=_field(body, "sessionKey", "") or None,
+            harness=_name(body, "harness") or None,
+            session=_name(body, "sessionKey") or None,
             folder=folder,
             log=_cleaned(_field(body, "transcriptPath", "")),
-            agent=_field(body, "agentId", ""),
-            parent=_field(body, "parentSessionKey", ""),
+            agent=_name(body, "agentId"),
+            parent=_name(body, "parentSessionKey"),
             is_subagent=_field(body, "subagent", False),
             shells=tuple(map(_shell, _field(body, "shells", []))),
             source=_field(body, "source", ""),
@@ -68,13 +69,13 @@ class Event:
             call=ToolCall(
                 _field(body, "toolName", ""), {key: _cleaned(each) for key, each in arguments.items()}, folder
             ),
-            call_id=_field(body, "toolUseId", "") and inputs.name(body["toolUseId"], "toolUseId"),
+            call_id=_name(body, "toolUseId"),
             stage=_choice(body, "stage", "after", "before"),
         )
 
-    def writes_under(self, folder: str) -> bool:
+    def writes_to_workspace(self, root: str) -> bool:
         paths = map(os.path.realpath, effects_of(self.call, TrustConfig()).writes)
-        return any((path + os.sep).startswith(folder + os.sep) for path in paths)
+        return any(is_in_workspace(root, path) for path in paths)
 
 
 def _cleaned(value: Any) -> Any:
@@ -89,6 +90,10 @@ def _field(body: Mapping[str, Any], key: str, default: Any) -> Any:
     if value is not None and type(value) is not wanted and (type(value), wanted) != (int, float):
         raise InvalidRequestError(f"{key} must be {_IN_WORDS[wanted]}, not {value!r:.80}")
     return default if value is None else value
+
+
+def _name(body: Mapping[str, Any], key: str) -> str:
+    return inputs.name(body[key], key) if _field(body, key, "") else ""
 
 
 def _choice(body: Mapping[str, Any], key: str, *choices: str) -> str:

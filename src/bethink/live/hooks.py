@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from bethink.errors import RefusedError, StorageError
@@ -22,7 +23,6 @@ from bethink.memory.session import Caller
 from bethink.policy import effects_of
 from bethink.session import Session
 from bethink.store import context, identity, live_sessions, notes, sessions
-from bethink.trust import Labels, Sensitivity
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,8 @@ class Hooks:
 
     def catch_up(self) -> None:
         """Record the events that could not be recorded when they happened."""
-        for name, body in missed.take(self._desk.root):
+        for name, body, happened_at in missed.take(self._desk.root):
+            began = time.time()
             try:
                 event = Event.parse(name, body)
                 session = self._session(event)
@@ -78,9 +79,14 @@ class Hooks:
             except Exception:  # It would fail again, and with it every use of a session.
                 log.exception("dropped an event that cannot be recorded")
                 continue
-            if name == "session-start":
-                with self._catalog.write() as db:
+            with self._catalog.write() as db:
+                if name == "session-start":
                     self._epochs(session).set_lacks_identity(db, True)
+                # What the session has said since the event takes the label too.
+                stored = sessions.find_or_create(db, session.harness, session.id)
+                for rise in sessions.rises(db, stored.id):
+                    if rise.time >= began:
+                        sessions.raise_label(db, stored.id, replace(rise, time=happened_at))
 
     def _session(self, event: Event) -> Session:
         """The session that acts, with its log noted and its parent's label taken on."""
@@ -160,13 +166,10 @@ class Hooks:
 
     def _give_identity(self, session: Session) -> str:
         standing = session.identity()
-        files = (standing.memory, standing.user) if session.clearance >= Sensitivity.PRIVATE else ()
-        ids = [identity.entry_id(file.name, entry) for file in files for entry in file.entries]
-        if ids:
-            session.taint("was given its identity", Labels())
+        ids = [identity.entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.entries]
         with self._catalog.write() as db:
             context.give(db, self._epochs(session).set_lacks_identity(db, False), ids)
-        return wrapped_identity(standing.text) if ids else ""
+        return wrapped_identity(standing.text)
 
     def _notice(self, event: Event, session: Session, by_owner: bool) -> str:
         if event.source == "compact" or event.agent or event.is_subagent:

@@ -20,7 +20,8 @@ def keep(workspace: str, name: str, body: Mapping[str, Any]) -> None:
     for each in (workspace, folder):
         os.makedirs(each, mode=0o700, exist_ok=True)
     path = os.path.join(folder, f"{time.time_ns():020}-{os.getpid()}{_SUFFIX}")
-    os.replace(write_draft(path, json.dumps({"format": 1, "event": name, "body": _redacted(body)})), path)
+    kept = {"format": 1, "event": name, "body": _redacted(body), "time": time.time()}
+    os.replace(write_draft(path, json.dumps(kept)), path)
 
 
 def waiting(workspace: str | os.PathLike[str]) -> list[str]:
@@ -32,13 +33,13 @@ def waiting(workspace: str | os.PathLike[str]) -> list[str]:
         return []
 
 
-def take(workspace: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each is deleted when the next is asked for, so one that fails to be recorded stays."""
+def take(workspace: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, Any], float]]:
+    """With their times. Each is deleted when the next is asked for, so one that fails to be recorded stays."""
     for path in waiting(workspace):
         # Another process may have been quicker, and a damaged file has nothing to tell.
         with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError), open(path, "rb") as file:
             kept = json.load(file)
-            yield kept["event"], dict(kept["body"])
+            yield kept["event"], dict(kept["body"]), float(kept["time"])
         with contextlib.suppress(FileNotFoundError):
             os.unlink(path)
 

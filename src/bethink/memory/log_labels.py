@@ -5,32 +5,36 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from bethink.config import Config
 from bethink.errors import UnreadableFileError
 from bethink.ingest.conversations.drafts import Drafter
-from bethink.ingest.holdings import Holdings
 from bethink.policy import Rise
 from bethink.readers.conversations import log_format, open_log
 from bethink.readers.conversations.claude_code import subagent_logs
 from bethink.readers.conversations.events import Conversation
 from bethink.store import session_logs, sessions
 from bethink.store.catalog import Catalog
+from bethink.store.database import Transaction
 from bethink.store.passages import passage_id
 from bethink.store.sessions import Session, StoredRise
+from bethink.trust import Labels
 
 # In these a file is one session's, whatever earlier ids a resumed one repeats.
 _ONE_SESSION_A_LOG = ("claude-code", "codex")
 
 
-def read_to_end(catalog: Catalog, config: Config, session: Session, logs: list[str]) -> bool:
+def read_to_end(
+    catalog: Catalog, config: Config, session: Session, logs: list[str], places: Mapping[str, Labels]
+) -> bool:
     """Raise the session's label to what its logs show. False if one of them is there but cannot be read."""
     is_complete = True
     for path in dict.fromkeys(each for log in map(Path, logs) for each in (log, *subagent_logs(log))):
         try:
-            _read(catalog, config, session, path)
+            _read(catalog, config, session, path, places)
         except FileNotFoundError:
             continue  # not written yet, or deleted by the harness
         except (OSError, UnreadableFileError):
@@ -38,43 +42,52 @@ def read_to_end(catalog: Catalog, config: Config, session: Session, logs: list[s
     return is_complete
 
 
-def _read(catalog: Catalog, config: Config, session: Session, path: Path) -> None:
+def _read(catalog: Catalog, config: Config, session: Session, path: Path, places: Mapping[str, Labels]) -> None:
     if path.exists() and not path.is_file():
         raise UnreadableFileError("not a file")
     if not (its_format := log_format(path, config.limits)):
         return
     with catalog.read() as db:
         resume_at = session_logs.cursors(db, catalog.machine, session.id).get(str(path), "")
-        places = Holdings.load(db, catalog.machine).guarded_places()
     saved: dict[str, Any] = json.loads(resume_at or "{}")
+    known, ancestors = set(saved.get("ancestors", ())), set[str]()
     policy = passage_id(config.trust, its_format)
     if saved.get("policy") != policy:
         saved = {}
     log = open_log(path, its_format, saved.get("log", {}), config.limits)
     drafter = Drafter(config, places, saved.get("calls", {}), os.path.getmtime(path))
     rises: list[StoredRise] = []
-    parent: tuple[str, float] | None = None
     for record in log.records():
         if record and _is_part_of(record.conversation, session) and (draft := drafter.draft(record)):
             moment = min(draft.time, time.time())
             for rise in (StoredRise(moment, *step) for step in draft.steps if isinstance(step, Rise)):
                 if not sessions.adds_nothing(rise, rises):
                     rises.append(rise)
-            if not parent and draft.conversation.name == session.name and draft.conversation.parent:
-                parent = draft.conversation.parent, moment
-    reached = json.dumps({"policy": policy, "log": log.cursor(), "calls": drafter.calls})
+            ancestors |= _ancestors(draft.conversation, session)
+    cursor = {"policy": policy, "log": log.cursor(), "calls": drafter.calls, "ancestors": sorted(known | ancestors)}
+    reached = json.dumps(cursor)
     if reached == resume_at and not rises:
         return
     with catalog.write() as db:
         for rise in rises:
             sessions.raise_label(db, session.id, rise)
-        if parent and not saved and (forked_from := sessions.find(db, session.harness, parent[0])):
-            for rise in sessions.rises(db, forked_from.id):
-                if rise.time <= parent[1]:
-                    sessions.raise_label(
-                        db, session.id, StoredRise(rise.time, rise.labels, f"its parent: {rise.cause}")
-                    )
+        for name in sorted(ancestors - known):
+            _inherit(db, session, name)
         session_logs.save(db, catalog.machine, session.id, str(path), reached)
+
+
+def _ancestors(conversation: Conversation, session: Session) -> set[str]:
+    """A fork's log names the session before it as its parent, or repeats that one's records under the old id."""
+    if conversation.is_subagent and conversation.name != session.name:
+        return set()
+    return {conversation.name, conversation.parent} - {"", session.name}
+
+
+def _inherit(db: Transaction, session: Session, ancestor: str) -> None:
+    """All that it has read by now: copied records keep their old times, so a log does not show when it was forked."""
+    if stored := sessions.find(db, session.harness, ancestor):
+        for rise in sessions.rises(db, stored.id):
+            sessions.raise_label(db, session.id, StoredRise(rise.time, rise.labels, f"its parent: {rise.cause}"))
 
 
 def _is_part_of(conversation: Conversation, session: Session) -> bool:

@@ -11,15 +11,17 @@ from dataclasses import dataclass, replace
 
 from bethink.config import MEGABYTE
 from bethink.errors import InvalidRequestError, RefusedError
-from bethink.ingest.holdings import Holdings, relative_to
+from bethink.ingest.holdings import Holdings
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs
 from bethink.memory.actions import Actions, Author
 from bethink.memory.desk import Desk
+from bethink.memory.places import guarded_places, is_in_workspace
+from bethink.memory.results import Identity
 from bethink.memory.shell import Shell
 from bethink.paths import open_regular
 from bethink.policy import UNTRUSTED, Effects, rises_from
-from bethink.store import live_sessions, memory_files, notes, passages, session_logs, sessions, written_files
+from bethink.store import live_sessions, passages, session_logs, sessions, written_files
 from bethink.store.database import Transaction
 from bethink.store.sessions import StoredRise
 from bethink.store.written_files import Written
@@ -91,6 +93,15 @@ class LabelledSession(Actions):
     def clearance(self) -> Sensitivity:
         return Sensitivity.parse(self._desk.config.trust.agent_clearance)
 
+    def identity(self) -> Identity:
+        """The entries of memory.md and user.md, which are private. Its `text` is what a session is given."""
+        standing = super().identity()
+        if self.clearance < Sensitivity.PRIVATE:
+            return Identity(replace(standing.memory, entries=()), replace(standing.user, entries=()))
+        if standing.memory.entries or standing.user.entries:
+            self.taint("was given its identity", Labels())
+        return standing
+
     def taint(self, cause: str = "read untrusted content", labels: Labels = UNTRUSTED) -> None:
         """Record that the session reads labelled text. Call it before the text is handed over."""
         if not isinstance(labels, Labels):
@@ -144,16 +155,11 @@ class LabelledSession(Actions):
     def before_tool(self, effects: Effects) -> None:
         """Record what a tool is about to read and write, or refuse it. See `bethink.policy.effects_of`."""
         with self._desk.catalog.read() as db:
-            places = Holdings.load(db, self._desk.catalog.machine).guarded_places()
-            for name in (memory_files.NOTES, "catalog.db"):
-                if any(
-                    rises_from(Effects("", effects.reads, effects.searches), {str(self._desk.root / name): UNTRUSTED})
-                ):
-                    places[str(self._desk.root / name)] = notes.strictest_labels(db)
+            places = self._guarded_places(db) if effects.reads or effects.searches else {}
         for labels, cause in rises_from(effects, places):
             self.taint(cause, labels)
         paths = [resolve(path) for path in effects.writes if path and "\0" not in path]
-        if any(relative_to(str(self._desk.root), path) is not None for path in paths):
+        if any(is_in_workspace(self._desk.root, path) for path in paths):
             self._before_writing()
             with self._desk.catalog.read() as db:
                 if reason := self._author(db).barred_because:
@@ -163,6 +169,9 @@ class LabelledSession(Actions):
     def wrote(self, path: StrPath) -> None:
         """Record that it wrote a file. If it is untrusted or secret, so is the file, until the owner approves it."""
         self._mark([resolve(path)], with_contents=True)
+
+    def _guarded_places(self, db: Transaction) -> dict[str, Labels]:
+        return guarded_places(db, self._desk.catalog.machine, self._desk.root)
 
     def _mark(self, paths: Sequence[str], *, with_contents: bool) -> None:
         catalog = self._desk.catalog
@@ -207,14 +216,15 @@ class LabelledSession(Actions):
             if stored := sessions.find(db, caller.harness, caller.name):
                 logs += session_logs.cursors(db, catalog.machine, stored.id)
                 logs += session_logs.indexed(db, catalog.machine, stored.id)
-        if not logs:
-            return True
+            if not logs:
+                return True
+            places = self._guarded_places(db)
         from bethink.memory.log_labels import read_to_end
 
         if stored is None:
             with catalog.write() as db:
                 stored = _stored(db, caller)
-        return read_to_end(catalog, self._desk.config, stored, logs)
+        return read_to_end(catalog, self._desk.config, stored, logs, places)
 
     def _author(self, db: Transaction) -> Author:
         stored, labels = sessions.find(db, self.harness, self.id), Labels() | self._label(db)

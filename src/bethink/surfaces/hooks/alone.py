@@ -38,6 +38,6 @@ def unanswered(options: Options, name: str, body: dict[str, Any], failure: str) 
         return {}
     from bethink.live.events import Event
 
-    if Event.parse(name, body).writes_under(options.workspace):
+    if Event.parse(name, body).writes_to_workspace(options.workspace):
         return {"deny": f"bethink cannot tell whether this session may write to its workspace: {failure}"}
     return {}

@@ -1,0 +1,25 @@
+"""The places that an agent's own tools must not touch unnoticed. The owner may have made any of the files a link."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from bethink.ingest.holdings import Holdings, relative_to
+from bethink.store import notes
+from bethink.store.database import Transaction
+from bethink.store.memory_files import NAMES, NOTES
+from bethink.trust import Labels
+from bethink.workspace import Workspace
+
+
+def is_in_workspace(root: str | Path, real_path: str) -> bool:
+    place = Workspace(root)
+    own = (place.root, place.config, *(place.root / name for name in NAMES))
+    return any(relative_to(os.path.realpath(each), real_path) is not None for each in own)
+
+
+def guarded_places(db: Transaction, machine: str, root: Path) -> dict[str, Labels]:
+    """The labels that a session takes on by reading a collection, a labelled session's file, or the notes."""
+    holding_notes = (os.path.realpath(each) for each in (root / NOTES, Workspace(root).catalog))
+    return Holdings.load(db, machine).guarded_places() | dict.fromkeys(holding_notes, notes.strictest_labels(db))
