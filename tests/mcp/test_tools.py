@@ -51,6 +51,16 @@ def test_a_call_is_made_by_the_session_for_which_the_hook_reported_it_also_after
     assert engine.memory.review().notes[0].note.session == "before"
 
 
+def test_a_reported_call_is_joined_whatever_name_the_client_gives(engine, daemon):
+    report_call(daemon, "claude-code", "c-1", "toolu_1")
+    report_call(daemon, "codex", "t-1", "call_1")
+    with over_http(daemon, name="some-proxy") as mcp:
+        add(mcp, "First.", {"claudecode/toolUseId": "toolu_1"})
+        add(mcp, "Second.", {"threadId": "t-1"})
+        add(mcp, "Third.", {"threadId": "c-1"})
+    assert entries(engine) == ["First.", "Second."]
+
+
 def test_a_codex_thread_counts_only_once_hooks_have_reported_it(engine, daemon):
     with over_http(daemon, STATELESS, name="codex-mcp-client") as mcp:
         assert add(mcp, "First.", {"threadId": "t-1", "callId": "c-1"})["saved_as_note"]

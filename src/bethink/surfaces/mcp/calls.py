@@ -14,12 +14,6 @@ if TYPE_CHECKING:
     from bethink.engine import Engine
     from bethink.session import Session
 
-# By the name that the client gives: its harness, and the key in `_meta` of the id that its hooks gave the call.
-_HARNESSES = {
-    "claude-code": ("claude-code", "claudecode/toolUseId"),
-    "codex-mcp-client": ("codex", "callId"),
-    "openclaw": ("openclaw", "callId"),
-}
 _NO_HARNESS = "mcp"
 
 # What each action needs, and what else it takes.
@@ -47,10 +41,14 @@ class Origin:
 
     def session(self, engine: Engine) -> dict[str, Any]:
         """Arguments for `Engine.session` or `Client.session`."""
-        if self.client in _HARNESSES:
-            harness, key = _HARNESSES[self.client]
-            if found := engine.hooks.session_of(harness, call_id=self._text(key), thread=self._text("threadId")):
-                return {"id": found.id, "harness": harness}
+        # The keys tell the harness, since a proxy or a program built on one gives a name of its own.
+        if call_id := self._text("claudecode/toolUseId"):
+            found = engine.hooks.session_of("claude-code", call_id=call_id)
+        else:
+            harness = "openclaw" if self.client == "openclaw" else "codex"
+            found = engine.hooks.session_of(harness, call_id=self._text("callId"), thread=self._text("threadId"))
+        if found:
+            return {"id": found.id, "harness": found.harness}
         return {"id": self.connection, "harness": _NO_HARNESS, "reported": False, "client": self.client}
 
     def _text(self, key: str) -> str | None:
