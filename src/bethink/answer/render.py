@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from bethink.answer.response import Answer
 from bethink.recall.render import header, one_line, quoted
+from bethink.trust import Sensitivity
 
 
 def render_answer(answer: Answer) -> str:
     """The text, then each cited passage's header over its quotes. No line of either can pass for a header."""
-    lines = ["(This answer draws on untrusted text.)"] if answer.labels.untrusted else []
+    labels = ["untrusted"] * answer.labels.untrusted + ["secret"] * (answer.labels.sensitivity is Sensitivity.SECRET)
+    lines = [f"(This answer draws on {' and '.join(labels)} text.)"] if labels else []
     lines.append(quoted(answer.text))
     if answer.citations:
         lines += ["", "Sources:"]
