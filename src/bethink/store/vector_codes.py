@@ -6,6 +6,7 @@ scanned by Hamming distance, and a shortlist is scored again.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +17,11 @@ Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 EXACT_SCAN_LIMIT = 20_000
-_SHORTLIST = 4000
+_SHORTLIST_SHARE, _SHORTEST_SHORTLIST = 0.008, 4000
+# The sign of a small component of the question is mostly noise, so only this share of them, the largest, count.
+_TELLING_SHARE = 0.55
 _BLOCK = 1024  # vectors converted at once, few enough to stay in the processor's cache
-_BIT_BLOCK = 16_384
+_BIT_BLOCK = 4096
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,10 @@ class Codes:
 
     def nearest(self, query: Floats, count: int, allowed: Mask) -> tuple[Rows, Floats]:
         """About the best `count` of the allowed vectors, in no order, with their cosines."""
-        if np.count_nonzero(allowed) <= EXACT_SCAN_LIMIT:
-            slots = np.flatnonzero(allowed)
-        else:
-            slots = self._shortlist(query, max(_SHORTLIST, 4 * count), allowed)
+        candidates = int(np.count_nonzero(allowed))
+        size = max(_SHORTEST_SHORTLIST, int(_SHORTLIST_SHARE * candidates), 4 * count)
+        is_few = candidates <= max(EXACT_SCAN_LIMIT, size)
+        slots = np.flatnonzero(allowed) if is_few else self._shortlist(query, size, allowed)
         cosines = np.empty(len(slots), np.float32)
         for start in range(0, len(slots), _BLOCK):
             block = self.values.take(slots[start : start + _BLOCK], axis=0).astype(np.float32)
@@ -58,17 +61,25 @@ class Codes:
 
     def _shortlist(self, query: Floats, size: int, allowed: Mask) -> NDArray[np.intp]:
         words = self.bits.shape[1]
-        wanted = np.tile(_sign_bits(query[None] - self.centre), (_BIT_BLOCK, 1))
+        shared = unit_length(self.centre)
+        own = query - (query @ shared) * shared
+        is_telling = np.abs(own) >= np.quantile(np.abs(own), 1 - _TELLING_SHARE)
+        wanted, telling = (
+            np.tile(_sign_bits(each[None]), (_BIT_BLOCK, 1)) for each in (own, is_telling * np.float32(1))
+        )
+        scratch = np.empty_like(wanted)
         distances = np.zeros(len(self.rows), np.uint16)
         for start in range(0, len(distances), _BIT_BLOCK):
             block = self.bits[start : start + _BIT_BLOCK]
-            differing = np.bitwise_count(block ^ wanted[: len(block)])
+            unlike = np.bitwise_xor(block, wanted[: len(block)], out=scratch[: len(block)])
+            differing = np.bitwise_count(np.bitwise_and(unlike, telling[: len(block)], out=unlike))
             total = distances[start : start + _BIT_BLOCK]
             for word in range(words):
                 total += differing[:, word]
         distances[~allowed] = np.iinfo(np.uint16).max
-        cut = np.partition(distances, min(size, int(np.count_nonzero(allowed))) - 1)[:size].max()
-        return np.flatnonzero((distances <= cut) & allowed)
+        # Distances are small whole numbers, so counting a few times is quicker than a partial sort.
+        cut = bisect_left(range(64 * words), size, key=lambda most: int(np.count_nonzero(distances <= most)))
+        return np.flatnonzero(distances <= cut)
 
 
 def bit_words(dimensions: int) -> int:
