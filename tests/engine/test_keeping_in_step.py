@@ -383,6 +383,16 @@ def test_a_file_removed_during_a_sync_stays_out_and_can_be_added_again(engine, f
     assert files_with(engine, "walrus") == list(files)
 
 
+def test_a_log_removed_while_it_is_read_can_be_added_again(engine, folder):
+    events = engine.add_stream(write(folder, {"chat.jsonl": jsonl([plain(1, "owner", "walrus")])}))
+    assert isinstance(next(events), Progress)
+    engine.remove(file=folder / "chat.jsonl")
+    list(events)
+    assert files_with(engine, "walrus") == []
+    engine.add(folder)
+    assert files_with(engine, "walrus") == ["chat.jsonl"]
+
+
 def test_a_dry_run_tells_logs_from_other_json(engine, folder):
     write(folder, {"package.json": "{}", "chat.jsonl": jsonl([plain(1, "owner", "walrus")])})
     for report in (engine.add(folder, dry_run=True), engine.add(folder)):

@@ -186,10 +186,7 @@ class CollectionSync:
                 self._save(db, [new for new, old in zip(others, stored, strict=True) if not old or old.kind == "other"])
 
     def _read_log(self, found: Found, others: list[Source]) -> Iterator[SyncEvent]:
-        with self._catalog.read() as db:
-            known = sources.by_path(db, self._catalog.machine, found.path)
-        if known and known.kind == "removed":  # since the files were listed
-            return
+        known = self._known.get(found.path)
         source = Source(0, self._catalog.machine, found.path, "other", "")
         if known and known.kind == "log":
             source.kind, source.type, source.fingerprint = "log", known.type, known.fingerprint
@@ -197,8 +194,8 @@ class CollectionSync:
         try:
             if log_format := self._parts.logs.recognise(found.path):
                 source.kind, source.type = "log", log_format
-                with self._catalog.write() as db:
-                    self._save(db, [source])
+                if not self._save_log(source):
+                    return
                 for batch in self._parts.logs.import_log(source):
                     turns += batch.turns
                     self._report.not_understood.update(batch.not_understood)
@@ -214,11 +211,18 @@ class CollectionSync:
         if source.kind == "other":
             others.append(source)
             self._pass_over(found.path)
-            return
+        elif self._save_log(source):
+            self._report.passages += turns
+            yield self._skip(found.path, source.problem) if source.problem else self._indexed(found.path, turns)
+
+    def _save_log(self, source: Source) -> bool:
+        """False if the owner has removed it since the files were listed."""
         with self._catalog.write() as db:
+            stored = sources.by_path(db, source.machine, source.path)
+            if stored and stored.kind == "removed":
+                return False
             self._save(db, [source])
-        self._report.passages += turns
-        yield self._skip(found.path, source.problem) if source.problem else self._indexed(found.path, turns)
+        return True
 
     def _save(self, db: Transaction, read: list[Source]) -> None:
         """Store sources as members, over whatever another process has written since they were listed."""

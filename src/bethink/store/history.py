@@ -56,7 +56,8 @@ class Change:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Change:
-        values = {name: data[name] for name in cls.__annotations__} | {"time": datetime.fromisoformat(data["time"])}
+        values = {name: data[name] for name in cls.__annotations__}
+        values["time"] = datetime.fromisoformat(data["time"])
         values |= {name: tuple(data[name]) for name in ("before", "after")}
         values |= {name: tuple(map(Note.from_dict, data[name])) for name in ("notes_removed", "notes_added")}
         return cls(**values)

@@ -46,8 +46,8 @@ class Note:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Note:
-        converted = {"created_at": datetime.fromisoformat(data["created_at"]), "tags": tuple(data["tags"])}
-        values = {name: data[name] for name in cls.__annotations__ if name != "labels"} | converted
+        values = {name: data[name] for name in cls.__annotations__ if name != "labels"}
+        values.update(created_at=datetime.fromisoformat(data["created_at"]), tags=tuple(data["tags"]))
         return cls(labels=Labels.from_dict(data), **values)
 
 
@@ -60,7 +60,7 @@ def append(db: Transaction, notes: Sequence[Note]) -> None:
 def replace(db: Transaction, notes: Sequence[Note]) -> None:
     """Each keeps its id and its place."""
     sql = "SELECT public_id, position FROM passages WHERE public_id IN (*?)"
-    position_of = dict(db.run_in(sql, [note.id for note in notes]))
+    position_of: dict[str, int] = dict(db.run_in(sql, [note.id for note in notes]))
     delete(db, list(position_of))
     passages.insert(db, [_passage(db, note, position_of[note.id]) for note in notes])
 
