@@ -32,7 +32,7 @@ def equivalent_client(
     address = rendezvous.find(place.root, _SECONDS_TO_ANSWER)
     if address is None or address.version != __version__:
         return None
-    if address.settings != settings_digest(Config.load(config) if config else place.load_config(), model_cache(models)):
+    if address.settings != settings_digest(place.choose_config(config or None), model_cache(models)):
         return None
     from bethink.client.client import Client
 

@@ -12,15 +12,14 @@ from bethink.surfaces.hooks.payloads import may_label
 
 def answer(options: Options, name: str, body: dict[str, Any]) -> dict[str, Any]:
     """All but the injection, for which a model would have to be loaded."""
-    from bethink.config import Config, EmbedderConfig
+    from bethink.config import EmbedderConfig
     from bethink.engine import Engine
     from bethink.logs import logging_to
     from bethink.workspace import Workspace
 
     place = Workspace(options.workspace)
     with logging_to(place.logs):
-        config = Config.load(options.config) if options.config else place.load_config()
-        config = replace(config, embedder=EmbedderConfig(model="none"))
+        config = replace(place.choose_config(options.config), embedder=EmbedderConfig(model="none"))
         with Engine.open(place.root, config=config, model_cache=options.model_cache) as engine:
             return engine.hooks.handle(name, body, inject=False)
 

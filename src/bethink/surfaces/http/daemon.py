@@ -46,7 +46,7 @@ class Launch:
     verbose: bool = False
 
     def load_config(self) -> Config:
-        config = Config.load(self.config_file) if self.config_file else self.workspace.load_config()
+        config = self.workspace.choose_config(self.config_file)
         port = config.daemon.port if self.port is None else self.port
         return replace(config, daemon=replace(config.daemon, host=self.host or config.daemon.host, port=port))
 

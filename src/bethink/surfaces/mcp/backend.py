@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Self
 from bethink import rendezvous
 from bethink import workspace as places
 from bethink.client.running import equivalent_client
-from bethink.config import Config
 from bethink.errors import DaemonError, StorageError
 from bethink.surfaces.mcp.calls import Call, Reply
 from bethink.surfaces.mcp.tools import ASK, SEARCH
@@ -55,7 +54,7 @@ class Backend:
         """The server may run for days, and must not go by trust settings that the owner has since changed."""
         from bethink.engine import Engine
 
-        config = Config.load(self._config_file) if self._config_file else self.place.load_config()
+        config = self.place.choose_config(self._config_file or None)
         with self._lock:
             if self._engine is None or self._engine.config != config:
                 engine = Engine.open(self.place.root, config=config, model_cache=self._model_cache)
