@@ -38,6 +38,7 @@ def test_a_file_saved_on_windows_is_read(tmp_path, encoding):
         pytest.param("format = " + "9" * 5000, "config.toml", id="a huge number"),
         pytest.param("a = " + "[" * 5000, "config.toml", id="deep nesting"),
         ("format = 2", "format is 2"),
+        ('format = "1"', "format must be a whole number"),
         ("[index\n", "line 1"),
     ],
 )

@@ -185,6 +185,8 @@ class Config:
         """Settings from nested mappings shaped like the TOML file."""
         values = dict(values)
         version = values.pop("format", FORMAT_VERSION)
+        if type(version) is not int:
+            raise ConfigError(f"format must be a whole number, not {version!r}")
         if version != FORMAT_VERSION:
             raise ConfigError(f"format is {version!r}, but this release reads format {FORMAT_VERSION}: upgrade bethink")
         config = _checked_table(cls(), values, "")

@@ -111,7 +111,7 @@ def test_a_query_or_note_past_its_limit_is_refused_until_that_is_raised(capped):
 @pytest.mark.parametrize(("kind", "megabytes"), [("RLIMIT_AS", 4), ("RLIMIT_DATA", 5)])
 def test_the_daemon_refuses_a_body_past_the_limit_and_bears_the_worst_below_it(tmp_path, kind, megabytes):
     capped = Capped(tmp_path / "workspace", kind)
-    capped.configure(model="minilm", http_body_mb=megabytes)
+    capped.configure(http_body_mb=megabytes)
     queries = [
         "(" * 10_000,
         "数据库的复制" * 1666,

@@ -95,3 +95,12 @@ def test_databases_that_are_endless_damaged_or_at_the_last_row_number_do_not_end
 
     assert [each.reason for each in report.skipped] == ["SQLite cannot read it: its schema is damaged"]
     assert (report.passages, report.other_types) == (1, {".db": 1})
+
+
+@pytest.mark.parametrize(("name", "heading"), [("a.md", "# a\n"), ("a.rst", "a\n=\n\n")])
+def test_one_heading_too_many_is_refused_and_never_cut_off(monkeypatch, name, heading):
+    for module in ("outline", "markdown", "rst"):
+        monkeypatch.setattr(f"bethink.readers.{module}.MAX_HEADINGS", 5)
+    assert len(read(name, heading * 5).blocks) == 5
+    with pytest.raises(UnreadableFileError, match="over 5 headings"):
+        read(name, heading * 6)

@@ -6,8 +6,10 @@ import sys
 
 GIGABYTE = 1_000_000_000
 
+# On two cores, since libraries reserve memory for a thread on each.
 _START = (
-    "import resource, sys; kind, cap = getattr(resource, sys.argv[1]), int(sys.argv[2]);"
+    "import os, resource, sys; os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2]);"
+    "kind, cap = getattr(resource, sys.argv[1]), int(sys.argv[2]);"
     "resource.setrlimit(kind, (cap, cap)); from bethink.surfaces.cli import main; sys.exit(main(sys.argv[3:]))"
 )
 

@@ -14,7 +14,7 @@ from bethink.readers.decoding import decode
 from bethink.readers.document import Document
 from bethink.readers.front_matter import FrontMatter, read_front_matter
 from bethink.readers.metadata import clean_name, parse_date
-from bethink.readers.outline import MAX_HEADING_CHARACTERS, Heading, blocks_between
+from bethink.readers.outline import MAX_HEADING_CHARACTERS, MAX_HEADINGS, Heading, blocks_between
 
 _LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])[ \t]"
 _STRUCTURE = re.compile(
@@ -79,7 +79,7 @@ def _scan(text: str, position: int) -> tuple[list[Heading], list[str]]:
     """The headings, and the parts of the text that are outside fenced code and comments."""
     headings, prose = [], []
     prose_start = position
-    while match := _STRUCTURE.search(text, position):
+    while len(headings) <= MAX_HEADINGS and (match := _STRUCTURE.search(text, position)):
         heading, end = None, match.end()
         if match["hashes"]:
             heading = _hash_heading(match)

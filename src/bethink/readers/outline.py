@@ -9,7 +9,7 @@ from bethink.errors import UnreadableFileError
 from bethink.readers.document import Block
 
 MAX_HEADING_CHARACTERS = 300
-_MOST_HEADINGS = 500_000  # Each may become a passage, and all of a file's are in memory at once.
+MAX_HEADINGS = 500_000  # Each may become a passage, and all of a file's are in memory at once.
 
 
 class Heading(NamedTuple):
@@ -23,8 +23,8 @@ def blocks_between(text: str, headings: Iterable[Heading], start: int = 0) -> li
     """The headings, which are in order, and the text before, between and after them."""
     blocks = []
     for count, heading in enumerate(headings):
-        if count == _MOST_HEADINGS:
-            raise UnreadableFileError(f"it has over {_MOST_HEADINGS:,} headings: split the file")
+        if count == MAX_HEADINGS:
+            raise UnreadableFileError(f"it has over {MAX_HEADINGS:,} headings: split the file")
         if before := text[start : heading.start].rstrip():
             blocks.append(Block(before, start=start))
         blocks.append(Block(text[heading.start : heading.end], heading.level, heading.name, start=heading.start))

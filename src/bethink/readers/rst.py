@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterator
+from itertools import islice
 
 from bethink.config import LimitsConfig
 from bethink.readers.decoding import decode
 from bethink.readers.document import Document
-from bethink.readers.outline import MAX_HEADING_CHARACTERS, Heading, blocks_between
+from bethink.readers.outline import MAX_HEADING_CHARACTERS, MAX_HEADINGS, Heading, blocks_between
 
 _UNDERLINE = re.compile(rf"\n([{re.escape(string.punctuation)}]++)[ \t]*+(?=\n|\Z)")
 # A licence comment, a label or an option says nothing by itself, so it goes with the title below it.
@@ -20,7 +21,7 @@ _INLINE_MARKUP = re.compile(r":[\w:+.-]+:(?=`)| <[^<>]*>(?=`)|`+_{0,2}|\*\*")
 
 def parse(data: bytes, limits: LimitsConfig) -> Document:
     source = decode(data)
-    headings = list(_headings(source.text))
+    headings = list(islice(_headings(source.text), MAX_HEADINGS + 1))
     return Document(blocks_between(source.text, headings), headings[0].name if headings else None, source=source)
 
 
