@@ -23,7 +23,7 @@ class Workspace:
         self.logs = self.root / "logs"
 
     def create(self) -> None:
-        if self.catalog.exists():
+        if os.path.exists(self.catalog):
             return
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -49,7 +49,7 @@ class Workspace:
             raise StorageError(f"cannot use {file}: {error.strerror}") from error
 
     def load_config(self) -> Config:
-        return Config.load(self.config) if self.config.exists() else Config()
+        return Config.load(self.config) if os.path.exists(self.config) else Config()
 
     def choose_config(self, given: Config | StrPath | None) -> Config:
         """The settings given, or those in the file given, or else the workspace's own."""

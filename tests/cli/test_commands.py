@@ -85,6 +85,7 @@ def test_init_writes_the_config_once_in_a_private_workspace(run, tmp_path):
         (["show", "abc"], "no passage"),
         (["--config", "missing.toml", "status"], "missing.toml"),
         (["status", "--workspace", __file__], "not a folder"),
+        (["status", "--workspace", "w" * 5000], "as the workspace"),
         (["frobnicate"], "invalid choice"),
     ],
 )

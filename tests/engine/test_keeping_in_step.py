@@ -177,7 +177,7 @@ def test_the_workspace_is_never_indexed(tmp_path, embedder):
         write(tmp_path, {"workspace/stray.md": "walrus one", "a.md": "walrus two"})
         engine.add(tmp_path)
         assert files_with(engine, "walrus") == ["a.md"]
-        with pytest.raises(InvalidRequestError, match="part of the workspace"):
+        with pytest.raises(InvalidRequestError, ModelError, match="part of the workspace"):
             engine.add(tmp_path / "workspace")
 
 
@@ -319,7 +319,7 @@ def test_clear_empties_the_index_and_leaves_the_files(engine, folder):
 def test_names_are_checked_and_never_taken_from_another_folder(engine, tmp_path):
     first, second = (write(tmp_path / parent / "docs", {"a.md": parent}) for parent in "xy")
     assert engine.add([first, second]).collections == ["docs", "docs-2"]
-    with pytest.raises(InvalidRequestError, match="choose another name"):
+    with pytest.raises(InvalidRequestError, ModelError, match="choose another name"):
         engine.add(second, name="docs")
     with pytest.raises(NotFoundError, match="there is docs, docs-2"):
         engine.remove("doc")
@@ -421,3 +421,16 @@ def test_an_index_folder_that_cannot_be_used_is_named(engine):
     (engine.workspace / "index").write_text("not a folder")
     with pytest.raises(StorageError, match="index"):
         engine.recall("walrus")
+
+
+def test_a_text_that_the_model_rejects_does_not_block_older_ones(tmp_path, folder):
+    class Choosy(WordEmbedder):
+        def embed_query(self, text):
+            if text == "walrus":
+                raise ModelError("rejected")
+            return super().embed_query(text)
+
+    older = "---\ndate: 2020-01-01\n---\n" + "".join(f"# Part\n\notter {number}\n\n" for number in range(63))
+    with Engine.open(tmp_path / "workspace", embedder=Choosy()) as engine:
+        assert engine.add(write(folder, {"new.md": "walrus", "old.md": older})).vectors_missing == 64
+        assert engine.sync().vectors_missing == 32

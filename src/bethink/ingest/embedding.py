@@ -56,12 +56,7 @@ class Embedding:
         if not texts:
             return None
         started = time.monotonic()
-        try:
-            packed = self._embed(list(texts.values()))
-        except BaseException:
-            with self._catalog.write() as db:
-                vectors.release_claims(db)
-            raise
+        packed = self._embed(list(texts.values()))
         is_quick = time.monotonic() - started < _BATCH_SECONDS
         self._batch = min(_LARGEST_BATCH, self._batch * 2) if is_quick else max(_SMALLEST_BATCH, self._batch // 2)
         self.texts_embedded += len(texts)

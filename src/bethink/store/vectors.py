@@ -73,7 +73,8 @@ def count_missing(db: Transaction, model: str) -> int:
 def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[int] = ()) -> list[Pending]:
     """The newest queued passages, or those of `only`.
 
-    A claim just sends a passage to the back of the queue: workers rarely collide, and a dead one holds nothing.
+    A claim just sends a passage to the back of the queue: workers rarely collide, a dead one holds nothing, and a
+    text that the model rejects does not block the rest.
     """
     select = (
         "SELECT id, vector_key, context, who, body FROM embedding_queue q JOIN passages ON id = passage_id "
@@ -85,10 +86,6 @@ def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[in
         found = db.run(f"{select} ORDER BY claims, q.created_at DESC LIMIT ?", (int(clearance), count))
     db.run_in("UPDATE embedding_queue SET claims = claims + 1 WHERE passage_id IN (*?)", [row[0] for row in found])
     return [Pending(row, bytes(key), embedded_text(*parts)) for row, key, *parts in found]
-
-
-def release_claims(db: Transaction) -> None:
-    db.run("UPDATE embedding_queue SET claims = 0 WHERE claims > 0")
 
 
 def store(db: Transaction, model: str, vectors: Mapping[bytes, bytes]) -> int:
