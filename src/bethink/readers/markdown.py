@@ -77,7 +77,8 @@ def _distinct(names: Iterable[str]) -> tuple[str, ...]:
 
 def _scan(text: str, position: int) -> tuple[list[Heading], list[str]]:
     """The headings, and the parts of the text that are outside fenced code and comments."""
-    headings, prose = [], []
+    headings: list[Heading] = []
+    prose = []
     prose_start = position
     while len(headings) <= MAX_HEADINGS and (match := _STRUCTURE.search(text, position)):
         heading, end = None, match.end()
