@@ -243,3 +243,12 @@ def test_the_policy_needs_only_the_standard_library():
         "print(*{name.split('.')[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split() == ["bethink"]
+
+
+def test_another_servers_file_tools_write_what_they_name():
+    def written(name, **arguments):
+        return effects_of(ToolCall(name, arguments, "/work"), TrustConfig()).writes
+
+    assert written("mcp__fs__write_file", path="user.md") == ["/work/user.md"]
+    assert written("mcp__fs__move_file", source="a", destination="b") == ["/work/a", "/work/b"]
+    assert written("mcp__editor__read_file", path="user.md") == []

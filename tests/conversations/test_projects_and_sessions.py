@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from bethink import InvalidRequestError
 from support.logs import chatgpt, claude, claude_call, codex_header, codex_prompt, plain, write
 
 
@@ -74,3 +75,9 @@ def test_the_sessions_command_prints_labels_and_no_control_character(memory):
     ]
     (listed,) = json.loads(sessions("--json"))["sessions"]
     assert (listed["session"], listed["untrusted"], listed["ended_at"]) == ("c-1", True, "2026-03-02T09:00:01Z")
+
+
+@pytest.mark.parametrize("option", [{"limit": "3"}, {"project": 5}, {"harness": ["codex"]}])
+def test_a_bad_option_of_sessions_is_named(engine, option):
+    with pytest.raises(InvalidRequestError, match=next(iter(option))):
+        engine.sessions(**option)

@@ -9,6 +9,7 @@ from bethink import (
     Engine,
     FileIndexed,
     InvalidRequestError,
+    ModelError,
     NotFoundError,
     Progress,
     StorageError,

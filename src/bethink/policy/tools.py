@@ -42,6 +42,7 @@ _MEMORY_TOOLS = _names("memory_search memory_get bethink_search bethink_get beth
 _MEMORY_PREFIX = "mcp__bethink__"
 
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "dir_path", "file")
+_CHANGES_FILES = re.compile("write|edit|create|append|insert|replace|patch|save|copy|move|rename|delete")
 _MENTION = re.compile(r"""(?<![\w@])@(?:"([^"\n]+)"|((?:\\ |[^\s"'`])+))""")
 _SCRIPT_TOOL = re.compile(r"\btools\b(?:\.(\w+)|\[)")
 _SCRIPT_COMMAND = re.compile(r"""\b(?:cmd|command)["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)""", re.DOTALL)
@@ -97,6 +98,8 @@ def _add_effects(effects: Effects, call: ToolCall, config: TrustConfig) -> bool:
         effects.reads += paths if name != "write" else []  # an edit's result quotes the file
     else:  # also for a tool that the config calls safe, such as a file server's
         effects.reads += paths
+        if _CHANGES_FILES.search(name.rpartition("__")[2]):
+            effects.writes += paths + [resolved(path, cwd) for path in _strings(arguments, ("source", "destination"))]
     if any("://" in path for path in _strings(arguments, _PATH_KEYS)):
         return False
     return name in _READ_TOOLS | _SEARCH_TOOLS | _EDIT_TOOLS | _INERT_TOOLS

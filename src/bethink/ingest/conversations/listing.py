@@ -70,8 +70,11 @@ def list_sessions(
     clearance: Sensitivity = Sensitivity.SECRET,
 ) -> list[SessionSummary]:
     """The latest first. `project` is a folder, a folder's name or a glob."""
-    if limit is not None and limit < 1:
-        raise InvalidRequestError(f"limit must be at least 1, not {limit}")
+    if limit is not None and (type(limit) is not int or limit < 1):
+        raise InvalidRequestError(f"limit must be at least 1, and a whole number, not {limit!r:.80}")
+    for name, value in (("harness", harness), ("project", project)):
+        if not isinstance(value, str | None):
+            raise InvalidRequestError(f"{name} must be text, not {value!r:.80}")
     threads = turns.summaries(db)
     known = sessions.by_ids(db, [thread.session_id for thread in threads])
     listed: list[SessionSummary] = []
