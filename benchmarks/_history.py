@@ -14,7 +14,10 @@ from bethink.lexical import Index
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from support.fakes import WordEmbedder
 
-CONFIG = Config.from_dict({"memory": {"memory_characters": 10**6, "user_characters": 10**6}})
+# Every passage is a candidate, since which of many equal ones pass a cut depends on the order of their indexing.
+CONFIG = Config.from_dict(
+    {"memory": {"memory_characters": 10**6, "user_characters": 10**6}, "recall": {"candidates": 10_000}}
+)
 KINDS = ("add", "sync", "note", "edit", "merge", "merge_segments", "forget", "restore")
 FILES = ("memory.md", "user.md", "notes.md")
 WORDS = [

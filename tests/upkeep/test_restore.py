@@ -6,7 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from bethink import Client, ConfigError, Engine, FormatVersionError, RefusedError, StorageError, rendezvous, restore
+from bethink import (
+    Client,
+    ConfigError,
+    Engine,
+    FormatVersionError,
+    RefusedError,
+    StorageError,
+    doctor,
+    rendezvous,
+    restore,
+)
+from bethink.store import opening
 from support.daemon import running
 from support.fakes import WordEmbedder
 from support.folders import write
@@ -146,6 +157,13 @@ def test_force_sets_aside_what_was_there_and_that_can_be_restored(lived_in, arch
     restore(set_aside / "backup.zip", lived_in.workspace, force=True)
     assert everything(lived_in) == after
     assert str(set_aside) in [copy.path for copy in lived_in.forget(later.id).copies if copy.kind == "backup"]
+
+
+def test_a_restore_that_ends_just_after_its_commit_leaves_no_index_of_the_old_catalog(sound, occupied, monkeypatch):
+    monkeypatch.setattr(opening, "mark_as_made", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        restore(sound, occupied, force=True)
+    assert {finding.state for finding in doctor(occupied).findings} == {"ok", "remark"}
 
 
 DAMAGE = {

@@ -181,6 +181,8 @@ class _Target:
             if _has_content(root / name):
                 self._move_aside(name)
             (root / name).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # Windows keeps files that are mapped. They are rebuilt all the same.
+            os.replace(self._place.index, staged.index)
         # The config is never absent, since it says where the catalog is.
         if self._place.config.exists() and self._place.config.read_bytes() != staged.config.read_bytes():
             shutil.copy(self._place.config, self._aside())
@@ -194,7 +196,6 @@ class _Target:
         drafts.flush_folder(root)
 
     def _derive(self, catalog: Catalog, config: Config, model: str) -> None:
-        shutil.rmtree(self._place.index, ignore_errors=True)
         try:
             MemoryFiles(catalog, self._place.root).sync()
             reindex(catalog, self._place, config, model or None)
