@@ -31,7 +31,6 @@ from bethink.recall.confidence import total
 # its neighbour, and would not learn to cite the right one.
 TURN_SIGNALS = [
     "nearby_words",
-    "session_words",
     "meaning",
     "nearby_meaning",
     "reply",

@@ -71,13 +71,6 @@ class Evidence:
         return weighed(self.holds_nearby, self.shares)
 
     @cached_property
-    def thread_coverage(self) -> Values:
-        held = np.zeros((self.pool.threads.max() + 1, len(self.shares)), np.bool_)
-        passages, terms = np.nonzero(self.holds)
-        held[self.pool.threads[passages], terms] = True
-        return weighed(held, self.shares)[self.pool.threads]
-
-    @cached_property
     def identifiers(self) -> Values:
         """The share of the question that is identifiers which the passage spells exactly so."""
         shares = np.zeros(len(self.shares))

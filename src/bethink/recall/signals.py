@@ -57,7 +57,6 @@ def _of_turns(evidence: Evidence, match: Values) -> dict[str, Values]:
     closest = np.flatnonzero(match >= max(np.sort(match)[-_TURNS_REPLIED_TO:][0], 0))
     may_tell_when = np.flatnonzero(pool.may_be_hit & bool(ASKS_WHEN.search(evidence.question.text)))
     return {
-        "session_words": _standardised(evidence.thread_coverage, pool.may_be_hit, _USUAL_WORD_SPREAD),
         "reply": pool.beside(match * pool.says(QUESTION_MARK, closest), -1),
         "speaker": evidence.speaker,
         "length": np.log(np.clip([each.length for each in pool.outlines], 10, _FULL_TURN) / _FULL_TURN),

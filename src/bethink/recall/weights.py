@@ -2,14 +2,13 @@
 
 # A passage's score is the sum of its signals, each times its weight.
 TURNS = {
-    "nearby_words": 0.65,
-    "session_words": 0.2,
-    "meaning": 0.36,
-    "nearby_meaning": 0.55,
+    "nearby_words": 0.73,
+    "meaning": 0.33,
+    "nearby_meaning": 0.59,
     "reply": 0.13,
     "speaker": 2.62,
-    "date": 4.84,
-    "length": 0.35,
+    "date": 4.81,
+    "length": 0.33,
     "tells_when": 2.22,
     "all_words": 3.0,
     "identifier": 12.0,
@@ -30,22 +29,22 @@ RERANKER = 1.0
 
 # Confidence is the logistic function of such a sum: with vectors, and where there are none to trust.
 CONFIDENCE = {
-    "base": -4.58,
+    "base": -4.6,
     "turn": -0.54,
     "workspace_size": -0.16,
-    "coverage": 2.18,
-    "rare_words": 1.39,
+    "coverage": 2.16,
+    "rare_words": 1.41,
     "date": 1.15,
     "behind": -0.5,
     "similarity": 1.92,
 }
 CONFIDENCE_BY_WORDS = {
-    "base": -4.82,
-    "turn": -0.74,
+    "base": -4.83,
+    "turn": -0.75,
     "workspace_size": -0.16,
-    "coverage": 3.53,
-    "rare_words": 2.63,
-    "date": 0.95,
+    "coverage": 3.55,
+    "rare_words": 2.65,
+    "date": 0.93,
     "behind": -0.33,
 }
 

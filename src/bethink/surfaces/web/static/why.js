@@ -15,7 +15,6 @@ const TIES = { link: "The hit above links here", backlink: "Links to the hit abo
 const SIGNALS = {
   words: "Matches your words",
   nearby_words: "Your words, here or nearby",
-  session_words: "Your words in the session",
   meaning: "Close in meaning",
   nearby_meaning: "Meaning, here or nearby",
   like_the_best: "Like the best hits",
