@@ -13,7 +13,6 @@ from collections import defaultdict
 from pathlib import Path
 
 from _cached_embedder import CachedEmbedder
-
 from bethink import Config, Engine
 from bethink.measuring.sets import read_judged_sets
 from bethink.models import load_embedder
