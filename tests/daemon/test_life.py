@@ -72,6 +72,14 @@ def test_the_daemon_watches_pauses_keeps_no_secrets_in_its_log_and_stops_cleanly
     assert not any(secret in log_of(workspace) for secret in ("zeppelin", *daemon.tokens.values()))
 
 
+def test_stop_says_whether_there_was_a_daemon_to_stop(workspace):
+    stop = bethink(workspace, "serve", "--stop")
+    with running(workspace) as daemon:
+        assert subprocess.check_output(stop, text=True) == f"Stopped the daemon (process {daemon.process.pid}).\n"
+        daemon.process.wait()
+    assert subprocess.check_output(stop, text=True) == "No daemon is running.\n"
+
+
 def test_acknowledged_writes_outlive_a_kill_and_the_next_call_starts_another_daemon(workspace):
     with running(workspace) as daemon:
         client = Client(workspace)

@@ -152,6 +152,17 @@ except ModelError as error:
     assert message.startswith("False cannot fetch") and "bethink init" in message and "\n" not in message
 
 
+def test_a_long_address_does_not_crowd_out_why_a_fetch_failed(tmp_path):
+    code = """
+from bethink.errors import ModelError
+try:
+    load_embedder(EmbedderConfig(model="owner/" + "long" * 20, revision="0" * 40), sys.argv[1]).prepare()
+except ModelError as error:
+    print(error)"""
+    message = output_of(start_python(code, tmp_path, HF_HUB_OFFLINE="1", HF_ENDPOINT="http://127.0.0.1"))
+    assert "offline mode is enabled): run `bethink init`" in message
+
+
 def test_the_fingerprint_changes_whenever_passage_vectors_would(tmp_path, tiny_model):
     def fingerprint(**settings):
         return load_embedder(EmbedderConfig(**settings), tmp_path / "cache").fingerprint

@@ -47,6 +47,7 @@ def test_the_ablation_shows_what_a_signal_is_worth(bethink_eval, tmp_path):
     judged_set(tmp_path / "sets/one", ["the budget in March 2026"], ["q0\tt0\t1"])
     rows = {line[:22].strip(): line.split()[-1] for line in bethink_eval(tmp_path / "sets", "-k", 1)[1].splitlines()}
     assert (rows["default"], rows["without date"], rows["without length"]) == ("1.000", "0.000", "1.000")
+    assert rows["1 question"] == "nDCG@1"
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import textwrap
 from pathlib import Path
 
 from bethink.errors import ModelError
@@ -52,9 +53,14 @@ def fetch_file(repository: str, revision: str, name: str, folder: Path, table: s
     except Exception as error:  # The client passes on the errors of whichever HTTP library its release uses.
         if getattr(getattr(error, "response", None), "status_code", None) in _ABSENT:
             return None
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:160]
         raise ModelError(
-            f"cannot fetch {repository} ({cause}): run `bethink init` with a network, "
+            f"cannot fetch {repository} ({_cause(error)}): run `bethink init` with a network, "
             f"or set {table}.model to the path of a copy"
         ) from error
     return commit
+
+
+def _cause(error: Exception) -> str:
+    """Its first sentence. An address keeps only its host, or it would crowd out the reason that follows it."""
+    first = re.split(r"\.\s|\n", str(error).strip())[0] or type(error).__name__
+    return textwrap.shorten(re.sub(r"(https?://[^/\s]+)/[^\s:']*", r"\1", first), 160, placeholder=" …")

@@ -65,7 +65,7 @@ class LocalLLM:
             if self._loaded is None:
                 if not find_spec("llama_cpp"):  # Said before gigabytes are fetched.
                     raise ModelError(
-                        "a local answer.model needs llama-cpp-python: run `pip install 'bethink[llm]'`, "
+                        'a local answer.model needs llama-cpp-python: run `pip install ".[llm]"` in the clone, '
                         "or set answer.endpoint to a server that runs the model"
                     )
                 from bethink.models.llm.llama import ChatModel

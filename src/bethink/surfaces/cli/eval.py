@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bethink.surfaces.cli.common import Commands, add_command, print_json
 from bethink.surfaces.cli.terminal import print_table
+from bethink.wording import counted
 
 
 def register(commands: Commands) -> None:
@@ -30,7 +31,8 @@ def _eval(args: argparse.Namespace) -> None:
     if args.json:
         print_json(report.to_dict())
         return
-    heading = (f"{report.questions:,} questions", *(f"{name}@{report.k}" for name in ("P", "recall", "MRR", "nDCG")))
+    metrics = (f"{name}@{report.k}" for name in ("P", "recall", "MRR", "nDCG"))
+    heading = (counted(report.questions, "question"), *metrics)
     print_table([heading, *((name, *(f"{each:.3f}" for each in scores)) for name, scores in report.variants.items())])
     if graph := report.graph:
         print(

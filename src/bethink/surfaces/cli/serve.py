@@ -85,15 +85,16 @@ def _control(workspace: Path, args: argparse.Namespace) -> None:
     pause, address = Pause(workspace), rendezvous.find(workspace, _SECONDS_TO_STOP)
     if args.control in ("pause", "resume"):
         pause.set(args.control == "pause")
+    absent = "No daemon is running."
     if args.control == "stop" and address:
         _stop(workspace, address)
-        address = None
+        address, absent = None, f"Stopped the daemon (process {address.pid})."
     activity = Client(workspace, start=False).activity() if address else Activity(paused=pause.is_set)
     if args.json:
         place = {"url": address and address.url, "pid": address and address.pid}
         print_json({"running": bool(address), **place, "background": activity.to_dict()})
         return
-    print(f"The daemon is running at {address.url} (process {address.pid})." if address else "No daemon is running.")
+    print(f"The daemon is running at {address.url} (process {address.pid})." if address else absent)
     if address or activity.paused:
         print(safe_line(activity.text))
 
