@@ -1,9 +1,9 @@
 import os
 
 import pytest
+from mcp import MCPError
 
 from bethink import Config, Engine
-from mcp import MCPError
 from support.daemon import serving
 from support.folders import write
 from support.mcp_clients import HANDSHAKE, STATELESS, over_http

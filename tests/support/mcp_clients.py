@@ -7,11 +7,10 @@ from functools import partial
 
 import httpx2
 from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
-
-from mcp import Client, StdioServerParameters
 
 HANDSHAKE, STATELESS = "legacy", "2026-07-28"
 
