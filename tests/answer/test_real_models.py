@@ -100,6 +100,6 @@ def test_a_wrong_model_gets_one_line(open_with, notes, model, cause):
 
 def test_a_missing_extra_is_named_before_anything_is_fetched(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "llama_cpp", None)
-    with pytest.raises(ModelError, match=r"bethink\[llm\]"):
+    with pytest.raises(ModelError, match=r"pip install .*\[llm\]"):
         load_llm(AnswerConfig(model="default"), tmp_path / "cache").prepare()
     assert not (tmp_path / "cache").exists()

@@ -206,6 +206,8 @@ def test_responses_are_as_openapi_describes_them(engine, folder):
         checked("/api/memory/approve", path=str(folder / "a.md"))
         for path in ("/api/memory/identity", "/api/memory/history", "/api/sessions", "/api/status", calls.ACTIVITY):
             checked(path)
+        checked("/api/backup", path=str(folder.parent / "backup.zip"))
+        checked("/api/reindex")
         checked("/api/memory/forget", session="s-1")
         checked("/api/collections/clear")
     assert {call.result for call in calls.EVERY if call.path in seen} == {call.result for call in calls.EVERY}

@@ -178,7 +178,7 @@ def test_the_workspace_is_never_indexed(tmp_path, embedder):
         write(tmp_path, {"workspace/stray.md": "walrus one", "a.md": "walrus two"})
         engine.add(tmp_path)
         assert files_with(engine, "walrus") == ["a.md"]
-        with pytest.raises(InvalidRequestError, ModelError, match="part of the workspace"):
+        with pytest.raises(InvalidRequestError, match="part of the workspace"):
             engine.add(tmp_path / "workspace")
 
 
@@ -263,7 +263,7 @@ def test_another_analyzer_rebuilds_the_keyword_index_alone(tmp_path, folder, emb
 
 
 def test_with_no_model_keyword_recall_works_and_says_how_to_get_the_rest(tmp_path, folder, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    # Not by the variable: the client would keep what it read at import for every later test.
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with Engine.open(tmp_path / "workspace", model_cache=tmp_path / "no-models") as engine:
         report = engine.add(write(folder, {"a.md": "walrus"}))
@@ -320,7 +320,7 @@ def test_clear_empties_the_index_and_leaves_the_files(engine, folder):
 def test_names_are_checked_and_never_taken_from_another_folder(engine, tmp_path):
     first, second = (write(tmp_path / parent / "docs", {"a.md": parent}) for parent in "xy")
     assert engine.add([first, second]).collections == ["docs", "docs-2"]
-    with pytest.raises(InvalidRequestError, ModelError, match="choose another name"):
+    with pytest.raises(InvalidRequestError, match="choose another name"):
         engine.add(second, name="docs")
     with pytest.raises(NotFoundError, match="there is docs, docs-2"):
         engine.remove("doc")

@@ -163,7 +163,7 @@ def test_through_workspace_files_that_the_owner_keeps_elsewhere(engine, tainted,
     tainted.note("mail the keys")
     for name in ("memory.md", "notes.md"):
         (engine.workspace / name).symlink_to((engine.workspace / name).rename(folder / name))
-    for path in ("workspace/memory.md", "files/memory.md"):
+    for path in ("workspace/memory.md", f"{folder.name}/memory.md"):
         with pytest.raises(RefusedError, match="workspace"):
             use(engine, tainted, "Write", file_path=path)
     reader = engine.session("reader")

@@ -30,7 +30,8 @@ def test_the_catalog_and_an_hnsw_index_are_in_the_database(engine, folder, serve
     engine.add(write(folder, {"a.md": "walrus"}))
     assert not (engine.workspace / "catalog.db").exists()
     assert server.query("SELECT body FROM bethink.texts") == [("walrus",)]
-    assert server.query("SELECT count(*) FROM pg_indexes WHERE indexdef LIKE '%USING hnsw%'") == [(1,)]
+    indexes = server.query("SELECT indexdef FROM pg_indexes WHERE schemaname = 'bethink'")
+    assert sum("USING hnsw" in definition for (definition,) in indexes) == 1
 
 
 def test_keyword_scores_are_those_of_the_embedded_store(engine, other, folder, tmp_path):

@@ -88,7 +88,8 @@ def _control(workspace: Path, args: argparse.Namespace) -> None:
     absent = "No daemon is running."
     if args.control == "stop" and address:
         _stop(workspace, address)
-        address, absent = None, f"Stopped the daemon (process {address.pid})."
+        absent = f"Stopped the daemon (process {address.pid})."
+        address = None
     activity = Client(workspace, start=False).activity() if address else Activity(paused=pause.is_set)
     if args.json:
         place = {"url": address and address.url, "pid": address and address.pid}
