@@ -11,12 +11,9 @@ from typing import TYPE_CHECKING, Self, Unpack
 from bethink import workspace as places
 from bethink.config import Config
 from bethink.errors import InvalidRequestError
-from bethink.ingest import registry
 from bethink.ingest.chunker import Chunker, SentenceChunker
 from bethink.ingest.events import Removal, SyncEvent, SyncFinished, SyncReport
-from bethink.ingest.indexer import Indexer
-from bethink.ingest.registry import AddOptions
-from bethink.ingest.sync import Ingestion
+from bethink.ingest.parts import Ingestion
 from bethink.memory import recall_log
 from bethink.memory.desk import Desk
 from bethink.models import Embedder, Reranker, load_embedder, load_reranker
@@ -34,6 +31,8 @@ if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
     from bethink.answer.response import Answer, AnswerEvent
     from bethink.ingest.conversations import SessionSummary
+    from bethink.ingest.indexer import Indexer
+    from bethink.ingest.registry import AddOptions
     from bethink.ingest.watcher import Watcher
     from bethink.live.hooks import Hooks
     from bethink.memory.forgetting import Forgetting
@@ -64,7 +63,6 @@ class Engine:
         self._reranker = reranker
         self._llm = llm
         self._desk = Desk(parts.catalog, parts.config, place.root, embedder)
-        self._indexer = Indexer(parts, embedder, self._catch_up)
         self._searching: tuple[Indexes, Recaller] | None = None
         self._lock = threading.Lock()
 
@@ -142,6 +140,8 @@ class Engine:
         self, path: StrPath | Iterable[StrPath], name: str | None = None, **options: Unpack[AddOptions]
     ) -> Iterator[SyncEvent]:
         """`add`, step by step. Stop reading at any event, and the next sync goes on from there."""
+        from bethink.ingest import registry
+
         additions = registry.additions(path, name, options)
         self._settle()
         return self._indexer.add(additions, embed=options.get("embed", True), dry_run=options.get("dry_run", False))
@@ -312,6 +312,12 @@ class Engine:
             is_unfinished = bool(purges.unfinished(db))
         if is_unfinished:
             self._forgetting.resume()
+
+    @cached_property
+    def _indexer(self) -> Indexer:
+        from bethink.ingest.indexer import Indexer
+
+        return Indexer(self._parts, self._embedder, self._catch_up)
 
     @cached_property
     def _forgetting(self) -> Forgetting:

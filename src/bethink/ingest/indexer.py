@@ -11,8 +11,9 @@ from bethink.ingest import registry
 from bethink.ingest.embedding import Embedding
 from bethink.ingest.events import FileSkipped, Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.ingest.holdings import relative_to
+from bethink.ingest.parts import Ingestion
 from bethink.ingest.registry import Addition
-from bethink.ingest.sync import CollectionSync, Ingestion
+from bethink.ingest.sync import CollectionSync
 from bethink.models import Embedder
 from bethink.store import changes, collections, passages, sources, vectors
 from bethink.store.collections import Collection

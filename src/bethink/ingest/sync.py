@@ -5,30 +5,23 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from bethink.config import Config
 from bethink.errors import NotFoundError, UnreadableFileError
 from bethink.ingest import documents
-from bethink.ingest.chunker import Chunker
 from bethink.ingest.documents import DocumentReading, Reading
 from bethink.ingest.events import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
 from bethink.ingest.holdings import Holdings, relative_to
 from bethink.ingest.isolation import IsolatedReading
+from bethink.ingest.parts import Ingestion
 from bethink.ingest.scan import Found, Listing, scan
 from bethink.paths import printable_path
 from bethink.readers import Reader, reader_for
 from bethink.records import Passage
 from bethink.store import collections, machines, passages, sources
-from bethink.store.catalog import Catalog
 from bethink.store.collections import Collection
 from bethink.store.database import Transaction, batches
 from bethink.store.sources import Source
-
-if TYPE_CHECKING:
-    from bethink.ingest.conversations import LogImporter
 
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
 
@@ -36,23 +29,6 @@ _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
 _BATCH_SECONDS = 1.0
 _BATCH_PASSAGES = 4000
 _BATCH_OTHER_FILES = 500
-
-
-@dataclass(frozen=True)
-class Ingestion:
-    """The parts that turn files into passages."""
-
-    catalog: Catalog
-    config: Config
-    readers: Sequence[Reader]
-    chunker: Chunker
-    workspace: str
-
-    @cached_property
-    def logs(self) -> LogImporter:
-        from bethink.ingest.conversations import LogImporter
-
-        return LogImporter(self.catalog, self.config)
 
 
 class CollectionSync:

@@ -14,7 +14,7 @@ from bethink.errors import StorageError
 from bethink.ingest.events import SyncEvent
 from bethink.ingest.holdings import relative_to
 from bethink.ingest.indexer import Indexer
-from bethink.ingest.sync import Ingestion
+from bethink.ingest.parts import Ingestion
 from bethink.ingest.watch_jobs import CollectionJob, EmbeddingJob, Job
 from bethink.ingest.watch_state import Activity, Pause
 from bethink.store import collections

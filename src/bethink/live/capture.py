@@ -8,7 +8,7 @@ import os
 from bethink.errors import NotFoundError, UnreadableFileError
 from bethink.ingest import registry
 from bethink.ingest.holdings import Holdings, relative_to
-from bethink.ingest.sync import Ingestion
+from bethink.ingest.parts import Ingestion
 from bethink.store import sources
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from bethink.errors import RefusedError, StorageError
-from bethink.ingest.sync import Ingestion
+from bethink.ingest.parts import Ingestion
 from bethink.injection.lines import wrapped_identity
 from bethink.injection.result import Injection
 from bethink.live import missed

@@ -68,7 +68,7 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
 
 
 def is_session(caller: Caller) -> bool:
-    return not hasattr(caller, "memory")
+    return hasattr(caller, "taint")
 
 
 def actions_of(caller: Caller) -> AnyActions:

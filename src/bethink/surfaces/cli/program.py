@@ -43,7 +43,8 @@ class _Parser(argparse.ArgumentParser):
         raise InvalidRequestError(f"{message} (see `{self.prog} --help`)")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
+    """With every command, or only as many as it takes to have the `wanted` one, which is quicker."""
     parser = _Parser(
         prog="bethink",
         description="Local memory for AI agents: documents, conversations and notes, recalled with their sources.",
@@ -56,6 +57,8 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _MODULES:
         importlib.import_module(f"{__package__}.{name}").register(commands)
+        if wanted in commands.choices:
+            break
     for command in subcommands(parser):
         _add_global_options(command, shown=False)
     # A shortened flag that works today would stop working when a similar one is added.
@@ -84,11 +87,11 @@ def _add_global_options(parser: argparse.ArgumentParser, *, shown: bool) -> None
     add("-v", "--verbose", action="store_true", about="also print the diagnostic log")
 
 
-def run(argv: list[str] | None) -> int:
+def run(words: list[str], command: str | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args = build_parser().parse_args(argv)
+        args = build_parser(command).parse_args(words)
         status: int = args.run(args) or 0
         sys.stdout.flush()
     except BethinkError as error:
