@@ -15,11 +15,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from bethink.client.calls import Call
 from bethink.errors import InvalidRequestError, LimitError
+from bethink.ingest.registry import AddOptions
 from bethink.memory.inputs import NoteOptions
 from bethink.surfaces.http.replies import invalid
 from bethink.workspace import StrPath
 
-_IMPORTED_LATE = {"NoteOptions": NoteOptions, "StrPath": StrPath}  # names in signatures that only mypy is given
+# Names in signatures that only mypy is given.
+_IMPORTED_LATE = {"AddOptions": AddOptions, "NoteOptions": NoteOptions, "StrPath": StrPath}
 _NAMING_THE_SESSION = {"sessionKey": (str | None, None), "harness": (str | None, None)}
 _MOST_ITEMS = 10_000  # pydantic makes an error of a kilobyte for each wrong item, and aborts if memory runs out.
 
