@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import pickle
 import random
 
@@ -174,6 +175,24 @@ def test_any_string_gives_hits_or_a_syntax_error_and_plain_words_need_no_tree(re
         assert [(hit.doc, hit.score) for hit in found.hits] == [(hit.doc, hit.score) for hit in expected.hits], text
         answered += bool(found.hits)
     assert answered > 200
+
+
+@pytest.mark.parametrize(("form", "joint"), [('"{}"', " "), ("{}", " AND ")])
+def test_simple_phrases_and_conjunctions_mean_what_the_parser_makes_of_them(reader_of, form, joint):
+    reader = reader_of(a="x y the replicas", b="retryBudget y x x", c="y replica or x2 x")
+    words = ["x", "y", "the", "Replicas", "x2", "retryBudget", "x y", "", "or", '"', "z" * 300]
+    answered = 0
+    for chosen in [*itertools.product(words, repeat=2), *itertools.product(words, repeat=3)]:
+        text = form.format(joint.join(chosen))
+        try:
+            expected = reader.search(parse(text))
+        except QuerySyntaxError:
+            with pytest.raises(QuerySyntaxError):
+                reader.search_text(text, "body")
+        else:
+            assert reader.search_text(text, "body") == expected, text
+            answered += bool(expected.hits)
+    assert answered > 50
 
 
 def test_the_tree_is_closed_and_immutable():

@@ -1,6 +1,5 @@
 """The reader: one snapshot, for as many threads as want it."""
 
-import re
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
@@ -17,18 +16,15 @@ from bethink.lexical._errors import ClosedError, CloseError, SchemaError
 from bethink.lexical._highlight import highlight
 from bethink.lexical._hits import Hit, TopDocs
 from bethink.lexical._kernel import searching
-from bethink.lexical._lexer import OPERATORS
 from bethink.lexical._manifest import Manifest
 from bethink.lexical._ownership import Lease
 from bethink.lexical._parser import parse_query
+from bethink.lexical._plain import bag_of_words, phrase_or_conjunction
 from bethink.lexical._query import Query
 from bethink.lexical._rewrite import MAX_TERMS, rewrite
 from bethink.lexical._schema import NumberField, TextField, indexed_field, known_field
 from bethink.lexical._segment import Segment
 from bethink.lexical._snapshot import LiveSegment, Mask, Snapshot
-
-# No syntax, and no capital that could begin a part of a word: each word is one term.
-_only_plain_words = re.compile(r"(?:[A-Z]?[a-z0-9]* )*[A-Z]?[a-z0-9]*").fullmatch
 
 
 def open_reader(lease: Lease) -> "IndexReader":
@@ -103,13 +99,12 @@ class IndexReader:
     ) -> TopDocs:
         """`search` for a string in the query language."""
         analyzer = self._analyzers.get(default_field) if isinstance(default_field, str) else None
-        if analyzer and not highlight_fields and isinstance(text, str) and _only_plain_words(text):
-            # Building the tree for a bag of words would take as long as running it.
-            terms = analyzer.terms(text)
-            if terms and OPERATORS.keys().isdisjoint(text.lower().split()):
-                return self._hits(
-                    *self._searcher().top_terms(str(default_field), terms, self._cut(top_k), count), count
-                )
+        if analyzer and not highlight_fields and isinstance(text, str):
+            field = str(default_field)
+            if terms := bag_of_words(text, analyzer):
+                return self._hits(*self._searcher().top_terms(field, terms, self._cut(top_k), count), count)
+            if simple := phrase_or_conjunction(text, field, analyzer):
+                return self._hits(*self._searcher().top(simple, self._cut(top_k), None, count), count)
         query = parse_query(text, self.schema, default_field)
         return self.search(query, top_k, highlight_fields=highlight_fields, count=count)
 
