@@ -10,7 +10,7 @@ import numpy as np
 from bethink.recall import weights
 from bethink.recall.evidence import Evidence, Values, weighed
 
-_INJECTION_ALLOWANCE = 0.4  # benchmarks/injection_quality.py shows what it lets in
+_INJECTION_ALLOWANCE = 0.2  # benchmarks/injection_quality.py shows what it lets in
 
 
 def grounds_of(evidence: Evidence, behind: Values) -> dict[str, Values]:
