@@ -1,8 +1,8 @@
 """Build cost and the speed of several kinds of query, beside tantivy: one thread, one run.
 
-usage: keyword_queries.py UNPACKED QUERIES.jsonl... [--copies N] [--alone]
-UNPACKED is described in _debian.py. Each QUERIES file has a "text" on every line. --copies repeats the corpus, and
---alone leaves tantivy out.
+usage: keyword_queries.py UNPACKED QUERIES.jsonl... [--copies N]
+UNPACKED is described in _debian.py. Each QUERIES file has a "text" on every line. With --copies the peer is not
+tantivy but bethink itself, on the corpus repeated N times.
 """
 
 import argparse
@@ -93,9 +93,8 @@ def compare(label, engines, queries, top_k=10, count=False, fetch=False):
             start = time.process_time()
             hits[engine] = sum(len(engine.search(query, top_k, count, fetch)) for query in queries)
             best[engine] = min(best[engine], (time.process_time() - start) / len(queries) * 1e3)
-    ours, *peers = best.values()
-    beside = "".join(f"; tantivy {theirs:.3f} ms, {theirs / ours:.2f}x" for theirs in peers)
-    print(f"{label:26} {ours:.3f} ms{beside}; hits {list(hits.values())}")
+    ours, theirs = best.values()
+    print(f"{label:26} {ours:.3f} ms; peer {theirs:.3f} ms, {theirs / ours:.2f}x; hits {list(hits.values())}")
 
 
 def peak_megabytes():
@@ -104,12 +103,10 @@ def peak_megabytes():
 
 
 def build(kind, folder, texts):
-    start, peak = time.process_time(), peak_megabytes()
+    start = time.process_time()
     engine = kind(folder, texts)
     seconds, size = time.process_time() - start, sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-    print(
-        f"{kind.__name__}: built in {seconds:.1f} s, {size:.0f} MB; peak memory rose {peak_megabytes() - peak:.0f} MB"
-    )
+    print(f"{kind.__name__}: built in {seconds:.1f} s, {size:.0f} MB; the process's peak is {peak_megabytes():.0f} MB")
     return engine
 
 
@@ -118,14 +115,15 @@ def main():
     parser.add_argument("unpacked")
     parser.add_argument("queries", type=Path, nargs="+")
     parser.add_argument("--copies", type=int, default=1)
-    parser.add_argument("--alone", action="store_true")
     args = parser.parse_args()
-    kinds = [Bethink] if args.alone else [Bethink, Tantivy]
-    corpus, ors = paragraphs(args.unpacked), list(questions(args.queries))
-    texts, pairs = corpus * args.copies, word_pairs(corpus, len(ors))
+    texts, ors = paragraphs(args.unpacked), list(questions(args.queries))
+    pairs, peer = word_pairs(texts, len(ors)), Tantivy if args.copies == 1 else Bethink
     print(f"{len(texts)} passages, {len(ors)} queries of each kind, {kernel_name()} kernel, CPU time")
     with tempfile.TemporaryDirectory() as scratch:
-        engines = [build(kind, Path(scratch, kind.__name__), texts) for kind in kinds]
+        engines = [
+            build(Bethink, Path(scratch, "ours"), texts),
+            build(peer, Path(scratch, "peer"), texts * args.copies),
+        ]
         compare("OR, top 10", engines, ors)
         compare("OR, top 100", engines, ors, top_k=100)
         compare("OR, counting all matches", engines, ors, count=True)

@@ -23,10 +23,14 @@ from bethink.evaluation import recall_at_k
 from bethink.measuring.sets import read_judged_sets
 
 
-def emptied(url):
+def run(url, statement):
     if url:
         with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute("DROP SCHEMA IF EXISTS bethink CASCADE")
+            connection.execute(statement)
+
+
+def emptied(url):
+    run(url, "DROP SCHEMA IF EXISTS bethink CASCADE")
     return url
 
 
@@ -55,6 +59,7 @@ def latency(url, files, embedder, asked):
         start = time.perf_counter()
         engine.add(files)
         building = time.perf_counter() - start
+        run(url, "ANALYZE")  # as autovacuum does within a minute or so
         median_ms(engine.recall, asked)
         recalling, kept = median_ms(engine.recall, asked), share_of_exact_top(engine, embedder, asked)
         noting = median_ms(engine.note, asked[:30])

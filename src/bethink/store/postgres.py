@@ -26,7 +26,9 @@ Connection = psycopg.Connection[Row]
 _WRITER_LOCK = 0x62657468696E6B
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
-_SESSION_SETTINGS = "SET search_path = bethink, public; SET jit = off; SET lock_timeout = '120s'"
+_SESSION_SETTINGS = "SET search_path = bethink, public; SET lock_timeout = '120s'"
+# Most statements look up a few hundred keys. At a spinning disk's costs, the planner would scan the tables for them.
+_PLANNER_SETTINGS = "SET jit = off; SET random_page_cost = 1.1"
 # A machine that drops off the network must not hold the writer's lock for ever.
 _SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
 _CONNECTION_DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "30", "application_name": "bethink"}
@@ -152,7 +154,9 @@ class PostgresDatabase:
                     raise
                 time.sleep(0.2)
         self._has_answered = True
-        connection.execute(f"{_SESSION_SETTINGS}; {_SERVER_KEEPALIVES}; SET client_encoding = 'UTF8'")
+        connection.execute(
+            f"{_SESSION_SETTINGS}; {_PLANNER_SETTINGS}; {_SERVER_KEEPALIVES}; SET client_encoding = 'UTF8'"
+        )
         return connection
 
     @contextmanager

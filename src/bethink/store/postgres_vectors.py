@@ -165,7 +165,7 @@ class _PostgresSet:
         select = f"SELECT id, -(embedding <#> ?::halfvec) AS cosine FROM {self._table}"
         candidates = int(np.count_nonzero(wanted))
         if candidates > max(_EXACT_SCAN_LIMIT, _LEAST_ELIGIBLE_SHARE * np.count_nonzero(self.present)):
-            db.run(_SEARCH_SETTINGS, (str(min(1000, 2 * count)),))
+            db.run(_SEARCH_SETTINGS, (str(min(1000, 4 * count)),))
             passes = "CASE WHEN id < ? THEN get_bit(?, id) = 1 ELSE false END"
             bitmap = np.packbits(wanted, bitorder="little").tobytes()
             found = db.run(
