@@ -19,8 +19,9 @@ class ProgressDisplay:
 
     def __init__(self) -> None:
         self._redraws = sys.stderr.isatty()
-        self._last: Progress | None = None
-        self._began = self._last_event = self._last_shown = time.monotonic()
+        self._last: dict[str, Progress] = {}
+        self._began: dict[str, float] = {}  # by stage, since one may go on after another has cut in
+        self._last_event = self._last_shown = time.monotonic()
         self._is_drawn = False
 
     def __enter__(self) -> Self:
@@ -30,13 +31,14 @@ class ProgressDisplay:
         self.erase()
 
     def update(self, progress: Progress) -> None:
-        now, last = time.monotonic(), self._last
-        if last is None or last.stage != progress.stage or last.done > progress.done or last.done >= last.total:
-            self._began = self._last_event if progress.done else now
-        self._last, self._last_event = progress, now
+        now, last = time.monotonic(), self._last.get(progress.stage)
+        if last is None or not progress.done or last.done > progress.done or last.done >= last.total:
+            self._began[progress.stage] = self._last_event if progress.done else now
+        self._last[progress.stage], self._last_event = progress, now
+        seconds = now - self._began[progress.stage]
         is_due = now - self._last_shown >= (0.1 if self._redraws else _SECONDS_BETWEEN_LINES)
-        if is_due and now - self._began >= _QUIET_SECONDS:
-            self._show(progress, now - self._began)
+        if is_due and seconds >= _QUIET_SECONDS:
+            self._show(progress, seconds)
             self._last_shown = now
 
     def erase(self) -> None:
