@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 import sys
 
+from bethink.surfaces import PLACE_OPTIONS
+
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_OPTIONS_WITH_A_VALUE = ("--workspace", "--config", "--model-cache")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -33,7 +34,7 @@ def main(argv: list[str] | None = None) -> int:
 def _command(words: list[str]) -> str | None:
     """The first word that is neither an option nor its value."""
     pairs = zip(["", *words], words, strict=False)
-    return next((word for last, word in pairs if not word.startswith("-") and last not in _OPTIONS_WITH_A_VALUE), None)
+    return next((word for last, word in pairs if not word.startswith("-") and last not in PLACE_OPTIONS), None)
 
 
 def _is_hook(words: list[str], command: str | None) -> bool:

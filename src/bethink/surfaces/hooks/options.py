@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from bethink.surfaces import PLACE_OPTIONS
 from bethink.surfaces.hooks.payloads import HARNESSES
 
 DEFAULT_DEADLINE_SECONDS = 2.0  # that of InjectionConfig, which is slow to import too
@@ -18,7 +19,7 @@ class Options:
         words = iter(argv)
         for word in words:
             flag, has_value, value = word.partition("=")
-            if flag in ("--workspace", "--config", "--model-cache"):
+            if flag in PLACE_OPTIONS:
                 self._values[flag] = value if has_value else next(words, "")
                 if not self._values[flag] or (self._values[flag] == "hook" and argv.count("hook") == 1):
                     raise ValueError(f"{flag} needs a value")
