@@ -1,8 +1,8 @@
-"""Build cost and the speed of several kinds of query, beside tantivy: one thread, one run.
+"""Build cost and the speed of several kinds of query, beside tantivy and bm25s: one thread, one run.
 
 usage: keyword_queries.py UNPACKED QUERIES.jsonl... [--copies N]
-UNPACKED is described in _debian.py. Each QUERIES file has a "text" on every line. With --copies the peer is not
-tantivy but bethink itself, on the corpus repeated N times.
+UNPACKED is described in _debian.py. Each QUERIES file has a "text" on every line. With --copies the only peer is
+bethink itself, on the corpus repeated N times.
 """
 
 import argparse
@@ -13,6 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import bm25s
+import Stemmer
 import tantivy
 
 from _debian import paragraphs
@@ -67,6 +69,21 @@ class Tantivy:
     def search(self, query, top_k, count, fetch):
         hits = self.searcher.search(self.index.parse_query(query, ["body"]), top_k, count=count).hits
         return [self.searcher.doc(address) for _, address in hits] if fetch else hits
+
+
+class Bm25s:
+    """It has OR queries only."""
+
+    def __init__(self, folder, texts):
+        self._stem = Stemmer.Stemmer("english").stemWords
+        self._ranker = bm25s.BM25(k1=1.2, backend="numba")
+        tokens = bm25s.tokenize(texts, stemmer=self._stem, show_progress=False)
+        self._ranker.index(tokens, show_progress=False)
+        self._ranker.save(folder)
+
+    def search(self, query, top_k, count, fetch):
+        found = self._ranker.retrieve([self._stem(query.split())], k=top_k, n_threads=1, show_progress=False)
+        return found.documents[0]
 
 
 def questions(paths):
@@ -125,6 +142,8 @@ def main():
             build(peer, Path(scratch, "peer"), texts * args.copies),
         ]
         compare("OR, top 10", engines, ors)
+        if args.copies == 1:
+            compare("OR, top 10, beside bm25s", [engines[0], build(Bm25s, Path(scratch, "bm25s"), texts)], ors)
         compare("OR, top 100", engines, ors, top_k=100)
         compare("OR, counting all matches", engines, ors, count=True)
         compare("OR, with stored text", engines, ors, fetch=True)
