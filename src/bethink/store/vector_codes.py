@@ -21,7 +21,7 @@ _SHORTLIST_SHARE, _SHORTEST_SHORTLIST = 0.008, 4000
 # The sign of a small component of the question is mostly noise, so only this share of them, the largest, count.
 _TELLING_SHARE = 0.55
 _BLOCK = 1024  # vectors converted at once, few enough to stay in the processor's cache
-_BIT_BLOCK = 4096
+_BIT_BLOCK = 16_384  # enough that NumPy's cost for each call is lost in the work
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,15 @@ class CodeBlocks:
             self._slot_of_row[block.rows] = np.arange(first, first + len(block.rows), dtype=np.int32)
             first += len(block.rows)
         self.present: Mask = self._slot_of_row >= 0
+        self._last_allowed: tuple[Mask | None, list[Mask]] = (None, [])
 
     def nearest(self, db: Transaction, vector: Floats, count: int, eligible: Mask) -> list[tuple[Rows, Floats]]:
-        return [block.nearest(vector, count, eligible.take(block.rows)) for block in self._blocks]
+        # Recalls without a filter all bring the snapshot's one mask, which never changes.
+        mask, allowed = self._last_allowed
+        if mask is not eligible:
+            allowed = [eligible.take(block.rows) for block in self._blocks]
+            self._last_allowed = eligible, allowed
+        return [block.nearest(vector, count, slots) for block, slots in zip(self._blocks, allowed, strict=True)]
 
     def fetch(self, db: Transaction, rows: Rows) -> Floats:
         slots = self._slot_of_row[rows]
