@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
+from bethink.roles import Role
 from bethink.trust import Labels
 
 __all__ = ["Chunk", "Location"]
 
 Kind = Literal["document", "turn", "note", "identity", "moved", "dropped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-
-# `error` is what a tool reported when one of the assistant's calls failed.
-Role = Literal["owner", "assistant", "call", "error", "other"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,6 @@ It stores nothing and needs only the standard library, since a hook runs it befo
 from bethink.policy.effects import PATCHED_FILE, Effects, resolved
 from bethink.policy.labels import (
     INJECTION_TAG,
-    SESSION_ROLES,
     UNTRUSTED,
     Rise,
     labels_in_recalled_text,
@@ -18,7 +17,6 @@ from bethink.policy.tools import ToolCall, effects_of, effects_of_prompt
 __all__ = [
     "INJECTION_TAG",
     "PATCHED_FILE",
-    "SESSION_ROLES",
     "UNTRUSTED",
     "Effects",
     "Rise",

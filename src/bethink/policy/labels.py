@@ -9,15 +9,13 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bethink.policy.effects import LONGEST_PATH, Effects
+from bethink.roles import SESSION_ROLES
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 
 # What bethink adds to a prompt stands in an element of this name.
 INJECTION_TAG = "bethink-memory"
 
 UNTRUSTED = Labels(Sensitivity.PUBLIC, untrusted=True)
-
-# The roles in which the session itself speaks.
-SESSION_ROLES = ("assistant", "call", "error")
 
 # Recalled text reaches a log as it is or inside JSON strings, where quotes, line ends and the dot may be escaped.
 _DOT = r" (?:·|\\+u00[bB]7) "

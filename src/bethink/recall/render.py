@@ -7,13 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from bethink.recall.response import Hit, Recall
+from bethink.roles import ROLES
 
-_SAID = {
-    "owner": "the owner said",
-    "assistant": "the assistant said",
-    "call": "the assistant called",
-    "error": "a tool failed",
-}
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*bethink-memory)", re.IGNORECASE)
@@ -80,7 +75,8 @@ def origin(hit: Hit) -> str:
     day, moment = hit.created_at.date().isoformat(), f"{hit.created_at.date()} {hit.created_at:%H:%M} UTC"
     file, session = _name(where.path or ""), _word(where.session or "")
     if hit.kind == "turn":
-        return f"session {session}, {moment}, {_SAID.get(where.role or '') or _speaker(hit.who) + ' said'}"
+        said = ROLES[where.role or "other"].wording or f"{_speaker(hit.who)} said"
+        return f"session {session}, {moment}, {said}"
     if hit.kind == "note":
         return f"note, {moment}, session {'_owner' if session.lower() == 'owner' else session or 'owner'}"
     if hit.kind == "identity":

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal
 
-from bethink.records import Kind, Role, iso_time
+from bethink.records import Kind, iso_time
+from bethink.roles import Role
 from bethink.trust import Labels, strictest, trust_tag
 
 FoundBy = Literal["keyword", "vector", "hybrid", "graph", "context"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bethink.policy import SESSION_ROLES
+from bethink.roles import SESSION_ROLES
 from bethink.store import changes, passages
 from bethink.store.database import Transaction, placeholders
 from bethink.store.passages import label_columns, labels_from

@@ -15,8 +15,9 @@ from bethink.policy import UNTRUSTED, Effects, Rise, ToolCall
 from bethink.readers.conversations.events import Briefed, Called, Conversation, Event, Record, Returned, Said, Shown
 from bethink.readers.conversations.markup import INJECTED, split_elements
 from bethink.readers.decoding import storable
-from bethink.records import Location, Role
+from bethink.records import Location
 from bethink.redaction import redact
+from bethink.roles import Role
 from bethink.store.passages import passage_id
 from bethink.trust import UNLABELLED, Labels
 

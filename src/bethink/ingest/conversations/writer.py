@@ -13,6 +13,7 @@ from bethink.ingest.conversations.timeline import Timeline
 from bethink.policy import Rise
 from bethink.readers.conversations.events import Conversation
 from bethink.records import Passage
+from bethink.roles import ROLES
 from bethink.store import machines, passages, sessions, sources, turns
 from bethink.store.database import Transaction
 from bethink.store.passages import passage_id
@@ -232,7 +233,7 @@ class BatchWriter:
                 created_at=draft.time,
                 labels=labels,
                 position=position + index,
-                embed=turn.role not in ("call", "error"),
+                embed=ROLES[turn.role].is_prose,
                 location=draft.location,
                 project=draft.project,
                 who=turn.who,

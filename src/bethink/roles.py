@@ -1,0 +1,32 @@
+"""The roles that a turn can have, and what follows from each."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+Role = Literal["owner", "assistant", "call", "error", "other", "output", "plan", "commit", "report", "choice"]
+
+
+class RoleTraits(NamedTuple):
+    wording: str  # in a hit's header; empty where the speaker's name stands instead
+    by_session: bool  # it takes the label that its session had
+    is_prose: bool  # it is embedded, and may be given to a prompt
+
+
+ROLES: dict[Role, RoleTraits] = {
+    "owner": RoleTraits("the owner said", by_session=False, is_prose=True),
+    "other": RoleTraits("", by_session=False, is_prose=True),
+    "assistant": RoleTraits("the assistant said", by_session=True, is_prose=True),
+    "plan": RoleTraits("the assistant planned", by_session=True, is_prose=True),
+    # A commit's message, or the text of a pull request.
+    "commit": RoleTraits("the assistant wrote", by_session=True, is_prose=True),
+    "report": RoleTraits("a subagent said", by_session=True, is_prose=True),
+    # The assistant's question with the option that was picked. The assistant worded both.
+    "choice": RoleTraits("the owner chose", by_session=True, is_prose=True),
+    "call": RoleTraits("the assistant called", by_session=True, is_prose=False),
+    "output": RoleTraits("a command printed", by_session=True, is_prose=False),
+    "error": RoleTraits("a tool failed", by_session=True, is_prose=False),
+}
+
+SESSION_ROLES = tuple(role for role, traits in ROLES.items() if traits.by_session)
+TOOL_ROLES = tuple(role for role, traits in ROLES.items() if not traits.is_prose)
