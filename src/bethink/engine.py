@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from bethink.memory.owner import Memory
     from bethink.memory.recall_history import SessionRecalls
     from bethink.memory.results import Forgotten, Saved
-    from bethink.memory.session import Caller
+    from bethink.memory.session import Caller, Namer
     from bethink.recall.recaller import Recaller
     from bethink.session import Session
     from bethink.store.indexes import Indexes
@@ -225,13 +225,11 @@ class Engine:
     ) -> Session:
         """Act as an agent's session. Without `harness` it is a plain one, unless only a harness knows the id.
 
+        A long opaque id may be cut short, as it is in a hit's header.
         With `reported=False` nothing tells what it reads, so all that it writes is untrusted, unless the config
         vouches for its `client`. Only such a session may lack an id.
         """
-        from bethink.memory.session import Caller
-
-        self._catch_up_with_hooks()
-        return self._session(Caller.identify(self._desk, id, harness, reported=reported, client=client))
+        return self._session_named_by("owner", id, harness, reported, client)
 
     def shell_session(self) -> Session | None:
         """The session whose shell this process runs in, or None in the owner's terminal."""
@@ -294,6 +292,14 @@ class Engine:
         found = self._recaller.recall(request)
         recall_log.append(self.workspace, None, found)
         return found
+
+    def _session_named_by(
+        self, namer: Namer, id: str | None, harness: str | None, reported: bool, client: str | None
+    ) -> Session:
+        from bethink.memory.session import Caller
+
+        self._catch_up_with_hooks()
+        return self._session(Caller.identify(self._desk, id, harness, reported=reported, client=client, by=namer))
 
     def _session(self, caller: Caller) -> Session:
         from bethink.session import Session

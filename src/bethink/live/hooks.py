@@ -105,7 +105,9 @@ class Hooks:
         return subagent
 
     def _named(self, harness: str | None, name: str | None) -> Session:
-        return self._as(Caller.identify(self._desk, name, harness, reported=name is not None, client=None))
+        return self._as(
+            Caller.identify(self._desk, name, harness, reported=name is not None, client=None, by="harness")
+        )
 
     def _epochs(self, session: Session) -> Epochs:
         return Epochs(self._catalog, session.harness, session.id)

@@ -19,7 +19,18 @@ from bethink.memory.quoting import Traces
 from bethink.memory.results import Copy, Forgotten
 from bethink.paths import printable_path
 from bethink.records import Passage
-from bethink.store import history, identity, notes, passages, purges, session_logs, sessions, sources, turns
+from bethink.store import (
+    history,
+    identity,
+    notes,
+    passages,
+    purges,
+    session_logs,
+    session_prefixes,
+    sessions,
+    sources,
+    turns,
+)
 from bethink.store.database import Transaction
 from bethink.store.notes import Note
 
@@ -178,6 +189,7 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
 
 def _sessions(db: Transaction, name: str, harness: str | None) -> list[sessions.Session]:
     """With their subagents."""
+    name = session_prefixes.completed(db, name, harness)
     found = [each for each in sessions.named(db, name) if harness in (None, each.harness)]
     if len(harnesses := sorted({each.harness for each in found})) > 1:
         raise InvalidRequestError(f"{' and '.join(harnesses)} each have a session {name!r}: name the harness")

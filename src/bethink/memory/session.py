@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from bethink.config import MEGABYTE
 from bethink.errors import InvalidRequestError, RefusedError
@@ -21,7 +22,7 @@ from bethink.memory.results import Identity
 from bethink.memory.shell import Shell
 from bethink.paths import open_regular
 from bethink.policy import UNTRUSTED, Effects, rises_from
-from bethink.store import live_sessions, passages, session_logs, sessions, written_files
+from bethink.store import live_sessions, passages, session_logs, session_prefixes, sessions, written_files
 from bethink.store.database import Transaction
 from bethink.store.sessions import StoredRise
 from bethink.store.written_files import Written
@@ -30,6 +31,8 @@ from bethink.workspace import StrPath
 
 # Stands for all the callers of one harness that give no id.
 ANONYMOUS = "unreported"
+
+Namer = Literal["owner", "agent", "harness"]
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,26 @@ class Caller:
 
     @classmethod
     def identify(
-        cls, desk: Desk, name: str | None, harness: str | None, *, reported: bool, client: str | None
+        cls,
+        desk: Desk,
+        name: str | None,
+        harness: str | None,
+        *,
+        reported: bool,
+        client: str | None,
+        by: Namer,
     ) -> Caller:
+        """`by` says who gives the name. A harness gives it whole; anyone else may give it as a header shows it."""
         harness = None if harness is None else inputs.name(harness, "the harness")
         vouched_for = client in desk.config.trust.vouched_clients
         if name is None and not reported:
             return cls(harness or "plain", ANONYMOUS, vouched_for)
         name = inputs.name(name, "a session's id")
-        if harness is None:
-            with desk.catalog.read() as db:
-                harness = _harness_of(db, name)
+        with desk.catalog.read() as db:
+            if by != "harness":
+                clearance = Sensitivity.parse("secret" if by == "owner" else desk.config.trust.agent_clearance)
+                name = session_prefixes.completed(db, name, harness, clearance)
+            harness = harness or _harness_of(db, name)
         return cls(harness, name, reported or vouched_for)
 
     @classmethod

@@ -12,7 +12,7 @@ from bethink.recall.excerpt import excerpt
 from bethink.recall.ranking import Ranked
 from bethink.recall.response import Hit, Provenance
 from bethink.records import Passage, to_datetime
-from bethink.store import passages, sessions, sources
+from bethink.store import passages, session_prefixes, sessions, sources
 from bethink.store.sources import Source
 from bethink.store.view import View
 
@@ -31,6 +31,7 @@ class Citer:
         self._stale: dict[int, bool] = {}
         self._collections: dict[int, list[str]] = {}
         self._sessions: dict[int, sessions.Session] = {}
+        self._short_names: dict[str, str] = {}
         self.sources: dict[int, Source] = {}
 
     def hits(self, ranked: Sequence[Ranked], found: Mapping[int, Passage], *, whole: bool, explain: bool) -> list[Hit]:
@@ -77,6 +78,8 @@ class Citer:
         self.sources |= sources.by_ids(db, source_ids)
         self._collections |= sources.collection_names(db, source_ids)
         self._sessions |= sessions.by_ids(db, list({each.session_id for each in cited if each.session_id is not None}))
+        names = {each.name for each in self._sessions.values()} - self._short_names.keys()
+        self._short_names |= session_prefixes.shortened(db, names, self._view.clearance)
 
     def _provenance(self, passage: Passage) -> Provenance:
         source = self.sources.get(passage.source_id or 0)
@@ -92,6 +95,7 @@ class Citer:
             heading=passage.heading,
             paragraph=passage.location.paragraph,
             session=session.name if session else None,
+            short_session=self._short_names[session.name] if session else None,
             harness=session.harness if session else None,
             epoch=passage.epoch,
             record=passage.record,

@@ -73,7 +73,7 @@ def header(hit: Hit) -> str:
 def origin(hit: Hit) -> str:
     where = hit.provenance
     day, moment = hit.created_at.date().isoformat(), f"{hit.created_at.date()} {hit.created_at:%H:%M} UTC"
-    file, session = _name(where.path or ""), _word(where.session or "")
+    file, session = _name(where.path or ""), _word(where.short_session or where.session or "")
     if hit.kind == "turn":
         said = ROLES[where.role or "other"].wording or f"{_speaker(hit.who)} said"
         return f"session {session}, {moment}, {said}"

@@ -28,6 +28,7 @@ class Provenance:
     heading: str | None = None
     paragraph: int | None = None
     session: str | None = None
+    short_session: str | None = None  # as a header shows it; every call takes it for `session`
     harness: str | None = None
     epoch: int | None = None
     record: int | None = None

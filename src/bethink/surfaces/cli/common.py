@@ -33,7 +33,12 @@ def add_command(
 
 def add_session_options(parser: argparse.ArgumentParser) -> None:
     how: dict[str, Any] = {"default": argparse.SUPPRESS}  # so that they may also stand before a subcommand
-    parser.add_argument("--session", metavar="S", help="act as this session, within its label and clearance", **how)
+    parser.add_argument(
+        "--session",
+        metavar="S",
+        help="act as this session (its id, or a header's short form of it), within its label and clearance",
+        **how,
+    )
     parser.add_argument("--harness", metavar="H", help="the session's harness, if several know its id", **how)
 
 

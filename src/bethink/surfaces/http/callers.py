@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 from bethink.client import wire
 from bethink.engine import Engine
 from bethink.errors import InvalidRequestError, RefusedError
+from bethink.memory.session import Namer
 from bethink.session import Session
 from bethink.surfaces.http.background import Background
 
@@ -20,9 +21,12 @@ class Claim(NamedTuple):
     harness: Any
     reported: bool
     client: str | None
+    by: Namer
 
     def session(self, engine: Engine) -> Session:
-        return engine.session(self.id, self.harness, reported=self.reported and self.id is not None, client=self.client)
+        return engine._session_named_by(
+            self.by, self.id, self.harness, self.reported and self.id is not None, self.client
+        )
 
 
 async def json_body(request: Request) -> dict[str, Any]:
@@ -38,6 +42,10 @@ async def json_body(request: Request) -> dict[str, Any]:
 Body = Annotated[dict[str, Any], Depends(json_body)]
 
 
+def _namer(request: Request) -> Namer:
+    return "harness" if request.url.path.startswith("/api/hooks/") else request.state.role
+
+
 async def _claim(request: Request, body: Body) -> Claim | None:
     """None for the owner. The agent token is always some session, if only an unreported one."""
     session, harness, reported, client = (
@@ -49,7 +57,7 @@ async def _claim(request: Request, body: Body) -> Claim | None:
         harness = given.get("harness") if harness is None and reported is None else harness
     if session is None and reported is None and request.state.role == "owner":
         return None
-    return Claim(session, harness, reported in (None, "true"), client)
+    return Claim(session, harness, reported in (None, "true"), client, _namer(request))
 
 
 _Claimed = Annotated[Claim | None, Depends(_claim)]
@@ -74,7 +82,7 @@ def _caller(engine: TheEngine, claim: _Claimed) -> Engine | Session:
 
 
 def _agent(engine: TheEngine, claim: _Claimed, body: Body) -> Session:
-    return (claim or Claim(None, body.get("harness"), False, None)).session(engine)
+    return (claim or Claim(None, body.get("harness"), False, None, "agent")).session(engine)
 
 
 async def _owner(request: Request, engine: TheEngine, claim: _Claimed) -> Engine:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from bethink.client import calls
@@ -64,9 +64,9 @@ def new_epoch(session: Agent) -> dict[str, Any]:
 
 
 @router.post(calls.INHERIT, response_model=None)
-def inherit(session: Agent, descent: Descent, engine: TheEngine) -> dict[str, Any]:
+def inherit(request: Request, session: Agent, descent: Descent, engine: TheEngine) -> dict[str, Any]:
     """Take on the label of the session that it was forked or started from."""
-    session.inherit(Claim(**vars(descent.parent)).session(engine), subagent=descent.subagent)
+    session.inherit(Claim(**vars(descent.parent), by=request.state.role).session(engine), subagent=descent.subagent)
     return state(session)
 
 
