@@ -5,6 +5,7 @@ import pytest
 from bethink import InvalidRequestError, NotFoundError
 from bethink.recall.response import Recall
 from support import logs
+from support.daemon import serving
 
 ALONE = "4f8f5e9b-9f90-4c22-88b9-988c55f45833"
 FIRST, SECOND = "019d7e40-7150-7df3-b034-a8421746ef80", "019d7e40-7a02-7310-951c-94020254dfc9"
@@ -83,3 +84,18 @@ def test_forget_takes_a_prefix(engine, folder):
     engine.forget("4f8f5e9b")
     engine.forget(session="019d7e40-7a")
     assert [each.session for each in engine.sessions()] == [FIRST]
+
+
+def test_over_http_an_agent_is_told_only_of_the_candidates_within_its_clearance(engine, folder):
+    converse(engine, folder, {FIRST: "heron"})
+    converse(engine, folder, {SECOND: "stoat"}, **{"class": "secret"})
+    with serving(engine) as daemon:
+
+        def recall(session, role, path="/api/memory/recall"):
+            return daemon.post(path, {"query": "heron", "sessionKey": session}, role=role)
+
+        assert recall("019d7e40", "agent").body["error"].endswith(f"({FIRST})")
+        assert recall("019d7e40", "owner").body["error"].endswith(f"({FIRST}, {SECOND})")
+        assert recall("019d7e40-71", "agent").status == 200
+        assert recall("019d7e40", "agent", "/api/hooks/recall").status == 200
+    assert [each.session for each in engine.recalls()] == ["019d7e40", FIRST]

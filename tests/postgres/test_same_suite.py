@@ -1,7 +1,7 @@
 """The embedded store's tests, run again on PostgreSQL. Left out are those of the embedded store's own files."""
 
 from engine import test_graph, test_keeping_in_step, test_processes, test_response
-from memory import test_actions, test_forget, test_ways_around
+from memory import test_actions, test_forget, test_session_prefixes, test_ways_around
 
 EMBEDDED_ONLY = {
     "test_a_damaged_catalog_is_reported_and_left_alone",
@@ -28,10 +28,12 @@ for module in (
     test_response,
     test_actions,
     test_forget,
+    test_session_prefixes,
     test_ways_around,
 ):
     for name, test in vars(module).items():
         if name.startswith("test_") and name not in EMBEDDED_ONLY | NOT_OF_THE_STORE:
             assert name not in globals()
             globals()[name] = test
-del test, test_graph, test_keeping_in_step, test_processes, test_response, test_actions, test_forget, test_ways_around
+del test, test_graph, test_keeping_in_step, test_processes, test_response
+del test_actions, test_forget, test_session_prefixes, test_ways_around
