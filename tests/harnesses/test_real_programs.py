@@ -79,6 +79,20 @@ def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(eng
         assert [each.title for each in afresh.sessions() if each.labels.untrusted] == ["Read up on wombats."]
 
 
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex], ids=lambda kind: kind.name)
+def test_the_model_reads_a_hit_once_under_its_labels_and_the_log_shows_them(engine, plugged_in, kind):
+    outsider = engine.session("outsider")
+    outsider.taint()
+    note = outsider.note(PAGE)
+    program = plugged_in(kind)
+    search = program.tool("memory_search", query="quokka", include_untrusted=True)
+    (found,) = program.converse("Look it up.", search, "It speaks of a marmoset.")
+    assert [found.count(each) for each in (PAGE, "[1] memory-tainted · note", note.id, "provenance")] == [1, 1, 1, 0]
+    with Engine.open(engine.workspace.with_name("afresh"), config=engine.config) as afresh:
+        afresh.add([each.path for each in engine.status().collections], include=["*.jsonl"])
+        assert [each.causes for each in afresh.sessions()] == [("was given labelled text by bethink",)]
+
+
 def test_claude_codes_taint_reaches_a_claude_started_from_its_shell_and_ends_at_clear(engine, plugged_in):
     claude = plugged_in(ClaudeCode)
     nested = claude.shell("claude --print --permission-mode default 'Remember this.' < /dev/null")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import pytest
 
 from bethink import Engine
 from bethink.surfaces.cli import main
+from bethink.surfaces.setup.checkup import check_harnesses
+from bethink.surfaces.setup.launcher import Launcher
 from support import logs
 from support.folders import write
 
@@ -103,6 +106,21 @@ def test_remove_keeps_what_was_changed_after_setup(home, harness, name, old, new
     write(home, {name: files(home)[name].replace(old.encode(), new.encode())})
     setup(harness, "--remove")
     assert "".join(files(home)[name].decode().split()) == "".join(OWNERS_FILES[name].replace(old, new).split())
+
+
+@pytest.mark.parametrize(("harness", "name"), [("claude-code", ".claude.json"), ("codex", ".codex/config.toml")])
+def test_a_server_entry_without_compact_is_recognised_upgraded_and_removed(home, harness, name):
+    setup(harness)
+    installed = files(home)
+    older = {name: re.sub(rb',\s*"--compact"', b"", installed[name])}
+    assert older[name] != installed[name]
+    write(home, older)
+    assert check_harnesses(Launcher.of(None, None, None))[0].message.endswith("is set up")
+    setup(harness)
+    assert files(home) == installed
+    write(home, older)
+    setup(harness, "--remove")
+    assert files(home) == {}
 
 
 def test_a_key_that_the_owner_gave_the_server_outlasts_another_setup(home, tmp_path):
@@ -276,7 +294,7 @@ def test_a_collection_that_the_owner_made_of_the_logs_is_kept(home):
 def test_any_other_name_prints_the_mcp_snippet(home, tmp_path, capsys):
     setup("cursor")
     server = json.loads(capsys.readouterr().out)["mcpServers"]["bethink"]
-    assert server["args"][-1] == "mcp" and str(tmp_path / "workspace") in server["args"]
+    assert server["args"][-2:] == ["mcp", "--compact"] and str(tmp_path / "workspace") in server["args"]
     assert list(tmp_path.rglob("*")) == [home]
 
 

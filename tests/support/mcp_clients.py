@@ -31,19 +31,19 @@ class Connection:
         return result.structured_content
 
 
-def over_stdio(workspace, mode=HANDSHAKE, name="some-editor"):
-    arguments = ["-m", "bethink", "--workspace", str(workspace), "mcp"]
+def over_stdio(workspace, mode=HANDSHAKE, name="some-editor", options=()):
+    arguments = ["-m", "bethink", "--workspace", str(workspace), "mcp", *options]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
     return _connected(stdio_client(server, errlog=sys.__stderr__), mode, name)
 
 
-def over_http(daemon, mode=HANDSHAKE, name="some-editor", role="agent"):
+def over_http(daemon, mode=HANDSHAKE, name="some-editor", role="agent", query=""):
     @contextlib.asynccontextmanager
     async def transport():
         headers = {"Authorization": f"Bearer {daemon.tokens[role]}"}
         async with (
             httpx2.AsyncClient(headers=headers, timeout=90, trust_env=False, verify=False) as http,  # plain loopback
-            streamable_http_client(f"{daemon.url}/mcp", http_client=http) as streams,
+            streamable_http_client(f"{daemon.url}/mcp{query}", http_client=http) as streams,
         ):
             yield streams
 

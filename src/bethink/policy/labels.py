@@ -20,12 +20,16 @@ UNTRUSTED = Labels(Sensitivity.PUBLIC, untrusted=True)
 # Recalled text reaches a log as it is or inside JSON strings, where quotes, line ends and the dot may be escaped.
 _DOT = r" (?:·|\\+u00[bB]7) "
 _HEADER_START = r"(?:^|\\n|\"|>)[ \t]*\[\d+\] "
-_TAINTED_HIT = re.compile(rf'{_HEADER_START}memory-tainted{_DOT}|"untrusted\\*": ?true', re.MULTILINE)
+# An answer may draw on passages that it does not cite, and so shows no header of.
+_ANSWER = r"\(This answer draws on "
+_TAINTED_HIT = re.compile(
+    rf'{_HEADER_START}memory-tainted{_DOT}|"untrusted\\*": ?true|{_ANSWER}untrusted ', re.MULTILINE
+)
 _HEADER = rf"{_HEADER_START}[a-z-]++{_DOT}"
 # What follows another header is left to that one, so that no text is gone over twice.
 _SECRET_HIT = re.compile(
     rf'{_HEADER}(?:(?!{_HEADER}(?!secret))[^\n]){{0,5000}}?{_DOT}secret(?=\r?$|[\\"<]|{_DOT}id )'
-    r'|"class\\*": ?\\*"secret',
+    rf'|"class\\*": ?\\*"secret|{_ANSWER}(?:untrusted and )?secret ',
     re.MULTILINE,
 )
 

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "mcp", _mcp, "serve the agents' tools over MCP, on stdin and stdout", reports=False)
+    parser.add_argument(
+        "--compact", action="store_true", help="send each result as text alone, with no structured part"
+    )
     parser.add_argument("--http", action="store_true", help="serve Streamable HTTP instead, by running the daemon")
     parser.add_argument("--port", type=int, help="with --http (default: daemon.port, which is any free one)")
 
@@ -33,7 +36,7 @@ def _over_stdio(args: argparse.Namespace) -> None:
 
     backend = Backend(args.workspace, args.config, args.model_cache)
     with backend, logging_to(backend.place.logs, echo=args.verbose):
-        stdio.serve(backend.run)
+        stdio.serve(backend.run, compact=args.compact)
 
 
 def _over_http(args: argparse.Namespace) -> None:
@@ -47,7 +50,8 @@ def _over_http(args: argparse.Namespace) -> None:
 
     def announce(address: Address) -> None:
         token = rendezvous.path_of(workspace.root, "agent.token")
-        print(safe_line(f"Serving MCP at {address.url}/mcp. Its bearer token is in {token}."), flush=True)
+        url = f"{address.url}/mcp" + "?compact=true" * args.compact
+        print(safe_line(f"Serving MCP at {url}. Its bearer token is in {token}."), flush=True)
 
     launch = Launch(workspace, config, model_cache(args.model_cache), port=args.port, verbose=args.verbose)
     if reason := serve(launch, announce):

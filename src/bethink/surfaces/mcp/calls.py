@@ -60,12 +60,14 @@ class Call:
     tool: Tool
     arguments: Mapping[str, Any]
     origin: Origin
+    compact: bool  # whether the client is sent the text alone
 
     def run(self, engine: Engine) -> Reply:
         return self.run_as(engine.session(**self.origin.session(engine)))
 
     def run_as(self, session: Session | RemoteSession) -> Reply:
         from bethink.answer.render import render_answer
+        from bethink.recall.compact import render_compact
         from bethink.recall.render import render_for_tool
 
         # Some models fill in every argument, with nothing where they mean the default.
@@ -80,7 +82,7 @@ class Call:
             answer = session.ask(**given)
             return Reply(render_answer(answer), answer.to_dict())
         found = session.recall(**given)
-        return Reply(render_for_tool(found), found.to_dict())
+        return Reply((render_compact if self.compact else render_for_tool)(found), found.to_dict())
 
 
 def _act(session: Session | RemoteSession, action: object, given: Mapping[str, Any]) -> Reply:

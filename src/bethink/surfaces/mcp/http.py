@@ -49,13 +49,18 @@ class StreamableHttp:
         from bethink.surfaces.mcp.server import create_server
 
         manager = StreamableHTTPSessionManager(
-            create_server(lambda call: call.run(self._engine), _connection_of),
+            create_server(lambda call: call.run(self._engine), _connection_of, _is_compact),
             json_response=True,
             max_request_body_size=self._engine.config.limits.http_body_mb * MEGABYTE,
         )
         async with manager.run():
             task_status.started(manager.handle_request)
             await anyio.sleep_forever()
+
+
+def _is_compact(context: Context) -> bool:
+    """Each client chooses by its URL, since all share one daemon."""
+    return context.request is not None and context.request.query_params.get("compact") == "true"
 
 
 def _connection_of(context: Context) -> str | None:

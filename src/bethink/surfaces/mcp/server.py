@@ -23,19 +23,24 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 Context = ServerRequestContext[Any]
 
 
-def create_server(run: Callable[[Call], Reply], connection_of: Callable[[Context], str | None]) -> Server[Any]:
-    """`run` is called on worker threads."""
+def create_server(
+    run: Callable[[Call], Reply], connection_of: Callable[[Context], str | None], is_compact: Callable[[Context], bool]
+) -> Server[Any]:
+    """`run` is called on worker threads.
+
+    A compact result has no structured part at all, since some clients show the model that in place of the text.
+    """
     by_name = {tool.name: tool for tool in tools.TOOLS}
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in tools.TOOLS])
+        return types.ListToolsResult(tools=[_described(tool, is_compact(context)) for tool in tools.TOOLS])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in by_name:
             raise MCPError(types.INVALID_PARAMS, f"no tool is named {params.name!r:.80}: there is {', '.join(by_name)}")
         client = context.session.client_params
         origin = Origin(client.client_info.name if client else None, connection_of(context), context.meta or {})
-        call = Call(by_name[params.name], params.arguments or {}, origin)
+        call = Call(by_name[params.name], params.arguments or {}, origin, is_compact(context))
         try:
             # A search that nobody waits for must not keep the process alive; a write is seen to its end.
             reply = await anyio.to_thread.run_sync(run, call, abandon_on_cancel=not call.tool.writes)
@@ -44,6 +49,8 @@ def create_server(run: Callable[[Call], Reply], connection_of: Callable[[Context
         except Exception:
             _log.exception("%s failed unexpectedly", params.name)
             raise
+        if call.compact:
+            return types.CallToolResult(content=_content(reply.text))
         data = json.loads(_encodable(json.dumps(reply.data, ensure_ascii=False)))
         return types.CallToolResult(content=_content(reply.text), structured_content=data)
 
@@ -56,13 +63,13 @@ def create_server(run: Callable[[Call], Reply], connection_of: Callable[[Context
     )
 
 
-def _described(tool: tools.Tool) -> types.Tool:
+def _described(tool: tools.Tool, compact: bool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         title=tool.title,
         description=tool.description,
         input_schema=tool.input_schema,
-        output_schema=tools.OUTPUT_SCHEMA,
+        output_schema=None if compact else tools.OUTPUT_SCHEMA,
         # No edit destroys anything: what it takes out stays in the history.
         annotations=types.ToolAnnotations(
             read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False

@@ -16,7 +16,7 @@ from bethink.surfaces.mcp.calls import Call, Reply
 from bethink.surfaces.mcp.server import create_server
 
 
-def serve(run: Callable[[Call], Reply]) -> None:
+def serve(run: Callable[[Call], Reply], *, compact: bool = False) -> None:
     running: list[Call] = []
 
     def run_counted(call: Call) -> Reply:
@@ -29,7 +29,7 @@ def serve(run: Callable[[Call], Reply]) -> None:
     # Clients stop a server with this signal. KeyboardInterrupt would wait for the thread that reads stdin.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        anyio.run(_serve, run_counted)
+        anyio.run(_serve, run_counted, compact)
     except* BrokenPipeError:
         pass
     finally:
@@ -39,9 +39,9 @@ def serve(run: Callable[[Call], Reply]) -> None:
         os._exit(0)  # Python would wait for searches and answers that nobody is left to read.
 
 
-async def _serve(run: Callable[[Call], Reply]) -> None:
+async def _serve(run: Callable[[Call], Reply], compact: bool) -> None:
     connection = uuid.uuid4().hex
-    server = create_server(run, lambda context: connection)
+    server = create_server(run, lambda context: connection, lambda context: compact)
     async with stdio_server() as (incoming, outgoing):
         with redirect_stdout(sys.stderr):
             await server.run(incoming, outgoing, server.create_initialization_options())

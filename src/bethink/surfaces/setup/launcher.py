@@ -32,7 +32,7 @@ class Launcher:
         return cls((PurePath(sys.executable).as_posix(), *_AS_MODULE, *given))
 
     def mcp_server(self) -> dict[str, Any]:
-        return {"command": self.words[0], "args": [*self.words[1:], "mcp"]}
+        return {"command": self.words[0], "args": [*self.words[1:], "mcp", "--compact"]}
 
     def hook_line(self, harness: str) -> str:
         return shlex.join([*self.words, "hook", harness])
