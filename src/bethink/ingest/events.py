@@ -14,7 +14,7 @@ from bethink.paths import printable_path
 class Progress:
     """Bytes while `reading`, passages while `embedding`, and questions while an evaluation is `asking`."""
 
-    stage: Literal["reading", "embedding", "asking"]
+    stage: Literal["reading", "embedding", "asking", "replaying"]
     done: int
     total: int
 

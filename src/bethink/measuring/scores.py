@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from bethink.config import Config
 from bethink.engine import Engine
-from bethink.errors import InvalidRequestError, ModelError
+from bethink.errors import InvalidRequestError
 from bethink.evaluation import mean_reciprocal_rank, ndcg_at_k, precision_at_k, recall_at_k
-from bethink.ingest.events import Progress, SyncFinished
-from bethink.measuring.sets import Corpus, JudgedQuestion, JudgedSet, read_judged_sets
-from bethink.models import Embedder, load_embedder, load_reranker
+from bethink.ingest.events import Progress
+from bethink.measuring.scratch import ScratchEngines, add, require_indexed
+from bethink.measuring.sets import Corpus, JudgedQuestion, read_judged_sets
+from bethink.models import Embedder
 from bethink.recall import weights
 from bethink.recall.request import MOST_HITS
 from bethink.recall.response import Hit
-from bethink.workspace import model_cache
 
 _PASSAGES_PER_DOCUMENT = 3  # asked for, so that k different documents are likely among them
 
@@ -53,12 +53,6 @@ class Report:
         return asdict(self) | {"variants": {name: scores._asdict() for name, scores in self.variants.items()}}
 
 
-class _Variant(NamedTuple):
-    name: str
-    config: Config
-    rerank: bool = False
-
-
 class Measurement:
     def __init__(
         self,
@@ -71,67 +65,36 @@ class Measurement:
     ) -> None:
         if not 1 <= k <= MOST_HITS:
             raise InvalidRequestError(f"k must be from 1 to {MOST_HITS}, not {k}")
-        self._config = replace(config, store="")  # Never a shared store: the workspace is a scratch one.
         self._k = k
-        self._embedder = embedder or load_embedder(config.embedder, model_cache(cache))
-        self._reranker = load_reranker(config.reranker, model_cache(cache))
+        self._scratch = ScratchEngines(config, cache, embedder)
         self._on_progress = on_progress
 
     def run(self, path: Path, *, ablate: bool = True, rerank: bool = False) -> Report:
         sets = read_judged_sets(path)
-        variants = [_Variant("default", self._config)]
-        if rerank:
-            self._reranker.prepare()  # Recall would go on without it.
-            variants.append(_Variant("reranked", self._config, rerank=True))
-        if ablate:
-            variants += self._ablations(sets)
+        signals = [name for each in sets for name in (weights.TURNS if each.is_conversation else weights.DOCUMENTS)]
+        variants = self._scratch.variants(signals, ablate=ablate, rerank=rerank)
         questions = sum(len(judged.questions) for judged in sets)
         scores: dict[str, list[Scores]] = defaultdict(list)
         effects: list[tuple[float, ...]] = []
         for judged in sets:
             with tempfile.TemporaryDirectory(prefix="bethink-eval-") as scratch:
                 workspace, corpus = Path(scratch, "workspace"), judged.lay_out(Path(scratch, "documents"))
-                self._index(workspace, corpus)
+                with self._scratch.open(workspace) as engine:
+                    require_indexed(engine, add(engine, corpus.path, self._on_progress))
                 for variant in variants:
-                    with self._open(workspace, variant.config) as engine:
+                    with self._scratch.open(workspace, variant) as engine:
                         for question in judged.questions:
                             scores[variant.name].append(self._score(engine, corpus, question, variant.rerank))
                             self._on_progress(
                                 Progress("asking", sum(map(len, scores.values())), questions * len(variants))
                             )
                 if ablate and judged.is_conversation:
-                    with self._open(workspace, self._config) as engine:
+                    with self._scratch.open(workspace) as engine:
                         effects += (
                             self._graph_effect(engine, corpus, q) for q in judged.questions if len(q.grades) > 1
                         )
         means = {name: Scores(*_means(rows)) for name, rows in scores.items()}
         return Report(questions, self._k, means, GraphEffect(len(effects), *_means(effects)) if effects else None)
-
-    def _ablations(self, sets: list[JudgedSet]) -> Iterator[_Variant]:
-        config, recall = self._config, self._config.recall
-        signals = [name for each in sets for name in (weights.TURNS if each.is_conversation else weights.DOCUMENTS)]
-        for name in dict.fromkeys(signals):
-            switched_off = replace(recall, signals_off=(*recall.signals_off, name))
-            yield _Variant(f"without {name}", replace(config, recall=switched_off))
-        if self._embedder:
-            yield _Variant("keyword only", replace(config, embedder=replace(config.embedder, model="none")))
-        other = "rrf" if recall.fusion == "score" else "score"
-        yield _Variant(f"{other} fusion", replace(config, recall=replace(recall, fusion=other)))
-
-    def _open(self, workspace: Path, config: Config) -> Engine:
-        embedder = None if config.embedder.model == "none" else self._embedder
-        return Engine.open(workspace, config=config, embedder=embedder, reranker=self._reranker)
-
-    def _index(self, workspace: Path, corpus: Corpus) -> None:
-        with self._open(workspace, self._config) as engine:
-            for event in engine.add_stream(corpus.path):
-                if isinstance(event, Progress):
-                    self._on_progress(event)
-                elif isinstance(event, SyncFinished) and not event.report.passages:
-                    reasons = [skipped.reason for skipped in event.report.skipped] or ["it holds no turn or document"]
-                    raise InvalidRequestError(f"nothing of the set could be indexed: {reasons[0]}")
-                elif isinstance(event, SyncFinished) and self._embedder and event.report.vectors_missing:
-                    raise ModelError(f"the set was not embedded: {' '.join(event.report.warnings)}")
 
     def _score(self, engine: Engine, corpus: Corpus, question: JudgedQuestion, rerank: bool) -> Scores:
         k, relevant = self._k, set(question.grades)

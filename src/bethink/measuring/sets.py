@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bethink.errors import InvalidRequestError, NotFoundError
+from bethink.measuring.lines import numbered_lines
 from bethink.recall.response import Hit
 
 _QUERIES, _GRADES, _CORPUS, _SESSIONS = "queries.jsonl", "qrels/test.tsv", "corpus.jsonl", "sessions.jsonl"
@@ -56,11 +57,15 @@ class Corpus(NamedTuple):
         return where.ref or self.ids_by_file.get(Path(where.path or "").name, hit.id)
 
 
+def holds_judged_sets(path: Path) -> bool:
+    return any(path.expanduser().rglob(_QUERIES))
+
+
 def read_judged_sets(path: Path) -> list[JudgedSet]:
     """The set in a folder, or those in the folders below it."""
     folders = sorted(found.parent for found in path.expanduser().resolve().rglob(_QUERIES))
     if not folders:
-        raise NotFoundError(f"there is no {_QUERIES} in or under {path}: {_LAYOUT}")
+        raise NotFoundError(f"there is no {_QUERIES} in or under {path}: {_LAYOUT}, and a coding set questions.jsonl")
     return [_read_set(folder) for folder in folders]
 
 
@@ -77,7 +82,7 @@ def _read_set(folder: Path) -> JudgedSet:
 
 def _grades(path: Path) -> dict[str, dict[str, int]]:
     grades: dict[str, dict[str, int]] = {}
-    for place, (number, line) in enumerate(_lines(path)):
+    for place, (number, line) in enumerate(numbered_lines(path, _LAYOUT)):
         try:
             question, item, grade = (column.strip() for column in line.split("\t"))
             if int(grade) > 0:
@@ -89,19 +94,9 @@ def _grades(path: Path) -> dict[str, dict[str, int]]:
 
 
 def _records(path: Path) -> Iterator[dict[str, str]]:
-    for number, line in _lines(path):
+    for number, line in numbered_lines(path, _LAYOUT):
         try:
             record = json.loads(line)
             yield {"_id": str(record["_id"]), "text": record["text"] + "", "title": str(record.get("title") or "")}
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InvalidRequestError(f'{path}:{number} is not a JSON object with "_id" and "text"') from None
-
-
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
-    except OSError as error:
-        raise NotFoundError(f"cannot read {path} ({error.strerror}): {_LAYOUT}") from error
-    except UnicodeDecodeError:
-        raise InvalidRequestError(f"{path} is not UTF-8: save it as UTF-8") from None

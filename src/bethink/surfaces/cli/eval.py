@@ -4,33 +4,67 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from bethink.errors import InvalidRequestError
 from bethink.surfaces.cli.common import Commands, add_command, print_json
-from bethink.surfaces.cli.terminal import print_table
+from bethink.surfaces.cli.terminal import print_table, safe_line
 from bethink.wording import counted
+
+if TYPE_CHECKING:
+    from bethink.measuring.coding_scores import CodingReport
+    from bethink.measuring.scores import Report
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "eval", _eval, "score recall on judged questions, in a scratch workspace")
-    parser.add_argument("set", type=Path, metavar="SET", help="a BEIR folder, a conversation set, or a folder of them")
-    parser.add_argument("-k", type=int, default=10, metavar="N", help="the hits that count (default: 10)")
+    parser.add_argument("set", type=Path, metavar="SET", help="a coding set, or one or more BEIR or conversation sets")
+    parser.add_argument("-k", type=int, metavar="N", help="the hits that count (default: 10; not for a coding set)")
     parser.add_argument("--rerank", action="store_true", help="also score with the reranker")
     parser.add_argument("--no-ablation", action="store_true", help="do not switch each signal off in turn")
 
 
 def _eval(args: argparse.Namespace) -> None:
     from bethink.config import Config
-    from bethink.measuring.scores import Measurement
+    from bethink.measuring.coding_scores import CodingMeasurement
+    from bethink.measuring.coding_sets import is_coding_set
+    from bethink.measuring.scores import Measurement, Report
     from bethink.surfaces.cli.progress import ProgressDisplay
     from bethink.workspace import Workspace
 
     config = Config.load(args.config) if args.config else Workspace(args.workspace).load_config()
     with ProgressDisplay() as display:
-        measurement = Measurement(config, args.model_cache, k=args.k, on_progress=display.update)
+        measurement: Measurement | CodingMeasurement
+        if not is_coding_set(args.set):
+            k = 10 if args.k is None else args.k
+            measurement = Measurement(config, args.model_cache, k=k, on_progress=display.update)
+        elif args.k is None:
+            measurement = CodingMeasurement(config, args.model_cache, on_progress=display.update)
+        else:
+            raise InvalidRequestError("a coding set is scored by characters read, not by hits: leave -k out")
         report = measurement.run(args.set, ablate=not args.no_ablation, rerank=args.rerank)
     if args.json:
         print_json(report.to_dict())
-        return
+    elif isinstance(report, Report):
+        _print_ranks(report)
+    else:
+        _print_coding(report)
+
+
+def _print_coding(report: CodingReport) -> None:
+    fts5 = {name: f"{score:.3f}" for name, score in report.fts5.items()}
+    rows = ((name, f"{each.score:.3f}", f"{each.of:,}", fts5.get(name, "")) for name, each in report.measures.items())
+    print_table([("measure", "bethink", "of", "FTS5"), *rows])
+    if kinds := sorted(report.found_by_kind.items()):
+        tallies = (f"{kind} {each.of - len(each.missed)} of {each.of}" for kind, each in kinds)
+        print("\n" + safe_line(f"Found, by kind of question: {', '.join(tallies)}."))
+    if report.variants:
+        varied = ((name, f"{each['found']:.3f}", f"{each['first']:.3f}") for name, each in report.variants.items())
+        print()
+        print_table([("variant", "found", "first"), *varied])
+
+
+def _print_ranks(report: Report) -> None:
     metrics = (f"{name}@{report.k}" for name in ("P", "recall", "MRR", "nDCG"))
     heading = (counted(report.questions, "question"), *metrics)
     print_table([heading, *((name, *(f"{each:.3f}" for each in scores)) for name, scores in report.variants.items())])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     from bethink.ingest.events import Progress
 
-_UNITS = {"reading": "B", "embedding": " passages", "asking": " questions"}
+_UNITS = {"reading": "B", "embedding": " passages", "asking": " questions", "replaying": " prompts"}
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_LINES = 5.0
 
