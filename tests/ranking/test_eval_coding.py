@@ -26,7 +26,7 @@ def coding_set(tmp_path):
     questions = [
         {"id": "why", "kind": "why", "text": POOLING, "answers": ["nowhere", "Proxy closes  idle sockets"]},
         {"id": "lost", "kind": "why", "text": "Which uploader?", "answers": ["the purple one"]},
-        {"id": "limit", "kind": "changed", "text": "retry limit", "answers": ["is nine"], "stale": ["is three"]},
+        {"id": "limit", "kind": "Changed ", "text": "retry limit", "answers": ["is nine"], "stale": ["is three"]},
         {"id": "absent", "text": "Who feeds wombats?", "answers": []},
     ]
     write(folder / "questions.jsonl", questions)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import lzma
 import tarfile
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,7 +93,7 @@ def _items(path: Path, read: Callable[[Record], T]) -> Iterator[T]:
 
 
 def _question(record: Record) -> Question:
-    kind = _text(record, "kind") if record.get("kind") else ""
+    kind = normalized(unicodedata.normalize("NFKC", _text(record, "kind"))) if record.get("kind") else ""
     stale = _wordings(record, "stale") if kind == "changed" else None
     return Question(str(record["id"]), kind, _text(record, "text"), _wordings(record, "answers"), stale)
 
