@@ -74,6 +74,8 @@ class ConversationsConfig:
     """Which conversations are indexed."""
 
     exclude_projects: tuple[str, ...] = _setting((), "Folders or globs of projects whose turns are left out.")
+    outputs: bool = _setting(True, "Whether what commands printed is kept. If not, the next sync deletes it.")
+    output_characters: int = _setting(4000, "The most that is kept of one output: its start and its end.", least=100)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import Any
 from bethink.config import Config
 from bethink.errors import UnreadableFileError
 from bethink.ingest.conversations.drafts import Drafter
+from bethink.ingest.conversations.recollection import Recollection
 from bethink.policy import Rise
 from bethink.readers.conversations import log_format, open_log
 from bethink.readers.conversations.claude_code import subagent_logs
@@ -55,7 +56,8 @@ def _read(catalog: Catalog, config: Config, session: Session, path: Path, places
     if saved.get("policy") != policy:
         saved = {}
     log = open_log(path, its_format, saved.get("log", {}), config.limits)
-    drafter = Drafter(config, places, saved.get("calls", {}), os.path.getmtime(path))
+    recollection = Recollection(saved.get("recollection", {}))
+    drafter = Drafter(config, places, recollection, os.path.getmtime(path), labels_only=True)
     rises: list[StoredRise] = []
     for record in log.records():
         if record and _is_part_of(record.conversation, session) and (draft := drafter.draft(record)):
@@ -64,8 +66,8 @@ def _read(catalog: Catalog, config: Config, session: Session, path: Path, places
                 if not sessions.adds_nothing(rise, rises):
                     rises.append(rise)
             ancestors |= _ancestors(draft.conversation, session)
-    cursor = {"policy": policy, "log": log.cursor(), "calls": drafter.calls, "ancestors": sorted(known | ancestors)}
-    reached = json.dumps(cursor)
+    cursor = {"policy": policy, "log": log.cursor(), "recollection": recollection.saved()}
+    reached = json.dumps(cursor | {"ancestors": sorted(known | ancestors)})
     if reached == resume_at and not rises:
         return
     with catalog.write() as db:

@@ -12,7 +12,7 @@ from bethink.policy.labels import (
     rises_from,
     turn_labels,
 )
-from bethink.policy.tools import ToolCall, effects_of, effects_of_prompt
+from bethink.policy.tools import ToolCall, command_line_of, effects_of, effects_of_prompt, process_polled_by
 
 __all__ = [
     "INJECTION_TAG",
@@ -21,9 +21,11 @@ __all__ = [
     "Effects",
     "Rise",
     "ToolCall",
+    "command_line_of",
     "effects_of",
     "effects_of_prompt",
     "labels_in_recalled_text",
+    "process_polled_by",
     "resolved",
     "rises_from",
     "turn_labels",

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
 )
 _LITERAL = re.compile(r"""[^ \t\r\n;|&()<>'"`$\\]+|'([^']*)'?|\$'((?:\\.|[^'\\])*+)'?""", re.DOTALL)
 _PLAIN_IN_QUOTES = re.compile(r'[^"`$\\]+')
+_ESCAPES = {"n": "\n", "t": "\t", "r": ""}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{", "coproc"})
@@ -70,6 +71,7 @@ class Command:
     inputs: list[str] = field(default_factory=list)  # files after <
     outputs: list[str] = field(default_factory=list)  # files after >
     fed: list[str] = field(default_factory=list)  # here-documents and here-strings
+    spellings: dict[str, str] = field(default_factory=dict)  # each word as the line has it, if that was asked for
 
     @property
     def program(self) -> str:
@@ -94,24 +96,35 @@ class _Budget:
             raise TooIntricateError
 
 
-def commands_in(line: str) -> Iterator[Command]:
-    """Each simple command, and each that those run in turn: through substitutions, wrappers and inner shells."""
-    return _commands_in(line, 0, _Budget(_MAX_READINGS * len(line)))
+def commands_in(line: str, *, as_prose: bool = False) -> Iterator[Command]:
+    """Each simple command, and each that those run in turn: through substitutions, wrappers and inner shells.
+
+    With `as_prose`, words are read for what they say: `$(cat <<EOF … EOF)` gives its text, and any other
+    substitution stays as it was written.
+    """
+    return _commands_in(line, 0, _Budget(_MAX_READINGS * len(line)), _ProseScanner if as_prose else _Scanner)
 
 
-def _commands_in(line: str, depth: int, budget: _Budget) -> Iterator[Command]:
+def runs_another(command: Command) -> bool:
+    """Whether it only starts a command that `commands_in` gives next, as `sudo` and `bash -c` do."""
+    if command.program in _SHELLS:
+        return bool(command.fed or _script_argument(command.words))
+    return bool(_wrapped(command.program, command.words))
+
+
+def _commands_in(line: str, depth: int, budget: _Budget, reader: type[_Scanner]) -> Iterator[Command]:
     budget.spend(characters=len(line))
-    scanner = _Scanner(line)
+    scanner = reader(line)
     scanner.scan(depth)
     previous = Command()
     for command in scanner.commands:
         if command.program in _SHELLS and previous.program in ("echo", "printf", "cat"):  # may be piped into it
             command.fed += [*previous.fed, " ".join(previous.words[1:])]
-        yield from _unwrapped(command, depth, budget)
+        yield from _unwrapped(command, depth, budget, reader)
         previous = command
 
 
-def _unwrapped(command: Command, depth: int, budget: _Budget) -> Iterator[Command]:
+def _unwrapped(command: Command, depth: int, budget: _Budget, reader: type[_Scanner]) -> Iterator[Command]:
     budget.spend(sum(map(len, command.fed)), len(command.words + command.inputs + command.outputs + command.fed))
     if depth > _MAX_DEPTH:
         raise TooIntricateError
@@ -122,12 +135,14 @@ def _unwrapped(command: Command, depth: int, budget: _Budget) -> Iterator[Comman
     yield command
     if command.program in _SHELLS:
         for script in command.fed + _script_argument(words):
-            yield from _commands_in(script, depth + 1, budget)
+            yield from _commands_in(script, depth + 1, budget, reader)
     for inner in _wrapped(command.program, words):
         if command.program in _EVALUATORS or " " in inner[0]:
-            yield from _commands_in(" ".join(inner), depth + 1, budget)
+            yield from _commands_in(" ".join(inner), depth + 1, budget, reader)
         else:
-            yield from _unwrapped(Command(inner, fed=command.fed), depth + 1, budget)
+            yield from _unwrapped(
+                Command(inner, fed=command.fed, spellings=command.spellings), depth + 1, budget, reader
+            )
 
 
 def _script_argument(words: list[str]) -> list[str]:
@@ -161,6 +176,8 @@ def _wrapped(program: str, words: list[str]) -> list[list[str]]:
 class _Scanner:
     """Splits a line as a POSIX shell would. A quote or bracket that is never closed runs to the end."""
 
+    _AFTER_DELIMITER = r"\r?$"
+
     def __init__(self, text: str) -> None:
         self.commands: list[Command] = []
         self._text = text
@@ -180,7 +197,7 @@ class _Scanner:
                 break
             token = _TOKEN.match(self._text, self._at)
             if not token:
-                command.words.append(self._word(depth, closer))
+                self._add_word(command, depth, closer)
                 continue
             self._at = token.end()
             if token["process"]:
@@ -193,6 +210,9 @@ class _Scanner:
                 if token[0] == "\n":
                     self._here_documents(depth)
         self._finish(command)
+
+    def _add_word(self, command: Command, depth: int, closer: str) -> None:
+        command.words.append(self._word(depth, closer))
 
     def _finish(self, command: Command) -> Command:
         if command.words or command.inputs or command.outputs:
@@ -217,7 +237,8 @@ class _Scanner:
     def _here_documents(self, depth: int) -> None:
         awaited, self._awaited = self._awaited, []
         for command, delimiter, expands in awaited:
-            end = re.compile(rf"^\t*{re.escape(delimiter)}\r?$", re.MULTILINE).search(self._text, self._at)
+            last_line = re.compile(rf"^\t*{re.escape(delimiter)}{self._AFTER_DELIMITER}", re.MULTILINE)
+            end = last_line.search(self._text, self._at)
             if not end:  # Perhaps it was none, so what follows is read as commands.
                 self._never_ended += 1
                 if self._never_ended > _MAX_DEPTH:
@@ -235,7 +256,7 @@ class _Scanner:
         while self._at < len(self._text):
             char = self._text[self._at]
             if literal := _LITERAL.match(self._text, self._at):
-                parts.append(literal[literal.lastindex or 0])
+                parts.append(self._literal(literal))
                 self._at = literal.end()
             elif char == '"':
                 self._at += 1
@@ -245,6 +266,9 @@ class _Scanner:
             else:
                 break
         return "".join(parts)
+
+    def _literal(self, found: re.Match[str]) -> str:
+        return found[found.lastindex or 0]
 
     def _double_quoted(self, depth: int) -> str:
         parts = []
@@ -272,3 +296,27 @@ class _Scanner:
             return inner[0].words[-1] if inner and inner[0].program in ("which", "command") else "$()"
         self._at += 1
         return "$"
+
+
+class _ProseScanner(_Scanner):
+    _AFTER_DELIMITER = r"(?=\r?$|\))"
+
+    def _add_word(self, command: Command, depth: int, closer: str) -> None:
+        start = self._at
+        super()._add_word(command, depth, closer)
+        command.spellings[command.words[-1]] = self._text[start : self._at]
+
+    def _literal(self, found: re.Match[str]) -> str:
+        if found[2] is None:
+            return super()._literal(found)
+        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), found[2])
+
+    def _special(self, depth: int) -> str:
+        start, before = self._at, len(self.commands)
+        value = super()._special(depth)
+        written, inner = self._text[start : self._at], self.commands[before:]
+        if written.startswith("\\"):  # Between double quotes, a backslash before a letter stays.
+            return written if value.isalnum() else value
+        if len(inner) == 1 and inner[0].words == ["cat"] and inner[0].fed:
+            return inner[0].fed[0].rstrip("\r\n")
+        return written

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -41,6 +42,7 @@ _INERT_TOOLS = _names(
 _MEMORY_TOOLS = _names("memory_search memory_get bethink_search bethink_get bethink_memory bethink_ask")
 _MEMORY_PREFIX = "mcp__bethink__"
 
+_PROCESS_KEYS = ("session_id", "sessionId", "task_id", "bash_id", "shell_id")
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "dir_path", "file")
 _CHANGES_FILES = re.compile("write|edit|create|append|insert|replace|patch|save|copy|move|rename|delete")
 _MENTION = re.compile(r"""(?<![\w@])@(?:"([^"\n]+)"|((?:\\ |[^\s"'`])+))""")
@@ -69,6 +71,24 @@ def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
     if not listed and (config.policy == "strict" or not known):
         effects.outside = effects.outside or f"called {call.name or 'a tool with no name'}"
     return effects
+
+
+def command_line_of(call: ToolCall) -> str:
+    """What a call gives to a shell. Empty for any other tool."""
+    if call.name.lower() not in _SHELL_TOOLS:
+        return ""
+    match call.arguments.get("command") or call.arguments.get("cmd"):
+        case str(line) | [str(), "-c" | "-lc" | "-Command", str(line)]:
+            return line
+        case list(words):
+            return shlex.join(word for word in words if isinstance(word, str))
+    return ""
+
+
+def process_polled_by(call: ToolCall) -> str:
+    """The harness's id for the running command, or the subagent, that a call goes back to."""
+    ids = map(call.arguments.get, _PROCESS_KEYS) if call.name.lower() in _TERMINAL_TOOLS else ()
+    return next((str(each) for each in ids if isinstance(each, str | int)), "")
 
 
 def effects_of_prompt(prompt: str, cwd: str) -> Effects:

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -110,6 +110,7 @@ class LogImporter:
     def _read_on(self, source_id: int) -> Generator[LogBatch, None, bool]:
         """False if another process moved the cursor meanwhile, so that the reading has to start from there."""
         from bethink.ingest.conversations.drafts import Drafter
+        from bethink.ingest.conversations.recollection import Recollection
         from bethink.readers.conversations import open_log
 
         with self._catalog.read() as db:
@@ -122,11 +123,12 @@ class LogImporter:
         if saved.get("fingerprint") != fixed["fingerprint"]:
             saved = {}
         log = open_log(Path(source.path), source.type, saved.get("log", {}), self._config.limits)
-        drafter = Drafter(self._config, places, saved.get("calls", {}), os.path.getmtime(source.path))
+        recollection = Recollection(saved.get("recollection", {}))
+        drafter = Drafter(self._config, places, recollection, os.path.getmtime(source.path))
         timelines: dict[int, Timeline] = {}
         for drafts in _batches(log, drafter):
             cursor = log.cursor()
-            resume_at = json.dumps(fixed | {"log": cursor, "calls": drafter.calls})
+            resume_at = json.dumps(fixed | {"log": cursor, "recollection": recollection.saved()})
             stored = self._commit(source, drafts, timelines, resume_at, apart=bool(fixed["apart"]))
             if stored is None:
                 return False
@@ -171,7 +173,7 @@ class LogImporter:
             config.trust.tainting_commands,
             sorted(places.items()),
         )
-        return f"logs/{_VERSION}/{passage_id(cutting, labelling, config.conversations.exclude_projects)}"
+        return f"logs/{_VERSION}/{passage_id(cutting, labelling, astuple(config.conversations))}"
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from bethink.policy import PATCHED_FILE
 from bethink.readers.conversations.events import Called
 from bethink.readers.conversations.markup import without_harness_text
@@ -19,12 +21,21 @@ _TELLING = (
 )
 
 
-def call_wording(call: Called) -> str:
+def call_wording(call: Called, without: Sequence[str] = ()) -> str:
     """Empty for a call whose arguments say nothing, such as one that updates a list or waits for a command."""
     subject = _subject(call)
     text = call.wording or (f"{call.tool}: {subject}" if subject else "" if call.arguments else call.tool)
+    text = elided(text, without)
     text = " ".join(redact(text[:_REDACTED_CHARACTERS]).split())
     return text if len(text) <= _CALL_CHARACTERS else text[:_CALL_CHARACTERS] + "…"
+
+
+def elided(text: str, parts: Sequence[str]) -> str:
+    """Without the parts that are stored as turns of their own."""
+    for part in parts:
+        before, found, after = text.rpartition(part)
+        text = f"{before}…{after}" if found else text
+    return text
 
 
 def error_wording(tool: str, output: str) -> str:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from bethink import policy
-from bethink.ingest.conversations.drafts import Draft, Turn
+from bethink.ingest.conversations.drafts import Draft
+from bethink.ingest.conversations.steps import Turn
 from bethink.ingest.conversations.timeline import Timeline
 from bethink.policy import Rise
-from bethink.readers.conversations.events import Conversation
+from bethink.readers.conversations.events import Briefed, Conversation
 from bethink.records import Passage
 from bethink.roles import ROLES
 from bethink.store import machines, passages, sessions, sources, turns
@@ -64,7 +65,7 @@ class BatchWriter:
                 elif isinstance(step, Rise):
                     thread.timeline.shown |= step.labels
                     self._raise(thread.session.id, StoredRise(draft.time, step.labels, step.cause, in_own_log=True))
-                else:
+                elif isinstance(step, Briefed):
                     self._inherit(thread, draft.time)
         passages.insert(self._db, list(self._new.values()))
         for session_id in self._cut_anew:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from bethink.readers.conversations import fields
@@ -20,13 +21,14 @@ from bethink.readers.conversations.events import (
 )
 from bethink.readers.conversations.fields import Json
 from bethink.readers.conversations.markup import prompt_events
+from bethink.readers.conversations.reports import in_task_notifications
 
 HARNESS = "claude-code"
 
 _BOOKKEEPING = re.compile(
     r"system|progress|summary|queue-operation|file-history-[a-z]+|(?:custom|ai)-title|last-prompt|tag|pr-link"
     r"|(?:permission-)?mode|agent-(?:name|color|setting)|worktree-state|attribution-snapshot|content-replacement"
-    r"|api-request(?:-[a-z]+)?|atis-latch|tools-used|call-started|cost-state"
+    r"|api-request(?:-[a-z]+)?|atis-latch|tools-used|call-started|cost-state|bridge-session"
 )
 _SILENT_BLOCKS = ("thinking", "redacted_thinking", "image", "document", "tool_reference")
 # Notices that older versions file under "user" with no flag.
@@ -48,6 +50,8 @@ _SLASH_COMMAND = re.compile(
     r"(?>.{0,500}?<command-args>)(.*)</command-args>",
     re.S,
 )
+_IN_BACKGROUND = re.compile(r"Command running in background with ID: ([\w-]+)")
+_BEFORE_EXIT_CODES = ("0.", "1.", "2.0.")  # Later versions start a failed command's result with "Exit code".
 _OWN_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>", re.S)
 _IDE_SELECTION = re.compile(r"<ide_selection>The user selected the lines \d+ to \d+ from ([^<\n]+):\n")
 
@@ -137,7 +141,7 @@ class ClaudeCode(LineFormat):
         for block in blocks:
             kind, text = block.get("type"), fields.text(block.get("text"))
             if kind == "tool_result":
-                events.append(tool_result(block))
+                events.append(_noted(tool_result(block), line))
             elif kind == "text":
                 events += [Shown(text)] if by_harness else _prompt(line, text)
             elif kind not in _SILENT_BLOCKS:
@@ -148,6 +152,9 @@ class ClaudeCode(LineFormat):
         kind = fields.text(attachment.get("type"))
         if kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
             return self._user_events({**line, **attachment}, attachment.get("prompt"))
+        if kind == "queued_command" and attachment["commandMode"] == "task-notification":
+            text = fields.text_in(attachment.get("prompt"))
+            return [Shown(text), *in_task_notifications(text)]
         if kind.startswith("hook_"):
             return [Shown(fields.text_in(attachment.get("content")))]
         if kind == "mcp_resource":
@@ -165,6 +172,14 @@ def tool_use(block: Json, *, indexed: bool = True) -> Called:
 def tool_result(block: Json) -> Returned:
     call_id = fields.name(block.get("tool_use_id"))
     return Returned(call_id, fields.text_in(block.get("content")), block.get("is_error") is True)
+
+
+def _noted(result: Returned, line: Json) -> Returned:
+    details = fields.table(line.get("toolUseResult"))
+    started = _IN_BACKGROUND.match(result.text)
+    process = fields.name(details.get("backgroundTaskId")) or (started[1] if started else "")
+    is_early = fields.text(line.get("version")).startswith(_BEFORE_EXIT_CODES)
+    return replace(result, process=process, details=details, may_be_forged=is_early)
 
 
 def _subagent_calls(progress: Json) -> list[Event]:
@@ -188,7 +203,7 @@ def _prompt(line: Json, text: str) -> list[Event]:
         brief = [] if flagged or text == "Warmup" or text.startswith(_NOTICES) else prompt_events(text)
         return [Briefed(), *(Said("assistant", event.text) if isinstance(event, Said) else event for event in brief)]
     if flagged or origin not in (None, "human") or text.lstrip().startswith(_NOTICES):
-        return [Shown(text)]
+        return [Shown(text), *in_task_notifications(text)]
     if own := _OWN_COMMAND.match(text):
         return [Called("Bash", {"command": own[1]}, indexed=False)]
     if (command := _SLASH_COMMAND.match(text)) and command[2].strip():

@@ -11,6 +11,7 @@ from bethink.readers.conversations.events import (
     Conversation,
     Event,
     LineFormat,
+    Planned,
     Record,
     Returned,
     Said,
@@ -18,18 +19,24 @@ from bethink.readers.conversations.events import (
 )
 from bethink.readers.conversations.fields import Json
 from bethink.readers.conversations.markup import prompt_events
+from bethink.readers.conversations.reports import in_subagent_notifications
 
 HARNESS = "codex"
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _BOOKKEEPING = ("world_state", "token_usage_record")
 _SILENT_ITEMS = ("reasoning", "ghost_snapshot", "compaction", "compaction_summary", "tool_search_output")
-_SILENT_COMPLETIONS = ("Reasoning", "Plan", "ContextCompaction", "SubAgentActivity", "CollabAgentToolCall", "ImageView")
+_SILENT_COMPLETIONS = ("Reasoning", "ContextCompaction", "SubAgentActivity", "CollabAgentToolCall", "ImageView")
 _NOTICES = ("# AGENTS.md instructions", "Another language model started to solve", "Warning: apply_patch was requested")
 # The editor extension and the desktop application put their context before the owner's words.
 _EDITOR_CONTEXT = re.compile(r"\s*# .*^## My request(?: for Codex)?:[ \t]*$", re.DOTALL | re.MULTILINE)
 _MENTIONED_FILE = re.compile(r"^## [^\n]*?: (.+)$", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+_STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+# The command comes first, and may hold anything.
+_HEADING_END = re.compile(
+    r"^Wall time: .*\n(?:(?:Process|Original token|Total output) .*\n){0,3}Output:\n", re.MULTILINE
+)
 _FAILURES = (
     "apply_patch verification failed",
     "failed to ",
@@ -53,15 +60,17 @@ class Codex(LineFormat):
     def parse(self, line: Json) -> Record | None:
         state, payload = self._state, fields.table(line.get("payload"))
         events = [event for event in self._events(line, payload) if not self._is_echo(event, payload)]
-        if not events:
-            return None
         session = state.get("session") or self._file_stem
+        is_named = payload.get("type") == "thread_name_updated" and payload.get("thread_id") in (None, session)
+        title = fields.text(payload.get("thread_name")) if is_named else ""
+        if not events and not title:
+            return None
         key = state.get("chain") or session
         for event in events:
             if isinstance(event, Said | Called):
                 link = event.text if isinstance(event, Said) else event.call_id or event.tool
                 state.update(chain=fields.digest(state.get("chain") or session, link), begun=True)
-        conversation = Conversation(HARNESS, session, state.get("parent", ""), state.get("is_subagent", False))
+        conversation = Conversation(HARNESS, session, state.get("parent", ""), state.get("is_subagent", False), title)
         time = fields.moment(line.get("timestamp")) or state.get("started")
         item = fields.table(payload.get("item")) or payload or line
         ref = fields.name(item.get("call_id")) or fields.name(item.get("id")) or None
@@ -137,6 +146,8 @@ class Codex(LineFormat):
             return self._prompt(fields.text_in(item.get("content")))
         if kind == "AgentMessage":
             return [Said("assistant", fields.text_in(item.get("content")) or fields.text(item.get("text")))]
+        if kind == "Plan":
+            return [Planned(fields.text(item.get("text")))]
         failed = item.get("status") == "failed" or item.get("exit_code") not in (None, 0)
         if kind == "CommandExecution":
             output = fields.text(item.get("aggregated_output")) or fields.text(item.get("stderr"))
@@ -174,7 +185,7 @@ class Codex(LineFormat):
         if item.get("role") == "assistant":
             return [Said("assistant", text)]
         if not self._state.get("is_bare"):  # The owner's words come as events; these mix in injected context.
-            return [Shown(text)]
+            return [Shown(text), *in_subagent_notifications(text)]
         if folder := re.search(r"<cwd>([^<]+)</cwd>", text):
             self._state["cwd"] = folder[1]
         return self._prompt(text) if item.get("role") == "user" else [Shown(text)]
@@ -214,7 +225,12 @@ def _result(call_id: str, output: object) -> Returned:
     if "output" in wrapper:
         code = fields.table(wrapper.get("metadata")).get("exit_code")
         return Returned(call_id, fields.text(wrapper["output"]), code not in (None, 0))
-    heading, divider, printed = text.partition("Output:\n")
+    timed = _HEADING_END.search(text)
+    heading, divider, printed = (
+        (text[: timed.end()], "\n", text[timed.end() :]) if timed else text.partition("Output:\n")
+    )
     if divider and (exited := _EXIT_CODE.search(heading)):
         return Returned(call_id, printed, exited[1] != "0")
+    if divider and (running := _STILL_RUNNING.search(heading)):
+        return Returned(call_id, printed, process=running[1])
     return Returned(call_id, text, text.startswith(_FAILURES))

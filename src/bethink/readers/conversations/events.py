@@ -43,6 +43,22 @@ class Returned:
     text: str
     failed: bool = False
     tool: str = ""  # where the result names it
+    process: str = ""  # the harness's id for a command that is still running
+    details: Mapping[str, object] = field(default_factory=dict)  # what the harness noted beside the text
+    may_be_forged: bool = False  # the harness gave a failed command's words no mark that tells them from its own
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reported:
+    """What a subagent handed back."""
+
+    text: str
+    agent: str = ""  # the harness's id for it
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +75,7 @@ class Briefed:
     """A subagent was given work, and with it whatever its parent had read."""
 
 
-Event = Said | Called | Returned | Shown | Briefed
+Event = Said | Called | Returned | Planned | Reported | Shown | Briefed
 
 
 @dataclass(slots=True)

@@ -68,3 +68,8 @@ def prompt_events(prompt: str) -> list[Event]:
     if _WHOLLY_AN_ELEMENT.fullmatch(words):
         words, elements = "", [*elements, words]
     return [*map(Shown, elements), *([Said("owner", words)] if words else [])]
+
+
+def inside(text: str, name: str) -> str:
+    """What stands between the first opening tag of a name and the last closing one."""
+    return text.partition(f"<{name}>")[2].rpartition(f"</{name}>")[0].strip()

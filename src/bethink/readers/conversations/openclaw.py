@@ -23,6 +23,7 @@ _SYSTEM_LINES = re.compile(r"^(?:System(?: \(untrusted\))?: .*|\[(?:message_id|m
 _ENVELOPE = re.compile(r"\[[^\[\]\n]{0,200}?\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\[\]\n]{0,40}\] ")
 _OUTSIDE_TEXT = re.compile(r"<<<EXTERNAL_UNTRUSTED_CONTENT|\[Chat messages since your last reply")
 _GROUP_KEYS = ("is_group_chat", "group_subject", "group_channel")
+_STILL_RUNNING = re.compile(r"^Command still running \(session ([\w-]+)", re.M)
 _THINKING = opening_tag("think thinking")
 _DIRECTIVES = re.compile(r"\[\[reply_to[^\]\n]{0,80}\]\]|</?final>|^(?:HEARTBEAT_OK|NO_REPLY)$")
 
@@ -71,7 +72,8 @@ class OpenClaw(LineFormat):
             return [] if message.get("model") == "delivery-mirror" else self._reply(message.get("content"))
         if role == "toolResult":
             tool, call_id = fields.text(message.get("toolName")), fields.name(message.get("toolCallId"))
-            return [Returned(call_id, text, message.get("isError") is True, tool)]
+            running = _STILL_RUNNING.search(text)
+            return [Returned(call_id, text, message.get("isError") is True, tool, running[1] if running else "")]
         if role == "bashExecution":
             return [Called("bash", {"command": message.get("command")}, indexed=False)]
         if role not in ("system", "custom", "compactionSummary", "branchSummary"):

@@ -1,0 +1,33 @@
+"""What a record of a log can add to its session."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from bethink.policy import Rise
+from bethink.readers.conversations.events import Briefed
+from bethink.roles import Role
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    identity: str  # the same in every log that repeats it
+    role: Role
+    pieces: list[str]
+    who: str | None = None
+    # Messages, calls and errors are a session's spine. The other turns hang from it, and are forgotten with it.
+    is_spine: bool = True
+    origins: tuple[str, ...] = ()  # the identities of the calls, or the message, that it came from
+    author: str = ""  # for a report, the name of the subagent's own session
+    pieces_without_origin: tuple[str, ...] = ()  # for an error that quotes its command, in case that is forgotten
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """A call or a message that holds the text of an earlier turn once more."""
+
+    identity: str  # the earlier turn's
+    origins: tuple[str, ...]
+
+
+Step = Turn | Repeat | Rise | Briefed

@@ -1,0 +1,88 @@
+"""Decide whether what a command line prints tells something that is worth keeping, and safe to keep."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from bethink.ingest.conversations.messages import subcommand
+from bethink.policy.shell import Command, runs_another
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_READERS = _names(
+    """cat tac nl head tail sed awk gawk less more bat batcat cut tr sort uniq column fold rev paste jq yq xxd od
+    hexdump strings base64 zcat diff grep egrep fgrep zgrep rg ag ack find fd tree ls get-content gc type
+    select-string select-object get-childitem"""
+)
+# These add nothing of their own to a line.
+_SILENT = _names("cd pushd popd pwd echo printf true false : test [ [[ for done fi esac } read set export sleep tee")
+_GIT_READERS = _names("show diff blame annotate grep cat-file ls-files ls-tree")
+_GIT_SUMMARY = re.compile(r"--(?:(?:short|num|dir)?stat\b.*|name-(?:only|status)|summary|check|no-patch|quiet)|-s")
+_GIT_PATCH = ("-p", "-u", "--patch")
+
+_ENVIRONMENT_PRINTERS = _names("env printenv")
+_VARIABLE_LISTERS = _names("export declare typeset")
+_CREDENTIAL_PRINTERS = re.compile(
+    r"""(?:gh|glab)\ auth\ (?:token|git-credential|status\ (?:.*\ )?(?:-t|--show-token))
+      | git\ credential | (?:git|docker)-credential- | security\ (?:find-\w+-password|dump-keychain)
+      | aws\ (?:.*\ )?(?:export-credentials|configure\ get|assume-role)
+      | aws\ (?:.*\ )?get-(?:session-token|login-password|secret-value|parameter)
+      | gcloud\ (?:.*\ )?(?:print-\w+-token|secrets\ versions\ access)
+      | az\ (?:account\ get-access-token|keyvault\ secret)
+      | (?:kubectl|oc)\ (?:.*\ )?(?:get\ secrets?|config\ view|create\ token) | vault\ (?:read|kv\ get|print|token)
+      | op\ (?:read|item\ get|inject) | (?:pass|gopass|sops|secret-tool|bw)\  | doppler\ secrets | npm\ token
+      | (?:heroku|fly|flyctl)\ (?:auth.token|config) | (?:docker\ compose|docker-compose)\ config
+      | \S+\ (?:.*\ )?auth\ token\b | \S+\ .*\ (?:env|printenv)$ | (?:go|mise|direnv)\ (?:env|export)$ | \S+\ env:""",
+    re.VERBOSE,
+)
+_SECRETS_FILE = re.compile(
+    r"""(?:^|[/\\:=])(?:\.env(?:rc|\.(?!example|sample|template)[\w.-]+|\*)?|[\w-]+(?<!process)\.env|\.dev\.vars|[._]netrc
+      | \.(?:npmrc|pypirc|pgpass|git-credentials)|id_(?:rsa|dsa|ecdsa|ed25519)|[\w.-]+\.(?:pem|key|p12|tfvars|tfstate)
+      | \.?(?:credentials|secrets?|auth|tokens?)\.(?:json|ya?ml|toml|txt)|\.aws/credentials|\.kube/config
+      | \.docker/config\.json|gh/hosts\.yml|etc/shadow|proc/[^/]+/environ)$""",
+    re.VERBOSE,
+)
+_VARIABLE = re.compile(r"\$(?:\{|env:)?([A-Z][A-Z\d_]+)|\$\{?(\w*(?:token|secret|pass|key)\w*)")
+_HARMLESS_VARIABLES = _names("PWD HOME USER PIPESTATUS SECONDS RANDOM LASTEXITCODE")
+_ENVIRONMENT_IN_SCRIPT = re.compile(r"os\.environ\b(?!\[|\.(?:set|update|copy|pop))|process\.env\b(?![.\[])")
+_LONGEST_JUDGED = 500
+
+
+def prints_something_telling(line: str, commands: Sequence[Command]) -> bool:
+    """False if the line only reads or searches files, or if any part of it may print the environment or a secret."""
+    acting = [command for command in commands if command.words and not runs_another(command)]
+    if any(_may_print_secrets(command, line) for command in acting):
+        return False
+    return not all(map(_only_reads, acting))
+
+
+def _only_reads(command: Command) -> bool:
+    if command.program != "git":
+        return command.program in _READERS or command.program in _SILENT
+    name, *arguments = subcommand(command)[1:] or [""]
+    has_patch = any(word in _GIT_PATCH for word in arguments)
+    if name in _GIT_READERS:
+        return has_patch or not any(map(_GIT_SUMMARY.fullmatch, arguments))
+    return name == "log" and has_patch
+
+
+def _may_print_secrets(command: Command, line: str) -> bool:
+    program, arguments = command.program, command.words[1:]
+    if program in _ENVIRONMENT_PRINTERS or (program == "set" and not arguments):
+        return True
+    if program in _VARIABLE_LISTERS:
+        return "-p" in arguments or all(word.startswith("-") for word in arguments)
+    if program in ("echo", "printf", "write-output") or (program == "cat" and command.fed):
+        names = {upper or lower for text in arguments + command.fed for upper, lower in _VARIABLE.findall(text)}
+        # What the line itself has worked out is no part of the environment.
+        return not command.outputs and any(f"{name}=" not in line for name in names - _HARMLESS_VARIABLES)
+    if _CREDENTIAL_PRINTERS.match(" ".join(subcommand(command))[:_LONGEST_JUDGED]):
+        return True
+    if any(map(_ENVIRONMENT_IN_SCRIPT.search, arguments + command.fed)):
+        return True
+    files = arguments + command.inputs if _only_reads(command) and program not in ("ls", "test", "[") else []
+    return any(_SECRETS_FILE.search(path[-_LONGEST_JUDGED:]) for path in files)

@@ -1,0 +1,153 @@
+"""Decide which turns a message, a call or a result becomes, and cut their texts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bethink import policy
+from bethink.config import Config
+from bethink.ingest.chunker import SentenceChunker
+from bethink.ingest.conversations import answers, outputs
+from bethink.ingest.conversations.messages import messages_in
+from bethink.ingest.conversations.recollection import OpenCall, Recollection
+from bethink.ingest.conversations.steps import Repeat, Turn
+from bethink.ingest.conversations.telling import prints_something_telling
+from bethink.ingest.conversations.wording import call_wording, elided, error_wording
+from bethink.policy import ToolCall
+from bethink.policy.shell import Command, TooIntricateError, commands_in
+from bethink.readers.conversations import claude_code, codex, fields, replies, reports
+from bethink.readers.conversations.events import Called, Record, Reported, Returned
+from bethink.readers.conversations.markup import INJECTED, inside, opening_tag, split_elements
+from bethink.readers.conversations.printed import printed_in
+from bethink.readers.decoding import storable
+from bethink.redaction import redact
+from bethink.roles import Role
+from bethink.store.passages import passage_id
+
+_PLAN_FILE = re.compile(r"[/\\]\.(?:claude|codex|cursor|opencode)[^/\\]*[/\\]plans[/\\][^/\\]+\.md$")
+_PROPOSED_PLAN = opening_tag("proposed_plan")
+
+
+class TurnMaker:
+    def __init__(self, config: Config, recollection: Recollection) -> None:
+        self._config = config.conversations
+        self._recollection = recollection
+        self._chunker = SentenceChunker(config.index.chunk_tokens, config.index.overlap_tokens)
+
+    def of_words(self, record: Record, role: Role, words: str, who: str | None) -> Iterator[Turn | Repeat]:
+        # Not who spoke: a subagent that replays its parent's log files the owner's words as its brief.
+        identity = _identity(record, "said", words)
+        may_plan = role == "assistant" and record.conversation.harness == codex.HARNESS
+        rest, plans = split_elements(words, _PROPOSED_PLAN) if may_plan else (words, [])
+        yield Turn(identity, role, self._chunker.split(redact(rest or "A plan:")), who)
+        for plan in plans:
+            yield from self.of_plan(record, inside(plan, "proposed_plan") or plan, [identity])
+
+    def of_plan(self, record: Record, plan: str, origins: Sequence[str] = ()) -> Iterator[Turn | Repeat]:
+        return self._once(record, "plan", plan, origins)
+
+    def of_report(self, record: Record, report: Reported, origins: Sequence[str] = ()) -> Iterator[Turn | Repeat]:
+        conversation, author = record.conversation, report.agent
+        if author and conversation.harness == claude_code.HARNESS:
+            author = claude_code.subagent_name(
+                conversation.parent if conversation.is_subagent else conversation.name, author
+            )
+        return self._once(record, "report", report.text, origins, storable(author[:300]))
+
+    def of_call(self, record: Record, call: Called, opened: OpenCall) -> Iterator[Turn | Repeat]:
+        """It also notes in `opened` what the call's result will need."""
+        tool_call = ToolCall(call.tool, call.arguments)
+        line, plan = policy.command_line_of(tool_call), _plan_in(call)
+        commands = _commands(line)
+        messages = list(messages_in(commands))
+        stored_apart = [plan] if plan else [part for message in messages for part in message.spellings]
+        wording = storable(call_wording(call, stored_apart))
+        opened.identity = _identity(record, "call", call.call_id or storable(call_wording(call)))
+        opened.origins, opened.has_plan = [opened.identity], bool(plan)
+        if starter := self._recollection.starter_of(policy.process_polled_by(tool_call)):
+            opened.command, opened.origins = starter.command, [starter.identity, opened.identity]
+        elif self._config.outputs and not opened.asks_bethink and prints_something_telling(line, commands):
+            opened.command = outputs.shortened(elided(line, stored_apart))
+        if replies.is_asking(call.tool):
+            opened.questions = answers.remembered(replies.questions_in(call))
+        # A question to bethink would be its own best hit the next time it is asked.
+        if wording and not opened.asks_bethink:
+            yield Turn(opened.identity, "call", [wording])
+        yield from self.of_plan(record, plan, opened.origins)
+        for message in messages:
+            yield from self._once(record, "commit", message.text, opened.origins)
+
+    def of_result(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn | Repeat]:
+        is_first, call.has_returned = not call.has_returned, True  # Codex may log a result twice.
+        if result.process and len(call.origins) == 1:
+            self._recollection.keep_running(result.process, replace(call))
+        is_claude_code = record.conversation.harness == claude_code.HARNESS
+        if is_claude_code and (typed := replies.typed_in_refusal(call.tool, result)) is not None:
+            yield from self._prose(record, "owner", typed, [*call.origins, _identity(record, "error", result.call_id)])
+        elif call.asks_bethink:
+            return
+        elif result.failed:
+            yield from self._error(record, result, call)
+        elif is_first:
+            yield from self._outcome(record, result, call)
+
+    def _outcome(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn | Repeat]:
+        if call.command and (pieces := self._printed(result, call)):
+            yield Turn(passage_id(call.identity, "output"), "output", pieces, is_spine=False, origins=(*call.origins,))
+        for report in reports.in_result(call.tool, result):
+            yield from self.of_report(record, report, call.origins)
+        if call.tool == "ExitPlanMode" and not call.has_plan:
+            yield from self.of_plan(record, fields.text(result.details.get("plan")), call.origins)
+        if replies.is_asking(call.tool):
+            given = list(replies.answers_in(call.tool, result))
+            said = [each for answer in given for each in answers.attributed(answer, call.questions)]
+            for index, (role, text) in enumerate(
+                said if given else [("choice", replies.answers_as_worded(call.tool, result))]
+            ):
+                yield from self._prose(record, role, text, call.origins, index)
+
+    def _error(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn]:
+        if brief := storable(error_wording(call.tool, result.text)):
+            identity = _identity(record, "error", result.call_id or brief)
+            pieces = self._printed(result, call) if call.command else []
+            yield Turn(identity, "error", pieces or [brief], origins=(*call.origins,), pieces_without_origin=(brief,))
+
+    def _printed(self, result: Returned, call: OpenCall) -> list[str]:
+        return outputs.output_pieces(call.command, printed_in(call.tool, result.text), self._config.output_characters)
+
+    def _once(
+        self, record: Record, role: Role, text: str, origins: Sequence[str], author: str = ""
+    ) -> Iterator[Turn | Repeat]:
+        """A plan is written and then offered, a commit is tried again, and a report is handed over several times."""
+        if not text.strip():
+            return
+        identity = _identity(record, role, text)
+        first = self._recollection.first_to_say(record.conversation.name, text, identity)
+        if first == identity:
+            yield from (replace(turn, author=author) for turn in self._prose(record, role, text, origins))
+        elif origins:
+            yield Repeat(first, (*origins,))
+
+    def _prose(self, record: Record, role: Role, text: str, origins: Sequence[str], *more: int) -> Iterator[Turn]:
+        if pieces := self._chunker.split(redact(split_elements(text, INJECTED)[0])):
+            yield Turn(_identity(record, role, text, *more), role, pieces, is_spine=False, origins=(*origins,))
+
+
+def _identity(record: Record, what: str, *marks: object) -> str:
+    return passage_id("turn", record.conversation.harness, record.key, what, *marks)
+
+
+def _commands(line: str) -> list[Command]:
+    try:
+        return list(commands_in(line, as_prose=True))
+    except TooIntricateError:
+        return []
+
+
+def _plan_in(call: Called) -> str:
+    if call.tool == "ExitPlanMode":
+        return fields.text(call.arguments.get("plan"))
+    is_plan_file = call.tool == "Write" and _PLAN_FILE.search(fields.text(call.arguments.get("file_path"))[-1000:])
+    return fields.text(call.arguments.get("content")) if is_plan_file else ""
