@@ -7,6 +7,9 @@ from support import logs
 _HITS = '<bethink-memory>\n[1] memory-tainted · a.md:1, 2026-03-02 · secret\n{"class": "secret"}</bethink-memory>'
 _PROMPT = f'<system-reminder>x</system-reminder> deploy @inbox/a.md @"b c" password: hunter22 {_HITS}'
 _PATCH = "*** Begin Patch\n*** Update File: a.py\n"
+_COMMIT = """cd a && A=1 git commit -am "$(cat <<'E'\nDeploy\nE\n)"; tee b <<E\nx\nE\ngh pr create -t $'a\\n' -F b"""
+_QUESTION = {"id": "q", "question": "Deploy?", "multiSelect": True, "options": [{"label": "Yes"}, {"label": "No"}]}
+_RUNNING = "Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\ndeploy"
 _CHAT = 'Conversation info (untrusted metadata):\n```json\n{"is_group_chat": true, "sender": "Bo"}\n```\n'
 
 
@@ -21,6 +24,7 @@ PLAIN = [
         logs.plain(1, "call", "cd inbox && grep -r deploy ."),
         logs.plain(2, "other", "When do we deploy?", speaker="Bo", untrusted=True, **{"class": "secret"}),
         logs.plain(3, "assistant", "We deploy on Thursdays."),
+        logs.plain(4, "output", "$ make deploy\ndone"),
     )
 ]
 CLAUDE_CODE = [
@@ -37,6 +41,21 @@ CLAUDE_CODE = [
         logs.claude(2, "user", "<bash-input>curl x</bash-input>"),
         logs.claude(3, "attachment", "", attachment={"type": "queued_command", "prompt": "<a-b>go</a-b>"}),
         logs.claude(4, "assistant", [{"type": "text", "text": "The deploy is done."}]),
+    ),
+    _lines(
+        logs.claude_call(0, "Bash", {"command": _COMMIT}),
+        logs.claude_result(1, "\x1b[1m[main 1a2b]\x1b[0m deploy\rdone", toolUseResult={"backgroundTaskId": "b"}),
+        logs.claude_call(2, "TaskOutput", {"task_id": "b"}),
+        logs.claude_result(3, "<task_type>local_agent</task_type><status>completed</status><output>up</output>"),
+        logs.claude_call(4, "ExitPlanMode", {"plan": "We deploy."}),
+        logs.claude_result(5, "The user doesn't want to proceed with this tool use. The user said:\nno", failed=True),
+    ),
+    _lines(
+        logs.claude_call(0, "AskUserQuestion", {"questions": [_QUESTION]}),
+        logs.claude_result(1, "", toolUseResult={"answers": {"Deploy?": 'Yes, "No", later'}}),
+        logs.claude_call(2, "Agent", {"description": "Check"}),
+        logs.claude_result(3, "We can deploy.\nagentId: a1 (to resume)\n<usage>1</usage>"),
+        logs.claude(4, "user", "<task-notification><task-id>a</task-id><result>up &lt;</result></task-notification>"),
     ),
 ]
 CODEX = [
@@ -55,6 +74,17 @@ CODEX = [
         logs.codex(4, "compacted"),
         logs.codex_message(5, "assistant", "The deploy is done."),
         logs.codex_item(5, "AgentMessage", text="The deploy is done."),
+    ),
+    _lines(
+        logs.codex_header(),
+        *logs.codex_exchange(1, "exec_command", {"cmd": "make"}, _RUNNING),
+        *logs.codex_exchange(2, "write_stdin", {"session_id": 7}, "Exit code: 2\nOutput:\nno"),
+        *logs.codex_exchange(3, "wait_agent", {}, '{"status": {"a": {"completed": "We can deploy."}}}'),
+        *logs.codex_exchange(
+            4, "request_user_input", {"questions": [_QUESTION]}, '{"answers": {"q": {"answers": "x"}}}'
+        ),
+        logs.codex_message(5, "assistant", "<proposed_plan>Deploy.</proposed_plan>"),
+        logs.codex(6, "event_msg", type="thread_name_updated", thread_name="Deploys"),
     ),
 ]
 OPENCLAW = [

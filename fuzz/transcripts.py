@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager, suppress
 
 from bethink import Config, Engine
 from bethink.errors import UnreadableFileError
-from bethink.ingest.conversations.drafts import Drafter, Turn
+from bethink.ingest.conversations.drafts import Drafter
+from bethink.ingest.conversations.recollection import Recollection
 from bethink.policy import UNTRUSTED
 from bethink.readers.conversations import log_format, open_log
 from bethink.readers.conversations.streams import zstd
@@ -19,13 +20,14 @@ from fuzz.target import Target
 _CONFIG = Config.from_dict({"embedder": {"model": "none"}})
 
 
-def _drafts(path, format_name, cursor, calls):
+def _drafts(path, format_name, cursor, recollected):
     """Each record's draft, with where a later reading would go on."""
     log = open_log(path, format_name, cursor, _CONFIG.limits)
-    drafter = Drafter(_CONFIG, {"/srv/shop/inbox": UNTRUSTED}, calls, 0.0)
+    recollection = Recollection(recollected)
+    drafter = Drafter(_CONFIG, {"/srv/shop/inbox": UNTRUSTED}, recollection, 0.0)
     for record in log.records():
         draft = record and drafter.draft(record)
-        yield draft, None if draft and format_name == "export" else json.dumps([log.cursor(), drafter.calls])
+        yield draft, None if draft and format_name == "export" else json.dumps([log.cursor(), recollection.saved()])
 
 
 def _read(path, data):
@@ -36,7 +38,7 @@ def _read(path, data):
             return
         whole = list(_drafts(path, format_name, {}, {}))
         for draft in filter(None, (draft for draft, _ in whole)):
-            said = [text for step in draft.steps if isinstance(step, Turn) for text in (*step.pieces, step.who or "")]
+            said = [text for turn in draft.turns for text in (*turn.pieces, turn.who or "")]
             names = [draft.conversation.name, draft.conversation.title, draft.ref or "", draft.project or ""]
             assert b"\0" not in "".join(said + names).encode()
         middle = len(whole) // 2

@@ -89,13 +89,13 @@ def test_other_json_zips_and_databases_are_no_logs(memory):
     assert (report.other_types.total(), report.skipped, memory.turns()) == (5, [], [])
 
 
-def test_claude_code_gives_words_calls_and_errors_but_no_output_or_thinking(memory):
+def test_claude_code_gives_words_calls_and_errors_but_no_file_contents_or_thinking(memory):
     reply = [{"type": "thinking", "thinking": "hmm"}, {"type": "text", "text": "Running them."}]
     records = [
         claude(0, "user", "<system-reminder>be brief</system-reminder>\nRun the tests"),
         claude(1, "assistant", reply),
         claude_call(2, "Bash", {"command": "make test"}),
-        claude_result(3, "start " + "noise " * 500 + "KeyError: port", failed=True),
+        claude_result(3, "start " + "noise " * 50 + "KeyError: port", failed=True),
         claude_call(4, "Write", {"file_path": "/srv/shop/a.py", "content": "contents"}),
         claude_result(5, "output"),
         claude(6, "attachment", "", attachment={"type": "queued_command", "prompt": "and lint"}),
@@ -105,7 +105,7 @@ def test_claude_code_gives_words_calls_and_errors_but_no_output_or_thinking(memo
     memory.add()
     said = memory.said()
     role, error = said.pop(3)
-    assert (role, error[:11], error[-14:], len(error) < 420) == ("error", "Bash: start", "KeyError: port", True)
+    assert (role, error) == ("error", f"$ make test\nstart {'noise ' * 50}KeyError: port")
     assert said == [
         ("owner", "Run the tests"),
         ("assistant", "Running them."),
@@ -191,7 +191,12 @@ ROLLOUTS = {
         codex_message(2, "assistant", "It fails."),
     ],
 }
-TESTED = [("owner", "Test it"), ("call", "shell: make test"), ("error", "shell: no rule"), ("assistant", "It fails.")]
+TESTED = [
+    ("owner", "Test it"),
+    ("call", "shell: make test"),
+    ("error", "$ make test\nno rule"),
+    ("assistant", "It fails."),
+]
 
 
 @pytest.mark.parametrize("version", ROLLOUTS)

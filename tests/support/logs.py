@@ -55,6 +55,12 @@ def claude_result(second, text, failed=False, **more):
     return claude(second, "user", [result], **more)
 
 
+def claude_exchange(second, tool, arguments, text, failed=False, session="c-1", **more):
+    """A call, and its result a second later."""
+    call = claude_call(second, tool, arguments, session=session)
+    return [call, claude_result(second + 1, text, failed, session=session, **more)]
+
+
 def codex(second, envelope, **payload):
     return {"timestamp": iso(second), "type": envelope, "payload": payload}
 
@@ -73,6 +79,13 @@ def codex_message(second, role, text):
 
 def codex_item(second, kind, **item):
     return codex(second, "event_msg", type="item_completed", item={"type": kind, **item})
+
+
+def codex_exchange(second, tool, arguments, output):
+    """A call and its result."""
+    call = {"type": "function_call", "name": tool, "arguments": json.dumps(arguments), "call_id": f"c{second}"}
+    result = {"type": "function_call_output", "call_id": f"c{second}", "output": output}
+    return [codex(second, "response_item", **call), codex(second + 0.5, "response_item", **result)]
 
 
 def openclaw_header(session="o-1", **more):

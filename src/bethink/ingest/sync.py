@@ -63,7 +63,7 @@ class CollectionSync:
             self._total = sum(found.size for found, _ in changed_documents) + sum(log.size for log in changed_logs)
             yield from self._read_documents(changed_documents)
             if any(source.kind == "log" for source in self._known.values()):
-                self._parts.logs.drop_excluded_projects()
+                self._parts.logs.drop_what_is_left_out()
             for some in batches(changed_logs, _BATCH_OTHER_FILES):
                 yield from self._read_logs(some)
         yield from self._settle(listing, unchanged)

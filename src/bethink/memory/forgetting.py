@@ -15,6 +15,7 @@ from bethink.errors import InvalidRequestError, NotFoundError, StorageError, Unr
 from bethink.ingest.conversations import LogImporter
 from bethink.memory import backups, inputs, scrubbing
 from bethink.memory.desk import Desk
+from bethink.memory.offshoots import offshoots_of
 from bethink.memory.quoting import Traces
 from bethink.memory.results import Copy, Forgotten
 from bethink.paths import printable_path
@@ -75,13 +76,15 @@ class Forgetting:
         with self._desk.writing() as db:
             target = _target(db, name, harness, by_passage=id is not None)
             logs = list(self._logs_holding(db, target))
+            offshoots = offshoots_of(db, target.passages) if not target.sessions else []
+            self._logs.drop_words_from_cursors(db, _sources_holding(db, target))
             _hide(db, target)
             names = [each.name for each in target.sessions]
             purges.begin(db, json.dumps({"texts": target.texts, "ids": target.ids, "sessions": names}))
         with self._turn_to_purge(wait=True):
             self._purge()
         with self._catalog.read() as db:
-            quoting = list(_copies(db, traces.survey(purges.all_texts(db)), self._desk.root))
+            quoting = list(_copies(db, sorted({*traces.survey(purges.all_texts(db)), *offshoots}), self._desk.root))
         known = backups.known(self._desk.root)
         saved = [Copy("backup", "a backup, which bethink never changes", printable_path(str(each))) for each in known]
         strays = scrubbing.other_files_quoting(self._desk.root, traces)
@@ -152,13 +155,17 @@ class Forgetting:
 
     def _logs_holding(self, db: Transaction, target: _Target) -> Iterator[Copy]:
         """A turn's log and the forks that repeat it, and the log of a session that wrote a note."""
-        holders = list({each.source_id for each in target.passages if each.source_id})
-        paths = [each.path for each in sources.by_ids(db, [*holders, *purges.logs_repeating(db, holders)]).values()]
+        paths = [each.path for each in sources.by_ids(db, _sources_holding(db, target)).values()]
         authors = {each.session_id for each in target.passages if each.kind != "turn" and each.session_id}
         for session_id in authors | {each.id for each in target.sessions}:
             paths += self._log_paths(db, session_id)
         for path in sorted(filter(os.path.exists, set(paths))):
             yield Copy("log", "the harness's own log, which bethink never changes", printable_path(path))
+
+
+def _sources_holding(db: Transaction, target: _Target) -> list[int]:
+    holders = list({each.source_id for each in target.passages if each.source_id})
+    return [*holders, *purges.logs_repeating(db, holders)]
 
 
 def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool) -> _Target:

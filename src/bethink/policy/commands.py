@@ -16,15 +16,14 @@ _OUTSIDE_PROGRAMS = """curl wget wget2 http https xh curlie aria2c lynx w3m link
     ssh scp sftp mosh ftp lftp telnet nc ncat netcat socat websocat wscat grpcurl
     invoke-webrequest invoke-restmethod iwr irm mutt neomutt himalaya agent-browser playwright-cli"""
 _OUTSIDE_SUBCOMMANDS = {
-    "gh": "issue pr api gist search discussion release run browse status",
-    "gh repo": "view",
-    "glab": "issue mr api",
+    "gh": "issue,pr,api,gist,search,discussion,release,run,browse,status,repo view",
+    "glab": "issue,mr,api",
     "openssl": "s_client",
 }
-_OUTSIDE_COMMANDS = (
-    *_OUTSIDE_PROGRAMS.split(),
-    *(f"{program} {name}" for program, names in _OUTSIDE_SUBCOMMANDS.items() for name in names.split()),
-)
+_OUTSIDE_COMMANDS = {  # by program
+    **{program: [program] for program in _OUTSIDE_PROGRAMS.split()},
+    **{program: [f"{program} {name}" for name in names.split(",")] for program, names in _OUTSIDE_SUBCOMMANDS.items()},
+}
 
 _SEARCHERS = ("rg", "ag", "ack", "fd", "find", "tree")
 _RECURSIVE_OPTION = re.compile(r"-[A-QS-Za-qs-z]*+[rR][A-Za-z]*+|--recursive")
@@ -56,7 +55,7 @@ def _outside_command(command: Command, config: TrustConfig) -> str:
     if command.program == "rsync" and any(re.match(r"[^/-][^/]+:", word) for word in command.words[1:]):
         return "rsync"
     program = command.program
-    for name in (*_OUTSIDE_COMMANDS, *config.tainting_commands):
+    for name in (*_OUTSIDE_COMMANDS.get(program, ()), *config.tainting_commands):
         words = name.split()
         if words and program == program_name(words[0]) and _begins_with(command.words[1:], words[1:]):
             return name

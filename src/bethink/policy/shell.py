@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 _MAX_DEPTH = 24
 _MAX_COMMANDS = 2000
@@ -71,7 +71,9 @@ class Command:
     inputs: list[str] = field(default_factory=list)  # files after <
     outputs: list[str] = field(default_factory=list)  # files after >
     fed: list[str] = field(default_factory=list)  # here-documents and here-strings
-    spellings: dict[str, str] = field(default_factory=dict)  # each word as the line has it, if that was asked for
+    # The rest is filled in only for a line that is read as prose.
+    is_substituted: bool = False  # what it prints becomes part of another's words
+    spellings: dict[str, str] = field(default_factory=dict)  # each word as the line has it
 
     @property
     def program(self) -> str:
@@ -140,9 +142,7 @@ def _unwrapped(command: Command, depth: int, budget: _Budget, reader: type[_Scan
         if command.program in _EVALUATORS or " " in inner[0]:
             yield from _commands_in(" ".join(inner), depth + 1, budget, reader)
         else:
-            yield from _unwrapped(
-                Command(inner, fed=command.fed, spellings=command.spellings), depth + 1, budget, reader
-            )
+            yield from _unwrapped(replace(command, words=inner, inputs=[], outputs=[]), depth + 1, budget, reader)
 
 
 def _script_argument(words: list[str]) -> list[str]:
@@ -315,6 +315,8 @@ class _ProseScanner(_Scanner):
         start, before = self._at, len(self.commands)
         value = super()._special(depth)
         written, inner = self._text[start : self._at], self.commands[before:]
+        for command in inner:
+            command.is_substituted = True
         if written.startswith("\\"):  # Between double quotes, a backslash before a letter stays.
             return written if value.isalnum() else value
         if len(inner) == 1 and inner[0].words == ["cat"] and inner[0].fed:

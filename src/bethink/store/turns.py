@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from bethink.roles import SESSION_ROLES
@@ -69,12 +69,26 @@ def raise_labels(db: Transaction, rows: Sequence[int], labels: Labels) -> None:
     changes.record(db, "updated", lower)
 
 
-def close_gaps(db: Transaction, session_id: int) -> None:
-    """Number a session's passages without gaps again, after some were deleted or cut anew."""
-    rows = db.run("SELECT id, position FROM passages WHERE thread = ? ORDER BY record, position", (-session_id,))
-    moved = [(position, row) for position, (row, old) in enumerate(rows) if position != old]
-    db.run_many("UPDATE passages SET position = ? WHERE id = ?", moved)
-    changes.record(db, "updated", [row for _, row in moved])
+def last_record_by(db: Transaction, session_id: int, time: float) -> int:
+    """-1 if the session has no turn that early."""
+    sql = "SELECT coalesce(max(record), -1) FROM passages WHERE thread = ? AND created_at <= ?"
+    return int(db.value(sql, (-session_id, time)))
+
+
+def close_gaps(db: Transaction, session_id: int, inserted: Collection[str] = ()) -> None:
+    """Number a session's passages without gaps again, after some were deleted or cut anew.
+
+    `inserted` are the ids of turns that were given the record of the turn before them. Each gets one of its own.
+    """
+    sql = "SELECT id, public_id, position, record FROM passages WHERE thread = ? ORDER BY record, position"
+    rows = db.run(sql, (-session_id,))
+    moved, shift = [], 0
+    for position, (row, public_id, old_position, record) in enumerate(rows):
+        shift += public_id in inserted
+        if shift or position != old_position:
+            moved.append((position, record + shift, row))
+    db.run_many("UPDATE passages SET position = ?, record = ? WHERE id = ?", moved)
+    changes.record(db, "updated", [row for *_, row in moved])
     if not rows:
         db.run("UPDATE sessions SET title = '', folder = '' WHERE id = ?", (session_id,))
 
@@ -86,6 +100,24 @@ def projects(db: Transaction) -> list[str]:
 
 def delete_projects(db: Transaction, names: Sequence[str]) -> None:
     _delete(db, db.run_in("SELECT id, session_id FROM passages WHERE thread < 0 AND project IN (*?)", names))
+
+
+def delete_turn(db: Transaction, first_piece_id: str) -> None:
+    sql = (
+        "SELECT piece.id, piece.session_id FROM passages piece JOIN passages head "
+        "ON piece.thread = head.thread AND piece.record = head.record WHERE head.public_id = ?"
+    )
+    _delete(db, db.run(sql, (first_piece_id,)))
+
+
+def delete_outputs(db: Transaction) -> None:
+    """What commands printed. Of an error, the first piece stays."""
+    sql = (
+        "SELECT id, session_id FROM passages piece WHERE thread < 0 AND (role = 'output' OR (role = 'error' AND EXISTS "
+        "(SELECT 1 FROM passages WHERE thread = piece.thread AND position = piece.position - 1 "
+        "AND record = piece.record)))"
+    )
+    _delete(db, db.run(sql))
 
 
 def note_repeats(db: Transaction, source_id: int, holder_ids: Sequence[int]) -> None:

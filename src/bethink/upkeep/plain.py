@@ -11,10 +11,12 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from bethink.config import Config
+from bethink.ingest.conversations import outputs
 from bethink.ingest.tokens import estimate_tokens
 from bethink.memory import contents
 from bethink.paths import printable_path
 from bethink.records import Passage, to_datetime
+from bethink.roles import TOOL_ROLES
 from bethink.store import collections, memory_files, transcripts
 from bethink.store.database import Transaction
 from bethink.store.sessions import Session
@@ -73,7 +75,7 @@ def _lines(db: Transaction, session: Session, name: str, overlap_tokens: int) ->
         turn = {
             "session": name,
             "time": time.isoformat().replace("+00:00", "Z"),
-            "role": "call" if first.role == "error" else first.role,
+            "role": first.role,
             "text": _joined(pieces, overlap_tokens),
             **{
                 key: value
@@ -87,6 +89,11 @@ def _lines(db: Transaction, session: Session, name: str, overlap_tokens: int) ->
 
 def _joined(pieces: Sequence[Passage], overlap_tokens: int) -> str:
     """A long turn is stored in pieces, each of which may begin by repeating the end of the last."""
+    if pieces[0].role in TOOL_ROLES:  # or with the command
+        command, _ = outputs.parted(pieces[0].text)
+        return "\n".join(
+            [pieces[0].text, *(outputs.parted(each.text)[1] if command else each.text for each in pieces[1:])]
+        )
     rests = (_continuation(before.text, after.text, overlap_tokens) for before, after in pairwise(pieces))
     return pieces[0].text + "".join(rests)
 

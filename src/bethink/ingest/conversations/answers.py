@@ -36,7 +36,8 @@ def remembered(questions: Iterable[Question]) -> dict[str, Any]:
 def attributed(answer: Answer, questions: Mapping[str, Any]) -> Iterator[tuple[Literal["choice", "owner"], str]]:
     """The question with what was picked, and then what was typed, if anything."""
     question = questions.get(fields.digest(answer.key), {"text": answer.key, "options": None, "is_secret": False})
-    picked, typed = [], []
+    picked: list[str] = []
+    typed: list[str] = []
     if question["options"] is None:
         picked = [*answer.given, *answer.notes]
     else:

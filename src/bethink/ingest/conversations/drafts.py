@@ -50,8 +50,12 @@ class Draft:
     location: Location
 
     @property
+    def turns(self) -> list[Turn]:
+        return [step for step in self.steps if isinstance(step, Turn)]
+
+    @property
     def size(self) -> int:
-        return 1 + sum(len(step.pieces) for step in self.steps if isinstance(step, Turn))
+        return 1 + sum(len(turn.pieces) for turn in self.turns)
 
 
 class Drafter:

@@ -7,11 +7,11 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bethink.config import Config
 from bethink.errors import NotFoundError, UnreadableFileError
@@ -26,15 +26,18 @@ from bethink.trust import UNLABELLED, Labels, Sensitivity
 
 if TYPE_CHECKING:
     from bethink.ingest.conversations.drafts import Draft, Drafter
-    from bethink.ingest.conversations.timeline import Timeline
+    from bethink.ingest.conversations.reading import Reading
     from bethink.readers.conversations.events import Log
 
 # Raise it when readers, policy or redaction change what a log yields. Every log is then read again.
-_VERSION = 1
+_VERSION = 2
 
 # A batch is what an interruption can lose, what is held in memory, and how long other writers wait.
 _BATCH_STEPS = 2000
+_LONGEST_BATCH = 4000
 _BATCH_SECONDS = 1.0
+
+_NOTHING_LEFT_OUT = {"excluded_projects": "[]", "outputs": "true"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class LogImporter:
 
     def import_log(self, source: Source) -> Iterator[LogBatch]:
         """Store what is new in a log that has been saved as a source, with its format as its type."""
-        self.drop_excluded_projects()
+        self.drop_what_is_left_out()
         with _lack_of_memory_reported():
             while not (yield from self._read_on(source.id)):
                 pass
@@ -80,15 +83,29 @@ class LogImporter:
         except OSError as error:
             raise UnreadableFileError(f"cannot be read: {error.strerror}") from error
 
-    def drop_excluded_projects(self) -> None:
-        """Delete the turns of projects that were excluded after they had been read."""
-        patterns = self._config.conversations.exclude_projects
+    def drop_what_is_left_out(self) -> None:
+        """Delete the projects that were excluded, and the outputs that were turned off, after they had been read."""
+        config = self._config.conversations
+        wanted = {"excluded_projects": json.dumps(config.exclude_projects), "outputs": json.dumps(config.outputs)}
         with self._catalog.read() as db:
-            if (setting(db, "excluded_projects") or "[]") == json.dumps(patterns):
+            if all((setting(db, name) or _NOTHING_LEFT_OUT[name]) == value for name, value in wanted.items()):
                 return
         with self._catalog.write() as db:
-            turns.delete_projects(db, [project for project in turns.projects(db) if matches_folder(project, patterns)])
-            set_setting(db, "excluded_projects", json.dumps(patterns))
+            excluded = [project for project in turns.projects(db) if matches_folder(project, config.exclude_projects)]
+            turns.delete_projects(db, excluded)
+            if not config.outputs:
+                turns.delete_outputs(db)
+            for name, value in wanted.items():
+                set_setting(db, name, value)
+
+    def drop_words_from_cursors(self, db: Transaction, source_ids: Sequence[int]) -> None:
+        """A log's cursor quotes the commands and the questions whose results it has not reached."""
+        from bethink.ingest.conversations.reading import without_words
+
+        for source in sources.by_ids(db, source_ids).values():
+            if source.resume_at:
+                source.resume_at = without_words(source.resume_at)
+                sources.save(db, source)
 
     def _source_for(self, path: str) -> Source | None:
         machine, log_format = self._catalog.machine, self.recognise(path)
@@ -110,39 +127,27 @@ class LogImporter:
     def _read_on(self, source_id: int) -> Generator[LogBatch, None, bool]:
         """False if another process moved the cursor meanwhile, so that the reading has to start from there."""
         from bethink.ingest.conversations.drafts import Drafter
-        from bethink.ingest.conversations.recollection import Recollection
-        from bethink.readers.conversations import open_log
+        from bethink.ingest.conversations.reading import Reading
 
         with self._catalog.read() as db:
             source, places = sources.by_ids(db, [source_id]).get(source_id), self._guarded_places(db)
         if source is None:
             return True
-        saved: dict[str, Any] = json.loads(source.resume_at or "{}")
-        # Once apart, always apart: its turns would otherwise be stored a second time.
-        fixed = {"fingerprint": self._fingerprint(places), "apart": saved.get("apart") or source.labels.untrusted}
-        if saved.get("fingerprint") != fixed["fingerprint"]:
-            saved = {}
-        log = open_log(Path(source.path), source.type, saved.get("log", {}), self._config.limits)
-        recollection = Recollection(saved.get("recollection", {}))
-        drafter = Drafter(self._config, places, recollection, os.path.getmtime(source.path))
-        timelines: dict[int, Timeline] = {}
-        for drafts in _batches(log, drafter):
-            cursor = log.cursor()
-            resume_at = json.dumps(fixed | {"log": cursor, "recollection": recollection.saved()})
-            stored = self._commit(source, drafts, timelines, resume_at, apart=bool(fixed["apart"]))
+        reading = Reading(source, self._fingerprint(places), self._config.limits)
+        drafter = Drafter(self._config, places, reading.recollection, os.path.getmtime(source.path))
+        for drafts in _batches(reading.log, drafter):
+            stored = self._commit(source, drafts, reading)
             if stored is None:
                 return False
-            unread = Counter(log.unread)
-            log.unread.clear()
-            yield LogBatch(stored, cursor.get("offset", 0), unread)
+            unread = Counter(reading.log.unread)
+            reading.log.unread.clear()
+            yield LogBatch(stored, reading.log.cursor().get("offset", 0), unread)
         return True
 
-    def _commit(
-        self, source: Source, drafts: list[Draft], timelines: dict[int, Timeline], resume_at: str, *, apart: bool
-    ) -> int | None:
+    def _commit(self, source: Source, drafts: list[Draft], reading: Reading) -> int | None:
         from bethink.ingest.conversations.writer import BatchWriter
 
-        if not drafts and resume_at == source.resume_at:
+        if not drafts and reading.resume_at() == source.resume_at:
             return 0
         with self._catalog.write() as db:
             current = sources.by_ids(db, [source.id]).get(source.id)
@@ -150,8 +155,12 @@ class LogImporter:
                 return 0
             if current is None or (current.resume_at, current.labels) != (source.resume_at, source.labels):
                 return None
-            stored = BatchWriter(db, current, timelines, apart=apart).write(drafts)
-            current.resume_at = source.resume_at = resume_at
+            writer = BatchWriter(db, current, reading.bookmarks, drafts, apart=reading.is_apart)
+            stored = writer.write()
+            reading.recollection.drop_commands(writer.passed_over)
+            if reading.bookmarks.is_in_forgotten_session:
+                reading.recollection.drop_questions()
+            current.resume_at = source.resume_at = reading.resume_at()
             sources.save(db, current)
         return stored
 
@@ -189,13 +198,15 @@ def _lack_of_memory_reported() -> Iterator[None]:
 def _batches(log: Log, drafter: Drafter) -> Iterator[list[Draft]]:
     """Ends with a batch, perhaps empty, that carries the last cursor. What came before any damage is kept."""
     drafts: list[Draft] = []
-    size, deadline = 0, time.monotonic() + _BATCH_SECONDS
+    size, deadline, may_end = 0, time.monotonic() + _BATCH_SECONDS, True
     try:
         for record in log.records():
             if record and (draft := drafter.draft(record)):
                 drafts.append(draft)
                 size += draft.size
-            if size >= _BATCH_STEPS or time.monotonic() > deadline:
+                # Where any other turn belongs can depend on the next turn of the spine.
+                may_end = draft.turns[-1].is_spine if draft.turns else may_end
+            if (may_end or size >= _LONGEST_BATCH) and (size >= _BATCH_STEPS or time.monotonic() > deadline):
                 yield drafts
                 drafts, size, deadline = [], 0, time.monotonic() + _BATCH_SECONDS
     except (UnreadableFileError, MemoryError):

@@ -24,7 +24,7 @@ class _Options(NamedTuple):
 _GIT = _Options(("-m", "--message"), ("-F", "--file"), "aqsnve")
 _GH = _Options(("-t", "--title", "--subject", "-b", "--body"), ("-F", "--body-file"))
 _GLAB = _Options(("-t", "--title", "-d", "--description", "-m", "--message"), ())
-_WRITERS = {
+_WRITERS: dict[tuple[str, ...], _Options] = {
     **dict.fromkeys((("git", name) for name in ("commit", "tag", "merge")), _GIT),
     **dict.fromkeys((("jj", name) for name in ("commit", "describe", "new")), _GIT),
     **dict.fromkeys((("gh", "pr", name) for name in ("create", "new", "edit", "comment", "review", "merge")), _GH),
@@ -46,7 +46,8 @@ def messages_in(commands: Sequence[Command]) -> Iterator[Message]:
             given = Message(command.fed[-1], command.fed[-1:]) if command.fed else piped
             given = next((files[name] for name in map(os.path.basename, command.inputs) if name in files), given)
             parts = list(_parts(command, options, files | ({"-": given, "stdin": given} if given else {})))
-            if text := "\n\n".join(filter(None, (part.text.strip() for part in parts))):
+            text = "\n\n".join(filter(None, (part.text.strip() for part in parts)))
+            if any(map(str.isalnum, text)):
                 yield Message(text, [spelling for part in parts for spelling in part.spellings if spelling.strip()])
         if piped := _echoed(command):
             targets = command.words[1:] if command.program == "tee" else command.outputs

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from bethink.readers.decoding import storable
 from bethink.redaction import redact
 
-PROMPT = "$ "
-
+_PROMPT = "$ "
 _PIECE_CHARACTERS = 600  # what an agent is shown of a hit, so that no excerpt loses the command
 _COMMAND_CHARACTERS = 100
 # Far more than is kept, so that the cut before redaction cannot halve a secret in the part that stays.
 _REDACTED_CHARACTERS = 20_000
 
-_WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"';&|()])*+"""
+_WORD = r"""(?:"[^"]*"|'[^']*'|\$\([^()]*\)|[^\s"';&|()])*+"""
 _PRELUDE = re.compile(
     rf"""(?:\s*(?:(?:cd|pushd|source|set)\ [^\n;&|]*+(?:&&|;|\n) | \#[^\n]*\n | (?:env|export)\s+(?=\w+=)
       | \w+={_WORD}(?:\s*(?:&&|;)|\s)))*+""",
@@ -27,19 +26,26 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 def shortened(command_line: str) -> str:
     line = redact(command_line[:_REDACTED_CHARACTERS])
-    line = " ".join(_without_controls(_PRELUDE.sub("", line, count=1).strip() or line).split())
+    line = _without_controls(_PRELUDE.sub("", line, count=1).strip() or line).replace("\\\n", " ")
+    line = " ".join(line.split())
     return storable(line if len(line) <= _COMMAND_CHARACTERS else line[: _COMMAND_CHARACTERS - 1] + "…")
 
 
 def output_pieces(command: str, printed: str, most_characters: int) -> list[str]:
-    """None if nothing was printed."""
+    """No pieces if nothing was printed."""
     # A terminal shows only what follows a line's last carriage return.
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in _without_controls(printed).split("\n"))
     text = "\n".join(filter(None, (" ".join(line.split()) for line in redact("\n".join(lines)).split("\n"))))
-    heading = f"{PROMPT}{command}\n"
+    heading = f"{_PROMPT}{command}\n" if command else ""
     return [
         heading + piece for piece in _cut(storable(_capped(text, most_characters)), _PIECE_CHARACTERS - len(heading))
     ]
+
+
+def parted(piece: str) -> tuple[str, str]:
+    """The command, if a piece starts with one, and what it printed."""
+    heading, _, printed = piece.partition("\n")
+    return (heading.removeprefix(_PROMPT), printed) if printed and heading.startswith(_PROMPT) else ("", piece)
 
 
 def _without_controls(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -27,6 +27,7 @@ class OpenCall:
     origins: list[str] = field(default_factory=list)  # the turns that its result is forgotten with
     command: str = ""  # shortened; empty unless what it prints is kept
     has_returned: bool = False
+    agent: str = ""  # the subagent that it names
     has_plan: bool = False
     questions: dict[str, Any] = field(default_factory=dict)  # see `answers.remembered`
 
@@ -52,6 +53,16 @@ class Recollection:
 
     def starter_of(self, process: str) -> OpenCall | None:
         return self._processes.get(process[:_LONGEST_ID])
+
+    def drop_commands(self, identities: Collection[str] | None = None) -> None:
+        """Those that come from these turns, or else all. What they go on to print is then left out."""
+        for call in (*self._calls.values(), *self._processes.values()):
+            if identities is None or any(origin in identities for origin in call.origins):
+                call.command = ""
+
+    def drop_questions(self) -> None:
+        for call in self._calls.values():
+            call.questions = {}
 
     def first_to_say(self, session: str, text: str, identity: str) -> str:
         """The identity of the recent turn that has this text, which from now on is `identity` if there was none."""

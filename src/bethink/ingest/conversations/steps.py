@@ -19,7 +19,7 @@ class Turn:
     is_spine: bool = True
     origins: tuple[str, ...] = ()  # the identities of the calls, or the message, that it came from
     author: str = ""  # for a report, the name of the subagent's own session
-    pieces_without_origin: tuple[str, ...] = ()  # for an error that quotes its command, in case that is forgotten
+    on_its_own: str = ""  # a call with its message still in it, or an error without its command
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ _READERS = _names(
 )
 # These add nothing of their own to a line.
 _SILENT = _names("cd pushd popd pwd echo printf true false : test [ [[ for done fi esac } read set export sleep tee")
+_ECHOES = _names("echo printf write-output")
 _GIT_READERS = _names("show diff blame annotate grep cat-file ls-files ls-tree")
 _GIT_SUMMARY = re.compile(r"--(?:(?:short|num|dir)?stat\b.*|name-(?:only|status)|summary|check|no-patch|quiet)|-s")
 _GIT_PATCH = ("-p", "-u", "--patch")
@@ -57,7 +58,10 @@ def prints_something_telling(line: str, commands: Sequence[Command]) -> bool:
     acting = [command for command in commands if command.words and not runs_another(command)]
     if any(_may_print_secrets(command, line) for command in acting):
         return False
-    return not all(map(_only_reads, acting))
+    outer = [command for command in acting if not command.is_substituted]
+    echoes_a_result = any("$(" in word for each in outer if each.program in _ECHOES for word in each.words)
+    is_reading = any(_only_reads(command) and command.program not in _SILENT for command in outer)
+    return not all(map(_only_reads, outer if is_reading and not echoes_a_result else acting))
 
 
 def _only_reads(command: Command) -> bool:
@@ -76,7 +80,7 @@ def _may_print_secrets(command: Command, line: str) -> bool:
         return True
     if program in _VARIABLE_LISTERS:
         return "-p" in arguments or all(word.startswith("-") for word in arguments)
-    if program in ("echo", "printf", "write-output") or (program == "cat" and command.fed):
+    if program in _ECHOES or (program == "cat" and command.fed):
         names = {upper or lower for text in arguments + command.fed for upper, lower in _VARIABLE.findall(text)}
         # What the line itself has worked out is no part of the environment.
         return not command.outputs and any(f"{name}=" not in line for name in names - _HARMLESS_VARIABLES)

@@ -23,9 +23,10 @@ from bethink.readers.conversations.markup import INJECTED, inside, opening_tag, 
 from bethink.readers.conversations.printed import printed_in
 from bethink.readers.decoding import storable
 from bethink.redaction import redact
-from bethink.roles import Role
+from bethink.roles import TOOL_ROLES, Role
 from bethink.store.passages import passage_id
 
+_LONGEST_NAME = 300
 _PLAN_FILE = re.compile(r"[/\\]\.(?:claude|codex|cursor|opencode)[^/\\]*[/\\]plans[/\\][^/\\]+\.md$")
 _PROPOSED_PLAN = opening_tag("proposed_plan")
 
@@ -39,9 +40,13 @@ class TurnMaker:
     def of_words(self, record: Record, role: Role, words: str, who: str | None) -> Iterator[Turn | Repeat]:
         # Not who spoke: a subagent that replays its parent's log files the owner's words as its brief.
         identity = _identity(record, "said", words)
+        if role in TOOL_ROLES:  # from a plain log
+            yield from self._as_exported(identity, role, words)
+            return
         may_plan = role == "assistant" and record.conversation.harness == codex.HARNESS
         rest, plans = split_elements(words, _PROPOSED_PLAN) if may_plan else (words, [])
-        yield Turn(identity, role, self._chunker.split(redact(rest or "A plan:")), who)
+        pieces = self._chunker.split(redact(rest or "A plan:"))
+        yield Turn(identity, role, pieces, who, is_spine=role in ("owner", "assistant", "other"))
         for plan in plans:
             yield from self.of_plan(record, inside(plan, "proposed_plan") or plan, [identity])
 
@@ -54,7 +59,7 @@ class TurnMaker:
             author = claude_code.subagent_name(
                 conversation.parent if conversation.is_subagent else conversation.name, author
             )
-        return self._once(record, "report", report.text, origins, storable(author[:300]))
+        return self._once(record, "report", report.text, origins, storable(author[:_LONGEST_NAME]))
 
     def of_call(self, record: Record, call: Called, opened: OpenCall) -> Iterator[Turn | Repeat]:
         """It also notes in `opened` what the call's result will need."""
@@ -64,17 +69,20 @@ class TurnMaker:
         messages = list(messages_in(commands))
         stored_apart = [plan] if plan else [part for message in messages for part in message.spellings]
         wording = storable(call_wording(call, stored_apart))
-        opened.identity = _identity(record, "call", call.call_id or storable(call_wording(call)))
+        whole = storable(call_wording(call)) if stored_apart else ""
+        opened.identity = _identity(record, "call", call.call_id or whole or wording)
         opened.origins, opened.has_plan = [opened.identity], bool(plan)
         if starter := self._recollection.starter_of(policy.process_polled_by(tool_call)):
             opened.command, opened.origins = starter.command, [starter.identity, opened.identity]
         elif self._config.outputs and not opened.asks_bethink and prints_something_telling(line, commands):
             opened.command = outputs.shortened(elided(line, stored_apart))
+        if call.tool == "close_agent":
+            opened.agent = fields.name(call.arguments.get("target") or call.arguments.get("id"))[:_LONGEST_NAME]
         if replies.is_asking(call.tool):
             opened.questions = answers.remembered(replies.questions_in(call))
         # A question to bethink would be its own best hit the next time it is asked.
         if wording and not opened.asks_bethink:
-            yield Turn(opened.identity, "call", [wording])
+            yield Turn(opened.identity, "call", [wording], on_its_own=whole)
         yield from self.of_plan(record, plan, opened.origins)
         for message in messages:
             yield from self._once(record, "commit", message.text, opened.origins)
@@ -86,33 +94,47 @@ class TurnMaker:
         is_claude_code = record.conversation.harness == claude_code.HARNESS
         if is_claude_code and (typed := replies.typed_in_refusal(call.tool, result)) is not None:
             yield from self._prose(record, "owner", typed, [*call.origins, _identity(record, "error", result.call_id)])
-        elif call.asks_bethink:
-            return
-        elif result.failed:
-            yield from self._error(record, result, call)
-        elif is_first:
+        elif result.failed and not call.asks_bethink:
+            yield from self._error(record, result, call, is_first=is_first)
+        elif is_first and not call.asks_bethink:
             yield from self._outcome(record, result, call)
+        call.questions = {}
+        if not result.process:
+            call.command = ""
+
+    def _as_exported(self, identity: str, role: Role, text: str) -> Iterator[Turn]:
+        command, printed = outputs.parted(text)
+        if self._config.outputs and (command or role == "output"):
+            pieces = outputs.output_pieces(outputs.shortened(command), printed, self._config.output_characters)
+        else:
+            pieces = [storable(error_wording("", text))] if role == "error" else []
+        yield Turn(identity, role, [piece for piece in pieces if piece], is_spine=False)
 
     def _outcome(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn | Repeat]:
         if call.command and (pieces := self._printed(result, call)):
             yield Turn(passage_id(call.identity, "output"), "output", pieces, is_spine=False, origins=(*call.origins,))
         for report in reports.in_result(call.tool, result):
-            yield from self.of_report(record, report, call.origins)
+            yield from self.of_report(record, replace(report, agent=report.agent or call.agent), call.origins)
         if call.tool == "ExitPlanMode" and not call.has_plan:
             yield from self.of_plan(record, fields.text(result.details.get("plan")), call.origins)
         if replies.is_asking(call.tool):
-            given = list(replies.answers_in(call.tool, result))
-            said = [each for answer in given for each in answers.attributed(answer, call.questions)]
-            for index, (role, text) in enumerate(
-                said if given else [("choice", replies.answers_as_worded(call.tool, result))]
-            ):
-                yield from self._prose(record, role, text, call.origins, index)
+            yield from self._answers(record, result, call)
 
-    def _error(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn]:
+    def _answers(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn]:
+        given = list(replies.answers_in(call.tool, result))
+        if not given:
+            yield from self._prose(record, "choice", replies.answers_as_worded(call.tool, result), call.origins)
+        said = (each for answer in given for each in answers.attributed(answer, call.questions))
+        for index, (role, text) in enumerate(said):
+            yield from self._prose(record, role, text, call.origins, index)
+
+    def _error(self, record: Record, result: Returned, call: OpenCall, *, is_first: bool) -> Iterator[Turn | Repeat]:
         if brief := storable(error_wording(call.tool, result.text)):
             identity = _identity(record, "error", result.call_id or brief)
             pieces = self._printed(result, call) if call.command else []
-            yield Turn(identity, "error", pieces or [brief], origins=(*call.origins,), pieces_without_origin=(brief,))
+            yield Turn(identity, "error", pieces or [brief], origins=(*call.origins,), on_its_own=brief)
+            if not is_first:
+                yield Repeat(passage_id(call.identity, "output"), (identity,))
 
     def _printed(self, result: Returned, call: OpenCall) -> list[str]:
         return outputs.output_pieces(call.command, printed_in(call.tool, result.text), self._config.output_characters)

@@ -1,18 +1,19 @@
-"""Store one batch of drafts: each turn once, at the end of its session, with the session's label at that point."""
+"""Store one batch of drafts: each turn once, at its place in its session, with the session's label at that point."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 from bethink import policy
+from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
-from bethink.ingest.conversations.steps import Turn
-from bethink.ingest.conversations.timeline import Timeline
+from bethink.ingest.conversations.steps import Repeat, Turn
+from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import Rise
-from bethink.readers.conversations.events import Briefed, Conversation
+from bethink.readers.conversations.events import Conversation
 from bethink.records import Passage
 from bethink.roles import ROLES
 from bethink.store import machines, passages, sessions, sources, turns
@@ -23,6 +24,7 @@ from bethink.store.sources import Source
 from bethink.trust import Labels
 
 _FOR_EVER = 1e18
+_PAST_ALL_POSITIONS = 2**30
 
 
 @dataclass(slots=True)
@@ -30,7 +32,7 @@ class _Thread:
     """A session as it stands in this transaction."""
 
     session: Session
-    timeline: Timeline
+    bookmark: Bookmark
     position: int
     record: int
 
@@ -38,52 +40,49 @@ class _Thread:
 class BatchWriter:
     """With `apart`, the log's sessions and turns get ids of their own, so that it can touch no real session."""
 
-    def __init__(self, db: Transaction, source: Source, timelines: dict[int, Timeline], *, apart: bool) -> None:
+    def __init__(
+        self, db: Transaction, source: Source, bookmarks: Bookmarks, drafts: Sequence[Draft], *, apart: bool
+    ) -> None:
+        self.passed_over: set[str] = set()  # the identities of the turns that are forgotten
         self._db = db
         self._source = source
-        self._timelines = timelines
+        self._bookmarks = bookmarks
+        self._drafts = drafts
         self._own_scope = passage_id(machines.id_seed(db, source.machine), source.path)
         self._scope = self._own_scope if apart else ""
         self._threads: dict[tuple[str, str], _Thread] = {}
         self._rises: dict[int, list[StoredRise]] = {}
-        self._stored: dict[str, Passage] = {}
-        self._forgotten: set[str] = set()
+        self._stored = StoredTurns(db, self._scope, drafts)
+        self._spine_after = _next_in_spine(drafts)
         self._new: dict[str, Passage] = {}
         self._holders: dict[int | None, bool] = {}  # other logs that hold repeated turns: whether each is gone
-        self._cut_anew: set[int] = set()
+        # The sessions that have to be numbered anew, with the ids of the turns that were put between others.
+        self._disordered: defaultdict[int, set[str]] = defaultdict(set)
+        self._withdrawn: list[str] = []
 
-    def write(self, drafts: Sequence[Draft]) -> int:
+    def write(self) -> int:
         """The number of passages that are new."""
-        self._look_up([step for draft in drafts for step in draft.steps if isinstance(step, Turn)])
-        marks = [_mark(draft, step) for draft in drafts for step in draft.steps if isinstance(step, Turn)]
-        self._forgotten |= passages.forgotten_among(self._db, marks)
-        for draft in drafts:
+        for draft in self._drafts:
             thread = self._thread(draft)
             for step in draft.steps:
                 if isinstance(step, Turn):
                     self._store(thread, draft, step)
+                elif isinstance(step, Repeat):
+                    self._withdrawn += [step.identity] if self._stored.any_forgotten(step.origins) else []
                 elif isinstance(step, Rise):
-                    thread.timeline.shown |= step.labels
+                    thread.bookmark.timeline.shown |= step.labels
                     self._raise(thread.session.id, StoredRise(draft.time, step.labels, step.cause, in_own_log=True))
-                elif isinstance(step, Briefed):
+                else:
                     self._inherit(thread, draft.time)
+        added = sum(piece_id not in self._stored for piece_id in self._new)
         passages.insert(self._db, list(self._new.values()))
-        for session_id in self._cut_anew:
-            turns.close_gaps(self._db, session_id)
+        for session_id, inserted in self._disordered.items():
+            turns.close_gaps(self._db, session_id, inserted)
+        for identity in self._withdrawn:
+            self._stored.retire(identity)
+            turns.delete_turn(self._db, self._stored.id_of(identity))
         turns.note_repeats(self._db, self._source.id, [holder for holder in self._holders if holder])
-        return len(self._new.keys() - self._stored.keys())
-
-    def _look_up(self, batch: Sequence[Turn]) -> None:
-        # One id more than a turn has pieces tells whether it was once cut into more.
-        ids = [_piece_id(turn, self._scope, index) for turn in batch for index in range(len(turn.pieces) + 1)]
-        self._load(ids)
-        if self._scope:  # What the owner forgot does not come back in a stranger's copy either.
-            ids += [turn.identity for turn in batch]
-        self._forgotten = passages.forgotten_among(self._db, ids)
-
-    def _load(self, ids: Sequence[str]) -> None:
-        found = passages.by_rows(self._db, list(passages.rows_by_id(self._db, ids).values()))
-        self._stored |= {passage.id: passage for passage in found.values()}
+        return added
 
     def _thread(self, draft: Draft) -> _Thread:
         conversation = draft.conversation
@@ -102,9 +101,9 @@ class BatchWriter:
 
     def _open(self, session: Session) -> _Thread:
         position, record = turns.next_place(self._db, session.id)
-        if session.id not in self._timelines:
-            self._timelines[session.id] = Timeline.starting(self._rises_of(session.id), has_turns=position > 0)
-        return _Thread(session, self._timelines[session.id], position, record)
+        bookmark = self._bookmarks.of(session.id)
+        bookmark.timeline.begin(self._rises_of(session.id), has_turns=position > 0)
+        return _Thread(session, bookmark, position, record)
 
     def _session(self, draft: Draft) -> Session:
         harness, name = draft.conversation.harness, draft.conversation.name
@@ -126,8 +125,7 @@ class BatchWriter:
         first_ref, first_source = turns.first_turn(self._db, session.id)
         if draft.ref is None or draft.ref != first_ref or first_source == self._source.id:
             return False
-        said = [step for step in draft.steps if isinstance(step, Turn)]
-        return bool(said) and all(_piece_id(turn, self._scope, 0) not in self._stored for turn in said)
+        return bool(draft.turns) and not any(map(self._stored.first_piece, draft.turns))
 
     def _parent(self, conversation: Conversation) -> int:
         return sessions.find_or_create(self._db, conversation.harness, conversation.parent, self._scope).id
@@ -152,30 +150,82 @@ class BatchWriter:
         return self._rises[session_id]
 
     def _store(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
-        ids = [_piece_id(turn, self._scope, index) for index in range(len(turn.pieces))]
-        if not ids or ids[0] in self._new or not self._forgotten.isdisjoint([turn.identity, *ids]):
+        bookmark, turn_id = thread.bookmark, self._stored.id_of(turn.identity)
+        if not turn.pieces or turn_id in self._new:
             return
-        if ids[0] in self._stored:
+        stored = self._stored.first_piece(turn)
+        if self._stored.is_forgotten(draft, turn) or (not stored and self._goes_with_forgotten(bookmark, draft, turn)):
+            self.passed_over.add(turn.identity)
+            bookmark.is_after_forgotten |= turn.is_spine
+            return
+        if turn.is_spine and self._stored.any_forgotten(turn.origins):
+            turn = replace(turn, pieces=[turn.on_its_own])
+        if turn.is_spine:
+            bookmark.is_among_stored, bookmark.is_after_forgotten = bool(stored), False
+            bookmark.has_own_turn |= not stored or stored.session_id == thread.session.id
+        if stored:
             self._revisit(thread, draft, turn)
-            return
-        if self._forgotten and _mark(draft, turn) in self._forgotten:
-            return
+        elif turn.is_spine or not self._insert(thread, draft, turn):
+            self._append(thread, draft, turn)
+        bookmark.last_turn = turn_id
+
+    def _goes_with_forgotten(self, bookmark: Bookmark, draft: Draft, turn: Turn) -> bool:
+        if turn.is_spine:
+            return bookmark.is_all_forgotten and self._stored.any_forgotten(turn.origins)
+        following = None if bookmark.has_own_turn else self._spine_after.get(turn.identity)
+        return (
+            bookmark.is_all_forgotten
+            or bool(following and self._stored.is_forgotten(*following))
+            or self._stored.any_forgotten(turn.origins)
+            or self._stored.has_forgotten_author(draft, turn)
+        )
+
+    def _append(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
         if thread.session.parent_id and not thread.position:  # A fork's first words of its own.
             self._inherit(thread, draft.time)
-        label = thread.timeline.label_of_new_turn(draft.time, self._rises_of(thread.session.id))
-        labels = policy.turn_labels(turn.role, draft.labels, label)
+        timeline = thread.bookmark.timeline
+        label_of = timeline.label_among_stored_turns if thread.bookmark.is_among_stored else timeline.label_of_new_turn
+        labels = policy.turn_labels(turn.role, draft.labels, label_of(draft.time, self._rises_of(thread.session.id)))
         self._add(draft, turn, labels, thread.session.id, thread.position, thread.record)
-        thread.position += len(ids)
+        thread.position += len(turn.pieces)
         thread.record += 1
+
+    def _insert(self, thread: _Thread, draft: Draft, turn: Turn) -> bool:
+        """Put a turn between stored ones, which an earlier reading left out. False if its place is the end."""
+        session_id, last_id = thread.session.id, thread.bookmark.last_turn
+        last = self._new.get(last_id) or self._stored.fetch(last_id)
+        spine = self._spine_after.get(turn.identity)
+        following = spine and self._stored.first_piece(spine[1])
+        is_shared_history = bool(turn.origins or (following and following.session_id != session_id))
+        if last and last.session_id and (last.session_id == session_id or is_shared_history):
+            session_id, after = last.session_id, last.record or 0
+        elif thread.bookmark.has_own_turn and not following:
+            return False
+        else:
+            after = turns.last_record_by(self._db, session_id, draft.time)
+            after = (
+                min(after, (following.record or 0) - 1) if following and following.session_id == session_id else after
+            )
+        if session_id == thread.session.id and after >= thread.record - 1:
+            return False
+        if session_id != thread.session.id and following:  # A fork can give its copy a later time.
+            draft = replace(draft, time=min(draft.time, following.created_at))
+        rises = self._rises_of(session_id) + self._rises_of(thread.session.id)
+        label = thread.bookmark.timeline.label_among_stored_turns(draft.time, rises)
+        # It shares the record of the turn before it until the session is numbered anew.
+        position = _PAST_ALL_POSITIONS + len(self._new)
+        self._add(draft, turn, policy.turn_labels(turn.role, draft.labels, label), session_id, position, after)
+        self._disordered[session_id].add(self._stored.id_of(turn.identity))
+        return True
 
     def _revisit(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
         """A turn that is stored already keeps its place. Its labels can rise, and its citation is kept true."""
-        old = list(self._stored_pieces(turn))
+        old = list(self._stored.pieces(turn.identity, len(turn.pieces) + 1))
         first = old[0]
         # A fork can give its copy a later time and another role. The stored ones are the original's.
         turn = replace(turn, role=first.role or turn.role)
         draft = replace(draft, time=first.created_at, project=first.project)
-        label = thread.timeline.label_at(draft.time, self._rises_of(thread.session.id))
+        label = thread.bookmark.timeline.label_at(draft.time, self._rises_of(thread.session.id))
         labels = policy.turn_labels(turn.role, draft.labels, label)
         if first.session_id and first.session_id != thread.session.id:
             self._share_history(thread, first.session_id, draft.time, label)
@@ -196,16 +246,7 @@ class BatchWriter:
         passages.delete(self._db, [piece.row for piece in old])
         self._add(draft, turn, labels, first.session_id or 0, first.position, first.record or 0)
         if len(old) != len(turn.pieces):
-            self._cut_anew.add(first.session_id or 0)
-
-    def _stored_pieces(self, turn: Turn) -> Iterator[Passage]:
-        for index in count():
-            piece_id = _piece_id(turn, self._scope, index)
-            if index > len(turn.pieces):
-                self._load([piece_id])
-            if piece_id not in self._stored:
-                return
-            yield self._stored[piece_id]
+            self._disordered.setdefault(first.session_id or 0, set())
 
     def _share_history(self, thread: _Thread, other_id: int, time: float, label: Labels) -> None:
         """Two sessions have a turn in common, so one is a fork. The logs do not always say which."""
@@ -227,7 +268,7 @@ class BatchWriter:
     def _add(self, draft: Draft, turn: Turn, labels: Labels, session_id: int, position: int, record: int) -> None:
         for index, text in enumerate(turn.pieces):
             piece = Passage(
-                id=_piece_id(turn, self._scope, index),
+                id=self._stored.id_of(turn.identity, index),
                 kind="turn",
                 type=draft.conversation.harness,
                 text=text,
@@ -248,9 +289,14 @@ class BatchWriter:
             self._new[piece.id] = piece
 
 
-def _mark(draft: Draft, turn: Turn) -> str:
-    return turns.content_mark(draft.conversation.name, draft.time, turn.pieces[0] if turn.pieces else "")
-
-
-def _piece_id(turn: Turn, scope: str, index: int) -> str:
-    return passage_id(turn.identity, scope, index) if scope or index else turn.identity
+def _next_in_spine(drafts: Sequence[Draft]) -> dict[str, tuple[Draft, Turn]]:
+    """For each turn that is not of the spine, the next one of its conversation that is."""
+    found: dict[str, tuple[Draft, Turn]] = {}
+    upcoming: dict[str, tuple[Draft, Turn]] = {}
+    for draft in reversed(drafts):
+        for turn in reversed(draft.turns):
+            if turn.is_spine and turn.pieces:
+                upcoming[draft.conversation.name] = (draft, turn)
+            elif draft.conversation.name in upcoming:
+                found[turn.identity] = upcoming[draft.conversation.name]
+    return found

@@ -231,6 +231,10 @@ def _result(call_id: str, output: object) -> Returned:
     )
     if divider and (exited := _EXIT_CODE.search(heading)):
         return Returned(call_id, printed, exited[1] != "0")
-    if divider and (running := _STILL_RUNNING.search(heading)):
+    if (
+        timed
+        and text.startswith(("Command: ", "Chunk ID: ", "Wall time: "))
+        and (running := _STILL_RUNNING.search(heading))
+    ):
         return Returned(call_id, printed, process=running[1])
     return Returned(call_id, text, text.startswith(_FAILURES))

@@ -6,9 +6,10 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from bethink.records import Location
+from bethink.roles import Role
 from bethink.trust import UNLABELLED, Labels
 
 
@@ -23,7 +24,7 @@ class Conversation:
 
 @dataclass(frozen=True, slots=True)
 class Said:
-    role: Literal["owner", "assistant", "other"]
+    role: Role
     text: str
     who: str | None = None
 

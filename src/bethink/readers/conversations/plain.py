@@ -8,6 +8,7 @@ from bethink.errors import InvalidRequestError
 from bethink.readers.conversations import fields
 from bethink.readers.conversations.events import Called, Conversation, Event, LineFormat, Record, Said
 from bethink.readers.conversations.fields import Json
+from bethink.roles import ROLES
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 
 HARNESS = "plain"
@@ -42,10 +43,10 @@ class Plain(LineFormat):
     def _event(self, role: str, text: str, speaker: str | None) -> Event | None:
         if role in ("owner", "user"):
             return Said("owner", text, speaker)
-        if role in ("assistant", "other"):
-            return Said("assistant" if role == "assistant" else "other", text, speaker)
         if role == "call":
             return _call(text)
+        if role in ROLES:
+            return Said(role, text, speaker)
         fields.count_unknown(self._unread, "role", role)
         return None
 

@@ -53,7 +53,7 @@ def questions_in(call: Called) -> Iterator[Question]:
         labels = [
             fields.text(fields.table(option).get("label")) or fields.text(option) for option in fields.items(offered)
         ]
-        is_known = isinstance(offered, list) and all(labels) and not is_prefilled
+        is_known = bool(labels) and all(labels) and not is_prefilled
         if call.tool == _CODEX:
             key, labels = fields.name(asked.get("id")), [*labels, _CODEX_OWN_OPTION]
         else:

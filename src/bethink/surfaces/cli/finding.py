@@ -29,7 +29,7 @@ _NAMED_FILTERS = {
     "type": ("TYPE", "a format such as pdf, or a note's type"),
     "path": ("PATH", "a file, a folder or a glob"),
     "project": ("PROJECT", "a project's folder or name"),
-    "who": ("WHO", "a speaker's name, or owner or assistant"),
+    "who": ("WHO", "a speaker's name, or a role such as owner, assistant, commit or output"),
 }
 _OTHER_FILTERS = ("tags", "pinned", "importance_min", "since", "until", "trusted_only")
 

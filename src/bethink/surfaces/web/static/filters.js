@@ -10,7 +10,7 @@ const TEXTS = {
   until: ["Until", "2026-09-20"],
   path: ["Path", "drafts or *.pdf"],
   project: ["Project", "a folder's name"],
-  who: ["Speaker", "owner, assistant or a name"],
+  who: ["Speaker", "owner, assistant, output or a name"],
   tags: ["Tags", "infra, q3"],
 };
 export const TRUSTED_ONLY = { trusted_only: ["Trusted only", "Leave out what may carry an outsider's words"] };

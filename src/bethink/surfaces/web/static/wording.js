@@ -8,8 +8,14 @@ const SPEAKERS = {
   assistant: "Assistant",
   call: "Tool call",
   error: "Tool error",
+  output: "Command output",
+  plan: "Plan",
+  commit: "Commit message",
+  report: "Subagent's report",
+  choice: "Your choice",
   other: "Someone else",
 };
+const PEOPLE = ["owner", "assistant", "other"];
 
 export const KINDS = {
   document: "Document",
@@ -59,7 +65,7 @@ export function sessionName(session, harness) {
 }
 
 export function titleOf(hit) {
-  if (hit.kind === "turn") return `${speaker(hit)}${["call", "error"].includes(hit.provenance.role) ? "" : " said"}`;
+  if (hit.kind === "turn") return `${speaker(hit)}${PEOPLE.includes(hit.provenance.role) ? " said" : ""}`;
   if (hit.kind === "note") return hit.provenance.session ? "An agent's note" : "Your note";
   return fileName(hit.provenance.path ?? KINDS[hit.kind]);
 }

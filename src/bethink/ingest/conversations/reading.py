@@ -1,0 +1,47 @@
+"""One reading of a log, from where the last one stopped, and all that the next one needs to take it up."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from bethink.config import LimitsConfig
+from bethink.ingest.conversations.bookmarks import Bookmarks
+from bethink.ingest.conversations.recollection import Recollection
+from bethink.readers.conversations import open_log
+from bethink.store.sources import Source
+
+
+class Reading:
+    def __init__(self, source: Source, fingerprint: str, limits: LimitsConfig) -> None:
+        saved: dict[str, Any] = json.loads(source.resume_at or "{}")
+        self._fingerprint = fingerprint
+        # Once apart, always apart: its turns would otherwise be stored a second time.
+        self.is_apart = bool(saved.get("apart") or source.labels.untrusted)
+        if saved.get("fingerprint") != fingerprint:
+            saved = {}
+        self.log = open_log(Path(source.path), source.type, saved.get("log", {}), limits)
+        if self.log.cursor().get("offset") == 0:  # rewritten
+            saved = {}
+        self.recollection = Recollection(saved.get("recollection", {}))
+        self.bookmarks = Bookmarks(saved.get("bookmarks", {}))
+
+    def resume_at(self) -> str:
+        return json.dumps(
+            {
+                "fingerprint": self._fingerprint,
+                "apart": self.is_apart,
+                "log": self.log.cursor(),
+                "recollection": self.recollection.saved(),
+                "bookmarks": self.bookmarks.saved(),
+            }
+        )
+
+
+def without_words(resume_at: str) -> str:
+    saved = json.loads(resume_at)
+    recollection = Recollection(saved.get("recollection", {}))
+    recollection.drop_commands()
+    recollection.drop_questions()
+    return json.dumps(saved | {"recollection": recollection.saved()})
