@@ -77,6 +77,8 @@ LEFT_OUT = [
     "export -p",
     "sudo env | grep -c PATH | wc -l",
     'echo "key: ${DEPLOY_KEY}"; make',
+    'make; echo "DB_URL=$DB_URL"',
+    "KEY=$DEPLOY_KEY; make; echo $KEY",
     "gh auth token",
     "kubectl -n shop get secret db -o yaml",
     "docker exec shop env",

@@ -129,3 +129,8 @@ def test_codexs_report_is_stored_once_though_each_copy_comes_in_another_reading(
     ):
         records += more
         assert stored(memory, records, "report") == ["The lock is never released."]
+
+
+def test_a_file_that_is_named_again_and_again_is_read_once(memory):
+    line = f"cat > m <<E\nCap it\nE\n{('git commit' + ' -F m' * 20 + ';') * 100}"
+    assert stored(memory, [claude_call(0, "Bash", {"command": line})], "commit") == ["Cap it"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, Literal
 
 from bethink.readers.conversations import fields
@@ -13,6 +14,7 @@ from bethink.redaction import redact
 
 _MOST_QUESTIONS = 20
 _MOST_OPTIONS = 50
+_OPTIONS_CHARACTERS = 5000
 _LONGEST_QUESTION = 2000
 _OPTION_START = re.compile(r'\A|(?<=, )|(?<=\A")|(?<=, ")')
 _OPTION_ENDS = (", ", '", ')
@@ -21,8 +23,9 @@ _OPTION_ENDS = (", ", '", ')
 def remembered(questions: Iterable[Question]) -> dict[str, Any]:
     """Questions as plain JSON. An option is kept as its length and digest, since redaction would change it."""
     kept = {}
-    for question, _ in zip(questions, range(_MOST_QUESTIONS), strict=False):
-        options = question.options if len(question.options or ()) <= _MOST_OPTIONS else None
+    for question in islice(questions, _MOST_QUESTIONS):
+        sizes = [len(option) for option in question.options or ()]
+        options = question.options if len(sizes) <= _MOST_OPTIONS and sum(sizes) <= _OPTIONS_CHARACTERS else None
         key = fields.digest(question.key)
         kept[key] = {
             "text": storable(redact(question.text)[:_LONGEST_QUESTION]),

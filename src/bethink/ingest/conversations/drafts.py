@@ -59,7 +59,7 @@ class Draft:
 
 
 class Drafter:
-    """With `labels_only`, drafts have no turns, and `recollection` is given none of the log's words."""
+    """With `labels_only`, every record gets a draft with no turns, and `recollection` gets none of its words."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Drafter:
         conversation = self._cleaned(record.conversation)
         if excluded:
             conversation, folder = replace(conversation, title=""), ""
-        if not steps and not conversation.title:
+        if self._turns and not steps and not conversation.title:
             return None
         time = self._undated if record.time is None else record.time
         ref = record.ref and storable(record.ref[:_LONGEST_NAME])

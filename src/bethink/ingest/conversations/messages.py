@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from bethink.policy.shell import Command
@@ -30,6 +32,7 @@ _WRITERS: dict[tuple[str, ...], _Options] = {
     **dict.fromkeys((("gh", "pr", name) for name in ("create", "new", "edit", "comment", "review", "merge")), _GH),
     **dict.fromkeys((("glab", "mr", name) for name in ("create", "new", "update", "note")), _GLAB),
 }
+_MOST_PARTS = 50
 _TITLES = ("-t", "--title", "--subject")
 _VALUED_BEFORE_SUBCOMMAND = ("-C", "-c", "--git-dir", "--work-tree", "-R", "--repo")
 _READ_BACK = re.compile(r"""\$\((?:cat |< ?)["']?([^\s"')]+)["']?\)""")
@@ -45,7 +48,8 @@ def messages_in(commands: Sequence[Command]) -> Iterator[Message]:
         if options := _WRITERS.get((*words[:2],)) or _WRITERS.get((*words[:3],)):
             given = Message(command.fed[-1], command.fed[-1:]) if command.fed else piped
             given = next((files[name] for name in map(os.path.basename, command.inputs) if name in files), given)
-            parts = list(_parts(command, options, files | ({"-": given, "stdin": given} if given else {})))
+            known = ChainMap({"-": given, "stdin": given} if given else {}, files)
+            parts = list(islice(_parts(command, options, known), _MOST_PARTS))
             text = "\n\n".join(filter(None, (part.text.strip() for part in parts)))
             if any(map(str.isalnum, text)):
                 yield Message(text, [spelling for part in parts for spelling in part.spellings if spelling.strip()])
@@ -72,11 +76,13 @@ def _echoed(command: Command) -> Message | None:
     return None
 
 
-def _parts(command: Command, options: _Options, files: dict[str, Message]) -> Iterator[Message]:
+def _parts(command: Command, options: _Options, files: Mapping[str, Message]) -> Iterator[Message]:
+    has_read = False  # A command takes one file.
     for option, value, word in sorted(_values(command.words, options), key=lambda each: each[0] not in _TITLES):
         read_back = _READ_BACK.fullmatch(value)
         if option in options.file or read_back:
-            if written := files.get(os.path.basename(read_back[1] if read_back else value)):
+            if not has_read and (written := files.get(os.path.basename(read_back[1] if read_back else value))):
+                has_read = True
                 yield written
         elif not _UNEXPANDED.fullmatch(value):
             yield Message(value, [command.spellings.get(word, word)])

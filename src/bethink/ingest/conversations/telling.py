@@ -48,6 +48,7 @@ _SECRETS_FILE = re.compile(
     re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$(?:\{|env:)?([A-Z][A-Z\d_]+)|\$\{?(\w*(?:token|secret|pass|key)\w*)")
+_ASSIGNED = re.compile(r"""(?:^|[;&|(\n]|\b(?:export|local|do|then) ) ?(\w++)=(?!"?\$[{A-Za-z])""")
 _HARMLESS_VARIABLES = _names("PWD HOME USER PIPESTATUS SECONDS RANDOM LASTEXITCODE")
 _ENVIRONMENT_IN_SCRIPT = re.compile(r"os\.environ\b(?!\[|\.(?:set|update|copy|pop))|process\.env\b(?![.\[])")
 _LONGEST_JUDGED = 500
@@ -56,7 +57,8 @@ _LONGEST_JUDGED = 500
 def prints_something_telling(line: str, commands: Sequence[Command]) -> bool:
     """False if the line only reads or searches files, or if any part of it may print the environment or a secret."""
     acting = [command for command in commands if command.words and not runs_another(command)]
-    if any(_may_print_secrets(command, line) for command in acting):
+    known = _HARMLESS_VARIABLES | set(_ASSIGNED.findall(line))  # What the line works out is not the environment's.
+    if any(_may_print_secrets(command, known) for command in acting):
         return False
     outer = [command for command in acting if not command.is_substituted]
     echoes_a_result = any("$(" in word for each in outer if each.program in _ECHOES for word in each.words)
@@ -74,7 +76,7 @@ def _only_reads(command: Command) -> bool:
     return name == "log" and has_patch
 
 
-def _may_print_secrets(command: Command, line: str) -> bool:
+def _may_print_secrets(command: Command, known_variables: frozenset[str]) -> bool:
     program, arguments = command.program, command.words[1:]
     if program in _ENVIRONMENT_PRINTERS or (program == "set" and not arguments):
         return True
@@ -82,8 +84,7 @@ def _may_print_secrets(command: Command, line: str) -> bool:
         return "-p" in arguments or all(word.startswith("-") for word in arguments)
     if program in _ECHOES or (program == "cat" and command.fed):
         names = {upper or lower for text in arguments + command.fed for upper, lower in _VARIABLE.findall(text)}
-        # What the line itself has worked out is no part of the environment.
-        return not command.outputs and any(f"{name}=" not in line for name in names - _HARMLESS_VARIABLES)
+        return not command.outputs and not names <= known_variables
     if _CREDENTIAL_PRINTERS.match(" ".join(subcommand(command))[:_LONGEST_JUDGED]):
         return True
     if any(map(_ENVIRONMENT_IN_SCRIPT.search, arguments + command.fed)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from bethink import policy
 from bethink.config import Config
@@ -27,6 +28,7 @@ from bethink.roles import TOOL_ROLES, Role
 from bethink.store.passages import passage_id
 
 _LONGEST_NAME = 300
+_MOST_MESSAGES = 30  # of one command line, which can name one long file any number of times
 _PLAN_FILE = re.compile(r"[/\\]\.(?:claude|codex|cursor|opencode)[^/\\]*[/\\]plans[/\\][^/\\]+\.md$")
 _PROPOSED_PLAN = opening_tag("proposed_plan")
 
@@ -66,7 +68,7 @@ class TurnMaker:
         tool_call = ToolCall(call.tool, call.arguments)
         line, plan = policy.command_line_of(tool_call), _plan_in(call)
         commands = _commands(line)
-        messages = list(messages_in(commands))
+        messages = list(islice(messages_in(commands), _MOST_MESSAGES))
         stored_apart = [plan] if plan else [part for message in messages for part in message.spellings]
         wording = storable(call_wording(call, stored_apart))
         whole = storable(call_wording(call)) if stored_apart else ""

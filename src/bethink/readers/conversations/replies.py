@@ -13,7 +13,6 @@ from bethink.readers.conversations.markup import without_harness_text
 _CLAUDE_CODE, _CODEX = "AskUserQuestion", "request_user_input"
 _CODEX_NOTE = "user_note: "
 _CODEX_OWN_OPTION = "None of the above"
-_CLAUDE_CODE_FRAME = re.compile(r'\A[^"]*|\. You can now continue with [^"]*\Z')
 
 _REFUSAL = re.compile(
     r"(?:The user doesn't want to (?:proceed with this tool use|take this action right now)"
@@ -75,7 +74,8 @@ def answers_in(tool: str, result: Returned) -> Iterator[Answer]:
 
 def answers_as_worded(tool: str, result: Returned) -> str:
     """For a log that has only Claude Code's sentence, in which a question could pose as an answer."""
-    return _CLAUDE_CODE_FRAME.sub("", without_harness_text(result.text)) if tool == _CLAUDE_CODE else ""
+    sentence = without_harness_text(result.text).partition(". You can now continue with")[0]
+    return "".join(sentence.partition('"')[1:]) if tool == _CLAUDE_CODE else ""
 
 
 def typed_in_refusal(tool: str, result: Returned) -> str | None:
