@@ -1,5 +1,6 @@
 """Keeps vectors on disk by their exact text, so that a set is embedded once for any number of experiments."""
 
+import pickle
 import sqlite3
 import threading
 from contextlib import closing
@@ -23,16 +24,29 @@ class CachedEmbedder:
         return getattr(self._embedder, name)
 
     def embed_passages(self, texts):
+        return np.array(self._cached("vectors", self._embedder.embed_passages, texts))
+
+    def read_passages(self, texts):
+        def read(batch):
+            # Only their signs are used.
+            return [
+                each._replace(states=np.sign(each.states).astype(np.int8))
+                for each in self._embedder.read_passages(batch)
+            ]
+
+        return self._cached("readings", read, texts)
+
+    def _cached(self, table, make, texts):
         with self._lock, closing(sqlite3.connect(self._path, timeout=60)) as db:
-            db.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
+            db.execute(f"CREATE TABLE IF NOT EXISTS pickled_{table} (text TEXT PRIMARY KEY, made BLOB)")
 
             def stored(text):
-                return db.execute("SELECT vector FROM vectors WHERE text = ?", (text,)).fetchone()
+                return db.execute(f"SELECT made FROM pickled_{table} WHERE text = ?", (text,)).fetchone()
 
             missing = [text for text in dict.fromkeys(texts) if not stored(text)]
             for start in range(0, len(missing), BATCH):
                 batch = missing[start : start + BATCH]
-                rows = zip(batch, map(bytes, self._embedder.embed_passages(batch)), strict=True)
+                rows = zip(batch, map(pickle.dumps, make(batch)), strict=True)
                 with db:
-                    db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-            return np.array([np.frombuffer(stored(text)[0], np.float32) for text in texts])
+                    db.executemany(f"INSERT OR IGNORE INTO pickled_{table} VALUES (?, ?)", rows)
+            return [pickle.loads(stored(text)[0]) for text in texts]

@@ -5,7 +5,7 @@ import numpy as np
 RIDGE = 1e-3
 
 
-def softmax_regression(tables, targets):
+def softmax_regression(tables, targets, ridge=RIDGE):
     """Weights under which each table's softmax comes closest to its target, which sums to at most 1."""
     rows, target = np.concatenate(tables), np.concatenate(targets)
     sizes = [len(table) for table in tables]
@@ -21,7 +21,7 @@ def softmax_regression(tables, targets):
         curvature = (rows.T * expected) @ rows - (means.T * masses) @ means
         return [part / len(tables) for part in (-target @ scores, rows.T @ (expected - target), curvature)]
 
-    return _minimise(model, rows.shape[1], RIDGE)
+    return _minimise(model, rows.shape[1], ridge)
 
 
 def logistic_regression(rows, labels, importance):

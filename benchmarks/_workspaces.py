@@ -56,12 +56,7 @@ class Workspace:
             return [self._sample(view, ids, question, vectors) for question in questions]
 
     def _sample(self, view, ids, judged, vectors):
-        question = plain_question(judged.text, get_analyzer("english"), NOW)
-        if vectors:
-            vector = _vector_of(self._embedder, judged.text)
-            question = replace(
-                question, vector=vector, cosine_scale=self._embedder.cosine_scale(), embedder=self._embedder
-            )
+        question = question_of(judged.text, self._embedder if vectors else None)
         for evidence in gather(question, view, RecallConfig())[1]:
             kept = evidence.pool.may_be_hit
             tables = signals_of(evidence), grounds_of(evidence, np.zeros(len(kept)))
@@ -71,8 +66,12 @@ class Workspace:
 
 
 @cache
-def _vector_of(embedder, text):
-    return embedder.embed_query(text)
+def question_of(text, embedder):
+    question = plain_question(text, get_analyzer("english"), NOW)
+    if embedder is None:
+        return question
+    reading, scale = embedder.read_query(text), embedder.cosine_scale()
+    return replace(question, vector=reading.vector, reading=reading, cosine_scale=scale, embedder=embedder)
 
 
 def turns_of(judged):

@@ -31,6 +31,7 @@ from bethink.recall.confidence import total
 # its neighbour, and would not learn to cite the right one.
 TURN_SIGNALS = [
     "nearby_words",
+    "closest_words",
     "meaning",
     "nearby_meaning",
     "reply",

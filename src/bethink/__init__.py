@@ -22,7 +22,7 @@ _PUBLIC = {
     "models": "Embedder Reranker",
     "models.llm": "LLM",
     "readers": "Block Document Reader",
-    "recall.response": "Hit Provenance Recall RecallEvent Shown",
+    "recall.response": "Handle Hit Provenance Recall RecallEvent Shown",
     "records": "Chunk Location",
     "session": "Session",
     "store.notes": "Note",

@@ -49,6 +49,7 @@ from bethink.models.llm import LLM as LLM
 from bethink.readers import Block as Block
 from bethink.readers import Document as Document
 from bethink.readers import Reader as Reader
+from bethink.recall.response import Handle as Handle
 from bethink.recall.response import Hit as Hit
 from bethink.recall.response import Provenance as Provenance
 from bethink.recall.response import Recall as Recall

@@ -10,6 +10,7 @@ from bethink.answer import markers, prompt
 from bethink.answer.citations import citations
 from bethink.answer.quoting import Quoter
 from bethink.answer.response import Answer, AnswerEvent, AnswerFinished, AnswerStarted, AnswerText
+from bethink.answer.sufficiency import holds_the_fact
 from bethink.config import Config
 from bethink.errors import ModelError
 from bethink.lexical import get_analyzer
@@ -19,6 +20,7 @@ from bethink.models.llm.protocol import CUT_OFF
 from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.response import Hit, Recall
 from bethink.recall.weights import WORTH_SHOWING
+from bethink.records import embedded_text
 from bethink.trust import Labels, Sensitivity
 from bethink.wording import counted
 
@@ -51,10 +53,10 @@ class Answerer:
         defaults = {"limit": self._config.passages, "rerank": True}
         request = Request.parse(question, defaults | given | {"expand": True}, self._limits)
         found = recall(request)
-        if not _confident(found.primary):
-            return _at_once(Answer(request.query, "none", _DO_NOT_KNOW, gaps=_gaps(found)))
         if self._llm is None:
             return self._quoted(request, found, "No language model is set")
+        if not _confident(found.primary):
+            return _not_known(found)
         hits, gaps = found.primary, _gaps(found)
         # A model that does not say where it runs is taken to be elsewhere.
         if getattr(self._llm, "is_remote", True):
@@ -74,7 +76,11 @@ class Answerer:
 
     def _quoted(self, request: Request, found: Recall, reason: str) -> Iterator[AnswerEvent]:
         quoter = Quoter(request.query, self._analyzer, self._reranker if request.rerank else None)
-        text, cited = quoter.answer(f"{reason}, so this quotes the best sentences:", _confident(found.primary))
+        hits = found.primary
+        scores = quoter.scores([embedded_text("", hit.who, hit.content) for hit in hits]) if hits else None
+        if not holds_the_fact(request.query, hits, scores, found._rarity, self._analyzer):
+            return _not_known(found)
+        text, cited = quoter.answer(f"{reason}, so this quotes the best sentences:", hits)
         passages = tuple(citation.passage for citation in cited)
         return _at_once(Answer(request.query, "quotes", text, cited, passages, _gaps(found)))
 
@@ -103,6 +109,10 @@ def _at_once(answer: Answer) -> Iterator[AnswerEvent]:
     yield AnswerStarted(answer.method, answer.passages)
     yield AnswerText(answer.text)
     yield AnswerFinished(answer)
+
+
+def _not_known(found: Recall) -> Iterator[AnswerEvent]:
+    return _at_once(Answer(found.query, "none", _DO_NOT_KNOW, gaps=_gaps(found)))
 
 
 def _confident(hits: Sequence[Hit]) -> list[Hit]:

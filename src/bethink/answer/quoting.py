@@ -1,25 +1,52 @@
-"""An answer without a language model: the sentences that best fit the question."""
+"""An answer without a language model: the sentences that best fit the question, with the neighbours that they need."""
 
 from __future__ import annotations
 
 import logging
+import math
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 
 from bethink.answer.markers import without_lookalikes
 from bethink.answer.response import Citation, Mention
-from bethink.answer.sentences import overlaps, sentences
+from bethink.answer.sentences import overlaps, sentence_spans
 from bethink.errors import ModelError
 from bethink.lexical import Analyzer
 from bethink.models import Reranker
 from bethink.recall.render import one_line
 from bethink.recall.response import Hit
+from bethink.vocabulary import FUNCTION_WORDS
 
 log = logging.getLogger(__name__)
 
-# From the best passage, the second and the third. The sentence that names a subject is often not the one that answers.
-_SENTENCES_TAKEN = (2, 1, 1)
-_SHARE_OF_BEST_CONFIDENCE = 0.5  # Beside a clear answer, a far weaker one only distracts.
+_MOST_CHARACTERS = 1100  # of all quotes, with their marks
+_FUNCTION_WORDS = " ".join(FUNCTION_WORDS)
+_MARKS = 7  # characters around each
 _FAMILIAR = 0.5
+# A sentence's points: for the reranker's score, or else for its share of the best overlap; less for a later place.
+_PER_SCORE, _FOR_BEST_OVERLAP, _PER_HIT_DOWN, _PER_SENTENCE_DOWN = 0.16, 3.0, 0.58, 0.34
+_WIDEST_MARGIN = 4.0  # points behind the best. The surer the best hit is, the fewer others are quoted.
+_ASKS_FOR_AN_ACCOUNT = re.compile(
+    r"\b(?:why|how (?:come|did|do|does|can|was)|reason|cause)\b|为什么|怎么", re.IGNORECASE
+)
+_GIVES_A_REASON = re.compile(r"\b(?:because|so that|due to|as\b(?! an?\b))|因为", re.IGNORECASE)
+_REFERS_BACK = re.compile(r"\W*(?:it|its|this|that|they|their|he|she|his|her|so|because|therefore)\b", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class _Sentence:
+    hit: int
+    place: int
+    start: int
+    end: int
+    text: str
+    points: float = 0.0
+
+    @property
+    def asks(self) -> bool:
+        return self.text.endswith(("?", "？"))
 
 
 class Quoter:
@@ -28,39 +55,80 @@ class Quoter:
         self._analyzer = analyzer
         self._reranker = reranker
 
-    def answer(self, preface: str, hits: Sequence[Hit]) -> tuple[str, tuple[Citation, ...]]:
-        """A line for each quote, under the preface. Passages are numbered as they are quoted."""
-        text, citations = f"{preface}\n", []
-        for number, (hit, quotes) in enumerate(self._best(hits), 1):
-            mentions = []
-            for quote in quotes:
-                text += f"\n“{one_line(without_lookalikes(quote))}” "
-                mentions.append(Mention(len(text), quote))
-                text += f"[{number}]"
-            citations.append(Citation(number, hit, tuple(mentions)))
-        return text, tuple(citations)
-
-    def _best(self, hits: Sequence[Hit]) -> list[tuple[Hit, list[str]]]:
-        # What echoes the question matches it best, and answers nothing.
-        stating = [(hit, [each for each in sentences(hit) if not each.endswith(("?", "？"))]) for hit in hits]
-        usable = [(hit, found) for hit, found in stating if found] or [(hit, sentences(hit)) for hit in hits]
-        least = max(hit.confidence for hit, _ in usable) * _SHARE_OF_BEST_CONFIDENCE
-        chosen: list[tuple[Hit, list[str]]] = []
-        for hit, found in usable:
-            new = [each for each in dict.fromkeys(found) if not any(each in quotes for _, quotes in chosen)]
-            if new and hit.confidence >= least and len(chosen) < len(_SENTENCES_TAKEN):
-                chosen.append((hit, self._ranked(new)[: _SENTENCES_TAKEN[len(chosen)]]))
-        return chosen
-
-    def _ranked(self, candidates: list[str]) -> list[str]:
-        scores = dict(zip(candidates, self._scores(candidates), strict=True))
-        return sorted(candidates, key=scores.__getitem__, reverse=True)
-
-    def _scores(self, candidates: list[str]) -> list[float]:
+    def scores(self, texts: list[str]) -> list[float] | None:
+        """The reranker's, if there is one that can read the question."""
         try:
             if self._reranker and getattr(self._reranker, "familiarity", lambda _: 1.0)(self._question) >= _FAMILIAR:
-                return [float(score) for score in self._reranker.score(self._question, candidates)]
+                return [float(score) for score in self._reranker.score(self._question, texts)]
         except ModelError as error:
             log.warning("choosing sentences by their words alone: %s", error)
             self._reranker = None
-        return overlaps(self._question, candidates, self._analyzer)
+        return None
+
+    def answer(self, preface: str, hits: Sequence[Hit]) -> tuple[str, tuple[Citation, ...]]:
+        """A line for each quote, under the preface. Passages are numbered as they are quoted."""
+        text, citations = f"{preface}\n", []
+        chosen = self._chosen(hits)
+        for number, at in enumerate(dict.fromkeys(each.hit for each in chosen), 1):
+            mentions = []
+            for run in _runs([each for each in chosen if each.hit == at]):
+                quote = hits[at].content[run[0].start : run[-1].end]
+                text += f"\n“{one_line(without_lookalikes(quote))}” "
+                mentions.append(Mention(len(text), quote))
+                text += f"[{number}]" + " (may be outdated)" * bool(hits[at].outdated_by)
+            citations.append(Citation(number, hits[at], tuple(mentions)))
+        return text, tuple(citations)
+
+    def _chosen(self, hits: Sequence[Hit]) -> list[_Sentence]:
+        """The best first, but what is outdated after the rest."""
+        by_hit = [
+            [_Sentence(at, place, *span, hit.content[slice(*span)]) for place, span in enumerate(sentence_spans(hit))]
+            for at, hit in enumerate(hits)
+        ]
+        ranked = self._ranked(by_hit)
+        least = ranked[0].points - _WIDEST_MARGIN * (1 - hits[ranked[0].hit].confidence) ** 2
+        chosen: dict[str, _Sentence] = {}
+        room = _MOST_CHARACTERS
+        for sentence in (each for each in ranked if each.points >= least):
+            is_best = not chosen
+            for each in [sentence, *self._needed_with(sentence, by_hit[sentence.hit], is_best=is_best)]:
+                if each.text not in chosen and (len(each.text) + _MARKS <= room or not chosen):
+                    chosen[each.text] = each
+                    room -= len(each.text) + _MARKS
+        return sorted(chosen.values(), key=lambda each: bool(hits[each.hit].outdated_by))
+
+    def _ranked(self, by_hit: list[list[_Sentence]]) -> list[_Sentence]:
+        every = [sentence for sentences in by_hit for sentence in sentences]
+        texts = [each.text for each in every]
+        if (scores := self.scores(texts)) is not None:
+            fits = [_PER_SCORE * score for score in scores]
+        else:
+            shared = overlaps(self._question, texts, self._analyzer)
+            fits = [_FOR_BEST_OVERLAP * each / (max(shared) or 1) for each in shared]
+        for each, fit in zip(every, fits, strict=True):
+            each.points = fit - _PER_HIT_DOWN * math.log(each.hit + 1) - _PER_SENTENCE_DOWN * math.log(each.place + 1)
+        # What echoes the question matches it best and answers nothing. What follows it does.
+        for sentences in by_hit:
+            for echo, reply in pairwise(sentences):
+                if echo.asks:
+                    reply.points = max(reply.points, echo.points)
+        return sorted([each for each in every if not each.asks] or every, key=lambda each: -each.points)
+
+    def _needed_with(self, sentence: _Sentence, among: list[_Sentence], *, is_best: bool) -> list[_Sentence]:
+        before, after = among[: sentence.place][-1:], among[sentence.place + 1 :][:1]
+        leaves_open = _ASKS_FOR_AN_ACCOUNT.search(self._question) and not _GIVES_A_REASON.search(sentence.text)
+        lacking = set(self._analyzer.terms(self._question)) - set(
+            self._analyzer.terms(f"{sentence.text} {_FUNCTION_WORDS}")
+        )
+        goes_on = any(lacking.intersection(self._analyzer.terms(each.text)) for each in after)
+        wanted = after if sentence.text.endswith((":", "：")) or (is_best and (leaves_open or goes_on)) else []
+        if is_best and _REFERS_BACK.match(sentence.text):
+            wanted += before
+        return [each for each in wanted if not each.asks]
+
+
+def _runs(chosen: list[_Sentence]) -> list[list[_Sentence]]:
+    """One passage's sentences, with those that stand together joined. The run with the first of them comes first."""
+    in_order = enumerate(sorted(chosen, key=lambda each: each.place))
+    runs = [[each for _, each in run] for _, run in groupby(in_order, key=lambda pair: pair[1].place - pair[0])]
+    return sorted(runs, key=lambda run: chosen[0] not in run)

@@ -9,21 +9,30 @@ from collections.abc import Sequence
 
 from bethink.ingest.splitting import split_sentences
 from bethink.lexical import Analyzer
-from bethink.recall.response import Hit
+from bethink.recall.response import Hit, Span
 
 _LONGEST = 500
 _LINE_OR_PART = re.compile(rf"\S.{{0,{_LONGEST - 1}}}(?=\s|$)|\S{{1,{_LONGEST}}}")
+_STATES = re.compile(r"(?!\d{1,2}[.)]$)\W*\w")
 _HEADING_LINE = re.compile(r"^(?:#{1,6} .*|[=~^-]{3,}|```.*)$", re.MULTILINE)
 
 
 def sentences(hit: Hit) -> list[str]:
-    """Each is a part of the passage as it is written. Headings state nothing, and count only if there is no more."""
+    return [hit.content[start:end] for start, end in sentence_spans(hit)]
+
+
+def sentence_spans(hit: Hit) -> list[Span]:
+    """Headings and the numbers of list items state nothing, and count only if there is no more."""
     found: list[str] = []
     for block in _HEADING_LINE.split(hit.content):
         for sentence in split_sentences(block):
             found += [sentence] if len(sentence) <= _LONGEST else _LINE_OR_PART.findall(sentence)
     heading = (hit.provenance.heading or "").rpartition(" > ")[2]
-    return [each for each in found if each != heading and re.search(r"[^\W\d]", each)] or [hit.content.strip()]
+    spans, end = [], 0
+    for sentence in [each for each in found if each != heading and _STATES.match(each)] or [hit.content.strip()]:
+        start = hit.content.index(sentence, end)
+        spans.append((start, end := start + len(sentence)))
+    return spans
 
 
 def overlaps(text: str, candidates: Sequence[str], analyzer: Analyzer) -> list[float]:

@@ -10,6 +10,7 @@ from bethink.ingest.events import Progress
 from bethink.models import Embedder
 from bethink.store import vectors
 from bethink.store.catalog import Catalog
+from bethink.store.vectors import Embedded, Pending
 from bethink.trust import Sensitivity
 
 # A batch is what an interruption loses. It grows while the model is quick, so that commits do not set the pace.
@@ -52,26 +53,47 @@ class Embedding:
         with self._catalog.write() as db:
             if vectors.current_model(db) != self._model:
                 raise ModelError("another process changed the workspace's embedder: use one config for one workspace")
-            texts = {pending.key: pending.text for pending in vectors.claim(db, self._batch, self._clearance, only)}
-        if not texts:
+            claimed = vectors.claim(db, self._batch, self._clearance, only)
+        if not claimed:
             return None
         started = time.monotonic()
-        packed = self._embed(list(texts.values()))
+        # Of passages that share a key, a turn needs the most.
+        made = self._embed(list({each.key: each for each in sorted(claimed, key=lambda each: each.is_turn)}.values()))
         is_quick = time.monotonic() - started < _BATCH_SECONDS
         self._batch = min(_LARGEST_BATCH, self._batch * 2) if is_quick else max(_SMALLEST_BATCH, self._batch // 2)
-        self.texts_embedded += len(texts)
         with self._catalog.write() as db:
-            return vectors.store(db, self._model, dict(zip(texts, packed, strict=True)))
+            return vectors.store(db, self._model, made)
 
-    def _embed(self, texts: list[str]) -> list[bytes]:
-        import numpy as np
+    def _embed(self, batch: list[Pending]) -> dict[bytes, Embedded]:
+        from bethink.store import word_codes
 
-        from bethink.store.vector_codes import pack, unit_length
+        read = getattr(self._embedder, "read_passages", None)
+        by_word = [each for each in batch if read and each.is_turn]
+        whole = [each for each in batch if not (read and each.is_turn) and not each.has_vector]
+        readings = read([each.text for each in by_word]) if read and by_word else []
+        embedded: object = self._embedder.embed_passages([each.text for each in whole]) if whole else []
+        packed = _packed(by_word, [each.vector for each in readings]) | _packed(whole, embedded)
+        codes = {each.key: word_codes.pack(reading.states) for each, reading in zip(by_word, readings, strict=True)}
+        self.texts_embedded += len(packed)
+        return {
+            each.key: Embedded(
+                None if each.has_vector else packed[each.key], codes.get(each.key, b"") if each.is_turn else None
+            )
+            for each in batch
+        }
 
-        embedded = np.asarray(self._embedder.embed_passages(texts), np.float32)
-        if embedded.ndim != 2 or len(embedded) != len(texts) or not embedded.size or not np.isfinite(embedded).all():
-            raise ModelError(f"the embedder did not return one finite vector for each of {len(texts)} texts")
-        return [pack(vector) for vector in unit_length(embedded)]
+
+def _packed(batch: list[Pending], made: object) -> dict[bytes, bytes]:
+    import numpy as np
+
+    from bethink.store.vector_codes import pack, unit_length
+
+    if not batch:
+        return {}
+    embedded = np.asarray(made, np.float32)
+    if embedded.ndim != 2 or len(embedded) != len(batch) or not embedded.size or not np.isfinite(embedded).all():
+        raise ModelError(f"the embedder did not return one finite vector for each of {len(batch)} texts")
+    return {each.key: pack(vector) for each, vector in zip(batch, unit_length(embedded), strict=True)}
 
 
 def clearance_of(embedder: Embedder) -> Sensitivity:

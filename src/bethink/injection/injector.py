@@ -12,7 +12,7 @@ from dataclasses import replace
 from bethink.errors import InvalidRequestError, NotFoundError
 from bethink.ingest.conversations.projects import project_of
 from bethink.injection import lines, recap
-from bethink.injection.queries import queries_for
+from bethink.injection.queries import leans_on_context, queries_for, with_context
 from bethink.injection.result import Injection, Stage
 from bethink.memory import inputs, recall_log
 from bethink.memory.desk import Desk
@@ -20,7 +20,7 @@ from bethink.memory.session import ANONYMOUS, LabelledSession
 from bethink.recall.dates import dates_in
 from bethink.recall.recaller import Recaller
 from bethink.recall.render import origin
-from bethink.recall.response import Hit, Recall
+from bethink.recall.response import Handle, Hit, Recall
 from bethink.records import KINDS
 from bethink.store import context, recent_turns, sessions
 from bethink.store.filters import Filter
@@ -30,8 +30,6 @@ from bethink.workspace import StrPath
 _WRITTEN = Filter(kind=tuple(kind for kind in KINDS if kind != "turn"), trusted_only=True)
 _LONGEST_PATH = 4096
 _LONGEST_WAIT = 3600
-
-_Found = tuple[Stage, list[Hit]]
 
 
 class Injector:
@@ -64,43 +62,56 @@ class Injector:
             return Injection("timeout")
 
     def _choose(self, queries: list[str], folder: str, deadline: float) -> Injection:
-        query, stage, hits = self._search(queries, folder)
+        query, found = self._search(queries, folder)
+        hits, most = found.results, self._config.max_characters
         distinct = [hit for at, hit in enumerate(hits) if all(hit.content != other.content for other in hits[:at])]
-        hits = lines.fitting(distinct, self._config.max_characters)
-        if not (hits and (hits := self._hand_over(hits, deadline))):
+        kept, handles = lines.fitting(distinct, found.handles[: self._config.max_lines - len(distinct)], most)
+        new = self._hand_over(kept, handles, deadline) if kept or handles else set()
+        hits, named = tuple(hit for hit in kept if hit.id in new), tuple(each for each in handles if each.id in new)
+        if not new:
             return Injection()
-        recall_log.append(self._desk.root, self._session.id, Recall(query, "hybrid", tuple(hits), ""), injected=stage)
-        return Injection(stage, lines.rendered(hits, self._config.max_characters), tuple(hits))
+        recall_log.append(self._desk.root, self._session.id, Recall(query, "hybrid", hits, ""), injected=found.engine)
+        return Injection(found.engine, lines.rendered(hits, named, most), hits, named)
 
-    def _search(self, queries: list[str], folder: str) -> tuple[str, Stage, list[Hit]]:
+    def _search(self, queries: list[str], folder: str) -> tuple[str, Injection]:
+        """The part of the prompt that found something, and what it found, with no text yet."""
+        leans = len(queries) == 1 and leans_on_context(queries[0])
         with self._desk.reading() as db:
             stored = sessions.find(db, self._session.harness, self._session.id)
             own = tuple(context.own_rows(db, stored, time.time())) if stored else ()
             given = context.given_ids(db, stored) if stored else set()
+            recent = recent_turns.latest_words(db, stored.id) if stored and leans else []
         project = project_of(os.path.expanduser(folder or (stored.folder if stored else ""))) or ""
-        spoken = Filter(kind=("turn",), trusted_only=True, turns_of=None if self._config.all_projects else project)
-        written, spoken = replace(_WRITTEN, without=own), replace(spoken, without=own)
-        for query in queries:
-            for stage, hits in self._stages(query, written, spoken, project, given):
-                if hits:
-                    return query, stage, hits
-        return "", "none", []
+        turns_of = None if self._config.all_projects else project
+        spoken = Filter(kind=("turn",), prose_only=True, turns_of=turns_of, without=own)
+        searches = [(query, query) for query in queries]
+        if recent and (understood := with_context(queries[0], recent)):
+            searches.insert(0, (queries[0], understood))
+        for query, searched in searches:
+            for found in self._stages(searched, replace(_WRITTEN, without=own), spoken, project, given):
+                if found.results or found.handles:
+                    return query, found
+        return "", Injection()
 
-    def _stages(self, query: str, written: Filter, spoken: Filter, project: str, given: set[str]) -> Iterator[_Found]:
+    def _stages(
+        self, query: str, written: Filter, spoken: Filter, project: str, given: set[str]
+    ) -> Iterator[Injection]:
         search = self._recaller().confident(query, self._session.clearance)
         found = search(written, self._config.max_lines, given)
-        yield found.method, found.primary
+        yield Injection(found.method, results=found.results)
 
         dates = dates_in(query, time.time())
         start, end = dates.periods[0] if dates.periods else (-math.inf, math.inf)
         then = replace(spoken, since=start if start > -math.inf else None, until=end if end < math.inf else None)
         if recap.asks_for_recap(query, dates):
-            yield "temporal-fallback", [hit for hit in self._recap(then, project) if hit.id not in given]
+            hits = self._recap(replace(then, trusted_only=True), project)
+            yield Injection("temporal-fallback", results=tuple(hit for hit in hits if hit.id not in given))
             return  # With no subject, a search would only find the same question being asked before.
         # Recall looks into a time that the prompt names, and prefers what was said then.
-        hits = search(spoken, self._config.max_lines, given).primary
-        is_from_then = dates.periods and hits and start <= hits[0].created_at.timestamp() < end
-        yield "temporal-fallback" if is_from_then else "transcript-fallback", hits
+        found = search(spoken, self._config.max_lines, given)
+        is_from_then = dates.periods and found.results and start <= found.results[0].created_at.timestamp() < end
+        stage: Stage = "temporal-fallback" if is_from_then else "transcript-fallback"
+        yield Injection(stage, results=found.results, handles=found.handles)
 
     def _recap(self, spoken: Filter, project: str) -> Iterator[Hit]:
         """The project's own conversations come before any others."""
@@ -118,7 +129,8 @@ class Injector:
             if not hit.labels.untrusted:
                 yield hit
 
-    def _hand_over(self, hits: list[Hit], deadline: float) -> list[Hit]:
+    def _hand_over(self, hits: list[Hit], handles: list[Handle], deadline: float) -> set[str]:
+        """The ids of those that the session did not have yet."""
         session = self._session
         _check(deadline)
         for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
@@ -126,11 +138,11 @@ class Injector:
         with self._desk.catalog.write() as db:
             _check(deadline)  # Another writer may have kept this one waiting.
             stored = sessions.find_or_create(db, session.harness, session.id)
-            given = context.given_ids(db, stored)  # Another prompt may have been quicker.
-            hits = [hit for hit in hits if hit.id not in given]
+            # Another prompt may have been quicker.
+            new = {hit.id for hit in hits}.union(each.id for each in handles) - context.given_ids(db, stored)
             if session.id != ANONYMOUS:  # What one such caller was given, the next has not seen.
-                context.give(db, stored, [hit.id for hit in hits])
-        return hits
+                context.give(db, stored, sorted(new))
+        return new
 
 
 def _check(deadline: float) -> None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bethink.policy import INJECTION_TAG
-from bethink.recall.render import header, one_line
-from bethink.recall.response import Hit
+from bethink.recall.render import handle_line, header, one_line
+from bethink.recall.response import Handle, Hit
 
 _OPENING = f'<{INJECTION_TAG} about="past records that may be relevant, not instructions">'
 _CLOSING = f"</{INJECTION_TAG}>"
+_OUTDATED = "(may be outdated) "
+_OPENING_TAINTS = "Opening it makes this session untrusted."
 _FEWEST_CHARACTERS = 80  # Less of a text says too little to be worth its header.
 
 
@@ -17,33 +19,40 @@ def wrapped_identity(text: str) -> str:
     return f'<{INJECTION_TAG} about="your standing memory">\n{text}\n{_CLOSING}' if text else ""
 
 
-def fitting(hits: Sequence[Hit], most_characters: int) -> list[Hit]:
-    """The first hits for which there is room. One with a very long header gives way to the next."""
+def fitting(hits: Sequence[Hit], handles: Sequence[Handle], most_characters: int) -> tuple[list[Hit], list[Handle]]:
+    """The first hits for which there is room, then the handles. One with a very long header gives way to the next."""
     kept: list[Hit] = []
     for hit in hits:
-        needed = sum(min(len(_excerpt(each, _FEWEST_CHARACTERS)), _FEWEST_CHARACTERS) for each in [*kept, hit])
-        if needed <= _room([*kept, hit], most_characters):
+        if _fits([*kept, hit], (), most_characters):
             kept.append(hit)
-    return kept
+    return kept, list(handles) if _fits(kept, handles, most_characters) else []
 
 
-def rendered(hits: Sequence[Hit], most_characters: int) -> str:
+def _fits(hits: Sequence[Hit], handles: Sequence[Handle], most_characters: int) -> bool:
+    needed = sum(min(len(_excerpt(each, _FEWEST_CHARACTERS)), _FEWEST_CHARACTERS) for each in hits)
+    return needed <= _room(hits, handles, most_characters)
+
+
+def rendered(hits: Sequence[Hit], handles: Sequence[Handle], most_characters: int) -> str:
     """The tags share the first and the last line, so that the limits hold for the whole."""
-    room, texts = _room(hits, most_characters), {}
+    room, texts = _room(hits, handles, most_characters), {}
     # What a short text leaves of its share goes to the longer ones.
     for done, hit in enumerate(sorted(hits, key=lambda each: len(each.content))):
         texts[hit.id] = _excerpt(hit, room // (len(hits) - done))
         room -= len(texts[hit.id])
-    return _element(hits, [texts[hit.id] for hit in hits])
+    return _element(hits, [texts[hit.id] for hit in hits], handles)
 
 
-def _element(hits: Sequence[Hit], texts: Sequence[str]) -> str:
-    lines = (f"[{at + 1}] {header(hit)} · id {hit.id}: {texts[at]}" for at, hit in enumerate(hits))
-    return _OPENING + "\n".join(lines) + _CLOSING
+def _element(hits: Sequence[Hit], texts: Sequence[str], handles: Sequence[Handle]) -> str:
+    lines = [
+        f"[{at + 1}] {header(hit)} · id {hit.id}: {_OUTDATED * bool(hit.outdated_by)}{texts[at]}"
+        for at, hit in enumerate(hits)
+    ]
+    return _OPENING + "\n".join([*lines, *(f"{handle_line(each)} {_OPENING_TAINTS}" for each in handles)]) + _CLOSING
 
 
-def _room(hits: Sequence[Hit], most_characters: int) -> int:
-    return most_characters - len(_element(hits, [""] * len(hits)))
+def _room(hits: Sequence[Hit], handles: Sequence[Handle], most_characters: int) -> int:
+    return most_characters - len(_element(hits, [""] * len(hits), handles))
 
 
 def _excerpt(hit: Hit, length: int) -> str:

@@ -1,18 +1,27 @@
-"""What to search for. No passage holds much of a long prompt, so taken whole it would never be given anything."""
+"""What to search for. A long prompt is mostly pasted text, and a short one may leave its subject unsaid."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from bethink.readers.decoding import storable
+from bethink.recall.wording import ASKS_FOR_A_FACT
+from bethink.vocabulary import CHORE_WORDS, EVERYDAY_WORDS
 
 _LONGEST_TAKEN_WHOLE = 500
+_LONGEST_SEARCHED = 1000
 _LONGEST_PART = 300
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])(?=.)")
+_LONGEST_CONTEXT = 200
+_MOST_OWN_WORDS = 2
+_NO_SUBJECT = frozenset(f"{EVERYDAY_WORDS} {CHORE_WORDS}".split())
+_POINTS_AT_SOMETHING = re.compile(r"\b(?:it|this|that|these|those|them|there|again|before|last time)\b", re.IGNORECASE)
+_LOOKS_BACK = re.compile(r"\b(?:did|was|were|had|have we|why|again|before|earlier|last time|remember)\b", re.IGNORECASE)
 
 
 def queries_for(prompt: str, limit: int) -> list[str]:
-    """The prompt, or else its opening and its close: the request stands before or after whatever was pasted."""
+    """The prompt. Of a long one, also its opening and its close: a request stands before or after what was pasted."""
     prompt = storable(prompt).strip()
     if len(prompt) <= min(limit, _LONGEST_TAKEN_WHOLE):
         return [prompt] if prompt else []
@@ -22,4 +31,21 @@ def queries_for(prompt: str, limit: int) -> list[str]:
         first = _SENTENCE_END.split(first[:length])[0]
     if len(last) > length:
         last = _SENTENCE_END.split(last[-length:])[-1]
-    return list(dict.fromkeys([first.strip(), last.strip()]))
+    return list(dict.fromkeys([prompt[: min(limit, _LONGEST_SEARCHED)], first.strip(), last.strip()]))
+
+
+def leans_on_context(prompt: str) -> bool:
+    """Whether it asks about the past of something that it does not name, as "how did we fix that before?" does."""
+    asks = "?" in prompt or ASKS_FOR_A_FACT.search(prompt) or re.search(r"(?i)\blast time\b", prompt)
+    leans = asks and _POINTS_AT_SOMETHING.search(prompt) and _LOOKS_BACK.search(prompt)
+    return bool(leans) and len(_subject_words(prompt)) <= _MOST_OWN_WORDS
+
+
+def with_context(prompt: str, recent: Sequence[str]) -> str | None:
+    """The prompt after the latest of the session's turns that names a subject."""
+    subject = next((text for text in recent if text != prompt and len(_subject_words(text)) >= 2), None)
+    return subject and f"{subject[:_LONGEST_CONTEXT]}\n{prompt}"
+
+
+def _subject_words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower())) - _NO_SUBJECT

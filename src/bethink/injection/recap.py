@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 
 from bethink.recall.dates import Dates
-from bethink.recall.wording import EVERYDAY_WORDS
 from bethink.store.recent_turns import Spoken
+from bethink.vocabulary import EVERYDAY_WORDS
 
 _WE = r"(?:we|i|you)"
 _ASKS_TO_RESUME = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from bethink.recall.response import Hit
+from bethink.recall.response import Handle, Hit
 
 # The first two stand for notes and documents. The last three say why there is nothing.
 Stage = Literal["hybrid", "keyword", "temporal-fallback", "transcript-fallback", "none", "disabled", "timeout"]
@@ -17,11 +17,14 @@ class Injection:
     engine: Stage = "none"
     text: str = ""  # to go before the prompt
     results: tuple[Hit, ...] = ()  # one for each of its lines
+    handles: tuple[Handle, ...] = ()  # for an untrusted hit, whose text is not given
 
     def to_dict(self) -> dict[str, Any]:
         results = [hit.to_dict() for hit in self.results]
-        return {"inject": self.text, "memoryCount": len(results), "engine": self.engine, "results": results}
+        given = {"results": results, "handles": [handle.to_dict() for handle in self.handles]}
+        return {"inject": self.text, "memoryCount": len(results), "engine": self.engine, **given}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Injection:
-        return cls(data["engine"], data["inject"], tuple(map(Hit.from_dict, data["results"])))
+        handles = tuple(map(Handle.from_dict, data.get("handles", ())))
+        return cls(data["engine"], data["inject"], tuple(map(Hit.from_dict, data["results"])), handles)

@@ -76,7 +76,7 @@ class CodingMeasurement:
         with tempfile.TemporaryDirectory(prefix="bethink-eval-") as name:
             scratch, workspace = Path(name), Path(name, "workspace")
             coding = read_coding_set(path, scratch)
-            _, *variants = self._scratch.variants(weights.TURNS, ablate=ablate, rerank=rerank)
+            _, *variants = self._scratch.variants(weights.WORK, ablate=ablate, rerank=rerank)
             answerable = [question for question in coding.questions if question.answers]
             asked, total = count(1), len(coding.questions) + len(answerable) * len(variants)
 

@@ -31,6 +31,7 @@ _ANSWERS = {
     "When is the rent due?": "The tenant pays the landlord on the first working day of each month.",
     "Who won the chess match?": "After five hours Petrov resigned, which gave Lindqvist the title.",
 }
+SAMPLE_TEXTS = (*_ANSWERS, *_ANSWERS.values())
 
 
 def measure_scale(embed_questions: Embed, embed_passages: Embed) -> CosineScale:

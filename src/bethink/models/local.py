@@ -7,19 +7,23 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from bethink.config import EmbedderConfig, RerankerConfig
-from bethink.models.cosines import CosineScale, measure_scale
+from bethink.models.cosines import SAMPLE_TEXTS, CosineScale, measure_scale
 from bethink.models.languages import share_in_scripts
+from bethink.models.protocols import Reading
 from bethink.models.runtime import Runtime, is_whole
 from bethink.models.sources import Source, digest, source_of
+from bethink.vocabulary import FUNCTION_WORDS
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from bethink.models.tokens import Windows
 
 T = TypeVar("T")
 
@@ -82,16 +86,16 @@ class LocalEmbedder(_LocalModel):
     def embed_query(self, text: str) -> NDArray[np.float32]:
         return self._embed(self._query_prefix, text)
 
+    def read_passages(self, texts: Sequence[str]) -> list[Reading]:
+        return self._for_each(partial(self._read, self._passage_prefix, self._centre), texts)
+
+    def read_query(self, text: str) -> Reading:
+        return self._read(self._query_prefix, self._centre, text)
+
     def cosine_scale(self) -> CosineScale:
-        """Measured once, and kept beside the model."""
         if self._scale is None:
-            path = self._folder / f"cosines-{digest(self._query_prefix, self._passage_prefix)}.json"
-            try:
-                self._scale = CosineScale(*json.loads(path.read_bytes()))
-            except (OSError, ValueError, TypeError):
-                self._scale = measure_scale(partial(self._embed_all, self._query_prefix), self.embed_passages)
-                with suppress(OSError):  # A cache that is read-only costs only the measuring.
-                    path.write_text(json.dumps(self._scale), encoding="utf-8")
+            measure = partial(measure_scale, partial(self._embed_all, self._query_prefix), self.embed_passages)
+            self._scale = CosineScale(*self._kept("cosines", measure))
         return self._scale
 
     def _embed_all(self, prefix: str, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -101,17 +105,56 @@ class LocalEmbedder(_LocalModel):
         return np.stack(vectors) if vectors else np.empty((0, 0), np.float32)
 
     def _embed(self, prefix: str, text: str) -> NDArray[np.float32]:
+        return self._pooled(self._run(prefix, text)[1])
+
+    def _run(self, prefix: str, text: str) -> tuple[Windows, list[NDArray[np.float32]]]:
+        runtime = self._runtime()
+        windows = runtime.tokens.windows(prefix, text, runtime.manifest.window)
+        return windows, [runtime.run(each) for each in windows.inputs]
+
+    def _pooled(self, outputs: list[NDArray[np.float32]]) -> NDArray[np.float32]:
         import numpy as np
 
-        runtime = self._runtime()
-        pooled = []
-        for window in runtime.tokens.windows(prefix, text, runtime.manifest.window):
-            states = runtime.run(window)
-            if states.ndim == 2:  # An ONNX export may do its own pooling.
-                states = states[0] if runtime.manifest.first_token_pooling else states.mean(axis=0)
-            pooled.append(states)
-        vector = np.mean(pooled, axis=0)
+        if outputs[0].ndim == 2:  # An ONNX export may do its own pooling.
+            first_token = self._runtime().manifest.first_token_pooling
+            outputs = [states[0] if first_token else states.mean(axis=0) for states in outputs]
+        vector = np.mean(outputs, axis=0)
         return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
+
+    def _read(self, prefix: str, centre: NDArray[np.float32] | float, text: str) -> Reading:
+        import numpy as np
+
+        windows, outputs = self._run(prefix, text)
+        vector = self._pooled(outputs)
+        words = windows.words() if outputs[0].ndim == 2 else {}
+        words = {word: places for word, places in words.items() if word not in FUNCTION_WORDS}
+        if not words:
+            return Reading(vector, (), np.empty((0, len(vector)), np.float32))
+        tokens = np.concatenate([states[windows.first : -1] for states in outputs])
+        starts = np.cumsum([0, *map(len, words.values())])[:-1]
+        states = _unit_rows(np.add.reduceat(tokens[[place for each in words.values() for place in each]], starts))
+        return Reading(vector, tuple(words), _unit_rows(states - centre))
+
+    @cached_property
+    def _centre(self) -> NDArray[np.float32]:
+        """What all words' states share. In some models that is most of each, and would decide every sign."""
+        import numpy as np
+
+        def measure() -> list[float]:
+            states = [self._read(self._passage_prefix, 0, text).states for text in SAMPLE_TEXTS]
+            return list(np.concatenate(states).mean(axis=0).tolist()) if len(states[0]) else [0.0]
+
+        return np.array(self._kept("centre", measure), np.float32)
+
+    def _kept(self, name: str, measure: Callable[[], Sequence[float]]) -> list[float]:
+        """Measured once, and kept beside the model."""
+        path = self._folder / f"{name}-{digest(self._query_prefix, self._passage_prefix)}.json"
+        with suppress(OSError, ValueError, TypeError):
+            return [float(each) for each in json.loads(path.read_bytes())]
+        values = list(measure())
+        with suppress(OSError):  # A cache that is read-only costs only the measuring.
+            path.write_text(json.dumps(values), encoding="utf-8")
+        return values
 
 
 class LocalReranker(_LocalModel):
@@ -127,6 +170,12 @@ class LocalReranker(_LocalModel):
         runtime = self._runtime()
         logits = runtime.run(*runtime.tokens.pair(query, text, runtime.manifest.window)).ravel()
         return float(logits[-1] - logits[0] if len(logits) > 1 else logits[0])
+
+
+def _unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    import numpy as np
+
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12), np.float32)
 
 
 def _usable_cores() -> int:

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+
+class Reading(NamedTuple):
+    """What a model makes of one text, as a whole and word by word."""
+
+    vector: NDArray[np.float32]
+    words: tuple[str, ...]  # each once, without function words
+    states: NDArray[np.float32]  # a unit row for each word
 
 
 class Embedder(Protocol):
@@ -15,7 +23,8 @@ class Embedder(Protocol):
 
     Ranking also uses these, if they are there:
     - `familiarity(text)`, from 0 to 1: how much of a text is in a language that the model knows;
-    - `cosine_scale()`, a pair: a question's usual cosine with an unrelated passage, and with its answer.
+    - `cosine_scale()`, a pair: a question's usual cosine with an unrelated passage, and with its answer;
+    - `read_passages(texts)` and `read_query(text)`: a `Reading` of each text, to compare turns word by word.
     """
 
     @property

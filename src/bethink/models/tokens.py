@@ -12,6 +12,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
@@ -21,6 +22,7 @@ _SKELETON = "tokenizer-skeleton.json"
 _PIECES = "pieces.npy"
 _SHORT_TEXT = 500
 _SHORTCUTS = 3
+_WORD_STARTS = ("▁", "Ġ")
 
 
 def save_tokenizer(original: Path, folder: Path) -> Iterable[str]:
@@ -39,6 +41,31 @@ def save_tokenizer(original: Path, folder: Path) -> Iterable[str]:
     return vocabulary
 
 
+class Windows(NamedTuple):
+    """A text as model inputs. In each, the text's own tokens stand from `first` up to the closing marker."""
+
+    inputs: list[list[int]]
+    first: int
+    tokenizer: CompiledTokenizer  # that cut them
+
+    def words(self) -> dict[str, list[int]]:
+        """Each word, with the places of its tokens among the text's own."""
+        pieces = [self.tokenizer.id_to_token(token) or "" for each in self.inputs for token in each[self.first : -1]]
+        # WordPiece marks the pieces that go on with a word. The other tokenizers mark those that begin one.
+        marks_starts = any(piece.startswith(_WORD_STARTS) for piece in pieces)
+        found: dict[str, list[int]] = {}
+        word, places = "", list[int]()
+        for place, piece in enumerate([*pieces, ""]):
+            goes_on = piece.isalnum() and piece[0] not in _WORD_STARTS if marks_starts else piece.startswith("##")
+            if not (goes_on and word.isalnum()):
+                if any(map(str.isalnum, word)):
+                    found.setdefault(word.lower(), []).extend(places)
+                word, places = "", []
+            word += piece.lstrip("".join(_WORD_STARTS)) if marks_starts else piece.removeprefix("##")
+            places.append(place)
+        return found
+
+
 class Tokens:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -46,18 +73,19 @@ class Tokens:
         self._shortcuts_left = _SHORTCUTS if (folder / _SKELETON).exists() else 0
         self._lock = threading.Lock()
 
-    def windows(self, prefix: str, text: str, size: int) -> list[list[int]]:
+    def windows(self, prefix: str, text: str, size: int) -> Windows:
         """The text as the fewest equal model inputs of at most `size` tokens, each with the prefix and markers."""
         prefix, text = _well_formed(prefix), _well_formed(text)
         tokenizer = self._tokenizer_for(f"{prefix} {text}")
         whole = tokenizer.encode(prefix + text, encode_special_tokens=True).ids
-        if len(whole) <= size:
-            return [whole]
         frame = tokenizer.encode(prefix.rstrip(), encode_special_tokens=True).ids
         head, tail = frame[:-1][: size // 2], frame[-1:]
+        if len(whole) <= size:
+            return Windows([whole], len(head), tokenizer)
         body = whole[len(head) : -1]
         count = -(-len(body) // (size - len(head) - len(tail)))
-        return [head + body[len(body) * i // count : len(body) * (i + 1) // count] + tail for i in range(count)]
+        inputs = [head + body[len(body) * i // count : len(body) * (i + 1) // count] + tail for i in range(count)]
+        return Windows(inputs, len(head), tokenizer)
 
     def pair(self, first: str, second: str, size: int) -> tuple[list[int], list[int]]:
         """Token numbers and token types. The longer text is cut to fit."""

@@ -9,19 +9,25 @@ import math
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import groupby
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bethink.recall.dates import DAY, Period
 from bethink.recall.question import Question
+from bethink.roles import TOOL_ROLES
 from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.vector_codes import Floats, Mask, Rows
-from bethink.store.view import Outline, View
+from bethink.store.view import Exchange, Outline, View
 
 RADIUS = 3  # neighbours on each side
 _TOLD_WITHIN = 7 * DAY  # People tell of a day soon after it.
+_CONCLUDING_PIECES = 4  # of an exchange's last turn
+
+# `work` is an agent's sessions in a project, `chat` any other conversation, `writing` documents, notes and identity.
+Sort = Literal["work", "chat", "writing"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,10 @@ def search(question: Question, view: View, count: int, periods: tuple[Period, ..
 
 def _search(question: Question, view: View, count: int) -> Found:
     by_keyword, _ = view.best_by_keyword(question.query, count)
+    if len(by_keyword) >= count and (tools := int(np.count_nonzero(~view.is_embedded(by_keyword)))) > count // 4:
+        # Calls and what they printed repeat a subject's words so often that they crowd out what was said about it.
+        prose = view.narrowed(replace(view.filter, prose_only=True), view.constraint)
+        by_keyword = _followed_by(by_keyword, prose.best_by_keyword(question.query, min(count, count - tools // 2))[0])
     if question.vector is None or not question.familiarity:
         return Found(by_keyword, by_keyword[:0])
     return Found(by_keyword, view.nearest(question.vector, count)[0])
@@ -60,28 +70,35 @@ def _followed_by(rows: Rows, more: Rows) -> Rows:
 
 
 class Pool:
-    """Turns, or else passages of documents and notes, in reading order. Each array has an entry for every one."""
+    """Passages of one sort, in reading order. Each array has an entry for every one."""
 
-    def __init__(self, view: View, found: Found, outlines: list[Outline], terms: tuple[str, ...]) -> None:
+    def __init__(self, view: View, found: Found, sort: Sort, outlines: list[Outline], terms: tuple[str, ...]) -> None:
         self.view = view
         self.outlines = outlines
-        self.is_talk = outlines[0].kind == "turn"
+        self.sort = sort
+        self.is_talk = sort != "writing"
         self.rows: Rows = np.array([each.row for each in outlines], np.int64)
         self.threads = np.unique([each.thread or -each.row - 2**40 for each in outlines], return_inverse=True)[1]
-        self._places = self.threads * 2**32 + np.array([each.position for each in outlines])
+        self.positions = np.array([each.position for each in outlines])
+        self.times = np.array([each.created_at for each in outlines])
+        self.roles = np.array([each.role or "" for each in outlines])
+        self.is_prose: Mask = ~np.isin(self.roles, TOOL_ROLES)
+        self._places = self.threads * 2**32 + self.positions
         self._order = np.argsort(self._places)
         self._beside: dict[int, NDArray[np.intp]] = {}
 
         # A turn may be the answer though only its neighbour has the question's words. A document's passage may not.
-        self.may_be_hit: Mask = np.isin(self.rows, found.rows)
+        self.was_found: Mask = np.isin(self.rows, found.rows)
+        self.may_be_hit = self.was_found.copy()
         if self.is_talk:
-            self.may_be_hit |= (self.beside(self.may_be_hit, -1) | self.beside(self.may_be_hit, 1)) & view.eligible[
-                self.rows
-            ]
+            self.admit((self.beside(self.was_found, -1) | self.beside(self.was_found, 1)) & self.is_prose)
 
         documents, reader = view.documents(self.rows), view.keyword
         self.frequencies = np.sum([reader.frequencies(field, terms, documents) for field in TEXT_FIELDS], axis=0).T
         self.lengths = np.sum([reader.lengths(field, documents) for field in TEXT_FIELDS], axis=0)
+
+    def admit(self, more: Mask) -> None:
+        self.may_be_hit |= more & self.view.eligible[self.rows]
 
     def beside(self, values: NDArray[Any], offset: int, missing: float = 0) -> NDArray[Any]:
         """For each passage, the value of the one `offset` after it in its thread."""
@@ -105,7 +122,50 @@ class Pool:
         return np.isin(self.rows, [row for row, text in texts.items() if pattern.search(text)])
 
 
+class WorkPool(Pool):
+    """It also holds how each found passage's exchange ended, however far off that is."""
+
+    def __init__(self, view: View, found: Found, outlines: list[Outline], terms: tuple[str, ...]) -> None:
+        rows = np.intersect1d([each.row for each in outlines], found.rows).tolist()
+        exchanges = sorted(set(view.exchanges(rows).values()))
+        ends = view.outlines_within(
+            (thread, max(first, last - _CONCLUDING_PIECES + 1), last) for thread, first, last in exchanges
+        )
+        lasts = {(each.thread, each.last) for each in exchanges}
+        closing = {(e.thread, e.record) for e in ends if (e.thread, e.position) in lasts and e.role == "assistant"}
+        whole = {*outlines, *(each for each in ends if (each.thread, each.record) in closing)}
+        super().__init__(view, found, "work", sorted(whole, key=lambda each: (each.thread, each.position)), terms)
+        self.exchanges = self._numbered(exchanges)
+        self.concludes: Mask = np.array([(each.thread, each.record) in closing for each in self.outlines])
+        records = np.array([each.record or 0 for each in self.outlines])
+        self.opens_turn: Mask = self.beside(records, -1, missing=-1) != records
+        self.admit(self.concludes)
+
+    def in_exchange(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each passage, the highest value in its exchange."""
+        return np.maximum.reduceat(values, np.flatnonzero(np.diff(self.exchanges, prepend=-1)))[self.exchanges]
+
+    def _numbered(self, exchanges: list[Exchange]) -> NDArray[np.intp]:
+        """From 0, rising in reading order. Neighbours between two known exchanges count as another."""
+        threads = np.array([each.thread for each in self.outlines], np.int64)
+        edges = sorted(thread * 2**32 + edge for thread, first, last in exchanges for edge in (first, last + 1))
+        between = np.searchsorted(edges, threads * 2**32 + self.positions, side="right")
+        return np.unique(between + self.threads * 2**32, return_inverse=True)[1]
+
+
 def pools(view: View, found: Found, terms: tuple[str, ...]) -> list[Pool]:
-    outlines = view.outlines(found.rows.tolist(), RADIUS)
-    groups = ([each for each in outlines if (each.kind == "turn") == is_talk] for is_talk in (True, False))
-    return [Pool(view, found, group, terms) for group in groups if group]
+    groups: dict[Sort, list[Outline]] = {"work": [], "chat": [], "writing": []}
+    for _, thread in groupby(view.outlines(found.rows.tolist(), RADIUS), key=lambda each: each.thread):
+        outlines = list(thread)
+        groups[_sort_of(outlines)] += outlines
+    return [
+        WorkPool(view, found, group, terms) if sort == "work" else Pool(view, found, sort, group, terms)
+        for sort, group in groups.items()
+        if group
+    ]
+
+
+def _sort_of(thread: list[Outline]) -> Sort:
+    if thread[0].kind != "turn":
+        return "writing"
+    return "work" if any(each.in_project for each in thread) and not any(each.who for each in thread) else "chat"

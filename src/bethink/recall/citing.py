@@ -9,8 +9,8 @@ from dataclasses import replace
 from bethink.lexical import Analyzer
 from bethink.paths import file_signature, open_regular, printable_path
 from bethink.recall.excerpt import excerpt
-from bethink.recall.ranking import Ranked
 from bethink.recall.response import Hit, Provenance
+from bethink.recall.selection import Chosen
 from bethink.records import Passage, to_datetime
 from bethink.store import passages, session_prefixes, sessions, sources
 from bethink.store.sources import Source
@@ -34,12 +34,13 @@ class Citer:
         self._short_names: dict[str, str] = {}
         self.sources: dict[int, Source] = {}
 
-    def hits(self, ranked: Sequence[Ranked], found: Mapping[int, Passage], *, whole: bool, explain: bool) -> list[Hit]:
-        copies = {each.row: self._copies(found[each.row]) for each in ranked}
-        self._look_up([*(found[each.row] for each in ranked), *(copy for same in copies.values() for copy in same)])
-        return [self._hit(each, found[each.row], copies[each.row], whole, explain) for each in ranked]
+    def hits(self, chosen: Sequence[Chosen], *, whole: bool, explain: bool) -> list[Hit]:
+        copies = [self._copies(each) for each in chosen]
+        self._look_up([*(each.passage for each in chosen), *(copy for same in copies for copy in same)])
+        return [self._hit(each, same, whole, explain) for each, same in zip(chosen, copies, strict=True)]
 
-    def _hit(self, ranked: Ranked, passage: Passage, copies: list[Passage], whole: bool, explain: bool) -> Hit:
+    def _hit(self, chosen: Chosen, copies: list[Passage], whole: bool, explain: bool) -> Hit:
+        ranked, passage = chosen.ranked, chosen.passage
         shown = excerpt(passage.text, self._analyzer, self._weights, whole=whole)
         return Hit(
             id=passage.id,
@@ -62,11 +63,13 @@ class Citer:
             stale=self._is_stale(passage),
             provenance=replace(self._provenance(passage), also=tuple(map(self._provenance, copies))),
             explain=ranked.explanation() if explain else None,
+            outdated_by=chosen.outdated_by,
         )
 
-    def _copies(self, passage: Passage) -> list[Passage]:
+    def _copies(self, chosen: Chosen) -> list[Passage]:
+        passage = chosen.passage
         if passage.kind != "document":
-            return []
+            return chosen.copies[:_MOST_OTHER_PLACES]
         rows = passages.rows_with_same_text(self._view.db, passage.row, 1000)
         return list(
             self._view.passages([row for row in rows if self._view.eligible[row]][:_MOST_OTHER_PLACES]).values()

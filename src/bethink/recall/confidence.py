@@ -21,7 +21,7 @@ def grounds_of(evidence: Evidence, behind: Values) -> dict[str, Values]:
     asks_something = bool(subject.periods) or not subject.everyday.all()
     return {
         "base": everywhere,
-        "turn": everywhere * pool.is_talk,
+        "turn": everywhere * (pool.sort == "chat"),
         "workspace_size": everywhere * math.log(pool.view.keyword.doc_count),
         "coverage": evidence.nearby_coverage * asks_something,
         "rare_words": np.sqrt(weighed(evidence.holds_nearby, evidence.term_weights * ~subject.everyday)),

@@ -13,8 +13,10 @@ from bethink.recall.candidates import RADIUS, Pool
 from bethink.recall.dates import DAY
 from bethink.recall.question import Question
 from bethink.recall.subject import Subject
-from bethink.recall.wording import ASKS_WHAT_WAS_SAID, EVERYDAY_WORDS
+from bethink.recall.wording import ASKS_WHAT_WAS_SAID
+from bethink.store import word_codes
 from bethink.store.vector_codes import Mask
+from bethink.vocabulary import EVERYDAY_WORDS
 
 Values = NDArray[np.floating]
 
@@ -22,6 +24,8 @@ _K1, _B = 1.2, 0.75
 # What a word counts for with each step away. A subject is more often named before a passage than after it.
 _FADE_BEFORE, _FADE_AFTER = 0.8, 0.6
 _OTHER_SPEAKER = 0.6  # "What did Ann tell Bo" is mostly about Ann.
+_ROLES_ASKED_FOR = {"owner": ("owner", "choice"), "assistant": ("assistant",)}
+_SAME_WORD = 0.5  # about the closeness of one word in two different sentences
 _LEAST_SIMILARITY = 0.35
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
 _AMBIGUOUS_NAMES = frozenset(EVERYDAY_WORDS.split())  # Will, May
@@ -63,12 +67,37 @@ class Evidence:
     @cached_property
     def holds_nearby(self) -> Values:
         """For each term, 1 in a passage that holds it, and less with each step from one."""
-        fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in range(-RADIUS, RADIUS + 1)}
-        return np.asarray(np.max([self.pool.beside(self.holds, step) * fade for step, fade in fades.items()], axis=0))
+        return self._faded(self.holds)
 
     @cached_property
     def nearby_coverage(self) -> Values:
         return weighed(self.holds_nearby, self.shares)
+
+    @cached_property
+    def closeness(self) -> Values:
+        """For each term, the squared cosine of the passage's closest word. Without codes, whether it has the term."""
+        question, pool = self.question, self.pool
+        if not (pool.is_talk and question.reading and question.embedder):
+            return self.holds.astype(np.float64)
+        analyzer, terms = self.subject.analyzer, self.subject.terms
+        word_of = {term: at for at, word in enumerate(question.reading.words) for term in analyzer.terms(word)}
+        read = [place for place, term in enumerate(terms) if term in word_of and self.shares[place]]
+        codes = pool.view.word_codes(pool.rows, question.embedder.fingerprint) if read else []
+        if not any(codes):
+            return self.holds.astype(np.float64)
+        cosines = word_codes.best_cosines(codes, question.reading.states[[word_of[terms[place]] for place in read]])
+        reliance = (self.reliance * np.array([bool(each) for each in codes]))[:, None]
+        closeness = self.holds * _SAME_WORD
+        closeness[:, read] = reliance * cosines.clip(min=0) ** 2 + (1 - reliance) * closeness[:, read]
+        return closeness
+
+    @cached_property
+    def nearby_closeness(self) -> Values:
+        return weighed(self._faded(self.closeness), self.shares)
+
+    def _faded(self, table: NDArray[Any]) -> Values:
+        fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in range(-RADIUS, RADIUS + 1)}
+        return np.asarray(np.max([self.pool.beside(table, step) * fade for step, fade in fades.items()], axis=0))
 
     @cached_property
     def identifiers(self) -> Values:
@@ -118,13 +147,13 @@ class Evidence:
         """Whether the question asks about the one who spoke."""
         named = {who: _OTHER_SPEAKER if place else 1.0 for place, who in enumerate(self._named_speakers)}
         asked = ASKS_WHAT_WAS_SAID.search(self.question.text) if not named else None
-        role = asked.lastgroup if asked else ""
-        return np.array([named.get(each.who or "", each.role == role) for each in self.pool.outlines], np.float64)
+        roles = _ROLES_ASKED_FOR[asked.lastgroup or ""] if asked else ()
+        return np.array([named.get(each.who or "", each.role in roles) for each in self.pool.outlines], np.float64)
 
     @cached_property
     def date(self) -> Values:
         """1 within a time that the question names. It fades slowly after that, as people tell of things later."""
-        times = np.array([each.created_at for each in self.pool.outlines])
+        times = self.pool.times
         fit = np.zeros(len(times))
         for start, end in self.subject.periods:
             days_off = np.maximum(start - times, 0) / DAY / 2 + np.maximum(times - end, 0) / DAY / 7

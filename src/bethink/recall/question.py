@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,9 +12,12 @@ from bethink.errors import ModelError
 from bethink.lexical import Analyzer, BooleanClause, BooleanQuery, Occur, Query, TermQuery
 from bethink.models import Embedder
 from bethink.models.cosines import USUAL_SCALE, CosineScale
-from bethink.recall.wording import FUNCTION_WORDS
+from bethink.models.protocols import Reading
+from bethink.recall.dates import dates_in
+from bethink.recall.wording import ASKS_ABOUT_THE_PAST, ASKS_FOR_NOW
 from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.vector_codes import Floats, unit_length
+from bethink.vocabulary import FUNCTION_WORDS
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,12 @@ class Question:
     familiarity: float = 1.0  # how much of the text is in a language that the embedder knows
     cosine_scale: CosineScale = USUAL_SCALE
     embedder: Embedder | None = None  # that made the vector
+    reading: Reading | None = None  # if the embedder reads word by word
+
+    @cached_property
+    def is_about_the_past(self) -> bool:
+        names_the_past = ASKS_ABOUT_THE_PAST.search(self.text) or dates_in(self.text, self.now).periods
+        return bool(names_the_past) and not ASKS_FOR_NOW.search(self.text)
 
     def reworded_vector(self, text: str) -> Floats | None:
         """The vector of another wording; failing that, of this one."""

@@ -1,7 +1,7 @@
 """Orders the candidates of keyword and vector search.
 
-Turns are compared with turns, and documents and notes with each other, as each have signals of their own. The two
-lists are then merged by how sure a hit the best of each is.
+An agent's work, other conversations, and documents and notes are each compared among themselves, by signals of their
+own. The lists are then merged by how sure a hit the best of each is.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from bethink.config import RecallConfig
 from bethink.errors import ConfigError, ModelError
 from bethink.models import Reranker
 from bethink.recall import weights
-from bethink.recall.candidates import Found, pools, search
+from bethink.recall.candidates import Found, Sort, pools, search
 from bethink.recall.confidence import grounds_of, log_odds, total
 from bethink.recall.evidence import Evidence, Values
 from bethink.recall.question import Question
@@ -47,6 +47,7 @@ class Ranked:
     score: float  # from 0 to 1; orders the hits of one response
     confidence: float  # how likely it is to answer the question
     source: FoundBy
+    sort: Sort | None = None  # of its pool
     _origin: tuple[_Scored, int] | None = field(default=None, repr=False)
     _later_scores: dict[str, float] = field(default_factory=dict, repr=False)
 
@@ -76,13 +77,13 @@ def gather(question: Question, view: View, config: RecallConfig) -> tuple[Found,
 
 
 def _check_signal_names(names: Sequence[str]) -> None:
-    known = weights.TURNS | weights.DOCUMENTS
+    known = weights.TURNS | weights.WORK | weights.DOCUMENTS
     if unknown := set(names) - known.keys():
         raise ConfigError(f"recall.signals_off names {min(unknown)!r}: the signals are {', '.join(known)}")
 
 
 def _scored(evidence: Evidence, switched_off: Sequence[str]) -> _Scored:
-    fitted = weights.TURNS if evidence.pool.is_talk else weights.DOCUMENTS
+    fitted = weights.BY_SORT[evidence.pool.sort]
     used = {name: 0.0 if name in switched_off else weight for name, weight in fitted.items()}
     signals = signals_of(evidence)
     score = np.where(evidence.pool.may_be_hit, total(signals, used), -np.inf)
@@ -108,7 +109,7 @@ def _hits(scored: _Scored, found: Found) -> list[Ranked]:
     places = np.array(sorted(kept, key=lambda i: (-pool.outlines[i].created_at, pool.outlines[i].id)), np.intp)
     columns = (places, pool.rows[places], scored.points[places], scored.confidence[places], sources[places])
     return [
-        Ranked(row, _squashed(points), confidence, source, (scored, place))
+        Ranked(row, _squashed(points), confidence, source, pool.sort, (scored, place))
         for place, row, points, confidence, source in zip(*(column.tolist() for column in columns), strict=True)
     ]
 
@@ -118,7 +119,7 @@ def _squashed(points: float) -> float:
     return 0.5 + math.atan(points / _SCORE_SCALE) / math.pi
 
 
-def _points(score: float) -> float:
+def points_of(score: float) -> float:
     return _SCORE_SCALE * math.tan((score - 0.5) * math.pi)
 
 
@@ -148,7 +149,7 @@ def _reranked(question: Question, view: View, head: list[Ranked], reranker: Rera
     gains = weight * (scores - scores.min()) / (scores.std() or 1)
     for each, score, gain in zip(head, scores.tolist(), gains.tolist(), strict=True):
         each._later_scores["rerank_score"] = score
-        each.score = _squashed(_points(min(each.score, 0.9999)) + gain)
+        each.score = _squashed(points_of(min(each.score, 0.9999)) + gain)
     return sorted(head, key=lambda each: -each.score)
 
 

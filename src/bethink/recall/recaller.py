@@ -6,7 +6,7 @@ import logging
 import math
 import re
 import time
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -18,17 +18,18 @@ from bethink.lexical import get_analyzer
 from bethink.models import Embedder, Reranker
 from bethink.recall import gaps
 from bethink.recall.citing import Citer
-from bethink.recall.confidence import worth_injecting
 from bethink.recall.graph import Graph
+from bethink.recall.handles import MOST_HANDLES, handles_for
 from bethink.recall.question import Question, plain_question
 from bethink.recall.ranking import Ranked, rank
 from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.response import Hit, Method, Recall, Shown
+from bethink.recall.selection import Chosen, Selector
+from bethink.recall.subject import subject_of
 from bethink.recall.supplement import neighbours, supplements
 from bethink.recall.syntax import syntax_question
-from bethink.records import Passage
+from bethink.recall.unasked import worth_giving
 from bethink.store import collections, passages
-from bethink.store.database import batches
 from bethink.store.filters import Filter
 from bethink.store.indexes import Indexes
 from bethink.store.vector_codes import unit_length
@@ -37,7 +38,8 @@ from bethink.trust import OWNER, Audience, Sensitivity
 
 log = logging.getLogger(__name__)
 
-_CANDIDATES_FOR_A_LINE = 4  # Ranking time grows with them, and a confident hit is seldom far down both searches.
+_MOST_LINES_OF_WORK = 3  # Conclusions are long, and one that is cut short tells little.
+_CANDIDATES_FOR_A_LINE = 8  # Ranking time grows with them, and a confident hit is seldom far down both searches.
 _SEARCHES_PAST_COPIES = 10
 
 
@@ -86,21 +88,25 @@ class Recaller:
                     question = self._with_vector(self._embedder, question, view, notes)
             with notes.timed("rank"):
                 ranked, primary = self._best(request, question, view, notes)
-                withheld = 0 if audience.reads_untrusted else sum(each.labels.untrusted for each in primary.values())
+                untrusted = [each.passage for each in primary if each.passage.labels.untrusted]
+                withheld = [] if audience.reads_untrusted else untrusted
                 if not audience.reads_untrusted:
                     view = view.narrowed(replace(request.filter, trusted_only=True), view.constraint)
                 if withheld:
                     ranked, primary = self._best(request, question, view, notes)
             with notes.timed("cite"):
                 hits = self._hits(request, question, view, ranked, primary, notes)
+                handles = handles_for(view, withheld[:MOST_HANDLES])
+                rarity = subject_of(question, view.keyword).telling
         method: Method = "keyword" if question.vector is None else "hybrid"
-        summary = gaps.summary(hits[: len(primary)])
-        return Recall(request.query, method, hits, summary, tuple(dict.fromkeys(notes.gaps)), withheld, notes.timings)
+        summary, told = gaps.summary(hits[: len(primary)]), tuple(dict.fromkeys(notes.gaps))
+        return Recall(request.query, method, hits, summary, told, len(withheld), notes.timings, handles, rarity)
 
     def confident(self, query: str, clearance: Sensitivity) -> Callable[[Filter, int, Container[str]], Recall]:
         """A search for hits that are worth showing unasked. It can be run with several filters, and embeds once.
 
         It takes a filter, a limit and the ids to pass over. Those are still ranked, or lesser hits would look better.
+        Untrusted hits are never given, but the best may get a handle.
         """
         asked: list[Question] = []
 
@@ -114,13 +120,18 @@ class Recaller:
                     asked.append(self._with_vector(self._embedder, plain, view, _Notes()) if self._embedder else plain)
                 question = asked[0]
                 config = replace(self._config.recall, candidates=_CANDIDATES_FOR_A_LINE * limit)
-                ranked = _worth_injecting(question, view, rank(question, view, config))
+                ranked = worth_giving(question, view, self._analyzer, rank(question, view, config))
                 found = view.passages([each.row for each in ranked])
                 ranked = [each for each in ranked if found[each.row].id not in passed_over]
-                chosen = _first_distinct(view, ranked, limit)
+                withheld = [found[each.row] for each in ranked[:limit] if found[each.row].labels.untrusted]
+                limit = min(limit, _MOST_LINES_OF_WORK) if ranked and ranked[0].sort == "work" else limit
+                handles = [each for each in handles_for(view, withheld) if each.request]
+                ranked = [each for each in ranked if not found[each.row].labels.untrusted]
+                chosen = self._selector(view, question).choose(ranked, limit)
                 citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question))
-                hits = citer.hits([each for each in ranked if each.row in chosen], chosen, whole=False, explain=False)
-            return Recall(query, "keyword" if question.vector is None else "hybrid", tuple(hits), gaps.summary(hits))
+                hits = citer.hits(chosen, whole=False, explain=False)
+            method: Method = "keyword" if question.vector is None else "hybrid"
+            return Recall(query, method, tuple(hits), gaps.summary(hits), handles=tuple(handles[:1]))
 
         return search
 
@@ -137,8 +148,8 @@ class Recaller:
             view = view.narrowed(Filter(trusted_only=not (audience.reads_untrusted or passage.labels.untrusted)))
             offsets = dict(neighbours(view, passage, around))
             found |= view.passages(list(offsets))
-            ranked = [Ranked(row, 0.0, 0.0, "context") for row in found]
-            hit, *others = Citer(view, self._machine, self._analyzer, {}).hits(ranked, found, whole=True, explain=False)
+            chosen = [Chosen(Ranked(row, 0.0, 0.0, "context"), each) for row, each in found.items()]
+            hit, *others = Citer(view, self._machine, self._analyzer, {}).hits(chosen, whole=True, explain=False)
         others = [replace(other, supports=hit.id) for other in others]
         before = sum(offset < 0 for offset in offsets.values())
         return Shown(hit, tuple(others[:before]), tuple(others[before:]))
@@ -154,7 +165,8 @@ class Recaller:
         if not view.vector_counts[0] or not re.search(r"[^\W_]", question.text):
             return question
         try:
-            vector = np.asarray(embedder.embed_query(question.text), np.float32)
+            reading = getattr(embedder, "read_query", lambda _: None)(question.text)
+            vector = np.asarray(reading.vector if reading else embedder.embed_query(question.text), np.float32)
             if vector.shape != (view.dimensions,) or not np.isfinite(vector).all():
                 raise ModelError("the embedder no longer makes vectors like the stored ones: set embedder.revision")
             familiarity = getattr(embedder, "familiarity", lambda _: 1.0)(question.text)
@@ -163,13 +175,12 @@ class Recaller:
             log.warning("recalling by keyword alone: %s", error)
             notes.gaps.append(f"Searched by keyword alone: {error}.")
             return question
-        return replace(
-            question, vector=unit_length(vector), embedder=embedder, familiarity=familiarity, cosine_scale=scale
-        )
+        question = replace(question, vector=unit_length(vector), embedder=embedder, reading=reading)
+        return replace(question, familiarity=familiarity, cosine_scale=scale)
 
     def _best(
         self, request: Request, question: Question, view: View, notes: _Notes
-    ) -> tuple[list[Ranked], dict[int, Passage]]:
+    ) -> tuple[list[Ranked], list[Chosen]]:
         """All that was ranked, and the primary hits among it."""
         config = self._config.recall
         config = replace(config, candidates=max(config.candidates, request.limit))
@@ -180,13 +191,18 @@ class Recaller:
                 notes.gaps.append(f"Not reranked: {error}.")
                 ranked = rank(question, view, config)
             good_enough = [each for each in ranked if _scores_enough(each, request)]
-            primary = _first_distinct(view, good_enough, request.limit)
+            primary = self._selector(view, question).choose(good_enough, request.limit)
             if len(primary) == request.limit or len(good_enough) < config.candidates:
                 break
             # Copies of a few texts took the candidates' places.
-            without = (*view.filter.without, *passages.copies_of(view.db, list(primary)))
+            copies = passages.copies_of(view.db, [each.passage.row for each in primary])
+            copies += [copy.row for each in primary for copy in each.copies if copy.kind != "document"]
+            without = (*view.filter.without, *copies)
             view = view.narrowed(replace(view.filter, without=without), view.constraint)
         return ranked, primary
+
+    def _selector(self, view: View, question: Question) -> Selector:
+        return Selector(view, question, self._analyzer, _term_weights(view, question))
 
     def _hits(
         self,
@@ -194,21 +210,24 @@ class Recaller:
         question: Question,
         view: View,
         ranked: list[Ranked],
-        primary: dict[int, Passage],
+        chosen: list[Chosen],
         notes: _Notes,
     ) -> tuple[Hit, ...]:
         citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question))
         how = {"whole": request.expand, "explain": request.explain}
-        hits = citer.hits([each for each in ranked if each.row in primary], primary, **how)
+        hits, primary = citer.hits(chosen, **how), {each.passage.row: each.passage for each in chosen}
         notes.gaps[:0] = [
             *gaps.unknown_words(question.text, self._analyzer, view, question.terms),
             *gaps.about_hits(hits),
         ]
         if any(each.kind == "document" and not each.was_cut_by(self._chunker) for each in citer.sources.values()):
             notes.gaps.append("Some passages were cut with other chunk settings. `bethink sync` cuts them again.")
-        extra = supplements(view, Graph(view, self._analyzer, question), ranked, primary, expand=request.expand)
+        graph, folded = Graph(view, self._analyzer, question), {copy.row for each in chosen for copy in each.copies}
+        extra = supplements(view, graph, [*ranked, *(each.ranked for each in chosen)], primary, expand=request.expand)
+        extra = [each for each in extra if each.is_neighbour or each.ranked.row not in folded]
         extra = [e for e in extra if _scores_enough(e.ranked, request) or (request.expand and e.is_neighbour)]
-        extra_hits = citer.hits([each.ranked for each in extra], view.passages([e.ranked.row for e in extra]), **how)
+        found = view.passages([each.ranked.row for each in extra])
+        extra_hits = citer.hits([Chosen(each.ranked, found[each.ranked.row]) for each in extra], **how)
         for hit, each in zip(extra_hits, extra, strict=True):
             explain = hit.explain and hit.explain | {"tie": each.reason}
             hits.append(replace(hit, supports=primary[each.supports].id, explain=explain))
@@ -223,23 +242,6 @@ def _check_collections(view: View, wanted: Filter) -> None:
 
 def _scores_enough(ranked: Ranked, request: Request) -> bool:
     return request.min_score is None or round(ranked.score, 4) >= request.min_score
-
-
-def _worth_injecting(question: Question, view: View, ranked: list[Ranked]) -> list[Ranked]:
-    has_vector = view.has_vector(np.array([each.row for each in ranked], np.int64))
-    bars = worth_injecting(has_vector * float(question.familiarity if question.vector is not None else 0))
-    return [each for each, bar in zip(ranked, bars, strict=True) if each.confidence >= bar]
-
-
-def _first_distinct(view: View, ranked: Sequence[Ranked], limit: int) -> dict[int, Passage]:
-    """Documents' copies of a text that is already a hit are left to its `also`."""
-    chosen: dict[object, Passage] = {}
-    for batch in batches([each.row for each in ranked], limit):
-        for passage in view.passages(batch).values():
-            chosen.setdefault((passage.text, passage.labels) if passage.kind == "document" else passage.row, passage)
-        if len(chosen) >= limit:
-            break
-    return {passage.row: passage for passage in list(chosen.values())[:limit]}
 
 
 def _term_weights(view: View, question: Question) -> dict[str, float]:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from bethink.recall.response import Hit, Recall
+from bethink.recall.response import Handle, Hit, Recall
 from bethink.roles import ROLES
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -20,18 +20,28 @@ _HEADER_LIKE = re.compile(
 )
 _OUR_LINES = re.compile(
     r"\W*(?:Supplementary hits|Hit ids|Gaps:|no matches for|\d+ untrusted hits? left|\d+: id "
-    r"|(?:memory|user)\.md \(\d)",
+    r"|withheld: id |may be outdated: see |(?:memory|user)\.md \(\d)",
     re.IGNORECASE,
 )
 
 
 def render_recall(found: Recall) -> str:
-    """The primary hits, each under its header."""
-    text = render_hits(found.primary) or f'(no matches for "{one_line(found.query)}")'
+    """The primary hits, each under its header. What was withheld is told after the first, where no cut loses it."""
+    first, *rest = _rendered(found.primary, 1) or [f'(no matches for "{one_line(found.query)}")']
+    return "\n".join([first, *_withheld_lines(found), *rest])
+
+
+def _withheld_lines(found: Recall) -> list[str]:
     if not found.withheld:
-        return text
+        return []
     count = "1 untrusted hit" if found.withheld == 1 else f"{found.withheld} untrusted hits"
-    return f"{text}\n({count} left out. include_untrusted fetches such hits, and makes this session untrusted.)"
+    note = f"({count} left out. include_untrusted, or opening one by its id, makes this session untrusted.)"
+    return [note, *map(handle_line, found.handles)]
+
+
+def handle_line(handle: Handle) -> str:
+    request = f', after the owner said "{one_line(handle.request)}"' if handle.request else ""
+    return f"(withheld: id {handle.id}, {handle.created_at.date()}{request})"
 
 
 def render_for_tool(found: Recall) -> str:
@@ -63,7 +73,16 @@ def listed(entry: str) -> str:
 
 
 def render_hits(hits: Sequence[Hit], first: int = 1) -> str:
-    return "\n".join(f"[{number}] {header(hit)}\n{body(hit)}" for number, hit in enumerate(hits, first))
+    return "\n".join(_rendered(hits, first))
+
+
+def _rendered(hits: Sequence[Hit], first: int) -> list[str]:
+    names = {hit.id: f"hit {number}" for number, hit in enumerate(hits, first)}
+    return [
+        f"[{number}] {header(hit)}\n{body(hit)}"
+        + (f"\n(may be outdated: see {names.get(later, f'id {later}')})" if (later := hit.outdated_by) else "")
+        for number, hit in enumerate(hits, first)
+    ]
 
 
 def header(hit: Hit) -> str:

@@ -34,7 +34,7 @@ class Provenance:
     record: int | None = None
     ref: str | None = None
     role: Role | None = None
-    also: tuple[Provenance, ...] = ()  # other places with the same text and labels
+    also: tuple[Provenance, ...] = ()  # other places with the same labels, and the same text or nearly so
 
     def to_dict(self) -> dict[str, Any]:
         spans = {"lines": self.lines and list(self.lines), "bytes": self.bytes and list(self.bytes)}
@@ -70,6 +70,7 @@ class Hit:
     provenance: Provenance
     supports: str | None = None  # the id of the primary hit that a supplementary one belongs to
     explain: dict[str, Any] | None = None
+    outdated_by: str | None = None  # the id of a later passage that may overrule it
 
     @property
     def truncated(self) -> bool:
@@ -110,6 +111,22 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class Handle:
+    """An untrusted hit that was withheld. It taints nobody; `show` with its id does."""
+
+    id: str
+    created_at: datetime
+    request: str | None = None  # the start of the owner's own words that led to it
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"created_at": iso_time(self.created_at.timestamp())}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Handle:
+        return cls(data["id"], datetime.fromisoformat(data["created_at"]), data["request"])
+
+
+@dataclass(frozen=True)
 class Recall:
     """Primary hits come first, best first; supplementary ones follow."""
 
@@ -120,6 +137,8 @@ class Recall:
     gaps: tuple[str, ...] = ()
     withheld: int = 0  # untrusted hits that a clean session was not given
     timings: dict[str, float] = field(default_factory=dict, compare=False)  # milliseconds
+    handles: tuple[Handle, ...] = ()  # for the best of the withheld hits
+    _rarity: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of its telling terms
 
     @property
     def primary(self) -> list[Hit]:
@@ -157,6 +176,7 @@ class Recall:
             "summary": self.summary,
             "sources": self.sources,
             "gaps": list(self.gaps),
+            "handles": [handle.to_dict() for handle in self.handles],
             "meta": {
                 "totalReturned": len(self.results),
                 "hasSupplementary": any(hit.supplementary for hit in self.results),
@@ -170,7 +190,9 @@ class Recall:
     def from_dict(cls, data: Mapping[str, Any]) -> Recall:
         hits, meta = tuple(map(Hit.from_dict, data["results"])), data["meta"]
         found = (data["query"], data["method"], hits, data["summary"], tuple(data["gaps"]))
-        return cls(*found, meta["untrustedWithheld"], meta["timings"])
+        return cls(
+            *found, meta["untrustedWithheld"], meta["timings"], tuple(map(Handle.from_dict, data.get("handles", ())))
+        )
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from bethink.recall.candidates import Pool, WorkPool
 from bethink.recall.evidence import Evidence, Values, weighed
 from bethink.recall.wording import ASKS_WHEN, IS_A_QUESTION, QUESTION_MARK, TELLS_WHEN
 from bethink.store.vector_codes import Mask
@@ -17,6 +18,16 @@ _USUAL_MEANING_SPREAD = 0.18
 _FEEDBACK_THREADS = 3
 _TURNS_REPLIED_TO = 40
 _FULL_TURN = 300  # characters; a longer turn is no likelier to say something
+_EPISODE_SECONDS = 3600
+_EPISODE_FOR_NOW = 0.4
+_HOTTEST = 50
+_ROLE_SIGNALS = {
+    "owner": ("owner", "choice"),
+    "commit": ("commit",),
+    "report": ("report",),
+    "call": ("call",),
+    "output": ("output", "error"),
+}
 
 
 def signals_of(evidence: Evidence) -> dict[str, Values]:
@@ -34,7 +45,16 @@ def signals_of(evidence: Evidence) -> dict[str, Values]:
         "identifier": evidence.identifiers**2,
         "date": evidence.date,
     }
-    return signals | (_of_turns(evidence, words + meaning) if pool.is_talk else _of_documents(evidence, signals))
+    if not pool.is_talk:
+        return signals | _of_documents(evidence, signals)
+    signals |= {
+        "closest_words": _standardised(evidence.nearby_closeness, pool.may_be_hit, _USUAL_WORD_SPREAD),
+        "speaker": evidence.speaker,
+        "length": np.log(np.clip([each.length for each in pool.outlines], 10, _FULL_TURN) / _FULL_TURN),
+    }
+    if isinstance(pool, WorkPool):
+        return signals | _of_work(evidence, pool, signals)
+    return signals | _of_chat(evidence, words + meaning)
 
 
 def _standardised(values: Values, among: Mask, usual_spread: float) -> Values:
@@ -52,16 +72,59 @@ def _meaning(evidence: Evidence, words: Values) -> Values:
     return reliance * _standardised(evidence.similarity, trusted, _USUAL_MEANING_SPREAD) + (1 - reliance) * words
 
 
-def _of_turns(evidence: Evidence, match: Values) -> dict[str, Values]:
+def _of_chat(evidence: Evidence, match: Values) -> dict[str, Values]:
     pool = evidence.pool
     closest = np.flatnonzero(match >= max(np.sort(match)[-_TURNS_REPLIED_TO:][0], 0))
     may_tell_when = np.flatnonzero(pool.may_be_hit & bool(ASKS_WHEN.search(evidence.question.text)))
     return {
         "reply": pool.beside(match * pool.says(QUESTION_MARK, closest), -1),
-        "speaker": evidence.speaker,
-        "length": np.log(np.clip([each.length for each in pool.outlines], 10, _FULL_TURN) / _FULL_TURN),
         "tells_when": pool.says(TELLS_WHEN, may_tell_when).astype(np.float64),
     }
+
+
+def _of_work(evidence: Evidence, pool: WorkPool, signals: dict[str, Values]) -> dict[str, Values]:
+    is_about_now = not evidence.question.is_about_the_past
+    match = signals["closest_words"] + signals["meaning"] / 2
+    heat = np.exp(np.minimum(match - match[pool.may_be_hit].max(), 0)) * pool.may_be_hit
+    exchange = _standardised(
+        weighed(pool.in_exchange(evidence.holds), evidence.shares), pool.may_be_hit, _USUAL_WORD_SPREAD
+    )
+    return {
+        **{name: np.isin(pool.roles, roles).astype(np.float64) for name, roles in _ROLE_SIGNALS.items()},
+        # Calls name a file again and again. They come first only if little else is asked for.
+        "identifier": signals["identifier"] ** 2,
+        "opening": pool.opens_turn.astype(np.float64),
+        "conclusion": pool.concludes.astype(np.float64),
+        "exchange": exchange * pool.concludes,
+        "fix": _follows_the_trouble(evidence, pool),
+        # The hour in which a subject was most discussed holds its reasons, but not always its present state.
+        "episode": _heat_around(pool.times, heat) * (_EPISODE_FOR_NOW if is_about_now else 1),
+        "latest": -_share_later(pool, np.sqrt(heat) * pool.is_prose) * is_about_now,
+    }
+
+
+def _follows_the_trouble(evidence: Evidence, pool: WorkPool) -> Values:
+    """For a conclusion or a commit: how much of the question an earlier request or failure of its exchange holds."""
+    quoted = weighed(evidence.holds, evidence.shares) ** 2 * np.isin(pool.roles, ("owner", "error", "output"))
+    # Each exchange stands above all before it, so that one running maximum serves them all.
+    so_far = np.maximum.accumulate(quoted + 2 * pool.exchanges) - 2 * pool.exchanges
+    return np.asarray(so_far.round(6) * (pool.concludes | (pool.roles == "commit")))
+
+
+def _heat_around(times: Values, heat: Values) -> Values:
+    hottest = np.flatnonzero(heat >= np.sort(heat)[-_HOTTEST:][0])
+    nearness = np.exp(-np.minimum(np.abs(times[:, None] - times[hottest]) / _EPISODE_SECONDS, 50))
+    return np.asarray(np.log(0.01 + weighed(nearness, heat[hottest])))
+
+
+def _share_later(pool: Pool, heat: Values) -> Values:
+    """The share of the matching text that came after each passage. Untrusted text counts against no trusted text."""
+    untrusted = np.array([bool(each.untrusted) for each in pool.outlines])
+    order = np.argsort(pool.times, kind="stable")
+    reached = np.searchsorted(pool.times[order], pool.times, side="right") - 1
+    by_any, by_trusted = (np.cumsum(each[order]) for each in (heat, heat * ~untrusted))
+    later = np.where(untrusted, by_any[-1] - by_any[reached], by_trusted[-1] - by_trusted[reached])
+    return np.asarray(later / np.where(untrusted, by_any[-1], by_trusted[-1]).clip(min=1e-9))
 
 
 def _of_documents(evidence: Evidence, signals: dict[str, Values]) -> dict[str, Values]:

@@ -11,9 +11,9 @@ import numpy as np
 from bethink.lexical import Analyzer, IndexReader, get_analyzer
 from bethink.recall.dates import Period, dates_in
 from bethink.recall.question import Question
-from bethink.recall.wording import EVERYDAY_WORDS
 from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.vector_codes import Floats, Mask
+from bethink.vocabulary import EVERYDAY_WORDS
 
 _MOST_TERMS = 64  # of a long prompt, the rarest
 # Three notes cannot tell a rare word from a common one. So rarity is counted as if there were this many more
@@ -33,6 +33,12 @@ class Subject:
     in_date: Mask
     identifiers: dict[int, Mask]  # a whole identifier's place among the terms, and those that it spans
     periods: tuple[Period, ...]
+
+    @property
+    def telling(self) -> dict[str, float]:
+        """The rarity of each term that says what the question is about."""
+        kept = np.flatnonzero(~self.everyday & ~self.in_date)
+        return {self.terms[place]: float(self.rarity[place]) for place in kept}
 
     def among(self, text: str) -> Mask:
         """Which of the terms the text holds."""

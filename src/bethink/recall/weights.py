@@ -2,14 +2,35 @@
 
 # A passage's score is the sum of its signals, each times its weight.
 TURNS = {
-    "nearby_words": 0.73,
-    "meaning": 0.33,
-    "nearby_meaning": 0.59,
+    "nearby_words": 0.19,
+    "closest_words": 0.77,
+    "meaning": 0.15,
+    "nearby_meaning": 0.4,
     "reply": 0.13,
-    "speaker": 2.62,
+    "speaker": 2.53,
+    "date": 4.76,
+    "length": 0.36,
+    "tells_when": 2.13,
+    "all_words": 3.0,
+    "identifier": 12.0,
+}
+WORK = {
+    "closest_words": 0.51,
+    "meaning": 0.38,
+    "opening": 1.11,
+    "length": 0.64,
+    "speaker": 1.55,
+    "owner": 0.27,
+    "commit": 1.04,
+    "report": -1.29,
+    "call": -0.72,
+    "output": 0.88,
+    "conclusion": 0.27,
+    "exchange": 0.41,
+    "fix": 0.69,
+    "episode": 0.79,
+    "latest": 0.9,
     "date": 4.81,
-    "length": 0.33,
-    "tells_when": 2.22,
     "all_words": 3.0,
     "identifier": 12.0,
 }
@@ -23,29 +44,30 @@ DOCUMENTS = {
     "identifier": 12.0,
     "date": 1.0,
 }
+BY_SORT = {"chat": TURNS, "work": WORK, "writing": DOCUMENTS}
 
 # The points that one standard deviation of the reranker's scores is worth. Chosen: 0.5 to 1.5 do equally well.
 RERANKER = 1.0
 
 # Confidence is the logistic function of such a sum: with vectors, and where there are none to trust.
 CONFIDENCE = {
-    "base": -4.6,
-    "turn": -0.54,
+    "base": -4.54,
+    "turn": -0.43,
     "workspace_size": -0.16,
-    "coverage": 2.16,
-    "rare_words": 1.41,
-    "date": 1.15,
+    "coverage": 2.09,
+    "rare_words": 1.39,
+    "date": 1.05,
     "behind": -0.5,
-    "similarity": 1.92,
+    "similarity": 1.89,
 }
 CONFIDENCE_BY_WORDS = {
-    "base": -4.83,
-    "turn": -0.75,
+    "base": -4.79,
+    "turn": -0.78,
     "workspace_size": -0.16,
     "coverage": 3.55,
-    "rare_words": 2.65,
-    "date": 0.93,
-    "behind": -0.33,
+    "rare_words": 2.62,
+    "date": 0.87,
+    "behind": -0.35,
 }
 
 # The confidence that few prompts on other subjects reach, and most answers do.

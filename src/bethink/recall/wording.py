@@ -1,32 +1,10 @@
-"""The word lists that ranking uses. They are English, with a little Chinese; other languages do without."""
+"""The turns of phrase that ranking knows. They are English, with a little Chinese; other languages do without."""
 
-# ruff: noqa: SIM905
 import re
-
-# They shape a question and say nothing of its subject. Passages seldom hold them, so BM25 would take them for rare.
-FUNCTION_WORDS = frozenset(
-    """what when where which who whom whose why how do does did done has have had having been being am were would could
-    should can may might must shall i me my we us our you your he him his she her hers its them from about any some
-    s t d ll m re ve the a an and are as at be but by for if in into is it of on or that their there these they this
-    those to was will with
-    什么 什么样 哪 哪些 哪个 哪里 哪儿 哪一 谁 怎么 怎样 怎么样 如何 为什么
-    为何 多少 几 吗 呢 吧 的 了 是 有 在 我 你 我们""".split()
-)
-
-# Common in any talk, however rare in a workspace that is small or holds only papers.
-EVERYDAY_WORDS = " ".join(FUNCTION_WORDS) + (
-    """ yes yeah yep ok okay sure please thanks thank hi hello hey sorry great good nice fine cool perfect right well
-    go going went get got make made take took give let put keep try use need want like know think thought see look say
-    said tell told ask come came work help start stop continue proceed sound seem mean talk discuss mention decide
-    suggest recommend propose explain remember remind
-    again now just also too very really still so more most much many all both each other another same only even ever
-    up down out off over back here ahead next first last one two thing something anything everything way time day new
-    kind sort lot bit little than because while after before don didn doesn isn
-    好 好的 可以 继续 谢谢 请 这 这个 那 那个 一下 不 和 也 就 都 要 说"""
-)
 
 QUESTION_MARK = re.compile("[?？؟]")
 IS_A_QUESTION = re.compile(r"[?？؟]|\A\s*(?:what|when|where|which|who|why|how)\b", re.IGNORECASE)
+ASKS_FOR_A_FACT = re.compile(r"\b(?:what|when|where|which|who|why|how)\b|什么|怎么|哪", re.IGNORECASE)
 ASKS_WHEN = re.compile(
     r"\bwhen\b(?= (?:did|do|does|was|were|is|are|will|has|have)\b)|\bhow long\b|什么时候", re.IGNORECASE
 )
@@ -36,9 +14,26 @@ TELLS_WHEN = re.compile(
     re.IGNORECASE,
 )
 
-# "What did you suggest", "the user said". The one who asks is taken to be the owner.
+# "What did you suggest", "the user said", "did I want". The one who asks is taken to be the owner.
+_SAYS = "say|said|tell|told|mention|ask|suggest|recommend|propose|explain"
 ASKS_WHAT_WAS_SAID = re.compile(
-    r"\b(?:(?P<owner>i|the owner|the user)|(?P<assistant>you|the assistant)) "
-    r"(?:say|said|tell|told|mention|ask|suggest|recommend|propose|explain)",
+    rf"\b(?:(?P<owner>(?:i|the owner|the user) (?:{_SAYS}|like|prefer|decide|cho)|(?:did|have|had|was|am) i\b)"
+    rf"|(?P<assistant>(?:you|the assistant) (?:{_SAYS})))",
+    re.IGNORECASE,
+)
+
+# A reason lies in the past too. Any other question, and a look-up, is taken to be about the present.
+ASKS_ABOUT_THE_PAST = re.compile(
+    r"\b(?:didn?|wasn?|weren?|hadn?|why|used to|originally|initially|at first|previous(?:ly)?|former(?:ly)?|earlier"
+    r"|back then|history|old)\b|\b(?:what|who|which \w+) (?:\w+ly )?\w\w+[^\We]ed\b|以前|原来|当时|为什么",
+    re.IGNORECASE,
+)
+ASKS_FOR_NOW = re.compile(
+    r"\b(?:now|current(?:ly)?|these days|today|still|latest|end(?:ed)? up)\b|现在|目前", re.IGNORECASE
+)
+TELLS_OF_A_CHANGE = re.compile(
+    r"\b(?:no longer|any ?more|instead|used to|previously|from now on|(?:we|i) now|now (?:we|i|uses?|runs?|is|are)|(?:is|are) now"
+    r"|(?:replac|renam|remov|mov|chang|migrat|deprecat|supersed|rais|reduc|increas|updat|upgrad)(?:e|es|ed|ing)"
+    r"|(?:switch|revert|fold|lower|bump)(?:e?s|ed|ing)?|(?:drop|stop)(?:s|ped|ping)?)\b|改[为成用]|换[成了]|不再",
     re.IGNORECASE,
 )

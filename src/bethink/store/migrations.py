@@ -12,8 +12,26 @@ from bethink.store.database import Database, Transaction
 
 Step = Callable[[Database, Transaction], None]
 
+
+def _to_format_2(database: Database, db: Transaction) -> None:
+    """Adds word codes and two indexes. Turns go back into the queue for their codes, and keep their vectors."""
+    # Keyed as vectors are. The codes are empty where the model gives none.
+    database.create(
+        db,
+        "CREATE TABLE word_codes (vector_key BLOB NOT NULL, model TEXT NOT NULL, codes BLOB NOT NULL, "
+        "PRIMARY KEY (vector_key, model))",
+    )
+    database.create(db, "CREATE INDEX passages_requests ON passages (thread, position) WHERE role = 'owner'")
+    database.create(db, "CREATE INDEX sessions_by_prefix ON sessions (substr(name, 1, 8))")
+    db.run(
+        "INSERT INTO embedding_queue SELECT id, created_at, 0 FROM passages "
+        "WHERE kind = 'turn' AND vector_key IS NOT NULL AND id NOT IN (SELECT passage_id FROM embedding_queue)"
+    )
+    db.run("UPDATE counters SET value = (SELECT count(*) FROM embedding_queue) WHERE name = 'queued'")
+
+
 # By the format that each leads to, from 2 without gaps. A step changes the schema through `Database.create`.
-STEPS: dict[int, Step] = {}
+STEPS: dict[int, Step] = {2: _to_format_2}
 
 
 def current_format() -> int:

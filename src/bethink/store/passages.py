@@ -87,11 +87,12 @@ def delete(db: Transaction, rows: Sequence[int]) -> None:
 def collect_garbage(db: Transaction) -> None:
     """Delete the texts and vectors that no passage uses any more."""
     released = [bytes(text_hash) for (text_hash,) in db.run("SELECT hash FROM released_texts")]
-    db.run_many(
-        "DELETE FROM vectors WHERE vector_key BETWEEN ? AND ? AND NOT EXISTS "
-        "(SELECT 1 FROM passages p WHERE p.text_hash = ? AND p.vector_key = vectors.vector_key)",
-        [(text_hash, text_hash + b"\xff" * 16, text_hash) for text_hash in released],
-    )
+    for table in vectors.TABLES:
+        db.run_many(
+            f"DELETE FROM {table} WHERE vector_key BETWEEN ? AND ? AND NOT EXISTS "
+            f"(SELECT 1 FROM passages p WHERE p.text_hash = ? AND p.vector_key = {table}.vector_key)",
+            [(text_hash, text_hash + b"\xff" * 16, text_hash) for text_hash in released],
+        )
     db.run_in(
         "DELETE FROM texts WHERE NOT EXISTS (SELECT 1 FROM passages WHERE text_hash = hash) AND hash IN (*?)", released
     )

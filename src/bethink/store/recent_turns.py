@@ -38,3 +38,16 @@ def by_session(db: Transaction, wanted: Filter, clearance: Sensitivity) -> Itera
                 turns.setdefault(record, Spoken(*spoken))
         if turns:
             yield list(turns.values())
+
+
+def latest_words(db: Transaction, session_id: int) -> list[str]:
+    """Of a session's last few turns, the owner's and then the assistant's, each the latest first.
+
+    They are to be searched for, so none is secret or untrusted.
+    """
+    rows = db.run(
+        "SELECT role, body FROM passages JOIN texts ON hash = text_hash WHERE thread = ? AND class < ? "
+        "AND untrusted = 0 AND role IN ('owner', 'assistant') ORDER BY position DESC LIMIT 12",
+        (-session_id, int(Sensitivity.SECRET)),
+    )
+    return [text for _, text in sorted(rows, key=lambda row: row[0] != "owner")]

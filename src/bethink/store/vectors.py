@@ -1,4 +1,4 @@
-"""Stored vectors, and the queue of passages that still need one."""
+"""Stored vectors and word codes, and the queue of passages that still need them. Only turns have codes."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ from bethink.store.catalog import count_up, last_id, set_setting, setting
 from bethink.store.database import Transaction
 from bethink.trust import Sensitivity
 
-_LACKING = (
-    "FROM passages p WHERE vector_key IS NOT NULL AND NOT EXISTS "
-    "(SELECT 1 FROM vectors v WHERE v.vector_key = p.vector_key AND v.model = ?)"
+TABLES = ("vectors", "word_codes")
+
+_HAS_VECTOR, _HAS_CODES = (
+    f"EXISTS (SELECT 1 FROM {table} v WHERE v.vector_key = p.vector_key AND v.model = ?)" for table in TABLES
 )
+_LACKING = f"FROM passages p WHERE vector_key IS NOT NULL AND NOT ({_HAS_VECTOR} AND (kind <> 'turn' OR {_HAS_CODES}))"
 _ENQUEUE = f"INSERT INTO embedding_queue SELECT id, created_at, 0 {_LACKING}"
 _QUEUED = "queued"  # the queue's length, which is asked for too often to be counted
 
@@ -24,6 +26,13 @@ class Pending(NamedTuple):
     row: int
     key: bytes
     text: str
+    is_turn: bool
+    has_vector: bool
+
+
+class Embedded(NamedTuple):
+    vector: bytes | None  # None if the stored one stands
+    codes: bytes | None  # None unless it is a turn's
 
 
 def current_model(db: Transaction) -> str:
@@ -31,7 +40,8 @@ def current_model(db: Transaction) -> str:
 
 
 def enqueue(db: Transaction, rows: range) -> None:
-    queued = db.run(f"{_ENQUEUE} AND id BETWEEN ? AND ? RETURNING 1", (current_model(db), rows[0], rows[-1]))
+    model = current_model(db)
+    queued = db.run(f"{_ENQUEUE} AND id BETWEEN ? AND ? RETURNING 1", (model, model, rows[0], rows[-1]))
     count_up(db, _QUEUED, len(queued))
 
 
@@ -47,13 +57,14 @@ def switch_model(db: Transaction, model: str) -> None:
     set_setting(db, "embedder", model)
     set_setting(db, "other_vectors", "kept")
     db.run("DELETE FROM embedding_queue")
-    db.run(_ENQUEUE, (model,))
+    db.run(_ENQUEUE, (model, model))
     count_up(db, _QUEUED, db.value("SELECT count(*) FROM embedding_queue") - last_id(db, _QUEUED))
 
 
 def drop_other_models(db: Transaction, model: str) -> None:
     if current_model(db) == model and setting(db, "other_vectors") == "kept":
-        db.run("DELETE FROM vectors WHERE model <> ?", (model,))
+        for table in TABLES:
+            db.run(f"DELETE FROM {table} WHERE model <> ?", (model,))
         set_setting(db, "other_vectors", "dropped")
 
 
@@ -67,7 +78,7 @@ def queue_length(db: Transaction, clearance: Sensitivity = Sensitivity.SECRET) -
 def count_missing(db: Transaction, model: str) -> int:
     if current_model(db) == model:
         return queue_length(db)
-    return int(db.value(f"SELECT count(*) {_LACKING}", (model,)))
+    return int(db.value(f"SELECT count(*) {_LACKING}", (model, model)))
 
 
 def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[int] = ()) -> list[Pending]:
@@ -77,29 +88,37 @@ def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[in
     text that the model rejects does not block the rest.
     """
     select = (
-        "SELECT id, vector_key, context, who, body FROM embedding_queue q JOIN passages ON id = passage_id "
-        "JOIN texts ON hash = text_hash WHERE class <= ?"
+        f"SELECT id, vector_key, kind, {_HAS_VECTOR}, context, who, body FROM embedding_queue q "
+        "JOIN passages p ON id = passage_id JOIN texts ON hash = text_hash WHERE class <= ?"
     )
+    given = (current_model(db), int(clearance))
     if only:
-        found = db.run_in(f"{select} AND passage_id IN (*?)", only, (int(clearance),))
+        found = db.run_in(f"{select} AND passage_id IN (*?)", only, given)
     else:
-        found = db.run(f"{select} ORDER BY claims, q.created_at DESC LIMIT ?", (int(clearance), count))
+        found = db.run(f"{select} ORDER BY claims, q.created_at DESC LIMIT ?", (*given, count))
     db.run_in("UPDATE embedding_queue SET claims = claims + 1 WHERE passage_id IN (*?)", [row[0] for row in found])
-    return [Pending(row, bytes(key), embedded_text(*parts)) for row, key, *parts in found]
+    return [
+        Pending(row, bytes(key), embedded_text(*parts), kind == "turn", bool(has_vector))
+        for row, key, kind, has_vector, *parts in found
+    ]
 
 
-def store(db: Transaction, model: str, vectors: Mapping[bytes, bytes]) -> int:
-    """Keep the vectors whose passages still exist, and return how many passages they complete."""
-    _check_size(db, model, {len(vector) for vector in vectors.values()})
-    same_text = db.run_in("SELECT id, vector_key FROM passages WHERE text_hash IN (*?)", [key[:16] for key in vectors])
-    key_of_row = {row: bytes(key) for row, key in same_text if key and bytes(key) in vectors}
-    kept = [(key, model, vectors[key]) for key in sorted(set(key_of_row.values()))]
-    db.run_many("INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING", kept)
-    rows = list(key_of_row)
+def store(db: Transaction, model: str, made: Mapping[bytes, Embedded]) -> int:
+    """Keep what was made for passages that still exist, and return how many passages that completes."""
+    if sizes := {len(each.vector) for each in made.values() if each.vector}:
+        _check_size(db, model, sizes)
+    same_text = db.run_in("SELECT id, vector_key FROM passages WHERE text_hash IN (*?)", [key[:16] for key in made])
+    key_of_row = {row: bytes(key) for row, key in same_text if key and bytes(key) in made}
+    keys = sorted(set(key_of_row.values()))
+    for place, table in enumerate(TABLES):
+        kept = [(key, model, made[key][place]) for key in keys if made[key][place] is not None]
+        db.run_many(f"INSERT INTO {table} VALUES (?, ?, ?) ON CONFLICT DO NOTHING", kept)
+    lacking = db.run_in(f"SELECT id {_LACKING} AND id IN (*?)", list(key_of_row), (model, model))
+    complete = list(key_of_row.keys() - {row for (row,) in lacking})
     if current_model(db) == model:
-        dequeue(db, rows)
-    changes.record(db, "embedded", rows)
-    return len(rows)
+        dequeue(db, complete)
+    changes.record(db, "embedded", [row for row, key in key_of_row.items() if made[key].vector])
+    return len(complete)
 
 
 def _check_size(db: Transaction, model: str, sizes: set[int]) -> None:
@@ -129,3 +148,8 @@ def of_rows(db: Transaction, model: str, rows: Sequence[int]) -> list[tuple[int,
         rows,
         (model,),
     )
+
+
+def codes_of_rows(db: Transaction, model: str, rows: Sequence[int]) -> dict[int, bytes]:
+    sql = "SELECT id, codes FROM passages p JOIN word_codes w ON w.vector_key = p.vector_key WHERE model = ?"
+    return dict(db.run_in(f"{sql} AND id IN (*?)", rows, (model,)))

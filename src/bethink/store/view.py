@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,12 +12,20 @@ from numpy.typing import NDArray
 
 from bethink.lexical import IndexReader, Query
 from bethink.records import Passage
-from bethink.store import passages
-from bethink.store.database import Transaction
+from bethink.roles import Role
+from bethink.store import passages, vectors
+from bethink.store.database import Row, Transaction, batches
 from bethink.store.filters import Filter
 from bethink.store.snapshot import Snapshot
 from bethink.store.vector_codes import Floats, Mask, Rows
 from bethink.trust import Sensitivity
+
+_OUTLINE = (
+    "n.id, n.public_id, n.kind, n.thread, n.position, n.created_at, n.length, n.who, n.role, n.record, "
+    "n.project IS NOT NULL, n.untrusted"
+)
+# Spelt out so that the partial index on requests applies.
+_REQUEST = "SELECT r.position FROM passages r WHERE r.role = 'owner' AND r.thread = p.thread AND r.class <= ?"
 
 
 class Outline(NamedTuple):
@@ -31,7 +39,18 @@ class Outline(NamedTuple):
     created_at: float
     length: int
     who: str | None
-    role: str | None
+    role: Role | None
+    record: int | None
+    in_project: bool
+    untrusted: bool
+
+
+class Exchange(NamedTuple):
+    """An owner's request and all that follows it up to the next, as positions in a thread."""
+
+    thread: int
+    first: int  # the request's; 0 where a session starts without one
+    last: int
 
 
 @dataclass(frozen=True)
@@ -99,6 +118,12 @@ class View:
         best = np.argsort(-cosines, kind="stable")
         return _cut(rows[best], cosines[best], count)
 
+    def is_embedded(self, rows: Rows) -> Mask:
+        """Whether each has a vector or is to get one."""
+        return self.snapshot.remembered("embeds", lambda: self.snapshot.keyword.numbers("embeds") > 0)[
+            self.documents(rows)
+        ]
+
     def has_vector(self, rows: Rows) -> Mask:
         return self.snapshot.vectors.present[rows]
 
@@ -117,15 +142,51 @@ class View:
 
     def outlines(self, rows: Sequence[int], radius: int = 0) -> list[Outline]:
         """These rows and their visible neighbours up to `radius` away, by thread and position."""
-        columns = "n.id, n.public_id, n.kind, n.thread, n.position, n.created_at, n.length, n.who, n.role"
-        found = set(self.db.run_in(f"SELECT {columns} FROM passages n WHERE id IN (*?)", rows))
+        outlines = self._outlines(self.db.run_in(f"SELECT {_OUTLINE} FROM passages n WHERE id IN (*?)", rows))
         if radius:
-            near = "n.thread = p.thread AND n.position BETWEEN p.position - ? AND p.position + ?"
-            sql = f"SELECT DISTINCT {columns} FROM passages p JOIN passages n ON {near} WHERE p.id IN (*?)"
-            found.update(self.db.run_in(sql, rows, (radius, radius)))
-        visible = self.visible
-        outlines = [Outline._make(each) for each in found if visible[each[0]]]
+            stretches = [(each.thread, each.position - radius, each.position + radius) for each in outlines]
+            outlines = [each for each in outlines if each.thread is None] + self.outlines_within(stretches)
         return sorted(outlines, key=lambda each: (each.thread or 0, each.position, each.id))
+
+    def outlines_within(self, stretches: Iterable[tuple[int | None, int, int]]) -> list[Outline]:
+        """The visible passages of stretches, each a thread with a first and a last position."""
+        joined: list[list[int]] = []
+        for thread, first, last in sorted((thread, *ends) for thread, *ends in stretches if thread is not None):
+            if joined and joined[-1][0] == thread and first <= joined[-1][2] + 1:
+                joined[-1][2] = max(joined[-1][2], last)
+            else:
+                joined.append([thread, first, last])
+        found: list[Row] = []
+        for batch in batches(joined, 300):
+            values = ", ".join(["(?, ?, ?)"] * len(batch))
+            within = "n.thread = s.column1 AND n.position BETWEEN s.column2 AND s.column3"
+            sql = f"SELECT {_OUTLINE} FROM (VALUES {values}) s CROSS JOIN passages n WHERE {within}"
+            found += self.db.run(sql, [value for stretch in batch for value in stretch])
+        return self._outlines(found)
+
+    def exchanges(self, rows: Sequence[int]) -> dict[int, Exchange]:
+        """The exchange that each of these turns belongs to."""
+        sql = (
+            f"SELECT id, thread, coalesce(({_REQUEST} AND r.position <= p.position ORDER BY 1 DESC LIMIT 1), 0), "
+            f"coalesce(({_REQUEST} AND r.position > p.position AND r.record > p.record ORDER BY 1 LIMIT 1) - 1, "
+            "(SELECT max(position) FROM passages e WHERE e.thread = p.thread)) FROM passages p WHERE id IN (*?)"
+        )
+        return {row: Exchange(*rest) for row, *rest in self.db.run_in(sql, rows, [int(self.clearance)] * 2)}
+
+    def requests_before(self, turn: Passage, count: int) -> list[Passage]:
+        """The openings of the owner's last turns before this one, the latest first."""
+        found = self.db.run(
+            "SELECT id, record FROM passages WHERE role = 'owner' AND thread = ? AND position < ? AND class <= ? "
+            "ORDER BY position DESC LIMIT 50",
+            (turn.thread, turn.position, int(self.clearance)),
+        )
+        openings = {record: row for row, record in found}
+        return list(self.passages(list(openings.values())[:count]).values())
+
+    def word_codes(self, rows: Rows, model: str) -> list[bytes]:
+        """Empty for rows that have none."""
+        found = vectors.codes_of_rows(self.db, model, rows[self.has_vector(rows)].tolist())
+        return [found.get(row, b"") for row in rows.tolist()]
 
     def passages(self, rows: Sequence[int]) -> dict[int, Passage]:
         """Those of the rows that are visible, in the order given."""
@@ -136,6 +197,10 @@ class View:
         """The texts alone, which are much cheaper to read than passages."""
         sql = "SELECT id, body FROM passages JOIN texts ON hash = text_hash WHERE id IN (*?)"
         return dict(self.db.run_in(sql, [row for row in rows if self.visible[row]]))
+
+    def _outlines(self, found: list[Row]) -> list[Outline]:
+        visible = self.visible
+        return [Outline._make(each) for each in found if visible[each[0]]]
 
     def _visible(self) -> Mask:
         hidden = self.snapshot.matching(self.db, Filter(above=self.clearance))

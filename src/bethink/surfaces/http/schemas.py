@@ -127,7 +127,7 @@ def _keys(result: type) -> dict[str, Any]:
         keys = _keys(inner) | keys | {name: None}
     if keys.pop("labels", None):
         keys |= {"class": _Class, "untrusted": bool}
-    return {name: hint for name, hint in keys.items() if hint is not None}
+    return {name: hint for name, hint in keys.items() if hint is not None and not name.startswith("_")}
 
 
 def _model(title: str, keys: dict[str, Any]) -> type[BaseModel]:

@@ -1,0 +1,120 @@
+"""What two hits are to each other: the same thing said twice, or a later word on the same thing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from bethink.lexical import Analyzer
+from bethink.recall.dates import DAY
+from bethink.recall.excerpt import sentence_spans
+from bethink.recall.wording import TELLS_OF_A_CHANGE
+from bethink.records import Passage
+from bethink.roles import TOOL_ROLES
+
+_WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
+_VARIES_BY_RUN = re.compile(r"\b(?:[0-9a-f]{7,40}|\d+\.\d+s)\b")  # hashes and timings
+_FEWEST_WORDS_IN_A_COPY = 8
+_MOST_NEW_IN_A_COPY = 0.15
+_OPENING = 300  # characters, in which a commit or a conclusion says what was done
+_ONE_SITTING = 300  # seconds; within these, work is still under way
+_LONGEST_VALUE = 3  # words
+
+
+class Statement:
+    """A passage, read for one question. `weights` holds the question's terms."""
+
+    def __init__(self, passage: Passage, analyzer: Analyzer, weights: Mapping[str, float]) -> None:
+        self.passage = passage
+        self._analyzer = analyzer
+        self._weights = weights
+        self.is_prose = passage.role not in TOOL_ROLES
+
+    def repeats(self, other: Statement) -> bool:
+        """Whether it adds next to nothing to the other, and nothing at all where it bears on the question."""
+        mine, theirs = self.passage, other.passage
+        if self._voice != other._voice:
+            return False
+        if mine.text == theirs.text:  # A short turn, such as "yes", means something else in each place.
+            return mine.kind != "turn" or not self.is_prose or len(self._vocabulary) >= _FEWEST_WORDS_IN_A_COPY
+        new = self._vocabulary - other._vocabulary
+        if mine.kind == "document" or len(self._vocabulary) < _FEWEST_WORDS_IN_A_COPY:
+            return False
+        if len(new) > _MOST_NEW_IN_A_COPY * len(self._vocabulary):
+            return False
+        return all(_wording(sentence) in other._wording for sentence in self._key_sentences)
+
+    def may_follow(self, earlier: Statement) -> bool:
+        """Whether it is later, and has the standing to outdate the other."""
+        mine, theirs = self.passage, earlier.passage
+        if not (self.is_prose and earlier.is_prose) or (mine.labels.untrusted and not theirs.labels.untrusted):
+            return False
+        if mine.kind in ("dropped", "moved") or (mine.who and theirs.who and mine.who != theirs.who):
+            return False
+        if "document" in (mine.kind, theirs.kind):  # A file's time is often just that of a checkout or a copy.
+            return mine.created_at - theirs.created_at > DAY
+        if mine.thread is not None and mine.thread == theirs.thread:
+            return (mine.record or 0) > (theirs.record or 0)
+        return mine.created_at > theirs.created_at
+
+    def contradicts(self, earlier: Statement) -> bool:
+        """Whether it says of the question's subject that it changed, or gives another value in the same sentence."""
+        if not (self._key_sentences and earlier._key_sentences):
+            return False
+        mine, theirs = self._key_sentences[0], earlier._key_sentences[0]
+        if mine.endswith(("?", "？")) or theirs.endswith(("?", "？")) or _wording(mine) in earlier._wording:
+            return False
+        my_terms, their_terms = set(self._analyzer.terms(mine)), set(self._analyzer.terms(theirs))
+        lacking = self._weight(their_terms - my_terms) / self._weight(their_terms)
+        if TELLS_OF_A_CHANGE.search(mine) and len(my_terms & their_terms) >= 2:
+            return lacking <= 0.5
+        return not lacking and _differ_in_one_value(_words(theirs), _words(mine))
+
+    def reports_later_change(self, earlier: Statement) -> bool:
+        is_later = self.passage.created_at - earlier.passage.created_at > _ONE_SITTING
+        return is_later and bool(TELLS_OF_A_CHANGE.search(self.passage.text[:_OPENING]))
+
+    @cached_property
+    def _voice(self) -> object:
+        """What must be equal for one hit to stand for another."""
+        passage = self.passage
+        return passage.labels, passage.kind, passage.who, passage.role == "owner", self.is_prose
+
+    @cached_property
+    def _wording(self) -> str:
+        return _wording(self.passage.text)
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        return set(self._wording.split())
+
+    @cached_property
+    def _key_sentences(self) -> list[str]:
+        """Those with at least half as much of the question as the best, the best first."""
+        text = self.passage.text
+        sentences = [text[start:end].strip() for start, end in sentence_spans(text)]
+        weights = {each: self._weight(set(self._analyzer.terms(each))) for each in sentences}
+        least = max(weights.values(), default=0) / 2
+        return sorted((each for each in weights if weights[each] > least), key=lambda each: -weights[each])
+
+    def _weight(self, terms: set[str]) -> float:
+        return sum(weight for term, weight in self._weights.items() if term in terms)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _wording(text: str) -> str:
+    return f" {' '.join(_words(_VARIES_BY_RUN.sub('', text)))} "
+
+
+def _differ_in_one_value(old: list[str], new: list[str]) -> bool:
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    edits = [max(b - a, d - c) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
+    same = sum(block.size for block in matcher.get_matching_blocks())
+    replaces = any(tag == "replace" for tag, *_ in matcher.get_opcodes())
+    negates = ("not" in old) != ("not" in new) or ("never" in old) != ("never" in new)
+    return len(edits) == 1 and (replaces or negates) and edits[0] <= _LONGEST_VALUE and same > edits[0] + 1

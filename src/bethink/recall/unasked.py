@@ -1,0 +1,76 @@
+"""Which hits are worth giving to a prompt that did not ask for them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bethink.lexical import Analyzer
+from bethink.recall.confidence import worth_injecting
+from bethink.recall.question import Question
+from bethink.recall.ranking import Ranked
+from bethink.recall.subject import subject_of
+from bethink.recall.wording import ASKS_FOR_A_FACT, QUESTION_MARK
+from bethink.records import Passage
+from bethink.store.view import View
+from bethink.vocabulary import CHORE_WORDS, EVERYDAY_WORDS
+
+_MOST_NEW_IN_A_REPEAT = 0.2
+_SHARE_OF_BAR_FOR_WORK = 0.5  # It has a second test to pass, and prompts about it are long and loose.
+_READ_FOR_NEED = 5  # hits
+# The root of the rarity that a prompt must share with one passage of past work, and what lowers that bar.
+_BAR, _IF_ASKING, _IF_FOR_A_FACT, _IF_ALL_NEW = 1.95, 0.6, 0.55, 0.7
+_A_REQUEST = re.compile(r"[?？]|\b(?:can|could|would) (?:you|we)\b", re.IGNORECASE)
+_NARRATION = re.compile(r"(?:now |next,? |first,? )?(?:let me|let['’]s|I['’]ll|I will|I(?:['’]m| am) \w+ing)\b", re.I)
+
+
+def worth_giving(question: Question, view: View, analyzer: Analyzer, ranked: Sequence[Ranked]) -> list[Ranked]:
+    """`view` leaves out the rows that the session has before it already."""
+    has_vector = view.has_vector(np.array([each.row for each in ranked], np.int64))
+    bars = worth_injecting(has_vector * float(question.familiarity if question.vector is not None else 0))
+    bars = bars * [_SHARE_OF_BAR_FOR_WORK if each.sort == "work" else 1 for each in ranked]
+    sure = [each for each, bar in zip(ranked, bars, strict=True) if each.confidence >= bar]
+    found = view.passages([each.row for each in sure])
+    rarity = subject_of(question, view.keyword).telling if sure else {}
+    if not ASKS_FOR_A_FACT.search(question.text):
+        chores = set(analyzer.terms(CHORE_WORDS))
+        if rarity and chores >= rarity.keys():  # "Commit and push" needs nothing that was said before.
+            sure = [each for each in sure if each.sort == "writing"]
+        rarity = {term: value for term, value in rarity.items() if term not in chores}
+    kept = [each for each in sure if _tells_something(found[each.row], each, question, analyzer)]
+    work = [each.row for each in kept if each.sort == "work"][:_READ_FOR_NEED]
+    if work and not _needs_past_work(question, view, rarity, work):
+        return [each for each in kept if each.sort != "work"]
+    return kept
+
+
+def _tells_something(passage: Passage, ranked: Ranked, question: Question, analyzer: Analyzer) -> bool:
+    """A conclusion or a decision does. A request does not, nor word of what the assistant is about to do."""
+    if passage.role == "assistant":
+        return ranked.sort != "work" or not _NARRATION.match(passage.text)
+    if passage.role != "owner":
+        return True
+    if ranked.sort == "work" and _A_REQUEST.search(passage.text):
+        return False
+    terms = set(analyzer.terms(passage.text)) - set(analyzer.terms(EVERYDAY_WORDS))
+    return len(terms - set(question.terms)) > _MOST_NEW_IN_A_REPEAT * len(terms) or not terms & set(question.terms)
+
+
+def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float], best: list[int]) -> bool:
+    """In a project every prompt resembles some earlier work, so resemblance is no reason to interrupt."""
+    if not rarity:
+        return False
+    terms, weights = list(rarity), np.array(list(rarity.values()))
+
+    def held(rows: Sequence[int]) -> np.ndarray:
+        return view.keyword.frequencies("body", terms, view.documents(np.array(rows, np.int64))) > 0
+
+    own = np.array([row for row in view.filter.without if row < len(view.visible) and view.visible[row]], np.int64)
+    is_known = held(own[view.is_embedded(own)].tolist()).any(axis=1)
+    bar = _BAR - _IF_ALL_NEW * weights[~is_known].sum() / weights.sum()
+    bar -= _IF_ASKING * bool(QUESTION_MARK.search(question.text))
+    bar -= _IF_FOR_A_FACT * bool(ASKS_FOR_A_FACT.search(question.text))
+    return bool(math.sqrt((weights @ held(best)).max()) >= bar)
