@@ -221,7 +221,13 @@ class Engine:
         return self._forgetting.forget(id, session, harness)
 
     def session(
-        self, id: str | None, harness: str | None = None, *, reported: bool = True, client: str | None = None
+        self,
+        id: str | None,
+        harness: str | None = None,
+        *,
+        reported: bool = True,
+        client: str | None = None,
+        _named_by: Namer = "owner",
     ) -> Session:
         """Act as an agent's session. Without `harness` it is a plain one, unless only a harness knows the id.
 
@@ -229,7 +235,10 @@ class Engine:
         With `reported=False` nothing tells what it reads, so all that it writes is untrusted, unless the config
         vouches for its `client`. Only such a session may lack an id.
         """
-        return self._session_named_by("owner", id, harness, reported, client)
+        from bethink.memory.session import Caller
+
+        self._catch_up_with_hooks()
+        return self._session(Caller.identify(self._desk, id, harness, reported=reported, client=client, by=_named_by))
 
     def shell_session(self) -> Session | None:
         """The session whose shell this process runs in, or None in the owner's terminal."""
@@ -292,14 +301,6 @@ class Engine:
         found = self._recaller.recall(request)
         recall_log.append(self.workspace, None, found)
         return found
-
-    def _session_named_by(
-        self, namer: Namer, id: str | None, harness: str | None, reported: bool, client: str | None
-    ) -> Session:
-        from bethink.memory.session import Caller
-
-        self._catch_up_with_hooks()
-        return self._session(Caller.identify(self._desk, id, harness, reported=reported, client=client, by=namer))
 
     def _session(self, caller: Caller) -> Session:
         from bethink.session import Session

@@ -382,12 +382,13 @@ def test_a_wrong_type_anywhere_stops_nothing(memory, tmp_path, records):
 
 
 def test_every_public_log_imports_and_no_harness_text_is_the_owners(memory, public_data):
-    folder = public_data / "transcripts"
-    report = memory.add(folder)
-    assert (report.added, report.skipped) == (sum(path.is_file() for path in folder.rglob("*")), [])
+    harnesses = {"claude-code", "codex", "openclaw", "chatgpt", "claude-ai"}
+    folders = [public_data / "transcripts" / name for name in harnesses]
+    report = memory.add(folders)
+    assert (report.added, report.skipped) == (sum(path.is_file() for each in folders for path in each.rglob("*")), [])
     assert report.not_understood == {"line that is not a JSON object": 1}
     turns = memory.turns()
-    assert {turn.type for turn in turns} == {"claude-code", "codex", "openclaw", "chatgpt", "claude-ai"}
+    assert {turn.type for turn in turns} == harnesses
     owners = [turn.text for turn in turns if turn.role == "owner"]
     assert "Let's also Migrate to AudioWorklet" in owners
     boilerplate = ("<", "[Request", "# ", "Caveat", "Please analyze this codebase", "Give me a comprehensive overview")

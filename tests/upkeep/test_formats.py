@@ -16,6 +16,9 @@ from support.folders import start_python, write
 from support.lived_in import QUERIES, everything
 from support.workspaces import edit, holding
 
+CURRENT = migrations.current_format()
+NEXT = CURRENT + 1
+
 
 def add_moods(database, db):
     database.create(db, "CREATE TABLE moods (passage_id INTEGER PRIMARY KEY, mood TEXT NOT NULL)")
@@ -35,7 +38,7 @@ FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
 @pytest.mark.parametrize("source", ["workspace", "backup"])
-@pytest.mark.parametrize("version", range(1, migrations.current_format() + 1))
+@pytest.mark.parametrize("version", range(1, NEXT))
 def test_what_each_format_wrote_can_still_be_used(tmp_path, version, source):
     fixture, workspace = FIXTURES / f"format-{version}" / f"{source}.zip", tmp_path / "workspace"
     (restore if source == "backup" else shutil.unpack_archive)(fixture, workspace)
@@ -104,13 +107,13 @@ def test_a_newer_format_is_refused_by_name(engine, part):
 def test_a_catalog_is_backed_up_and_then_migrated(lived_in, tmp_path, monkeypatch):
     before, count = everything(lived_in), lived_in.status().passages
     with monkeypatch.context() as next_release:
-        next_release.setitem(migrations.STEPS, 2, add_moods)
-        assert any("has format 1" in each.message for each in doctor(lived_in.workspace).findings)
+        next_release.setitem(migrations.STEPS, NEXT, add_moods)
+        assert any(f"has format {CURRENT}" in each.message for each in doctor(lived_in.workspace).findings)
         assert not (lived_in.workspace / "before-migration").exists()
-        assert format_and_moods(lived_in.workspace) == ("2", count)
-        assert format_and_moods(tmp_path / "new") == ("2", 0)
+        assert format_and_moods(lived_in.workspace) == (str(NEXT), count)
+        assert format_and_moods(tmp_path / "new") == (str(NEXT), 0)
         assert doctor(lived_in.workspace).ok
-    restore(lived_in.workspace / "before-migration/format-1.zip", lived_in.workspace, force=True)
+    restore(lived_in.workspace / f"before-migration/format-{CURRENT}.zip", lived_in.workspace, force=True)
     with reopened(lived_in.workspace) as earlier_release:
         assert everything(earlier_release) == before
 
@@ -118,7 +121,9 @@ def test_a_catalog_is_backed_up_and_then_migrated(lived_in, tmp_path, monkeypatc
 def test_steps_that_fail_leave_the_catalog_as_it_was(lived_in, monkeypatch):
     before = everything(lived_in)
     with monkeypatch.context() as next_release:
-        next_release.setattr(migrations, "STEPS", {2: add_moods, 3: lambda database, db: 1 / 0})
+        next_release.setattr(
+            migrations, "STEPS", migrations.STEPS | {NEXT: add_moods, NEXT + 1: lambda database, db: 1 / 0}
+        )
         with pytest.raises(ZeroDivisionError):
             reopened(lived_in.workspace)
     with reopened(lived_in.workspace) as engine, engine._catalog.read() as db:
@@ -129,7 +134,7 @@ def test_steps_that_fail_leave_the_catalog_as_it_was(lived_in, monkeypatch):
 def test_nothing_is_migrated_without_its_backup(engine, monkeypatch):
     write(engine.workspace, {"before-migration": "in the way"})
     with monkeypatch.context() as next_release:
-        next_release.setitem(migrations.STEPS, 2, add_moods)
+        next_release.setitem(migrations.STEPS, NEXT, add_moods)
         with pytest.raises(StorageError, match="backed up before it is migrated"):
             reopened(engine.workspace)
     reopened(engine.workspace).close()
@@ -140,7 +145,7 @@ import sys, time
 from bethink import Engine
 from bethink.store import migrations
 
-migrations.STEPS[2] = lambda database, db: (print("migrated"), time.sleep(0.3))
+migrations.STEPS[migrations.current_format() + 1] = lambda database, db: (print("migrated"), time.sleep(0.3))
 print("ready", flush=True)
 sys.stdin.read()
 Engine.open(sys.argv[1]).close()
@@ -163,16 +168,16 @@ def test_of_processes_that_start_together_one_migrates(engine):
 
 def test_an_older_archive_is_migrated_as_it_is_restored(lived_in, archive, tmp_path, monkeypatch):
     count = lived_in.status().passages
-    monkeypatch.setitem(migrations.STEPS, 2, add_moods)
+    monkeypatch.setitem(migrations.STEPS, NEXT, add_moods)
     restore(archive, tmp_path / "new")
-    assert format_and_moods(tmp_path / "new") == ("2", count)
+    assert format_and_moods(tmp_path / "new") == (str(NEXT), count)
     with reopened(tmp_path / "new") as engine, zipfile.ZipFile(engine.backup(tmp_path).path) as bundle:
         assert bundle.read("tables/moods.jsonl").count(b"calm") == count
 
 
 def test_forget_deletes_the_backup_that_a_migration_made(engine, monkeypatch):
     saved = engine.note("The zorblat is under the mat.")
-    monkeypatch.setitem(migrations.STEPS, 2, add_moods)
+    monkeypatch.setitem(migrations.STEPS, NEXT, add_moods)
     with reopened(engine.workspace) as migrated:
         assert list(engine.workspace.rglob("*.zip"))
         migrated.forget(saved.id)

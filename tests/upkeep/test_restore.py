@@ -18,6 +18,7 @@ from bethink import (
     restore,
 )
 from bethink.store import opening
+from bethink.store.migrations import current_format
 from support.daemon import running
 from support.fakes import WordEmbedder
 from support.folders import write
@@ -171,7 +172,7 @@ DAMAGE = {
     "cut": lambda data: data[: len(data) // 2],
     "holed": lambda data: data[:8192] + bytes(len(data) - 8192),
     "emptied": lambda data: b"",
-    "newer": lambda data: data.replace(b"format1", b"format7"),
+    "newer": lambda data: data.replace(b"format%d" % current_format(), b"format7"),
 }
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from bethink.readers.decoding import storable
-from bethink.recall.wording import ASKS_FOR_A_FACT
+from bethink.recall.wording import ASKS_FOR_A_FACT, LOOKS_BACK, QUESTION_MARK
 from bethink.vocabulary import CHORE_WORDS, EVERYDAY_WORDS
 
 _LONGEST_TAKEN_WHOLE = 500
@@ -17,7 +17,7 @@ _LONGEST_CONTEXT = 200
 _MOST_OWN_WORDS = 2
 _NO_SUBJECT = frozenset(f"{EVERYDAY_WORDS} {CHORE_WORDS}".split())
 _POINTS_AT_SOMETHING = re.compile(r"\b(?:it|this|that|these|those|them|there|again|before|last time)\b", re.IGNORECASE)
-_LOOKS_BACK = re.compile(r"\b(?:did|was|were|had|have we|why|again|before|earlier|last time|remember)\b", re.IGNORECASE)
+_IN_THE_PAST = re.compile(r"\b(?:did|was|were|had|have we|why)\b", re.IGNORECASE)
 
 
 def queries_for(prompt: str, limit: int) -> list[str]:
@@ -36,8 +36,8 @@ def queries_for(prompt: str, limit: int) -> list[str]:
 
 def leans_on_context(prompt: str) -> bool:
     """Whether it asks about the past of something that it does not name, as "how did we fix that before?" does."""
-    asks = "?" in prompt or ASKS_FOR_A_FACT.search(prompt) or re.search(r"(?i)\blast time\b", prompt)
-    leans = asks and _POINTS_AT_SOMETHING.search(prompt) and _LOOKS_BACK.search(prompt)
+    asks = QUESTION_MARK.search(prompt) or ASKS_FOR_A_FACT.search(prompt) or "last time" in prompt.lower()
+    leans = asks and _POINTS_AT_SOMETHING.search(prompt) and (_IN_THE_PAST.search(prompt) or LOOKS_BACK.search(prompt))
     return bool(leans) and len(_subject_words(prompt)) <= _MOST_OWN_WORDS
 
 

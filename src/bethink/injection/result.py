@@ -21,8 +21,8 @@ class Injection:
 
     def to_dict(self) -> dict[str, Any]:
         results = [hit.to_dict() for hit in self.results]
-        given = {"results": results, "handles": [handle.to_dict() for handle in self.handles]}
-        return {"inject": self.text, "memoryCount": len(results), "engine": self.engine, **given}
+        data = {"inject": self.text, "memoryCount": len(results), "engine": self.engine, "results": results}
+        return data | {"handles": [handle.to_dict() for handle in self.handles]} if self.handles else data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Injection:

@@ -16,7 +16,7 @@ from bethink.roles import TOOL_ROLES
 
 _WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
 _VARIES_BY_RUN = re.compile(r"\b(?:[0-9a-f]{7,40}|\d+\.\d+s)\b")  # hashes and timings
-_FEWEST_WORDS_IN_A_COPY = 8
+_FEWEST_WORDS_IN_A_COPY = 12
 _MOST_NEW_IN_A_COPY = 0.15
 _OPENING = 300  # characters, in which a commit or a conclusion says what was done
 _ONE_SITTING = 300  # seconds; within these, work is still under way
@@ -42,7 +42,9 @@ class Statement:
         new = self._vocabulary - other._vocabulary
         if mine.kind == "document" or len(self._vocabulary) < _FEWEST_WORDS_IN_A_COPY:
             return False
-        if len(new) > _MOST_NEW_IN_A_COPY * len(self._vocabulary):
+        if len(new) > _MOST_NEW_IN_A_COPY * len(self._vocabulary) * (
+            mine.kind == "turn"
+        ):  # A note's every word is meant.
             return False
         return all(_wording(sentence) in other._wording for sentence in self._key_sentences)
 

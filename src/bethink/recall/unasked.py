@@ -10,19 +10,20 @@ import numpy as np
 
 from bethink.lexical import Analyzer
 from bethink.recall.confidence import worth_injecting
+from bethink.recall.dates import dates_in
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked
 from bethink.recall.subject import subject_of
-from bethink.recall.wording import ASKS_FOR_A_FACT, QUESTION_MARK
+from bethink.recall.wording import ASKS_FOR_A_FACT, IS_A_QUESTION, LOOKS_BACK, QUESTION_MARK
 from bethink.records import Passage
 from bethink.store.view import View
 from bethink.vocabulary import CHORE_WORDS, EVERYDAY_WORDS
 
-_MOST_NEW_IN_A_REPEAT = 0.2
+_MOST_NEW_IN_A_REPEAT = 0.25
 _SHARE_OF_BAR_FOR_WORK = 0.5  # It has a second test to pass, and prompts about it are long and loose.
 _READ_FOR_NEED = 5  # hits
 # The root of the rarity that a prompt must share with one passage of past work, and what lowers that bar.
-_BAR, _IF_ASKING, _IF_FOR_A_FACT, _IF_ALL_NEW = 1.95, 0.6, 0.55, 0.7
+_BAR, _IF_ASKING, _IF_FOR_A_FACT, _IF_LOOKING_BACK, _IF_ALL_NEW = 2.0, 0.6, 0.55, 0.5, 0.75
 _A_REQUEST = re.compile(r"[?？]|\b(?:can|could|would) (?:you|we)\b", re.IGNORECASE)
 _NARRATION = re.compile(r"(?:now |next,? |first,? )?(?:let me|let['’]s|I['’]ll|I will|I(?:['’]m| am) \w+ing)\b", re.I)
 
@@ -56,7 +57,10 @@ def _tells_something(passage: Passage, ranked: Ranked, question: Question, analy
     if ranked.sort == "work" and _A_REQUEST.search(passage.text):
         return False
     terms = set(analyzer.terms(passage.text)) - set(analyzer.terms(EVERYDAY_WORDS))
-    return len(terms - set(question.terms)) > _MOST_NEW_IN_A_REPEAT * len(terms) or not terms & set(question.terms)
+    # A statement that answers a question may differ from it by one word.
+    may_answer = IS_A_QUESTION.search(question.text) and not IS_A_QUESTION.search(passage.text)
+    most_new = 0 if may_answer else _MOST_NEW_IN_A_REPEAT * len(terms)
+    return len(terms - set(question.terms)) > most_new or terms.isdisjoint(question.terms)
 
 
 def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float], best: list[int]) -> bool:
@@ -73,4 +77,5 @@ def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float]
     bar = _BAR - _IF_ALL_NEW * weights[~is_known].sum() / weights.sum()
     bar -= _IF_ASKING * bool(QUESTION_MARK.search(question.text))
     bar -= _IF_FOR_A_FACT * bool(ASKS_FOR_A_FACT.search(question.text))
+    bar -= _IF_LOOKING_BACK * bool(LOOKS_BACK.search(question.text) or dates_in(question.text, question.now).periods)
     return bool(math.sqrt((weights @ held(best)).max()) >= bar)

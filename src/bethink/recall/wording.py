@@ -5,6 +5,7 @@ import re
 QUESTION_MARK = re.compile("[?？؟]")
 IS_A_QUESTION = re.compile(r"[?？؟]|\A\s*(?:what|when|where|which|who|why|how)\b", re.IGNORECASE)
 ASKS_FOR_A_FACT = re.compile(r"\b(?:what|when|where|which|who|why|how)\b|什么|怎么|哪", re.IGNORECASE)
+LOOKS_BACK = re.compile(r"\b(?:again|before|earlier|previous|last time|we (?:did|had)|I thought|remember)\b", re.I)
 ASKS_WHEN = re.compile(
     r"\bwhen\b(?= (?:did|do|does|was|were|is|are|will|has|have)\b)|\bhow long\b|什么时候", re.IGNORECASE
 )
@@ -32,7 +33,8 @@ ASKS_FOR_NOW = re.compile(
     r"\b(?:now|current(?:ly)?|these days|today|still|latest|end(?:ed)? up)\b|现在|目前", re.IGNORECASE
 )
 TELLS_OF_A_CHANGE = re.compile(
-    r"\b(?:no longer|any ?more|instead|used to|previously|from now on|(?:we|i) now|now (?:we|i|uses?|runs?|is|are)|(?:is|are) now"
+    r"\b(?:no longer|any ?more|instead|used to|previously|"
+    r"from now on|(?:we|i|is|are) now|now (?:we|i|uses?|runs?|is|are)"
     r"|(?:replac|renam|remov|mov|chang|migrat|deprecat|supersed|rais|reduc|increas|updat|upgrad)(?:e|es|ed|ing)"
     r"|(?:switch|revert|fold|lower|bump)(?:e?s|ed|ing)?|(?:drop|stop)(?:s|ped|ping)?)\b|改[为成用]|换[成了]|不再",
     re.IGNORECASE,

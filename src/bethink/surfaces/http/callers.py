@@ -24,9 +24,8 @@ class Claim(NamedTuple):
     by: Namer
 
     def session(self, engine: Engine) -> Session:
-        return engine._session_named_by(
-            self.by, self.id, self.harness, self.reported and self.id is not None, self.client
-        )
+        reported = self.reported and self.id is not None
+        return engine.session(self.id, self.harness, reported=reported, client=self.client, _named_by=self.by)
 
 
 async def json_body(request: Request) -> dict[str, Any]:

@@ -79,7 +79,7 @@ _DIFFERENCES: dict[type, dict[str, Any]] = {
     SessionSummary: {"started_at": str, "ended_at": str},
 }
 _MERGED = {Shown: ("hit", Hit), Proposal: ("note", Note)}  # a field whose keys stand beside the others
-_SOMETIMES = {"explain"}
+_SOMETIMES = {"explain", "handles"}
 
 _SYNC_EVENTS = {**wire.PLAIN_EVENTS, "synced": SyncFinished}
 _EVENTS: dict[str, dict[str, type]] = {

@@ -30,7 +30,7 @@ function registerTools(api) {
       async execute(callId, parameters) {
         const result = await server.call(mcpName, parameters, context.sessionId);
         if (result.isError) throw new Error(result.content[0].text);
-        return { content: result.content, details: {} };
+        return { content: result.content, details: result.structuredContent };
       },
     });
     api.registerTool(forSession, { name: tool.name });

@@ -36,8 +36,7 @@ class Connection {
   #idleTimer;
 
   constructor([program, ...options]) {
-    const words = [...options, "mcp", "--compact"];
-    this.#child = spawn(program, words, { stdio: ["pipe", "pipe", "inherit"], windowsHide: true });
+    this.#child = spawn(program, [...options, "mcp"], { stdio: ["pipe", "pipe", "inherit"], windowsHide: true });
     this.#child.on("error", (error) => this.#fail(error.message));
     this.#child.on("close", (status, signal) => this.#fail(`it ended with ${signal ?? `status ${status}`}`));
     this.#child.stdin.on("error", (error) => this.#fail(error.message));
