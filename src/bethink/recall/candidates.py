@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any, Literal
@@ -24,6 +25,7 @@ from bethink.store.view import Exchange, Outline, View
 
 RADIUS = 3  # neighbours on each side
 _TOLD_WITHIN = 7 * DAY  # People tell of a day soon after it.
+_FEWEST_LEADING = 40
 _CONCLUDING_PIECES = 4  # of an exchange's last turn
 
 # `work` is an agent's sessions in a project, `chat` any other conversation, `writing` documents, notes and identity.
@@ -36,6 +38,7 @@ class Found:
 
     by_keyword: Rows
     by_vector: Rows
+    leading: Rows  # the better half of each search
 
     @cached_property
     def rows(self) -> Rows:
@@ -51,18 +54,21 @@ def search(question: Question, view: View, count: int, periods: tuple[Period, ..
     until = min(periods[0].end + _TOLD_WITHIN, view.filter.until or math.inf)
     then = replace(view.filter, since=since if since > -math.inf else None, until=until if until < math.inf else None)
     more = _search(question, view.narrowed(then, view.constraint), -(-count // 4))
-    return Found(_followed_by(found.by_keyword, more.by_keyword), _followed_by(found.by_vector, more.by_vector))
+    return Found(*map(_followed_by, astuple(found), astuple(more)))
 
 
 def _search(question: Question, view: View, count: int) -> Found:
+    half = max(count // 2, min(count, _FEWEST_LEADING))
     by_keyword, _ = view.best_by_keyword(question.query, count)
-    if len(by_keyword) >= count and (tools := int(np.count_nonzero(~view.is_embedded(by_keyword)))) > count // 4:
+    leading, by_vector = by_keyword[:half], by_keyword[:0]
+    if len(by_keyword) > half and (tools := int(np.count_nonzero(~view.is_embedded(leading)))) > half // 4:
         # Calls and what they printed repeat a subject's words so often that they crowd out what was said about it.
         prose = view.narrowed(replace(view.filter, prose_only=True), view.constraint)
-        by_keyword = _followed_by(by_keyword, prose.best_by_keyword(question.query, min(count, count - tools // 2))[0])
-    if question.vector is None or not question.familiarity:
-        return Found(by_keyword, by_keyword[:0])
-    return Found(by_keyword, view.nearest(question.vector, count)[0])
+        said, _ = prose.best_by_keyword(question.query, half - tools // 2)
+        by_keyword, leading = _followed_by(by_keyword, said), _followed_by(leading, said)
+    if question.vector is not None and question.familiarity:
+        by_vector, _ = view.nearest(question.vector, count)
+    return Found(by_keyword, by_vector, np.union1d(leading, by_vector[:half]))
 
 
 def _followed_by(rows: Rows, more: Rows) -> Rows:
@@ -72,9 +78,11 @@ def _followed_by(rows: Rows, more: Rows) -> Rows:
 class Pool:
     """Passages of one sort, in reading order. Each array has an entry for every one."""
 
-    def __init__(self, view: View, found: Found, sort: Sort, outlines: list[Outline], terms: tuple[str, ...]) -> None:
+    def __init__(
+        self, view: View, sort: Sort, found: list[Outline], terms: tuple[str, ...], more: Sequence[Outline] = ()
+    ) -> None:
         self.view = view
-        self.outlines = outlines
+        self.outlines = outlines = view.around(found, RADIUS, more)
         self.sort = sort
         self.is_talk = sort != "writing"
         self.rows: Rows = np.array([each.row for each in outlines], np.int64)
@@ -88,10 +96,9 @@ class Pool:
         self._beside: dict[int, NDArray[np.intp]] = {}
 
         # A turn may be the answer though only its neighbour has the question's words. A document's passage may not.
-        self.was_found: Mask = np.isin(self.rows, found.rows)
-        self.may_be_hit = self.was_found.copy()
+        self.may_be_hit: Mask = np.isin(self.rows, [each.row for each in found])
         if self.is_talk:
-            self.admit((self.beside(self.was_found, -1) | self.beside(self.was_found, 1)) & self.is_prose)
+            self.admit((self.beside(self.may_be_hit, -1) | self.beside(self.may_be_hit, 1)) & self.is_prose)
 
         documents, reader = view.documents(self.rows), view.keyword
         self.frequencies = np.sum([reader.frequencies(field, terms, documents) for field in TEXT_FIELDS], axis=0).T
@@ -125,16 +132,14 @@ class Pool:
 class WorkPool(Pool):
     """It also holds how each found passage's exchange ended, however far off that is."""
 
-    def __init__(self, view: View, found: Found, outlines: list[Outline], terms: tuple[str, ...]) -> None:
-        rows = np.intersect1d([each.row for each in outlines], found.rows).tolist()
-        exchanges = sorted(set(view.exchanges(rows).values()))
+    def __init__(self, view: View, found: list[Outline], terms: tuple[str, ...]) -> None:
+        exchanges = sorted(view.exchanges([each.row for each in found]))
         ends = view.outlines_within(
             (thread, max(first, last - _CONCLUDING_PIECES + 1), last) for thread, first, last in exchanges
         )
         lasts = {(each.thread, each.last) for each in exchanges}
         closing = {(e.thread, e.record) for e in ends if (e.thread, e.position) in lasts and e.role == "assistant"}
-        whole = {*outlines, *(each for each in ends if (each.thread, each.record) in closing)}
-        super().__init__(view, found, "work", sorted(whole, key=lambda each: (each.thread, each.position)), terms)
+        super().__init__(view, "work", found, terms, [each for each in ends if (each.thread, each.record) in closing])
         self.exchanges = self._numbered(exchanges)
         self.concludes: Mask = np.array([(each.thread, each.record) in closing for each in self.outlines])
         records = np.array([each.record or 0 for each in self.outlines])
@@ -155,14 +160,14 @@ class WorkPool(Pool):
 
 def pools(view: View, found: Found, terms: tuple[str, ...]) -> list[Pool]:
     groups: dict[Sort, list[Outline]] = {"work": [], "chat": [], "writing": []}
-    for _, thread in groupby(view.outlines(found.rows.tolist(), RADIUS), key=lambda each: each.thread):
+    for _, thread in groupby(view.outlines(found.rows.tolist()), key=lambda each: each.thread):
         outlines = list(thread)
         groups[_sort_of(outlines)] += outlines
-    return [
-        WorkPool(view, found, group, terms) if sort == "work" else Pool(view, found, sort, group, terms)
-        for sort, group in groups.items()
-        if group
-    ]
+    # Work costs twice as much to rank, and its answers are seldom far down both searches.
+    leading = set(found.leading.tolist())
+    work = [each for each in groups.pop("work") if each.row in leading]
+    others = [Pool(view, sort, group, terms) for sort, group in groups.items() if group]
+    return [WorkPool(view, work, terms), *others] if work else others
 
 
 def _sort_of(thread: list[Outline]) -> Sort:

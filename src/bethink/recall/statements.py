@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
+from typing import NamedTuple
 
 from bethink.lexical import Analyzer
 from bethink.recall.dates import DAY
@@ -21,6 +22,12 @@ _MOST_NEW_IN_A_COPY = 0.15
 _OPENING = 300  # characters, in which a commit or a conclusion says what was done
 _ONE_SITTING = 300  # seconds; within these, work is still under way
 _LONGEST_VALUE = 3  # words
+
+
+class _Claim(NamedTuple):
+    wording: str
+    terms: set[str]
+    tells_of_a_change: bool
 
 
 class Statement:
@@ -63,16 +70,13 @@ class Statement:
 
     def contradicts(self, earlier: Statement) -> bool:
         """Whether it says of the question's subject that it changed, or gives another value in the same sentence."""
-        if not (self._key_sentences and earlier._key_sentences):
+        mine, theirs = self._claim, earlier._claim
+        if mine is None or theirs is None or len(mine.terms & theirs.terms) < 2 or mine.wording in earlier._wording:
             return False
-        mine, theirs = self._key_sentences[0], earlier._key_sentences[0]
-        if mine.endswith(("?", "？")) or theirs.endswith(("?", "？")) or _wording(mine) in earlier._wording:
-            return False
-        my_terms, their_terms = set(self._analyzer.terms(mine)), set(self._analyzer.terms(theirs))
-        lacking = self._weight(their_terms - my_terms) / self._weight(their_terms)
-        if TELLS_OF_A_CHANGE.search(mine) and len(my_terms & their_terms) >= 2:
+        lacking = self._weight(theirs.terms - mine.terms) / self._weight(theirs.terms)
+        if mine.tells_of_a_change:
             return lacking <= 0.5
-        return not lacking and _differ_in_one_value(_words(theirs), _words(mine))
+        return not lacking and _differ_in_one_value(theirs.wording.split(), mine.wording.split())
 
     def reports_later_change(self, earlier: Statement) -> bool:
         is_later = self.passage.created_at - earlier.passage.created_at > _ONE_SITTING
@@ -101,19 +105,25 @@ class Statement:
         least = max(weights.values(), default=0) / 2
         return sorted((each for each in weights if weights[each] > least), key=lambda each: -weights[each])
 
+    @cached_property
+    def _claim(self) -> _Claim | None:
+        """What it states about the question, in its best sentence."""
+        best = next(iter(self._key_sentences), "?")
+        if best.endswith(("?", "？")):
+            return None
+        return _Claim(_wording(best), set(self._analyzer.terms(best)), bool(TELLS_OF_A_CHANGE.search(best)))
+
     def _weight(self, terms: set[str]) -> float:
         return sum(weight for term, weight in self._weights.items() if term in terms)
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
-
-
 def _wording(text: str) -> str:
-    return f" {' '.join(_words(_VARIES_BY_RUN.sub('', text)))} "
+    return f" {' '.join(_WORD.findall(_VARIES_BY_RUN.sub('', text).casefold()))} "
 
 
 def _differ_in_one_value(old: list[str], new: list[str]) -> bool:
+    if len(set(old) ^ set(new)) > 2 * _LONGEST_VALUE:
+        return False
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     edits = [max(b - a, d - c) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
     same = sum(block.size for block in matcher.get_matching_blocks())

@@ -51,7 +51,7 @@ def supplements(
 
 def neighbours(view: View, passage: Passage, radius: int) -> Iterator[tuple[int, int]]:
     """The eligible rows around a passage, in order, each with how far before (negative) or after it stands."""
-    for outline in view.outlines([passage.row], radius):
+    for outline in view.around(view.outlines([passage.row]), radius):
         if outline.row != passage.row and view.eligible[outline.row]:
             yield outline.row, outline.position - passage.position
 

@@ -140,13 +140,15 @@ class View:
         """How many visible passages have a vector, and how many still lack one."""
         return self.snapshot.remembered(("vector counts", self.clearance), self._count_vectors)
 
-    def outlines(self, rows: Sequence[int], radius: int = 0) -> list[Outline]:
-        """These rows and their visible neighbours up to `radius` away, by thread and position."""
-        outlines = self._outlines(self.db.run_in(f"SELECT {_OUTLINE} FROM passages n WHERE id IN (*?)", rows))
-        if radius:
-            stretches = [(each.thread, each.position - radius, each.position + radius) for each in outlines]
-            outlines = [each for each in outlines if each.thread is None] + self.outlines_within(stretches)
-        return sorted(outlines, key=lambda each: (each.thread or 0, each.position, each.id))
+    def outlines(self, rows: Sequence[int]) -> list[Outline]:
+        """Those of the rows that are visible, by thread and position."""
+        found = self.db.run_in(f"SELECT {_OUTLINE} FROM passages n WHERE id IN (*?)", rows)
+        return sorted(self._outlines(found), key=_reading_order)
+
+    def around(self, outlines: Sequence[Outline], radius: int, more: Sequence[Outline] = ()) -> list[Outline]:
+        """These, their visible neighbours up to `radius` away, and `more`, by thread and position."""
+        near = self.outlines_within((each.thread, each.position - radius, each.position + radius) for each in outlines)
+        return sorted({each.row: each for each in (*outlines, *near, *more)}.values(), key=_reading_order)
 
     def outlines_within(self, stretches: Iterable[tuple[int | None, int, int]]) -> list[Outline]:
         """The visible passages of stretches, each a thread with a first and a last position."""
@@ -164,14 +166,14 @@ class View:
             found += self.db.run(sql, [value for stretch in batch for value in stretch])
         return self._outlines(found)
 
-    def exchanges(self, rows: Sequence[int]) -> dict[int, Exchange]:
-        """The exchange that each of these turns belongs to."""
+    def exchanges(self, rows: Sequence[int]) -> set[Exchange]:
+        """The exchanges that these turns belong to."""
         sql = (
-            f"SELECT id, thread, coalesce(({_REQUEST} AND r.position <= p.position ORDER BY 1 DESC LIMIT 1), 0), "
+            f"SELECT thread, coalesce(({_REQUEST} AND r.position <= p.position ORDER BY 1 DESC LIMIT 1), 0), "
             f"coalesce(({_REQUEST} AND r.position > p.position AND r.record > p.record ORDER BY 1 LIMIT 1) - 1, "
             "(SELECT max(position) FROM passages e WHERE e.thread = p.thread)) FROM passages p WHERE id IN (*?)"
         )
-        return {row: Exchange(*rest) for row, *rest in self.db.run_in(sql, rows, [int(self.clearance)] * 2)}
+        return set(map(Exchange._make, self.db.run_in(sql, rows, [int(self.clearance)] * 2)))
 
     def requests_before(self, turn: Passage, count: int) -> list[Passage]:
         """The openings of the owner's last turns before this one, the latest first."""
@@ -210,6 +212,10 @@ class View:
         rows = self.snapshot.row_of_document[self.keyword.live() & (self.keyword.numbers("embeds") > 0)]
         present = int(np.count_nonzero(self.has_vector(rows)))
         return present, len(rows) - present
+
+
+def _reading_order(outline: Outline) -> tuple[int, int, str]:
+    return outline.thread or 0, outline.position, outline.id
 
 
 def _with_room_for_ties(count: int) -> int:

@@ -10,7 +10,8 @@ from bethink.store.vector_codes import Floats
 
 # The cosine of a typical unit vector with its own signs.
 _KEPT_BY_SIGNS = 0.8
-_STEPS = 1024
+_LARGEST_SUM = 30_000  # fits in 16 bits
+_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
 
 
 def pack(states: Floats) -> bytes:
@@ -26,11 +27,15 @@ def best_cosines(codes: Sequence[bytes], states: Floats) -> Floats:
     if not sizes.any():
         return best
     packed = np.frombuffer(b"".join(each[: size * width] for each, size in zip(codes, sizes, strict=True)), np.uint8)
-    bits = np.unpackbits(packed.reshape(-1, width), axis=1, count=dimensions)
     # Whole numbers add up exactly, so equal turns get equal sums wherever they stand.
-    steps = np.rint(states.T * _STEPS)
-    # In blocks that stay in the processor's cache.
-    sums = np.concatenate([bits[at : at + 512].astype(np.float32) @ steps for at in range(0, len(bits), 512)])
-    highest = np.maximum.reduceat(sums, (np.cumsum(sizes) - sizes)[sizes > 0])
-    best[sizes > 0] = (2 * highest - steps.sum(axis=0)) / (_STEPS * dimensions**0.5 * _KEPT_BY_SIGNS)
+    scale = _LARGEST_SUM / dimensions**0.5
+    steps = np.zeros((width * 8, -(-count // 8) * 8), np.float32)  # NumPy copies rows of 16 bytes fastest.
+    steps[:dimensions, :count] = np.rint(states.T * scale)
+    # For each byte of a code and each value that it can have: what it adds to each of the question's words.
+    tables = (_SIGNS @ steps.reshape(width, 8, -1)).astype(np.int16)
+    sums = np.zeros((sizes.sum(), steps.shape[1]), np.int16)
+    for table, column in zip(tables, np.ascontiguousarray(packed.reshape(-1, width).T), strict=True):
+        sums += table.take(column, axis=0)
+    highest = np.maximum.reduceat(sums, (np.cumsum(sizes) - sizes)[sizes > 0])[:, :count]
+    best[sizes > 0] = highest / (_LARGEST_SUM * _KEPT_BY_SIGNS)
     return best
