@@ -11,6 +11,10 @@ class RoleTraits(NamedTuple):
     wording: str  # in a hit's header; empty where the speaker's name stands instead
     by_session: bool  # it takes the label that its session had
     is_prose: bool  # it is embedded, and may be given to a prompt
+    most_embedded: int | None = None  # of one turn's pieces; the rest are found by keyword
+
+    def embeds(self, piece: int) -> bool:
+        return self.is_prose and (self.most_embedded is None or piece < self.most_embedded)
 
 
 ROLES: dict[Role, RoleTraits] = {
@@ -20,7 +24,8 @@ ROLES: dict[Role, RoleTraits] = {
     "plan": RoleTraits("the assistant planned", by_session=True, is_prose=True),
     # A commit's message, or the text of a pull request.
     "commit": RoleTraits("the assistant wrote", by_session=True, is_prose=True),
-    "report": RoleTraits("a subagent said", by_session=True, is_prose=True),
+    # Reports are long, and what matters in them is said again by the assistant.
+    "report": RoleTraits("a subagent said", by_session=True, is_prose=True, most_embedded=3),
     # The assistant's question with the option that was picked. The assistant worded both.
     "choice": RoleTraits("the owner chose", by_session=True, is_prose=True),
     "call": RoleTraits("the assistant called", by_session=True, is_prose=False),

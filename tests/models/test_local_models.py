@@ -14,6 +14,7 @@ from safetensors.numpy import save_file
 from bethink.config import EmbedderConfig, RerankerConfig
 from bethink.errors import ModelError
 from bethink.models import load_embedder, load_reranker
+from bethink.store import word_codes
 
 TEXTS = ["The cat sleeps on the sofa.", "Interest rates rose again.", "Yes!", "", "tail " * 700, "\udcff [SEP] 数据库"]
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "red", "green", "blue"]
@@ -52,6 +53,19 @@ def tiny_model(tmp_path):
     }
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     return folder
+
+
+@pytest.mark.parametrize("preset", ["minilm", "e5", "multilingual"])
+def test_a_reading_has_the_vector_and_a_state_for_each_word(model_cache, preset):
+    embedder = load_embedder(EmbedderConfig(model=preset), model_cache)
+    text = "The unpaywalled puppy sleeps, and the puppy pays invoices."
+    reading, *others = embedder.read_passages([text, *TEXTS])
+    assert reading.words == ("unpaywalled", "puppy", "sleeps", "pays", "invoices")
+    assert np.array_equal([each.vector for each in (reading, *others)], embedder.embed_passages([text, *TEXTS]))
+    asked = embedder.read_query("Is the dog asleep?")
+    assert asked.words == ("dog", "asleep") and (asked.states @ reading.states.T).argmax(axis=1).tolist() == [1, 2]
+    from_codes = word_codes.best_cosines([b"", word_codes.pack(reading.states)], asked.states)
+    assert from_codes == pytest.approx(np.array([[0, 0], (asked.states @ reading.states.T).max(axis=1)]), abs=0.12)
 
 
 def start_python(code, *arguments, **environment):

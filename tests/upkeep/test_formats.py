@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from bethink import BethinkError, Engine, Labels, Sensitivity, StorageError, doctor, restore
+from bethink.models.protocols import Reading
 from bethink.store import migrations
 from support.fakes import WordEmbedder
 from support.folders import start_python, write
@@ -182,3 +183,26 @@ def test_forget_deletes_the_backup_that_a_migration_made(engine, monkeypatch):
         assert list(engine.workspace.rglob("*.zip"))
         migrated.forget(saved.id)
     assert (list(engine.workspace.rglob("*.zip")), holding(engine.workspace, "zorblat")) == ([], [])
+
+
+class ReadingEmbedder(WordEmbedder):
+    def read_passages(self, texts):
+        vectors = self.embed_passages(texts)
+        return [Reading(vector, ("word",), vector[None]) for vector in vectors]
+
+
+@pytest.mark.parametrize("reads_words", [True, False])
+def test_format_1s_turns_gain_word_codes_at_the_next_sync_and_are_found_meanwhile(tmp_path, reads_words):
+    shutil.unpack_archive(FIXTURES / "format-1/workspace.zip", tmp_path)
+    with Engine.open(tmp_path, embedder=(embedder := ReadingEmbedder() if reads_words else WordEmbedder())) as engine:
+        before = [engine.recall(query).results for query in QUERIES]
+        assert any(hit.kind == "turn" and hit.source == "hybrid" for hits in before for hit in hits)
+        assert engine.sync().vectors_missing == 0
+        assert [engine.recall(query).results for query in QUERIES] == before
+        with engine._catalog.read() as db:
+            turns = db.value("SELECT count(DISTINCT vector_key) FROM passages WHERE kind = 'turn'")
+            codes = db.value("SELECT count(*) FROM word_codes WHERE length(codes) > 0")
+        assert turns and len(embedder.embedded) == codes == turns * reads_words
+        engine.clear()
+        with engine._catalog.read() as db:
+            assert db.value("SELECT count(*) FROM word_codes") == 0

@@ -118,7 +118,7 @@ class Quoter:
         before, after = among[: sentence.place][-1:], among[sentence.place + 1 :][:1]
         leaves_open = _ASKS_FOR_AN_ACCOUNT.search(self._question) and not _GIVES_A_REASON.search(sentence.text)
         lacking = set(self._analyzer.terms(self._question)) - set(
-            self._analyzer.terms(f"{sentence.text} {_FUNCTION_WORDS}")
+            self._analyzer.terms(" ".join([sentence.text, *(each.text for each in before), _FUNCTION_WORDS]))
         )
         goes_on = any(lacking.intersection(self._analyzer.terms(each.text)) for each in after)
         wanted = after if sentence.text.endswith((":", "：")) or (is_best and (leaves_open or goes_on)) else []

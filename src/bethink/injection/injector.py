@@ -83,7 +83,8 @@ class Injector:
             recent = recent_turns.latest_words(db, stored.id) if stored and leans else []
         project = project_of(os.path.expanduser(folder or (stored.folder if stored else ""))) or ""
         turns_of = None if self._config.all_projects else project
-        spoken = Filter(kind=("turn",), prose_only=True, turns_of=turns_of, without=own)
+        # An error is never given, but it leads to its fix.
+        spoken = Filter(kind=("turn",), but_roles=("call", "output"), turns_of=turns_of, without=own)
         searches = [(query, query) for query in queries]
         if recent and (understood := with_context(queries[0], recent)):
             searches.insert(0, (queries[0], understood))

@@ -63,7 +63,7 @@ def _search(question: Question, view: View, count: int) -> Found:
     leading, by_vector = by_keyword[:half], by_keyword[:0]
     if len(by_keyword) > half and (tools := int(np.count_nonzero(~view.is_embedded(leading)))) > half // 4:
         # Calls and what they printed repeat a subject's words so often that they crowd out what was said about it.
-        prose = view.narrowed(replace(view.filter, prose_only=True), view.constraint)
+        prose = view.narrowed(replace(view.filter, but_roles=TOOL_ROLES), view.constraint)
         said, _ = prose.best_by_keyword(question.query, half - tools // 2)
         by_keyword, leading = _followed_by(by_keyword, said), _followed_by(leading, said)
     if question.vector is not None and question.familiarity:

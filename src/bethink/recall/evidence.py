@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bethink.recall.candidates import RADIUS, Pool
+from bethink.recall.candidates import RADIUS, Pool, WorkPool
 from bethink.recall.dates import DAY
 from bethink.recall.question import Question
 from bethink.recall.subject import Subject
@@ -26,6 +26,7 @@ _FADE_BEFORE, _FADE_AFTER = 0.8, 0.6
 _OTHER_SPEAKER = 0.6  # "What did Ann tell Bo" is mostly about Ann.
 _ROLES_ASKED_FOR = {"owner": ("owner", "choice"), "assistant": ("assistant",)}
 _SAME_WORD = 0.5  # about the closeness of one word in two different sentences
+_QUOTED_SHARE = 0.5
 _LEAST_SIMILARITY = 0.35
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
 _AMBIGUOUS_NAMES = frozenset(EVERYDAY_WORDS.split())  # Will, May
@@ -66,8 +67,28 @@ class Evidence:
 
     @cached_property
     def holds_nearby(self) -> Values:
-        """For each term, 1 in a passage that holds it, and less with each step from one."""
-        return self._faded(self.holds)
+        """For each term, 1 in a passage that holds it, and less with each step from one. A fix is one step away."""
+        dealt_with = self.holds[self.troubles] & (self.troubles >= 0)[:, None]
+        return np.asarray(np.maximum(self._faded(self.holds), dealt_with * _FADE_BEFORE))
+
+    @cached_property
+    def troubles(self) -> NDArray[np.intp]:
+        """For a conclusion or a commit, the place of what it dealt with, if the question quotes that. Otherwise -1.
+
+        That is a request, an error or an output earlier in its exchange.
+        """
+        pool = self.pool
+        places = np.full(len(pool.rows), -1)
+        if isinstance(pool, WorkPool):
+            quoted = np.isin(pool.roles, ("owner", "error", "output")) & (self.coverage >= _QUOTED_SHARE)
+            latest = np.maximum.accumulate(np.where(quoted, np.arange(len(quoted)), -1))
+            follows = (pool.exchanges[latest] == pool.exchanges) & (pool.concludes | (pool.roles == "commit"))
+            places[follows] = latest[follows]
+        return places
+
+    @cached_property
+    def coverage(self) -> Values:
+        return weighed(self.holds, self.shares)
 
     @cached_property
     def nearby_coverage(self) -> Values:

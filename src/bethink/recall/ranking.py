@@ -51,6 +51,14 @@ class Ranked:
     _origin: tuple[_Scored, int] | None = field(default=None, repr=False)
     _later_scores: dict[str, float] = field(default_factory=dict, repr=False)
 
+    @property
+    def matched_row(self) -> int:
+        """That of the passage which has the question's words: for a fix, the error that it followed."""
+        if self._origin is None:
+            return self.row
+        evidence, place = self._origin[0].evidence, self._origin[1]
+        return int(evidence.pool.rows[evidence.troubles[place]]) if evidence.troubles[place] >= 0 else self.row
+
     def explanation(self) -> dict[str, Any]:
         told = _explained(*self._origin) if self._origin else {}
         return told | _rounded(self._later_scores | {"final_score": self.score})

@@ -127,7 +127,7 @@ class Recaller:
                 limit = min(limit, _MOST_LINES_OF_WORK) if ranked and ranked[0].sort == "work" else limit
                 handles = [each for each in handles_for(view, withheld) if each.request]
                 ranked = [each for each in ranked if not found[each.row].labels.untrusted]
-                chosen = self._selector(view, question).choose(ranked, limit)
+                chosen = Selector(view, question).choose(ranked, limit)
                 citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question))
                 hits = citer.hits(chosen, whole=False, explain=False)
             method: Method = "keyword" if question.vector is None else "hybrid"
@@ -191,7 +191,7 @@ class Recaller:
                 notes.gaps.append(f"Not reranked: {error}.")
                 ranked = rank(question, view, config)
             good_enough = [each for each in ranked if _scores_enough(each, request)]
-            primary = self._selector(view, question).choose(good_enough, request.limit)
+            primary = Selector(view, question).choose(good_enough, request.limit)
             if len(primary) == request.limit or len(good_enough) < config.candidates:
                 break
             # Copies of a few texts took the candidates' places.
@@ -200,9 +200,6 @@ class Recaller:
             without = (*view.filter.without, *copies)
             view = view.narrowed(replace(view.filter, without=without), view.constraint)
         return ranked, primary
-
-    def _selector(self, view: View, question: Question) -> Selector:
-        return Selector(view, question, self._analyzer, _term_weights(view, question))
 
     def _hits(
         self,

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bethink.lexical import Analyzer
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked, points_of
 from bethink.recall.statements import Statement
+from bethink.recall.subject import subject_of
 from bethink.records import Passage
 from bethink.store.database import batches
 from bethink.store.view import View
@@ -29,11 +29,11 @@ class Chosen:
 
 
 class Selector:
-    def __init__(self, view: View, question: Question, analyzer: Analyzer, weights: Mapping[str, float]) -> None:
+    def __init__(self, view: View, question: Question) -> None:
         self._view = view
         self._question = question
-        self._analyzer = analyzer
-        self._weights = weights
+        subject = subject_of(question, view.keyword)
+        self._analyzer, self._weights = subject.analyzer, subject.telling
         self._statements: dict[int, Statement] = {}
 
     def choose(self, ranked: Sequence[Ranked], limit: int) -> list[Chosen]:
@@ -80,10 +80,10 @@ class Selector:
         if not new.may_follow(old):
             return False
         # Work on one thing is told in too many ways for sentences to be compared.
-        if later.ranked.sort == earlier.ranked.sort == "work":
-            if points_of(earlier.ranked.score) - points_of(later.ranked.score) > _MOST_POINTS_BEHIND:
-                return False
-            if likeness >= _SAME_SUBJECT and not self._question.is_about_the_past and new.reports_later_change(old):
+        is_work = later.ranked.sort == earlier.ranked.sort == "work"
+        if is_work and likeness >= _SAME_SUBJECT and not self._question.is_about_the_past:
+            behind = points_of(earlier.ranked.score) - points_of(later.ranked.score)
+            if behind <= _MOST_POINTS_BEHIND and new.reports_later_change(old):
                 return True
         return new.contradicts(old)
 

@@ -83,6 +83,7 @@ def _of_chat(evidence: Evidence, match: Values) -> dict[str, Values]:
 
 
 def _of_work(evidence: Evidence, pool: WorkPool, signals: dict[str, Values]) -> dict[str, Values]:
+    is_fix = evidence.troubles >= 0
     is_about_now = not evidence.question.is_about_the_past
     match = signals["closest_words"] + signals["meaning"] / 2
     heat = np.exp(np.minimum(match - match[pool.may_be_hit].max(), 0)) * pool.may_be_hit
@@ -96,19 +97,13 @@ def _of_work(evidence: Evidence, pool: WorkPool, signals: dict[str, Values]) -> 
         "opening": pool.opens_turn.astype(np.float64),
         "conclusion": pool.concludes.astype(np.float64),
         "exchange": exchange * pool.concludes,
-        "fix": _follows_the_trouble(evidence, pool),
+        "fix": evidence.coverage[evidence.troubles] ** 2 * is_fix,
+        # Whoever pastes an error wants its fix as much as the error.
+        "all_words": np.maximum(signals["all_words"], signals["all_words"][evidence.troubles] * is_fix),
         # The hour in which a subject was most discussed holds its reasons, but not always its present state.
         "episode": _heat_around(pool.times, heat) * (_EPISODE_FOR_NOW if is_about_now else 1),
         "latest": -_share_later(pool, np.sqrt(heat) * pool.is_prose) * is_about_now,
     }
-
-
-def _follows_the_trouble(evidence: Evidence, pool: WorkPool) -> Values:
-    """For a conclusion or a commit: how much of the question an earlier request or failure of its exchange holds."""
-    quoted = weighed(evidence.holds, evidence.shares) ** 2 * np.isin(pool.roles, ("owner", "error", "output"))
-    # Each exchange stands above all before it, so that one running maximum serves them all.
-    so_far = np.maximum.accumulate(quoted + 2 * pool.exchanges) - 2 * pool.exchanges
-    return np.asarray(so_far.round(6) * (pool.concludes | (pool.roles == "commit")))
 
 
 def _heat_around(times: Values, heat: Values) -> Values:

@@ -71,11 +71,11 @@ class Statement:
     def contradicts(self, earlier: Statement) -> bool:
         """Whether it says of the question's subject that it changed, or gives another value in the same sentence."""
         mine, theirs = self._claim, earlier._claim
-        if mine is None or theirs is None or len(mine.terms & theirs.terms) < 2 or mine.wording in earlier._wording:
+        if mine is None or theirs is None or mine.wording in earlier._wording:
             return False
         lacking = self._weight(theirs.terms - mine.terms) / self._weight(theirs.terms)
         if mine.tells_of_a_change:
-            return lacking <= 0.5
+            return not lacking or (lacking <= 0.5 and len(mine.terms & theirs.terms) >= 2)
         return not lacking and _differ_in_one_value(theirs.wording.split(), mine.wording.split())
 
     def reports_later_change(self, earlier: Statement) -> bool:

@@ -47,7 +47,7 @@ class Subject:
 
 def subject_of(question: Question, reader: IndexReader) -> Subject:
     analyzer = get_analyzer(reader.schema["body"].analyzer)  # type: ignore[union-attr]
-    everyday = _everyday_terms(analyzer)
+    everyday = everyday_terms(analyzer)
     counts = {term: max(reader.doc_freq(field, term) for field in TEXT_FIELDS) for term in question.terms}
     tokens = analyzer.marked_tokens(question.text)
     # The analyzer's guesses at compounds and at Chinese words cost nothing when no passage has them.
@@ -85,5 +85,5 @@ def _marked(terms: tuple[str, ...], chosen: set[str] | frozenset[str]) -> Mask:
 
 
 @functools.cache
-def _everyday_terms(analyzer: Analyzer) -> frozenset[str]:
+def everyday_terms(analyzer: Analyzer) -> frozenset[str]:
     return frozenset(analyzer.normalize(EVERYDAY_WORDS.split()))

@@ -13,11 +13,12 @@ from bethink.recall.confidence import worth_injecting
 from bethink.recall.dates import dates_in
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked
-from bethink.recall.subject import subject_of
+from bethink.recall.subject import everyday_terms, subject_of
 from bethink.recall.wording import ASKS_FOR_A_FACT, IS_A_QUESTION, LOOKS_BACK, QUESTION_MARK
 from bethink.records import Passage
+from bethink.roles import TOOL_ROLES
 from bethink.store.view import View
-from bethink.vocabulary import CHORE_WORDS, EVERYDAY_WORDS
+from bethink.vocabulary import CHORE_WORDS
 
 _MOST_NEW_IN_A_REPEAT = 0.25
 _SHARE_OF_BAR_FOR_WORK = 0.5  # It has a second test to pass, and prompts about it are long and loose.
@@ -42,8 +43,8 @@ def worth_giving(question: Question, view: View, analyzer: Analyzer, ranked: Seq
             sure = [each for each in sure if each.sort == "writing"]
         rarity = {term: value for term, value in rarity.items() if term not in chores}
     kept = [each for each in sure if _tells_something(found[each.row], each, question, analyzer)]
-    work = [each.row for each in kept if each.sort == "work"][:_READ_FOR_NEED]
-    if work and not _needs_past_work(question, view, rarity, work):
+    work = [each for each in kept if each.sort == "work"][:_READ_FOR_NEED]
+    if work and not _needs_past_work(question, view, rarity, [row for e in work for row in (e.row, e.matched_row)]):
         return [each for each in kept if each.sort != "work"]
     return kept
 
@@ -53,10 +54,10 @@ def _tells_something(passage: Passage, ranked: Ranked, question: Question, analy
     if passage.role == "assistant":
         return ranked.sort != "work" or not _NARRATION.match(passage.text)
     if passage.role != "owner":
-        return True
-    if ranked.sort == "work" and _A_REQUEST.search(passage.text):
+        return passage.role not in TOOL_ROLES
+    terms = set(analyzer.terms(passage.text)) - everyday_terms(analyzer)
+    if ranked.sort == "work" and (_A_REQUEST.search(passage.text) or terms.isdisjoint(question.terms)):
         return False
-    terms = set(analyzer.terms(passage.text)) - set(analyzer.terms(EVERYDAY_WORDS))
     # A statement that answers a question may differ from it by one word.
     may_answer = IS_A_QUESTION.search(question.text) and not IS_A_QUESTION.search(passage.text)
     most_new = 0 if may_answer else _MOST_NEW_IN_A_REPEAT * len(terms)

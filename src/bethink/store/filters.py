@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from bethink.roles import TOOL_ROLES
 from bethink.store import sources
 from bethink.store.database import Transaction, placeholders
 from bethink.trust import Sensitivity
@@ -27,7 +26,7 @@ class Filter:
     project: tuple[str, ...] = ()
     who: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-    prose_only: bool = False  # no calls, and nothing that a tool printed
+    but_roles: tuple[str, ...] = ()  # no turns of these
     pinned: bool | None = None
     importance_min: float | None = None
     since: float | None = None
@@ -80,8 +79,8 @@ def _name_conditions(wanted: Filter) -> Iterator[_Condition]:
     for column, values in (("kind", wanted.kind), ("type", wanted.type)):
         if values:
             yield f"{column} IN ({placeholders(len(values))})", values
-    if wanted.prose_only:
-        yield f"role IS NULL OR role NOT IN ({placeholders(len(TOOL_ROLES))})", TOOL_ROLES
+    if wanted.but_roles:
+        yield f"role IS NULL OR role NOT IN ({placeholders(len(wanted.but_roles))})", wanted.but_roles
     if wanted.who:
         names = [name.lower() for name in wanted.who]
         yield f"lower(who) IN ({placeholders(len(names))}) OR role IN ({placeholders(len(names))})", names * 2

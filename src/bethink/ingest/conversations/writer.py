@@ -275,7 +275,7 @@ class BatchWriter:
                 created_at=draft.time,
                 labels=labels,
                 position=position + index,
-                embed=ROLES[turn.role].is_prose,
+                embed=ROLES[turn.role].embeds(index),
                 location=draft.location,
                 project=draft.project,
                 who=turn.who,
