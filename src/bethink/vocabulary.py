@@ -17,7 +17,7 @@ EVERYDAY_WORDS = " ".join(FUNCTION_WORDS) + (
     """ yes yeah yep ok okay sure please thanks thank hi hello hey sorry great good nice fine cool perfect right well
     go going went get got make made take took give let put keep try use need want like know think thought see look say
     said tell told ask come came work help start stop continue proceed sound seem mean talk discuss mention decide
-    suggest recommend propose explain remember remind
+    suggest recommend propose explain remember remind show wait hold happen understand
     again now just also too very really still so more most much many all both each other another same only even ever
     up down out off over back here ahead next first last one two thing something anything everything way time day new
     kind sort lot bit little than because while after before don didn doesn isn

@@ -79,11 +79,12 @@ class Selector:
         new, old = self._statements[later.ranked.row], self._statements[earlier.ranked.row]
         if not new.may_follow(old):
             return False
-        # Work on one thing is told in too many ways for sentences to be compared.
-        is_work = later.ranked.sort == earlier.ranked.sort == "work"
-        if is_work and likeness >= _SAME_SUBJECT and not self._question.is_about_the_past:
+        if later.ranked.sort == earlier.ranked.sort == "work":
+            if self._question.is_about_the_past:  # Nearly all work tells of some change, often the one asked about.
+                return False
+            # Work on one thing is told in too many ways for sentences to be compared.
             behind = points_of(earlier.ranked.score) - points_of(later.ranked.score)
-            if behind <= _MOST_POINTS_BEHIND and new.reports_later_change(old):
+            if likeness >= _SAME_SUBJECT and behind <= _MOST_POINTS_BEHIND and new.reports_later_change(old):
                 return True
         return new.contradicts(old)
 

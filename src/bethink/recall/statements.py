@@ -21,6 +21,7 @@ _FEWEST_WORDS_IN_A_COPY = 12
 _MOST_NEW_IN_A_COPY = 0.15
 _OPENING = 300  # characters, in which a commit or a conclusion says what was done
 _ONE_SITTING = 300  # seconds; within these, work is still under way
+_LEAST_SHARE_IN_A_CLAIM = 0.4  # of the question
 _LONGEST_VALUE = 3  # words
 
 
@@ -109,9 +110,10 @@ class Statement:
     def _claim(self) -> _Claim | None:
         """What it states about the question, in its best sentence."""
         best = next(iter(self._key_sentences), "?")
-        if best.endswith(("?", "？")):
+        terms = set(self._analyzer.terms(best))
+        if best.endswith(("?", "？")) or self._weight(terms) < _LEAST_SHARE_IN_A_CLAIM * sum(self._weights.values()):
             return None
-        return _Claim(_wording(best), set(self._analyzer.terms(best)), bool(TELLS_OF_A_CHANGE.search(best)))
+        return _Claim(_wording(best), terms, bool(TELLS_OF_A_CHANGE.search(best)))
 
     def _weight(self, terms: set[str]) -> float:
         return sum(weight for term, weight in self._weights.items() if term in terms)

@@ -21,10 +21,11 @@ from bethink.store.view import View
 from bethink.vocabulary import CHORE_WORDS
 
 _MOST_NEW_IN_A_REPEAT = 0.25
-_SHARE_OF_BAR_FOR_WORK = 0.5  # It has a second test to pass, and prompts about it are long and loose.
+_USUAL_TERMS = 6  # No passage holds much of a prompt that has more, so less confidence is asked of work.
+_LONG_HISTORY = 2000  # passages. In a shorter one, resemblance means more.
 _READ_FOR_NEED = 5  # hits
 # The root of the rarity that a prompt must share with one passage of past work, and what lowers that bar.
-_BAR, _IF_ASKING, _IF_FOR_A_FACT, _IF_LOOKING_BACK, _IF_ALL_NEW = 2.0, 0.6, 0.55, 0.5, 0.75
+_BAR, _IF_ASKING, _IF_FOR_A_FACT, _IF_LOOKING_BACK, _IF_ALL_NEW, _IF_NO_HISTORY = 2.0, 0.6, 0.55, 0.5, 0.75, 0.3
 _A_REQUEST = re.compile(r"[?？]|\b(?:can|could|would) (?:you|we)\b", re.IGNORECASE)
 _NARRATION = re.compile(r"(?:now |next,? |first,? )?(?:let me|let['’]s|I['’]ll|I will|I(?:['’]m| am) \w+ing)\b", re.I)
 
@@ -33,7 +34,8 @@ def worth_giving(question: Question, view: View, analyzer: Analyzer, ranked: Seq
     """`view` leaves out the rows that the session has before it already."""
     has_vector = view.has_vector(np.array([each.row for each in ranked], np.int64))
     bars = worth_injecting(has_vector * float(question.familiarity if question.vector is not None else 0))
-    bars = bars * [_SHARE_OF_BAR_FOR_WORK if each.sort == "work" else 1 for each in ranked]
+    for_work = np.clip(_USUAL_TERMS / (len(question.terms) or 1), 0.5, 1)
+    bars = bars * [for_work if each.sort == "work" else 1 for each in ranked]
     sure = [each for each, bar in zip(ranked, bars, strict=True) if each.confidence >= bar]
     found = view.passages([each.row for each in sure])
     rarity = subject_of(question, view.keyword).telling if sure else {}
@@ -79,4 +81,5 @@ def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float]
     bar -= _IF_ASKING * bool(QUESTION_MARK.search(question.text))
     bar -= _IF_FOR_A_FACT * bool(ASKS_FOR_A_FACT.search(question.text))
     bar -= _IF_LOOKING_BACK * bool(LOOKS_BACK.search(question.text) or dates_in(question.text, question.now).periods)
+    bar -= _IF_NO_HISTORY * max(0, 1 - view.keyword.doc_count / _LONG_HISTORY)
     return bool(math.sqrt((weights @ held(best)).max()) >= bar)

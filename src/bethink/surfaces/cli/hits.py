@@ -51,7 +51,8 @@ def title(hit: Hit) -> str:
     """Where a hit is from, and what a reader should be warned of."""
     where = hit.provenance
     parts = [place(where), safe_line(where.heading or "")] if hit.kind == "document" else [styled(origin(hit), PLACE)]
-    parts += [styled(word, WARNING) for word in warnings(hit.labels) + ["stale"] * hit.stale]
+    doubts = ["stale"] * hit.stale + ["may be outdated"] * bool(hit.outdated_by)
+    parts += [styled(word, WARNING) for word in warnings(hit.labels) + doubts]
     return " · ".join(filter(None, parts))
 
 

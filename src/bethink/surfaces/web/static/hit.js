@@ -42,6 +42,7 @@ function chipsOf(hit) {
     hit.pinned && chip("pinned"),
     hit.tags.slice(0, 3).map((tag) => chip(`#${tag}`)),
     hit.stale && chip("stale", "warning", "The file has changed or gone since it was read"),
+    hit.outdated_by && chip("may be outdated", "warning", "A later passage may overrule it"),
     labels(hit),
   ];
 }
