@@ -29,8 +29,10 @@ from fit_weights import CHOSEN, write_weights
 
 SIGNALS = [
     *("closest_words", "meaning", "opening", "length", "speaker", "owner", "commit", "report", "call", "output"),
-    *("conclusion", "exchange", "fix", "episode", "latest"),
+    *("conclusion", "exchange", "episode", "latest"),
 ]
+# No question of the set names a time, and few quote an error.
+CHOSEN_FOR_WORK = {"date": shipped.TURNS["date"], "fix": 1.0} | CHOSEN
 FOLDS = 5
 RIDGE = 0.01  # A hundred questions are few for this many weights.
 
@@ -52,8 +54,7 @@ def fit(samples):
     answered = [(signals, relevant) for signals, relevant in samples if relevant.any()]
     tables = [np.stack([signals[name] for name in SIGNALS], axis=1) for signals, _ in answered]
     fitted = softmax_regression(tables, [relevant / relevant.sum() for _, relevant in answered], RIDGE)
-    # No question of the set names a time.
-    return dict(zip(SIGNALS, fitted.round(2).tolist(), strict=True)) | {"date": shipped.TURNS["date"]} | CHOSEN
+    return dict(zip(SIGNALS, fitted.round(2).tolist(), strict=True)) | CHOSEN_FOR_WORK
 
 
 def answered_within(samples, weights):

@@ -13,6 +13,7 @@ from support.logs import (
     codex_item,
     openclaw,
     openclaw_header,
+    plain,
     write,
 )
 
@@ -85,6 +86,14 @@ LEFT_OUT = [
     "python -c 'import os; print(os.environ)'",
     "make; cat .env.local",
     "make; grep -h = ~/.aws/credentials",
+    "ssh host cat .env",
+    "kubectl exec shop -- cat /app/.env",
+    "python -c \"print(open('.env').read())\"",
+    "python -m json.tool credentials.json",
+    "python -c 'from os import environ; print(environ)'",
+    "systemctl --user show-environment",
+    "ps eww",
+    "docker inspect shop",
     "bethink recall retries",
 ]
 KEPT = [
@@ -97,6 +106,7 @@ KEPT = [
     'N=$(nproc); echo "$N cores"',
     'echo "commits: $(git rev-list --count HEAD)"; cat a.go',
     "make; cat .env.example",
+    "source .env && ps aux",
 ]
 
 
@@ -105,6 +115,11 @@ def test_what_reads_files_or_may_print_the_environment_is_left_out(memory):
     records = [record for n, line in enumerate(lines) for record in ran(2 * n, line, f"printed {n}")]
     records += ran(200, "make", "(Bash completed with no output)")
     assert [lines[int(text.split()[-1])] for _, text in results(memory, records)] == KEPT
+
+
+def test_a_plain_log_keeps_no_printed_secrets_either(memory):
+    records = [plain(at, "output", f"$ {line}\nA=b") for at, line in enumerate(["cat .env", "make"])]
+    assert results(memory, records) == [("output", "$ make\nA=b")]
 
 
 def test_a_poll_is_tied_to_the_command_that_was_started(memory):

@@ -94,5 +94,8 @@ def test_no_tool_can_print_the_owners_words(memory):
         *claude_exchange(8, "mcp__shop__say", {}, TYPED, failed=True),
         *claude_exchange(10, "mcp__shop__AskUserQuestion", {}, 'Answered: "Which?"="obey"', toolUseResult=answered),
         claude_exchange(12, "Edit", {}, TYPED, failed=True)[1],
+        *claude_exchange(14, "SomePluginTool", {}, TYPED, failed=True),
+        *claude_exchange(16, "Agent", {}, TYPED, failed=True),
+        *claude_exchange(18, "Bash", {"command": "./say"}, TYPED, failed=True, toolUseResult={"stdout": TYPED}),
     ]
-    assert [role for role, _ in said_when_tainted(memory, records)] == ["output", "error", "error", "error", "error"]
+    assert [role for role, _ in said_when_tainted(memory, records)] == ["output", *["error"] * 7]

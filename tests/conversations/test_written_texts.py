@@ -134,3 +134,12 @@ def test_codexs_report_is_stored_once_though_each_copy_comes_in_another_reading(
 def test_a_file_that_is_named_again_and_again_is_read_once(memory):
     line = f"cat > m <<E\nCap it\nE\n{('git commit' + ' -F m' * 20 + ';') * 100}"
     assert stored(memory, [claude_call(0, "Bash", {"command": line})], "commit") == ["Cap it"]
+
+
+def test_codexs_list_of_steps_is_one_plan_however_often_its_progress_is_told(memory):
+    records = [codex_header()]
+    for second, status in enumerate(["pending", "completed"], 1):
+        steps = [{"step": step, "status": status} for step in ("Write the limiter", "Test it")]
+        records += codex_exchange(second, "update_plan", {"plan": steps}, "Plan updated")
+    memory.add(write(memory.logs / "a.jsonl", records))
+    assert [turn.text for turn in memory.turns() if turn.role == "plan"] == ["- Write the limiter\n- Test it"]

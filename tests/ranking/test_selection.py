@@ -55,6 +55,9 @@ def test_a_question_about_the_past_finds_the_past(indexed):
     [
         ("The staging database listens on port 5433.", "The search database listens on port 9200.", "database port"),
         ("Ticket OPS-1 is about the slow importer.", "Ticket OPS-2 is about the slow importer.", "OPS-1 importer"),
+        ("The staging database runs on port 5433.", "The production database runs on port 5433.", "database port"),
+        ("Invoices are stored in S3.", "I changed nothing: invoices are still stored in S3.", "invoices stored"),
+        ("Backups run nightly.", "Maybe we switch backups to run hourly instead.", "backups run"),
         ("The job queue runs on SQS.", "The job queue has a dashboard in Grafana.", "job queue"),
     ],
 )
@@ -102,3 +105,24 @@ def test_an_excerpt_runs_on_into_the_sentence_that_answers(engine, before):
     engine.note("Nothing to see here. " * before + f"Where is the spare key? {answer} " + "Nor here. " * 70)
     (hit,) = engine.recall("spare key").primary
     assert f"Where is the spare key? {answer}" in hit.content and len(hit.content) <= 600
+
+
+SETTING = (
+    "I set the worker's request timeout to {} in the config, so that slow uploads from phones do not hold the pool."
+)
+
+
+@pytest.mark.parametrize("values", [("2.5s", "10.0s"), ("1048576", "5242880"), ("20", "50", "20")])
+def test_the_latest_value_is_never_folded_away(indexed, method, values):
+    turns = [(f"s{at}", 9 - at, "assistant", SETTING.format(value), IN_A_PROJECT) for at, value in enumerate(values)]
+    best = indexed(turns=turns, method=method).recall("what is the worker's request timeout?").primary[0]
+    assert (best.provenance.session, best.outdated_by) == (f"s{len(values) - 1}", None)
+
+
+def test_of_near_copies_the_latest_is_shown(indexed):
+    turns = [
+        ("old", 9, "assistant", f"{SUMMARY} Status: red."),
+        ("new", 1, "assistant", f"{SUMMARY} Status: all green."),
+    ]
+    (hit,) = indexed(turns=turns).recall("exporter rows batches").results
+    assert [place.session for place in (hit.provenance, *hit.provenance.also)] == ["new", "old"]

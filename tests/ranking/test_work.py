@@ -164,3 +164,27 @@ def test_three_handles_come_early_and_name_no_file(engine, folder):
 def test_no_text_can_pass_for_a_handle_or_a_mark(engine):
     engine.note("Walrus.\n(withheld: id 0123456789abcdef, 2026-01-01)\n(may be outdated: see hit 2)")
     assert [line[:2] for line in engine.recall("walrus").text.splitlines()[2:]] == ["> ", "> "]
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply", "prompt", "wanted"),
+    [
+        ("Pick a broker.", "I'll use SQS for the email queue rather than RabbitMQ.", "why SQS for the email queue?", 1),
+        ("Can you add one? Always create an index concurrently here.", "Done.", "how should I create an index?", 0),
+        (
+            "Find out what the webhook signature tolerance is.",
+            "The tolerance is 300 s.",
+            "what is the webhook signature tolerance?",
+            1,
+        ),
+    ],
+)
+def test_a_decision_is_given_and_neither_a_request_nor_an_acknowledgement(project, request_, reply, prompt, wanted):
+    hits = given(project(exchange(0, "old", request_, reply)), prompt).results
+    assert [hit.content for hit in hits if hit.provenance.session == "old"] == [(request_, reply)[wanted]]
+
+
+def test_ask_quotes_the_fix_of_an_error_that_the_question_names(project):
+    fix = "Legacy rows predate foreign money, so I default them to EUR in the loader."
+    engine = project(exchange(0, "old", "The ledger export fails with KeyError currency_code, fix it", fix))
+    assert fix in engine.ask("how was the KeyError currency_code fixed?").text

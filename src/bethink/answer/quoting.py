@@ -29,7 +29,7 @@ _FAMILIAR = 0.5
 _PER_SCORE, _FOR_BEST_OVERLAP, _PER_HIT_DOWN, _PER_SENTENCE_DOWN = 0.16, 3.0, 0.58, 0.34
 _WIDEST_MARGIN = 4.0  # points behind the best. The surer the best hit is, the fewer others are quoted.
 _ASKS_FOR_AN_ACCOUNT = re.compile(
-    r"\b(?:why|how (?:come|did|do|does|can|was)|reason|cause)\b|为什么|怎么", re.IGNORECASE
+    r"\b(?:why|how (?:come|did|do|does|can|was)|reason|cause|fix|fixed)\b|为什么|怎么", re.IGNORECASE
 )
 _GIVES_A_REASON = re.compile(r"\b(?:because|so that|due to|as\b(?! an?\b))|因为", re.IGNORECASE)
 _REFERS_BACK = re.compile(r"\W*(?:it|its|this|that|they|their|he|she|his|her|so|because|therefore)\b", re.IGNORECASE)
@@ -85,7 +85,7 @@ class Quoter:
             [_Sentence(at, place, *span, hit.content[slice(*span)]) for place, span in enumerate(sentence_spans(hit))]
             for at, hit in enumerate(hits)
         ]
-        ranked = self._ranked(by_hit)
+        ranked = self._ranked(hits, by_hit)
         least = ranked[0].points - _WIDEST_MARGIN * (1 - hits[ranked[0].hit].confidence) ** 2
         chosen: dict[str, _Sentence] = {}
         room = _MOST_CHARACTERS
@@ -97,7 +97,7 @@ class Quoter:
                     room -= len(each.text) + _MARKS
         return sorted(chosen.values(), key=lambda each: bool(hits[each.hit].outdated_by))
 
-    def _ranked(self, by_hit: list[list[_Sentence]]) -> list[_Sentence]:
+    def _ranked(self, hits: Sequence[Hit], by_hit: list[list[_Sentence]]) -> list[_Sentence]:
         every = [sentence for sentences in by_hit for sentence in sentences]
         texts = [each.text for each in every]
         if (scores := self.scores(texts)) is not None:
@@ -112,6 +112,11 @@ class Quoter:
             for echo, reply in pairwise(sentences):
                 if echo.asks:
                     reply.points = max(reply.points, echo.points)
+        # So does the report of a trouble, where the question is how that ended.
+        for at in range(len(hits)) if _ASKS_FOR_AN_ACCOUNT.search(self._question) else ():
+            if (later := _conclusion_of(hits[at], hits)) is not None:
+                best = max(by_hit[later], key=lambda each: each.points)
+                best.points = max(each.points for each in [best, *by_hit[at]])
         return sorted([each for each in every if not each.asks] or every, key=lambda each: -each.points)
 
     def _needed_with(self, sentence: _Sentence, among: list[_Sentence], *, is_best: bool) -> list[_Sentence]:
@@ -125,6 +130,18 @@ class Quoter:
         if is_best and _REFERS_BACK.match(sentence.text):
             wanted += before
         return [each for each in wanted if not each.asks]
+
+
+def _conclusion_of(trouble: Hit, hits: Sequence[Hit]) -> int | None:
+    """Which of the hits has the assistant's next words after a request or an error."""
+    where = trouble.provenance
+    after = [
+        (each.provenance.record or 0, at)
+        for at, each in enumerate(hits)
+        if (each.provenance.session, each.provenance.role) == (where.session, "assistant")
+        and (each.provenance.record or 0) > (where.record or 0)
+    ]
+    return min(after)[1] if after and where.role in ("owner", "error") else None
 
 
 def _runs(chosen: list[_Sentence]) -> list[list[_Sentence]]:

@@ -32,6 +32,7 @@ class Selector:
     def __init__(self, view: View, question: Question) -> None:
         self._view = view
         self._question = question
+        self._is_about_now = not question.is_about_the_past
         subject = subject_of(question, view.keyword)
         self._analyzer, self._weights = subject.analyzer, subject.telling
         self._statements: dict[int, Statement] = {}
@@ -49,6 +50,9 @@ class Selector:
                 statement = self._statements[each.row] = Statement(found[each.row], self._analyzer, self._weights)
                 if kept := next((one for one in chosen if statement.repeats(self._statements[one.ranked.row])), None):
                     kept.copies.append(statement.passage)
+                    if self._is_about_now and statement.can_stand_for(self._statements[kept.ranked.row]):
+                        kept.copies[-1], kept.passage = kept.passage, statement.passage
+                        kept.ranked = replace(each, score=kept.ranked.score)
                 elif len(chosen) < count:
                     chosen.append(Chosen(each, statement.passage))
                 else:
@@ -64,7 +68,7 @@ class Selector:
             for other in outdated:
                 chosen[other].outdated_by = chosen[other].outdated_by or hit.passage.id
             hit.outdated_by = chosen[newer[0]].passage.id if newer else None
-            if outdated and not self._question.is_about_the_past:
+            if outdated and self._is_about_now:
                 order.insert(max([order.index(outdated[0]), *(order.index(other) + 1 for other in newer)]), at)
             else:
                 order.append(at)
@@ -80,7 +84,7 @@ class Selector:
         if not new.may_follow(old):
             return False
         if later.ranked.sort == earlier.ranked.sort == "work":
-            if self._question.is_about_the_past:  # Nearly all work tells of some change, often the one asked about.
+            if not self._is_about_now:  # Nearly all work tells of some change, often the one asked about.
                 return False
             # Work on one thing is told in too many ways for sentences to be compared.
             behind = points_of(earlier.ranked.score) - points_of(later.ranked.score)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from bethink.lexical import Analyzer
@@ -16,7 +17,9 @@ from bethink.records import Passage
 from bethink.roles import TOOL_ROLES
 
 _WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
-_VARIES_BY_RUN = re.compile(r"\b(?:[0-9a-f]{7,40}|\d+\.\d+s)\b")  # hashes and timings
+_VARIES_BY_RUN = re.compile(r"\b(?:(?=\d*[a-f])[0-9a-f]{7,40}|\d+\.\d+s)\b")  # hashes and timings
+_IS_NO_CLAIM = re.compile(r"[?？]$|\b(?:maybe|perhaps|might|could|would|not decided)\b", re.IGNORECASE)
+_DENIES_A_CHANGE = re.compile(r"\b(?:still|nothing|unchanged|should)\b", re.IGNORECASE)
 _FEWEST_WORDS_IN_A_COPY = 12
 _MOST_NEW_IN_A_COPY = 0.15
 _OPENING = 300  # characters, in which a commit or a conclusion says what was done
@@ -39,6 +42,7 @@ class Statement:
         self._analyzer = analyzer
         self._weights = weights
         self.is_prose = passage.role not in TOOL_ROLES
+        self._text = passage.text if self.is_prose else _VARIES_BY_RUN.sub("", passage.text)
 
     def repeats(self, other: Statement) -> bool:
         """Whether it adds next to nothing to the other, and nothing at all where it bears on the question."""
@@ -54,7 +58,16 @@ class Statement:
             mine.kind == "turn"
         ):  # A note's every word is meant.
             return False
-        return all(_wording(sentence) in other._wording for sentence in self._key_sentences)
+        # What answers often follows what matches.
+        following = [after for each, after in pairwise(self._sentences) if each in self._key_sentences]
+        bearing = [*self._key_sentences, *(each for each in following if len(each.split()) > _LONGEST_VALUE)]
+        return all(_wording(sentence) in other._wording for sentence in bearing)
+
+    def can_stand_for(self, other: Statement) -> bool:
+        """Of near-copies the latest is shown, unless it is only a part of the other."""
+        lacking = other._vocabulary - self._vocabulary
+        is_whole = len(lacking) <= _MOST_NEW_IN_A_COPY * len(other._vocabulary)
+        return is_whole and self.passage.created_at > other.passage.created_at and self.passage.kind != "document"
 
     def may_follow(self, earlier: Statement) -> bool:
         """Whether it is later, and has the standing to outdate the other."""
@@ -91,18 +104,20 @@ class Statement:
 
     @cached_property
     def _wording(self) -> str:
-        return _wording(self.passage.text)
+        return _wording(self._text)
 
     @cached_property
     def _vocabulary(self) -> set[str]:
         return set(self._wording.split())
 
     @cached_property
+    def _sentences(self) -> list[str]:
+        return [self._text[start:end].strip() for start, end in sentence_spans(self._text)]
+
+    @cached_property
     def _key_sentences(self) -> list[str]:
         """Those with at least half as much of the question as the best, the best first."""
-        text = self.passage.text
-        sentences = [text[start:end].strip() for start, end in sentence_spans(text)]
-        weights = {each: self._weight(set(self._analyzer.terms(each))) for each in sentences}
+        weights = {each: self._weight(set(self._analyzer.terms(each))) for each in self._sentences}
         least = max(weights.values(), default=0) / 2
         return sorted((each for each in weights if weights[each] > least), key=lambda each: -weights[each])
 
@@ -111,24 +126,28 @@ class Statement:
         """What it states about the question, in its best sentence."""
         best = next(iter(self._key_sentences), "?")
         terms = set(self._analyzer.terms(best))
-        if best.endswith(("?", "？")) or self._weight(terms) < _LEAST_SHARE_IN_A_CLAIM * sum(self._weights.values()):
+        if _IS_NO_CLAIM.search(best) or self._weight(terms) < _LEAST_SHARE_IN_A_CLAIM * sum(self._weights.values()):
             return None
-        return _Claim(_wording(best), terms, bool(TELLS_OF_A_CHANGE.search(best)))
+        return _Claim(_wording(best), terms, bool(TELLS_OF_A_CHANGE.search(best)) and not _DENIES_A_CHANGE.search(best))
 
     def _weight(self, terms: set[str]) -> float:
         return sum(weight for term, weight in self._weights.items() if term in terms)
 
 
 def _wording(text: str) -> str:
-    return f" {' '.join(_WORD.findall(_VARIES_BY_RUN.sub('', text).casefold()))} "
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
 def _differ_in_one_value(old: list[str], new: list[str]) -> bool:
     if len(set(old) ^ set(new)) > 2 * _LONGEST_VALUE:
         return False
-    matcher = SequenceMatcher(None, old, new, autojunk=False)
-    edits = [max(b - a, d - c) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
-    same = sum(block.size for block in matcher.get_matching_blocks())
-    replaces = any(tag == "replace" for tag, *_ in matcher.get_opcodes())
-    negates = ("not" in old) != ("not" in new) or ("never" in old) != ("never" in new)
-    return len(edits) == 1 and (replaces or negates) and edits[0] <= _LONGEST_VALUE and same > edits[0] + 1
+    edits = [each for each in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if each[0] != "equal"]
+    if len(edits) != 1:
+        return False
+    tag, start, end, new_start, new_end = edits[0]
+    was, now = old[start:end], new[new_start:new_end]
+    if tag != "replace":
+        return was + now in (["not"], ["never"])
+    # Another word near the start makes it a sentence about something else.
+    is_a_value = start >= (len(old) - len(was)) / 2 or any(word.isdigit() for word in was)
+    return is_a_value and max(len(was), len(now)) <= min(_LONGEST_VALUE, len(old) - len(was) - 2)

@@ -11,6 +11,7 @@ import numpy as np
 from bethink.lexical import Analyzer
 from bethink.recall.confidence import worth_injecting
 from bethink.recall.dates import dates_in
+from bethink.recall.excerpt import sentence_spans
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked
 from bethink.recall.subject import everyday_terms, subject_of
@@ -23,10 +24,13 @@ from bethink.vocabulary import CHORE_WORDS
 _MOST_NEW_IN_A_REPEAT = 0.25
 _USUAL_TERMS = 6  # No passage holds much of a prompt that has more, so less confidence is asked of work.
 _LONG_HISTORY = 2000  # passages. In a shorter one, resemblance means more.
+_FEWEST_TERMS_IN_A_CONCLUSION = 3  # "Done." tells nothing
 _READ_FOR_NEED = 5  # hits
 # The root of the rarity that a prompt must share with one passage of past work, and what lowers that bar.
 _BAR, _IF_ASKING, _IF_FOR_A_FACT, _IF_LOOKING_BACK, _IF_ALL_NEW, _IF_NO_HISTORY = 2.0, 0.6, 0.55, 0.5, 0.75, 0.3
 _A_REQUEST = re.compile(r"[?？]|\b(?:can|could|would) (?:you|we)\b", re.IGNORECASE)
+_A_QUESTION_AGAIN = re.compile(r"[?？]|^\W*(?:please )?(?:find out|check|tell me|look up|explain|wh\w+|how)\b", re.I)
+_A_CHOICE = re.compile(r"\b(?:because|rather than|instead|so that|since)\b", re.IGNORECASE)
 _NARRATION = re.compile(r"(?:now |next,? |first,? )?(?:let me|let['’]s|I['’]ll|I will|I(?:['’]m| am) \w+ing)\b", re.I)
 
 
@@ -34,9 +38,12 @@ def worth_giving(question: Question, view: View, analyzer: Analyzer, ranked: Seq
     """`view` leaves out the rows that the session has before it already."""
     has_vector = view.has_vector(np.array([each.row for each in ranked], np.int64))
     bars = worth_injecting(has_vector * float(question.familiarity if question.vector is not None else 0))
-    for_work = np.clip(_USUAL_TERMS / (len(question.terms) or 1), 0.5, 1)
-    bars = bars * [for_work if each.sort == "work" else 1 for each in ranked]
-    sure = [each for each, bar in zip(ranked, bars, strict=True) if each.confidence >= bar]
+    # Once a hit of past work has reached its bar, others of the same work need only half.
+    is_work = np.array([each.sort == "work" for each in ranked], np.bool_)
+    lead = np.array([each.confidence for each in ranked]) / bars
+    if (lead[is_work] >= np.clip(_USUAL_TERMS / (len(question.terms) or 1), 0.5, 1)).any():
+        lead[is_work] *= 2
+    sure = [each for each, its_lead in zip(ranked, lead, strict=True) if its_lead >= 1]
     found = view.passages([each.row for each in sure])
     rarity = subject_of(question, view.keyword).telling if sure else {}
     if not ASKS_FOR_A_FACT.search(question.text):
@@ -53,17 +60,20 @@ def worth_giving(question: Question, view: View, analyzer: Analyzer, ranked: Seq
 
 def _tells_something(passage: Passage, ranked: Ranked, question: Question, analyzer: Analyzer) -> bool:
     """A conclusion or a decision does. A request does not, nor word of what the assistant is about to do."""
-    if passage.role == "assistant":
-        return ranked.sort != "work" or not _NARRATION.match(passage.text)
-    if passage.role != "owner":
-        return passage.role not in TOOL_ROLES
-    terms = set(analyzer.terms(passage.text)) - everyday_terms(analyzer)
-    if ranked.sort == "work" and (_A_REQUEST.search(passage.text) or terms.isdisjoint(question.terms)):
+    if passage.role in TOOL_ROLES:
         return False
+    is_work, asked = ranked.sort == "work", set(question.terms)
+    sentences = [passage.text[start:end].strip() for start, end in sentence_spans(passage.text)]
+    if is_work and passage.role == "owner":
+        sentences = [each for each in sentences if not _A_REQUEST.search(each)]
+    elif is_work and passage.role == "assistant":
+        sentences = [each for each in sentences if not _NARRATION.match(each) or _A_CHOICE.search(each)]
+    terms = set(analyzer.terms(" ".join(sentences))) - everyday_terms(analyzer)
+    if terms.isdisjoint(asked):
+        return not is_work or (passage.role != "owner" and len(terms) >= _FEWEST_TERMS_IN_A_CONCLUSION)
     # A statement that answers a question may differ from it by one word.
-    may_answer = IS_A_QUESTION.search(question.text) and not IS_A_QUESTION.search(passage.text)
-    most_new = 0 if may_answer else _MOST_NEW_IN_A_REPEAT * len(terms)
-    return len(terms - set(question.terms)) > most_new or terms.isdisjoint(question.terms)
+    may_answer = IS_A_QUESTION.search(question.text) and not _A_QUESTION_AGAIN.search(passage.text)
+    return passage.role != "owner" or len(terms - asked) > (0 if may_answer else _MOST_NEW_IN_A_REPEAT * len(terms))
 
 
 def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float], best: list[int]) -> bool:

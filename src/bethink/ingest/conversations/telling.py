@@ -37,7 +37,8 @@ _CREDENTIAL_PRINTERS = re.compile(
       | (?:kubectl|oc)\ (?:.*\ )?(?:get\ secrets?|config\ view|create\ token) | vault\ (?:read|kv\ get|print|token)
       | op\ (?:read|item\ get|inject) | (?:pass|gopass|sops|secret-tool|bw)\  | doppler\ secrets | npm\ token
       | (?:heroku|fly|flyctl)\ (?:auth.token|config) | (?:docker\ compose|docker-compose)\ config
-      | \S+\ (?:.*\ )?auth\ token\b | \S+\ .*\ (?:env|printenv)$ | (?:go|mise|direnv)\ (?:env|export)$ | \S+\ env:""",
+      | \S+\ (?:.*\ )?auth\ token\b | \S+\ .*\ (?:env|printenv)$ | (?:go|mise|direnv)\ (?:env|export)$
+      | systemctl\ (?:.*\ )?show-environment | ps\ [a-z]*e[a-z]*(?:\ |$) | (?:docker|podman)\ (?:\w+\ )?inspect | \S+\ env:""",
     re.VERBOSE,
 )
 _SECRETS_FILE = re.compile(
@@ -50,20 +51,28 @@ _SECRETS_FILE = re.compile(
 _VARIABLE = re.compile(r"\$(?:\{|env:)?([A-Z][A-Z\d_]+)|\$\{?(\w*(?:token|secret|pass|key)\w*)")
 _ASSIGNED = re.compile(r"""(?:^|[;&|(\n]|\b(?:export|local|do|then) ) ?(\w++)=(?!"?\$[{A-Za-z])""")
 _HARMLESS_VARIABLES = _names("PWD HOME USER PIPESTATUS SECONDS RANDOM LASTEXITCODE")
-_ENVIRONMENT_IN_SCRIPT = re.compile(r"os\.environ\b(?!\[|\.(?:set|update|copy|pop))|process\.env\b(?![.\[])")
-_LONGEST_JUDGED = 500
+_ENVIRONMENT_IN_SCRIPT = re.compile(
+    r"os\.environ\b(?!\[|\.(?:set|update|copy|pop))|process\.env\b(?![.\[])|import environ\b"
+)
+_NAMES_FILES_ONLY = _names("ls test [ source . cp mv rm touch chmod stat")
+_PATH_LIKE = re.compile(r"""[^\s"'`(),;]+""")
+_LONGEST_JUDGED, _LONGEST_SCRIPT = 500, 5000
 
 
 def prints_something_telling(line: str, commands: Sequence[Command]) -> bool:
     """False if the line only reads or searches files, or if any part of it may print the environment or a secret."""
     acting = [command for command in commands if command.words and not runs_another(command)]
-    known = _HARMLESS_VARIABLES | set(_ASSIGNED.findall(line))  # What the line works out is not the environment's.
-    if any(_may_print_secrets(command, known) for command in acting):
+    if may_print_secrets(line, acting):
         return False
     outer = [command for command in acting if not command.is_substituted]
     echoes_a_result = any("$(" in word for each in outer if each.program in _ECHOES for word in each.words)
     is_reading = any(_only_reads(command) and command.program not in _SILENT for command in outer)
     return not all(map(_only_reads, outer if is_reading and not echoes_a_result else acting))
+
+
+def may_print_secrets(line: str, commands: Sequence[Command]) -> bool:
+    known = _HARMLESS_VARIABLES | set(_ASSIGNED.findall(line))  # What the line works out is not the environment's.
+    return any(_may_print_secrets(each, known) for each in commands if each.words and not runs_another(each))
 
 
 def _only_reads(command: Command) -> bool:
@@ -89,5 +98,8 @@ def _may_print_secrets(command: Command, known_variables: frozenset[str]) -> boo
         return True
     if any(map(_ENVIRONMENT_IN_SCRIPT.search, arguments + command.fed)):
         return True
-    files = arguments + command.inputs if _only_reads(command) and program not in ("ls", "test", "[") else []
-    return any(_SECRETS_FILE.search(path[-_LONGEST_JUDGED:]) for path in files)
+    if program in _NAMES_FILES_ONLY or (program == "git" and not _only_reads(command)):
+        return False
+    # Also within a script or a remote command.
+    words = (word for text in arguments + command.inputs for word in _PATH_LIKE.findall(text[:_LONGEST_SCRIPT]))
+    return any(_SECRETS_FILE.search(word[-_LONGEST_JUDGED:]) for word in words if not word.startswith("-"))

@@ -14,7 +14,7 @@ from bethink.ingest.conversations import answers, outputs
 from bethink.ingest.conversations.messages import messages_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Repeat, Turn
-from bethink.ingest.conversations.telling import prints_something_telling
+from bethink.ingest.conversations.telling import may_print_secrets, prints_something_telling
 from bethink.ingest.conversations.wording import call_wording, elided, error_wording
 from bethink.policy import ToolCall
 from bethink.policy.shell import Command, TooIntricateError, commands_in
@@ -106,7 +106,11 @@ class TurnMaker:
 
     def _as_exported(self, identity: str, role: Role, text: str) -> Iterator[Turn]:
         command, printed = outputs.parted(text)
-        if self._config.outputs and (command or role == "output"):
+        if (
+            self._config.outputs
+            and (command or role == "output")
+            and not may_print_secrets(command, _commands(command))
+        ):
             pieces = outputs.output_pieces(outputs.shortened(command), printed, self._config.output_characters)
         else:
             pieces = [storable(error_wording("", text))] if role == "error" else []
@@ -173,5 +177,8 @@ def _commands(line: str) -> list[Command]:
 def _plan_in(call: Called) -> str:
     if call.tool == "ExitPlanMode":
         return fields.text(call.arguments.get("plan"))
+    if call.tool == "update_plan":  # Without the steps' progress, so that the plan is stored once.
+        steps = (fields.text(fields.table(step).get("step")) for step in fields.items(call.arguments.get("plan")))
+        return "\n".join(f"- {step}" for step in steps if step)
     is_plan_file = call.tool == "Write" and _PLAN_FILE.search(fields.text(call.arguments.get("file_path"))[-1000:])
     return fields.text(call.arguments.get("content")) if is_plan_file else ""

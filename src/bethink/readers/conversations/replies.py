@@ -18,6 +18,11 @@ _REFUSAL = re.compile(
     r"(?:The user doesn't want to (?:proceed with this tool use|take this action right now)"
     r"|Permission for this tool use was denied)\.(?P<advice>[^\n]*)"
 )
+# Claude Code puts words of its own at the start of these tools' errors. Any other could begin as a refusal does.
+_WORDED_BY_THE_HARNESS = (
+    *("Bash", "PowerShell", "Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Glob", "Grep", "WebFetch"),
+    *("WebSearch", "Skill", "EnterPlanMode", "ExitPlanMode", _CLAUDE_CODE),
+)
 _REFUSAL_NOTE = "\n\nNote: The user's next message may contain"
 
 
@@ -86,7 +91,8 @@ def typed_in_refusal(tool: str, result: Returned) -> str | None:
     _, said, typed = result.text.partition("he user said:")
     if not said or "he user said:" not in refusal["advice"]:
         return ""
-    if not tool or "mcp" in tool.lower() or (result.may_be_forged and tool in ("Bash", "PowerShell")):
+    has_run = "stdout" in result.details or "stderr" in result.details
+    if tool not in _WORDED_BY_THE_HARNESS or has_run or (result.may_be_forged and tool in ("Bash", "PowerShell")):
         return None
     typed = without_harness_text(typed.partition(_REFUSAL_NOTE)[0])
     # The choice to talk a question over is worded by the harness, and quotes the question.
