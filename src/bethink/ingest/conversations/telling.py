@@ -38,7 +38,8 @@ _CREDENTIAL_PRINTERS = re.compile(
       | op\ (?:read|item\ get|inject) | (?:pass|gopass|sops|secret-tool|bw)\  | doppler\ secrets | npm\ token
       | (?:heroku|fly|flyctl)\ (?:auth.token|config) | (?:docker\ compose|docker-compose)\ config
       | \S+\ (?:.*\ )?auth\ token\b | \S+\ .*\ (?:env|printenv)$ | (?:go|mise|direnv)\ (?:env|export)$
-      | systemctl\ (?:.*\ )?show-environment | ps\ [a-z]*e[a-z]*(?:\ |$) | (?:docker|podman)\ (?:\w+\ )?inspect | \S+\ env:""",
+      | systemctl\ (?:.*\ )?show-environment | ps\ [a-z]*e[a-z]*(?:\ |$) | (?:docker|podman)\ (?:\w+\ )?inspect
+      | \S+\ env:""",
     re.VERBOSE,
 )
 _SECRETS_FILE = re.compile(
