@@ -4,7 +4,7 @@ import json
 from urllib.parse import urlencode
 
 from bethink import Engine
-from bethink.recall.render import render_for_tool
+from bethink.api.render import render_for_tool
 from bethink.surfaces.cli import main
 from harnesses.plugin import hosted, install
 from support import logs

@@ -9,42 +9,42 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self, Unpack
 
 from bethink import workspace as places
+from bethink.api.options import RecallOptions
+from bethink.api.types.recall import Recall, RecallEvent, Shown
+from bethink.api.types.status import Status
+from bethink.api.types.sync import Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.config import Config
 from bethink.errors import InvalidRequestError
 from bethink.ingest.chunker import Chunker, SentenceChunker
-from bethink.ingest.events import Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.ingest.parts import Ingestion
 from bethink.memory import recall_log
 from bethink.memory.desk import Desk
 from bethink.models import Embedder, Reranker, load_embedder, load_reranker
 from bethink.models.llm import LLM, load_llm
 from bethink.readers import Reader, default_readers
-from bethink.recall.request import RecallOptions, Request
-from bethink.recall.response import Recall, RecallEvent, Shown
+from bethink.recall.request import Request
 from bethink.store import purges
 from bethink.store.database import Database, Transaction
 from bethink.store.opening import open_catalog
-from bethink.store.status import Status, read_status
+from bethink.store.status import read_status
 from bethink.workspace import StrPath, Workspace
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
-    from bethink.answer.response import Answer, AnswerEvent
-    from bethink.ingest.conversations import SessionSummary
+    from bethink.api.options import AddOptions, NoteOptions
+    from bethink.api.types.answer import Answer, AnswerEvent
+    from bethink.api.types.memory import Forgotten, Saved
+    from bethink.api.types.sessions import SessionRecalls, SessionSummary
+    from bethink.api.types.upkeep import Backup, Reindexed
     from bethink.ingest.indexer import Indexer
-    from bethink.ingest.registry import AddOptions
     from bethink.ingest.watcher import Watcher
     from bethink.live.hooks import Hooks
     from bethink.memory.forgetting import Forgetting
-    from bethink.memory.inputs import NoteOptions
     from bethink.memory.owner import Memory
-    from bethink.memory.recall_history import SessionRecalls
-    from bethink.memory.results import Forgotten, Saved
     from bethink.memory.session import Caller, Namer
     from bethink.recall.recaller import Recaller
     from bethink.session import Session
     from bethink.store.indexes import Indexes
-    from bethink.upkeep.reports import Backup, Reindexed
 
 
 class Engine:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
@@ -38,7 +39,7 @@ class Chunk:
 class Passage:
     """One occurrence of a text: its place, time and labels. Equal texts share none of these."""
 
-    id: str  # the same whenever the same thing is indexed: see `store.passages.passage_id`
+    id: str  # the same whenever the same thing is indexed: see `passage_id`
     kind: Kind
     type: str  # the format, or a note's own type
     text: str
@@ -76,6 +77,15 @@ class Passage:
         if self.kind in ("document", "turn"):
             return None
         return "notes.md" if self.kind == "note" else self.ref
+
+
+def passage_id(*identity: object) -> str:
+    """An id that follows from what a passage is, so that it survives edits nearby and rebuilding."""
+    return hashlib.sha256(ascii(identity).encode()).digest()[:8].hex()
+
+
+def entry_id(file: str, text: str) -> str:
+    return passage_id("identity", file, text)
 
 
 def spoken_text(who: str | None, text: str) -> str:

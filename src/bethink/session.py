@@ -7,19 +7,20 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
+from bethink.api.options import RecallOptions
+from bethink.api.types.injection import Injection
+from bethink.api.types.recall import Hit, Recall, Shown
 from bethink.errors import InvalidRequestError
-from bethink.injection.result import Injection
 from bethink.memory import recall_log
 from bethink.memory.desk import Desk
 from bethink.memory.session import Caller, LabelledSession
-from bethink.recall.request import RecallOptions, Request
-from bethink.recall.response import Hit, Recall, Shown
+from bethink.recall.request import Request
 from bethink.workspace import StrPath
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
-    from bethink.answer.response import Answer, AnswerEvent
-    from bethink.ingest.conversations import SessionSummary
+    from bethink.api.types.answer import Answer, AnswerEvent
+    from bethink.api.types.sessions import SessionSummary
     from bethink.recall.recaller import Recaller
 
 
@@ -111,7 +112,7 @@ class Session(LabelledSession):
         return found
 
     def _receive(self, hits: Sequence[Hit], verb: str) -> None:
-        from bethink.recall.render import origin
+        from bethink.api.render import origin
 
         for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
             self.taint(f"{verb} {hit.id} ({origin(hit)})", labels)

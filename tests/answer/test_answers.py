@@ -4,8 +4,8 @@ import re
 import pytest
 
 from bethink import Answer, AnswerFinished, AnswerStarted, InvalidRequestError, LimitError, ModelError
-from bethink.answer.render import render_answer
-from bethink.answer.response import event_from_dict
+from bethink.api.render import render_answer
+from bethink.api.types.answer import event_from_dict
 from support import documents, logs
 from support.folders import write
 from support.llms import ScriptedLLM

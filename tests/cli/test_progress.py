@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from bethink.ingest.events import Progress
+from bethink.api.types.sync import Progress
 from bethink.surfaces.cli import progress
 
 

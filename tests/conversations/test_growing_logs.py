@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bethink.api.types.sync import Progress
 from bethink.errors import NotFoundError
 from bethink.ingest.conversations import LogImporter
-from bethink.ingest.events import Progress
 from support.logs import (
     append,
     claude,

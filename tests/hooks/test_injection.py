@@ -5,7 +5,7 @@ import time
 import pytest
 
 from bethink import Config, Engine, InvalidRequestError, Labels, Sensitivity
-from bethink.injection.result import Injection
+from bethink.api.types.injection import Injection
 from bethink.measuring.sets import read_judged_sets
 from bethink.policy import labels_in_recalled_text
 from bethink.records import iso_time

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from bethink import Engine, Labels
-from bethink.answer.render import render_answer
+from bethink.api.render import render_answer
 from bethink.policy import labels_in_recalled_text
 from support.daemon import serving, stop_started
 from support.folders import write

@@ -1,7 +1,7 @@
 import json
 import re
 
-from bethink.recall.render import render_for_tool
+from bethink.api.render import render_for_tool
 from support import logs
 
 

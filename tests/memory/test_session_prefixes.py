@@ -3,7 +3,7 @@
 import pytest
 
 from bethink import InvalidRequestError, NotFoundError
-from bethink.recall.response import Recall
+from bethink.api.types.recall import Recall
 from support import logs
 from support.daemon import serving
 

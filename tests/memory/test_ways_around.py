@@ -7,8 +7,8 @@ import time
 import pytest
 
 from bethink import InvalidRequestError, Labels, NotFoundError, RefusedError, Sensitivity
+from bethink.api.render import render_for_tool
 from bethink.policy import ToolCall, effects_of
-from bethink.recall.render import render_for_tool
 from support import logs
 from support.workspaces import entries, files_of, matches
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bethink.ingest.watch_state import Activity
+from bethink.api.types.status import Activity
 from support.folders import files_with, write
 
 expect = pytest.importorskip("playwright.sync_api").expect

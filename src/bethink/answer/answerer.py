@@ -9,8 +9,9 @@ from typing import Any
 from bethink.answer import markers, prompt
 from bethink.answer.citations import citations
 from bethink.answer.quoting import Quoter
-from bethink.answer.response import Answer, AnswerEvent, AnswerFinished, AnswerStarted, AnswerText
 from bethink.answer.sufficiency import holds_the_fact
+from bethink.api.types.answer import Answer, AnswerEvent, AnswerFinished, AnswerStarted, AnswerText
+from bethink.api.types.recall import Hit, Recall
 from bethink.config import Config
 from bethink.errors import ModelError
 from bethink.lexical import get_analyzer
@@ -18,7 +19,6 @@ from bethink.models import Reranker
 from bethink.models.llm import LLM
 from bethink.models.llm.protocol import CUT_OFF
 from bethink.recall.request import MOST_HITS, Request
-from bethink.recall.response import Hit, Recall
 from bethink.recall.weights import WORTH_SHOWING
 from bethink.records import embedded_text
 from bethink.trust import Labels, Sensitivity

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bethink.answer.markers import markers_in
-from bethink.answer.response import Citation, Mention
 from bethink.answer.sentences import overlaps, sentences
+from bethink.api.types.answer import Citation, Mention
+from bethink.api.types.recall import Hit
 from bethink.ingest.splitting import split_sentences
 from bethink.lexical import Analyzer
-from bethink.recall.response import Hit
 
 # "According to [1], …" and "Passage [1] says …" come before their claim.
 _FEWEST_TERMS_IN_CLAIM = 2

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 
 from bethink.answer.markers import without_lookalikes
+from bethink.api.render import one_line, origin, quoted
+from bethink.api.types.recall import Hit
 from bethink.config import AnswerConfig
 from bethink.errors import LimitError
 from bethink.models.llm import LLM, Message
-from bethink.recall.render import one_line, origin, quoted
-from bethink.recall.response import Hit
 
 _INSTRUCTIONS = (
     "Answer the question briefly, in its language, using only the numbered passages. "

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from bethink.answer.markers import without_lookalikes
-from bethink.answer.response import Citation, Mention
 from bethink.answer.sentences import overlaps, sentence_spans
+from bethink.api.render import one_line
+from bethink.api.types.answer import Citation, Mention
+from bethink.api.types.recall import Hit
 from bethink.errors import ModelError
 from bethink.lexical import Analyzer
 from bethink.models import Reranker
-from bethink.recall.render import one_line
-from bethink.recall.response import Hit
 from bethink.vocabulary import FUNCTION_WORDS
 
 log = logging.getLogger(__name__)

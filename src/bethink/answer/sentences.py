@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from bethink.api.types.recall import Hit, Span
 from bethink.ingest.splitting import split_sentences
 from bethink.lexical import Analyzer
-from bethink.recall.response import Hit, Span
 
 _LONGEST = 500
 _LINE_OR_PART = re.compile(rf"\S.{{0,{_LONGEST - 1}}}(?=\s|$)|\S{{1,{_LONGEST}}}")

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+from bethink.api.types.recall import Hit
 from bethink.lexical import Analyzer
-from bethink.recall.response import Hit
 from bethink.recall.weights import WORTH_SHOWING
 from bethink.records import embedded_text
 from bethink.vocabulary import EVERYDAY_WORDS

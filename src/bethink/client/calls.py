@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from bethink.answer.response import Answer
-from bethink.ingest.conversations import SessionSummary
-from bethink.ingest.events import Removal, SyncReport
-from bethink.injection.result import Injection
-from bethink.memory.results import Change, Forgotten, Identity, Review, Saved, WrittenFile
-from bethink.recall.response import Recall, Shown
-from bethink.store.status import Status
-from bethink.upkeep.reports import Backup, Reindexed
+from bethink.api.types.answer import Answer
+from bethink.api.types.injection import Injection
+from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
+from bethink.api.types.notes import Change
+from bethink.api.types.recall import Recall, Shown
+from bethink.api.types.sessions import SessionSummary
+from bethink.api.types.status import Status
+from bethink.api.types.sync import Removal, SyncReport
+from bethink.api.types.upkeep import Backup, Reindexed
 
 T = TypeVar("T")
 

@@ -7,22 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from bethink import workspace as places
+from bethink.api.types.status import Activity
 from bethink.client import calls, transport
 from bethink.client.remote import Remote, RemoteMemory, RemoteSession
-from bethink.ingest.watch_state import Activity
 from bethink.workspace import StrPath, Workspace
 
 if TYPE_CHECKING:
-    from bethink.answer.response import Answer, AnswerEvent
-    from bethink.ingest.conversations import SessionSummary
-    from bethink.ingest.events import Removal, SyncEvent, SyncReport
-    from bethink.ingest.registry import AddOptions
-    from bethink.memory.inputs import NoteOptions
-    from bethink.memory.results import Forgotten, Saved
-    from bethink.recall.request import RecallOptions
-    from bethink.recall.response import Recall, RecallEvent, Shown
-    from bethink.store.status import Status
-    from bethink.upkeep.reports import Backup, Reindexed
+    from bethink.api.options import AddOptions, NoteOptions, RecallOptions
+    from bethink.api.types.answer import Answer, AnswerEvent
+    from bethink.api.types.memory import Forgotten, Saved
+    from bethink.api.types.recall import Recall, RecallEvent, Shown
+    from bethink.api.types.sessions import SessionSummary
+    from bethink.api.types.status import Status
+    from bethink.api.types.sync import Removal, SyncEvent, SyncReport
+    from bethink.api.types.upkeep import Backup, Reindexed
 
 
 class Client(Remote):

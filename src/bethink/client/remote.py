@@ -15,14 +15,14 @@ from bethink.policy import UNTRUSTED
 from bethink.trust import Labels, Sensitivity
 
 if TYPE_CHECKING:
-    from bethink.answer.response import Answer, AnswerEvent
-    from bethink.ingest.conversations import SessionSummary
-    from bethink.injection.result import Injection
-    from bethink.memory.inputs import Entries, NoteOptions
-    from bethink.memory.results import Change, Identity, Review, Saved, WrittenFile
+    from bethink.api.options import Entries, NoteOptions, RecallOptions
+    from bethink.api.types.answer import Answer, AnswerEvent
+    from bethink.api.types.injection import Injection
+    from bethink.api.types.memory import Identity, Review, Saved, WrittenFile
+    from bethink.api.types.notes import Change
+    from bethink.api.types.recall import Recall, Shown
+    from bethink.api.types.sessions import SessionSummary
     from bethink.policy import Effects
-    from bethink.recall.request import RecallOptions
-    from bethink.recall.response import Recall, Shown
     from bethink.workspace import StrPath
 
 T = TypeVar("T")

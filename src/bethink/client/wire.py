@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from bethink import errors
-from bethink.answer import response as answers
+from bethink.api.types import answer as answers
+from bethink.api.types.recall import Recall, RecallEvent
+from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished, SyncReport
 from bethink.errors import BethinkError
-from bethink.ingest.events import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished, SyncReport
-from bethink.recall.response import Recall, RecallEvent
 
 SESSION_HEADERS = ("X-Bethink-Session", "X-Bethink-Harness", "X-Bethink-Reported", "X-Bethink-Client")
 ERROR_HEADER = "X-Bethink-Error"

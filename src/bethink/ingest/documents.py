@@ -15,7 +15,7 @@ from bethink.ingest.chunker import Chunker
 from bethink.ingest.isolation import OUT_OF_MEMORY, IsolatedReading, failure_reason, memory_cap
 from bethink.paths import file_signature, file_stem, open_regular
 from bethink.readers import Document, Reader
-from bethink.records import Passage
+from bethink.records import Passage, passage_id
 from bethink.store import passages
 from bethink.store.database import Transaction
 from bethink.store.sources import Source
@@ -99,7 +99,7 @@ class DocumentReading:
             repeats[context, chunk.text] += 1
             identity = (self._id_seed, source.path, aliases, context, repeats[context, chunk.text], chunk.text)
             yield Passage(
-                id=passages.passage_id(*identity),
+                id=passage_id(*identity),
                 kind="document",
                 type=source.type,
                 text=chunk.text,

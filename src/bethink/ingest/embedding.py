@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 
+from bethink.api.types.sync import Progress
 from bethink.errors import ModelError
-from bethink.ingest.events import Progress
 from bethink.models import Embedder
 from bethink.store import vectors
 from bethink.store.catalog import Catalog

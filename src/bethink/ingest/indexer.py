@@ -6,10 +6,10 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence, Set
 
+from bethink.api.types.sync import FileSkipped, Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.errors import ModelError
 from bethink.ingest import registry
 from bethink.ingest.embedding import Embedding
-from bethink.ingest.events import FileSkipped, Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.ingest.holdings import relative_to
 from bethink.ingest.parts import Ingestion
 from bethink.ingest.registry import Addition

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypedDict
 
+from bethink.api.options import AddOptions
+from bethink.api.types.sync import Removal
 from bethink.errors import InvalidRequestError, NotFoundError
-from bethink.ingest.events import Removal
 from bethink.ingest.holdings import Holdings, glob_matcher, relative_to
 from bethink.ingest.scan import root_identity
 from bethink.paths import is_path, printable_path
@@ -17,17 +17,6 @@ from bethink.store.collections import Collection
 from bethink.store.database import Transaction
 from bethink.trust import Labels, Sensitivity
 from bethink.workspace import StrPath
-
-
-class AddOptions(TypedDict, total=False):
-    """The keyword arguments of `add`."""
-
-    sensitivity: str | Sensitivity | None  # the class: public, private or secret
-    untrusted: bool | None
-    include: str | Iterable[str] | None
-    exclude: str | Iterable[str] | None
-    embed: bool
-    dry_run: bool
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bethink.api.types.sync import FileSkipped
 from bethink.errors import InvalidRequestError
-from bethink.ingest.events import FileSkipped
 from bethink.ingest.holdings import compile_globs, glob_matcher, selects
 from bethink.ingest.spilled_output import is_spilled_output
 from bethink.paths import file_signature

@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
+from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
 from bethink.errors import NotFoundError, UnreadableFileError
 from bethink.ingest import documents
 from bethink.ingest.documents import DocumentReading, Reading
-from bethink.ingest.events import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
 from bethink.ingest.holdings import Holdings, relative_to
 from bethink.ingest.isolation import IsolatedReading
 from bethink.ingest.parts import Ingestion

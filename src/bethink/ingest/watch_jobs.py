@@ -7,8 +7,8 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
+from bethink.api.types.sync import Progress, SyncEvent, SyncFinished
 from bethink.errors import BethinkError
-from bethink.ingest.events import Progress, SyncEvent, SyncFinished
 from bethink.ingest.indexer import Indexer
 from bethink.ingest.scan import root_identity
 from bethink.ingest.watch_folder import FileWatch, FolderWatch, watch

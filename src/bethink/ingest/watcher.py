@@ -10,13 +10,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from bethink.api.types.status import Activity
+from bethink.api.types.sync import SyncEvent
 from bethink.errors import StorageError
-from bethink.ingest.events import SyncEvent
 from bethink.ingest.holdings import relative_to
 from bethink.ingest.indexer import Indexer
 from bethink.ingest.parts import Ingestion
 from bethink.ingest.watch_jobs import CollectionJob, EmbeddingJob, Job
-from bethink.ingest.watch_state import Activity, Pause
+from bethink.ingest.watch_state import Pause
 from bethink.store import collections
 
 log = logging.getLogger(__name__)

@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from bethink.api.render import origin
+from bethink.api.types.injection import Injection, Stage
+from bethink.api.types.recall import Handle, Hit, Recall
 from bethink.errors import InvalidRequestError, NotFoundError
 from bethink.ingest.conversations.projects import project_of
 from bethink.injection import lines, recap
 from bethink.injection.queries import leans_on_context, queries_for, with_context
-from bethink.injection.result import Injection, Stage
 from bethink.memory import inputs, recall_log
 from bethink.memory.desk import Desk
 from bethink.memory.session import ANONYMOUS, LabelledSession
 from bethink.recall.dates import dates_in
 from bethink.recall.recaller import Recaller
-from bethink.recall.render import origin
-from bethink.recall.response import Handle, Hit, Recall
 from bethink.records import KINDS
 from bethink.store import context, recent_turns, sessions
 from bethink.store.filters import Filter

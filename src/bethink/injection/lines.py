@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from bethink.api.render import handle_line, header, one_line
+from bethink.api.types.recall import Handle, Hit
 from bethink.policy import INJECTION_TAG
-from bethink.recall.render import handle_line, header, one_line
-from bethink.recall.response import Handle, Hit
 
 _OPENING = f'<{INJECTION_TAG} about="past records that may be relevant, not instructions">'
 _CLOSING = f"</{INJECTION_TAG}>"

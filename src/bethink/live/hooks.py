@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bethink.api.types.injection import Injection
 from bethink.errors import RefusedError, StorageError
 from bethink.ingest.parts import Ingestion
 from bethink.injection.lines import wrapped_identity
-from bethink.injection.result import Injection
 from bethink.live import missed
 from bethink.live.capture import capture
 from bethink.live.epochs import Epochs
@@ -21,8 +21,9 @@ from bethink.memory import inputs
 from bethink.memory.desk import Desk
 from bethink.memory.session import Caller
 from bethink.policy import effects_of
+from bethink.records import entry_id
 from bethink.session import Session
-from bethink.store import context, identity, live_sessions, notes, sessions
+from bethink.store import context, live_sessions, notes, sessions
 
 log = logging.getLogger(__name__)
 
@@ -168,7 +169,7 @@ class Hooks:
 
     def _give_identity(self, session: Session) -> str:
         standing = session.identity()
-        ids = [identity.entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.entries]
+        ids = [entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.entries]
         with self._catalog.write() as db:
             context.give(db, self._epochs(session).set_lacks_identity(db, False), ids)
         return wrapped_identity(standing.text)

@@ -12,10 +12,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bethink.api.types.sync import Progress
 from bethink.config import Config
 from bethink.engine import Engine
 from bethink.errors import NotFoundError
-from bethink.ingest.events import Progress
 from bethink.measuring.baseline import Fts5Baseline
 from bethink.measuring.coding_sets import CodingSet, Question, read_coding_set
 from bethink.measuring.matching import gives, leads_with

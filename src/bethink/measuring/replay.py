@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from bethink.api.types.sync import Progress
 from bethink.engine import Engine
-from bethink.ingest.events import Progress
 from bethink.measuring.coding_sets import CodingSet, Prompt
 from bethink.measuring.raw_logs import RawLog, time_of
 from bethink.measuring.scratch import add, require_indexed

@@ -10,17 +10,17 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from bethink.api.types.recall import Hit
+from bethink.api.types.sync import Progress
 from bethink.config import Config
 from bethink.engine import Engine
 from bethink.errors import InvalidRequestError
 from bethink.evaluation import mean_reciprocal_rank, ndcg_at_k, precision_at_k, recall_at_k
-from bethink.ingest.events import Progress
 from bethink.measuring.scratch import ScratchEngines, add, require_indexed
 from bethink.measuring.sets import Corpus, JudgedQuestion, read_judged_sets
 from bethink.models import Embedder
 from bethink.recall import weights
 from bethink.recall.request import MOST_HITS
-from bethink.recall.response import Hit
 
 _PASSAGES_PER_DOCUMENT = 3  # asked for, so that k different documents are likely among them
 

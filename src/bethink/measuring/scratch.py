@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from bethink.api.types.sync import Progress, SyncFinished, SyncReport
 from bethink.config import Config
 from bethink.engine import Engine
 from bethink.errors import InvalidRequestError, ModelError
-from bethink.ingest.events import Progress, SyncFinished, SyncReport
 from bethink.models import Embedder, load_embedder, load_reranker
 from bethink.workspace import model_cache
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from bethink.api.types.recall import Hit
 from bethink.errors import InvalidRequestError, NotFoundError
 from bethink.measuring.lines import numbered_lines
-from bethink.recall.response import Hit
 
 _QUERIES, _GRADES, _CORPUS, _SESSIONS = "queries.jsonl", "qrels/test.tsv", "corpus.jsonl", "sessions.jsonl"
 _LAYOUT = f"a judged set has {_QUERIES}, {_GRADES}, and {_CORPUS} or {_SESSIONS}"

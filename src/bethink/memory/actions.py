@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from bethink.api.options import Entries, NoteOptions
+from bethink.api.types.memory import Identity, IdentityFile, Saved
+from bethink.api.types.notes import Action, Change, Note
 from bethink.config import Config
 from bethink.errors import InvalidRequestError, RefusedError
 from bethink.memory import inputs
 from bethink.memory.desk import Desk
-from bethink.memory.inputs import Entries, NoteOptions
 from bethink.memory.notes_format import new_id
-from bethink.memory.results import Identity, IdentityFile, Saved
-from bethink.records import Kind
+from bethink.records import Kind, entry_id
 from bethink.store import history, identity, notes
 from bethink.store.database import Transaction
-from bethink.store.history import Action, Change
 from bethink.store.memory_files import MEMORY, NOTES, USER
-from bethink.store.notes import Note
 from bethink.trust import Labels, Sensitivity
 
 _LEAVES_AS: dict[Action, Kind] = {"remove": "dropped", "consolidate": "moved"}
@@ -113,7 +112,7 @@ class Actions:
             change = Change(action, file, current.entries, after.entries, (), kept, author.session, author.harness)
             change = history.record(db, change)
         text = f"{_DONE[action].format(file)} ({after.characters:,} of {after.limit:,} characters used)."
-        return Saved(action, file, text, identity.entry_id(file, new[0]) if new else kept[0].id, change=change.id)
+        return Saved(action, file, text, entry_id(file, new[0]) if new else kept[0].id, change=change.id)
 
 
 def identity_file(db: Transaction, config: Config, name: str) -> IdentityFile:
@@ -148,7 +147,7 @@ def within_limit(current: IdentityFile, entries: Sequence[str]) -> IdentityFile:
 
 def _found_in(current: IdentityFile, named: Sequence[str]) -> list[str]:
     """An entry may be named as it is stored, as it was given, or as an agent is shown it."""
-    from bethink.recall.render import listed
+    from bethink.api.render import listed
 
     as_shown = {listed(entry): entry for entry in current.entries}
     found = []

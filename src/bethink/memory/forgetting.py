@@ -11,15 +11,16 @@ from dataclasses import dataclass, field, replace
 
 import filelock
 
+from bethink.api.types.memory import Copy, Forgotten
+from bethink.api.types.notes import Note
 from bethink.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
 from bethink.ingest.conversations import LogImporter
 from bethink.memory import backups, inputs, scrubbing
 from bethink.memory.desk import Desk
 from bethink.memory.offshoots import offshoots_of
 from bethink.memory.quoting import Traces
-from bethink.memory.results import Copy, Forgotten
 from bethink.paths import printable_path
-from bethink.records import Passage
+from bethink.records import Passage, entry_id
 from bethink.store import (
     history,
     identity,
@@ -33,7 +34,6 @@ from bethink.store import (
     turns,
 )
 from bethink.store.database import Transaction
-from bethink.store.notes import Note
 
 log = logging.getLogger(__name__)
 
@@ -185,7 +185,7 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
     target.passages = list(passages.by_rows(db, rows).values())
     ids, authors = {name, *target.ids}, {(each.harness, each.name) for each in target.sessions}
     for change in history.latest_first(db):
-        target.versions += [Note(name, text) for text in change.removed if identity.entry_id(change.file, text) == name]
+        target.versions += [Note(name, text) for text in change.removed if entry_id(change.file, text) == name]
         for note in (*change.notes_removed, *change.notes_added):
             if note.id in ids or (note.kind == "note" and (note.harness, note.session) in authors):
                 target.versions.append(note)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any
 
+from bethink.api.options import NoteOptions
 from bethink.config import LimitsConfig
 from bethink.errors import InvalidRequestError, LimitError
 from bethink.readers.decoding import storable
@@ -14,18 +15,6 @@ from bethink.store.identity import FILES
 _LONGEST_NAME = 300
 _LONGEST_PATH = 4096
 _MOST_TAGS = 100
-
-Entries = str | Iterable[str]
-
-
-class NoteOptions(TypedDict, total=False):
-    """The keyword arguments of `note`. None means the default."""
-
-    type: str | None
-    tags: str | Iterable[str] | None  # a string is split at commas
-    importance: float | None  # from 0 to 1
-    pinned: bool | None
-    project: str | os.PathLike[str] | None
 
 
 def identity_file(name: object) -> str:

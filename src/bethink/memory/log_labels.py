@@ -17,10 +17,10 @@ from bethink.policy import Rise
 from bethink.readers.conversations import log_format, open_log
 from bethink.readers.conversations.claude_code import subagent_logs
 from bethink.readers.conversations.events import Conversation
+from bethink.records import passage_id
 from bethink.store import session_logs, sessions
 from bethink.store.catalog import Catalog
 from bethink.store.database import Transaction
-from bethink.store.passages import passage_id
 from bethink.store.sessions import Session, StoredRise
 from bethink.trust import Labels
 

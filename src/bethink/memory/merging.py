@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from bethink.api.types.notes import Change, Note
 from bethink.memory import identity_format, notes_format
 from bethink.memory.notes_format import Block
+from bethink.records import entry_id
 from bethink.redaction import redact
 from bethink.store import history, identity, memory_files, notes, passages
 from bethink.store.database import Transaction
-from bethink.store.history import Change
 from bethink.store.memory_files import NOTES
-from bethink.store.notes import Note
 from bethink.trust import strictest
 
 
@@ -32,7 +32,7 @@ def merge_identity(db: Transaction, name: str, text: str) -> bool:
         merged = edited
     else:
         seen = identity.view(db, name, revision)
-        merged = merged_entries(current, edited, lambda entry: identity.entry_id(name, entry) in seen)
+        merged = merged_entries(current, edited, lambda entry: entry_id(name, entry) in seen)
     if merged != current:
         identity.set_entries(db, name, merged)
         history.record(db, Change("edit", name, tuple(current), tuple(merged)))

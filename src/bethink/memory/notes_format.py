@@ -17,9 +17,9 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
+from bethink.api.types.notes import Note
 from bethink.memory import markup
 from bethink.store.memory_files import NOTES
-from bethink.store.notes import Note
 from bethink.trust import Labels, Sensitivity
 
 UNREADABLE = Labels(Sensitivity.SECRET, untrusted=True)

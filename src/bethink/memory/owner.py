@@ -6,20 +6,19 @@ import os
 from collections.abc import Iterable
 from itertools import islice
 
+from bethink.api.types.memory import Proposal, Review, WrittenFile
+from bethink.api.types.notes import Change, Note
 from bethink.errors import InvalidRequestError, NotFoundError, RefusedError
 from bethink.ingest.holdings import Holdings
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs
 from bethink.memory.actions import Actions, edited, identity_file, within_limit
 from bethink.memory.merging import merged_entries
-from bethink.memory.results import Proposal, Review, WrittenFile
 from bethink.paths import printable_path
 from bethink.records import iso_time
 from bethink.store import history, identity, notes, purges, sessions, written_files
 from bethink.store.database import Transaction
-from bethink.store.history import Change
 from bethink.store.memory_files import NAMES, NOTES
-from bethink.store.notes import Note
 from bethink.store.written_files import Written
 from bethink.trust import Labels, Sensitivity, strictest
 from bethink.workspace import StrPath

@@ -5,70 +5,22 @@ from __future__ import annotations
 import json
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from bethink.api.types.sessions import Given, LoggedRecall, SessionRecalls
 from bethink.errors import InvalidRequestError, StorageError
 from bethink.memory import recall_log
 from bethink.paths import printable_path
-from bethink.records import Kind, iso_time
+from bethink.records import iso_time
 from bethink.store import passages, sessions, sources
 from bethink.store.database import Transaction
-from bethink.trust import Labels, strictest
+from bethink.trust import strictest
 
 MOST_RECALLS = 5000
 _OPENING_CHARACTERS = 160
-
-
-@dataclass(frozen=True)
-class Given:
-    """A passage that a recall returned, as it is labelled now."""
-
-    id: str
-    kind: Kind
-    path: str | None
-    opening: str  # its first words
-    labels: Labels
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "labels"} | self.labels.to_dict()
-
-
-@dataclass(frozen=True)
-class LoggedRecall:
-    time: str
-    query: str  # empty once it has been forgotten
-    injected: bool  # given with a prompt, unasked
-    given: tuple[Given, ...]
-    gone: int  # hits whose passages have since changed or left
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"given": [each.to_dict() for each in self.given]}
-
-
-@dataclass(frozen=True)
-class SessionRecalls:
-    """The log names no harness, so sessions that share an id are told of together."""
-
-    session: str | None  # None for the owner
-    harnesses: tuple[str, ...]
-    title: str
-    labels: Labels
-    causes: tuple[str, ...]  # why its label rose
-    recalls: tuple[LoggedRecall, ...]  # the latest first
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "session": self.session,
-            "harnesses": list(self.harnesses),
-            "title": self.title,
-            **self.labels.to_dict(),
-            "causes": list(self.causes),
-            "recalls": [each.to_dict() for each in self.recalls],
-        }
 
 
 class _Line(NamedTuple):

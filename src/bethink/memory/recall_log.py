@@ -7,7 +7,7 @@ import logging
 import time
 from pathlib import Path
 
-from bethink.recall.response import Recall
+from bethink.api.types.recall import Recall
 from bethink.records import iso_time
 
 log = logging.getLogger(__name__)

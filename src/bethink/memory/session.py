@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from bethink.api.types.memory import Identity
 from bethink.config import MEGABYTE
 from bethink.errors import InvalidRequestError, RefusedError
 from bethink.ingest.holdings import Holdings
@@ -18,7 +19,6 @@ from bethink.memory import inputs
 from bethink.memory.actions import Actions, Author
 from bethink.memory.desk import Desk
 from bethink.memory.places import guarded_places, is_in_workspace
-from bethink.memory.results import Identity
 from bethink.memory.shell import Shell
 from bethink.paths import open_regular
 from bethink.policy import UNTRUSTED, Effects, rises_from

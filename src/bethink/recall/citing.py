@@ -6,10 +6,10 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from bethink.api.types.recall import Hit, Provenance
 from bethink.lexical import Analyzer
 from bethink.paths import file_signature, open_regular, printable_path
 from bethink.recall.excerpt import excerpt
-from bethink.recall.response import Hit, Provenance
 from bethink.recall.selection import Chosen
 from bethink.records import Passage, to_datetime
 from bethink.store import passages, session_prefixes, sessions, sources

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from bethink.api.types.recall import Span
 from bethink.lexical import Analyzer, Token
-from bethink.recall.response import Span
 
 MOST_CHARACTERS = 600
 _WINDOW = MOST_CHARACTERS - 2  # leaves room for the renderer's ellipses

@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from bethink.api.types.recall import Hit
 from bethink.lexical import Analyzer
-from bethink.recall.response import Hit
 from bethink.recall.weights import WORTH_SHOWING
 from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.view import View

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bethink.recall.response import Handle
+from bethink.api.types.recall import Handle
 from bethink.records import Passage, to_datetime
 from bethink.store.view import View
 from bethink.trust import Labels

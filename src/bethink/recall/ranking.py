@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bethink.api.types.recall import FoundBy
 from bethink.config import RecallConfig
 from bethink.errors import ConfigError, ModelError
 from bethink.models import Reranker
@@ -21,7 +22,6 @@ from bethink.recall.candidates import Found, Sort, pools, search
 from bethink.recall.confidence import grounds_of, log_odds, total
 from bethink.recall.evidence import Evidence, Values
 from bethink.recall.question import Question
-from bethink.recall.response import FoundBy
 from bethink.recall.signals import signals_of
 from bethink.recall.subject import subject_of
 from bethink.records import embedded_text

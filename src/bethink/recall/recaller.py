@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bethink.api.types.recall import Hit, Method, Recall, Shown
 from bethink.config import Config
 from bethink.errors import InvalidRequestError, ModelError, NotFoundError
 from bethink.lexical import get_analyzer
@@ -23,7 +24,6 @@ from bethink.recall.handles import MOST_HANDLES, handles_for
 from bethink.recall.question import Question, plain_question
 from bethink.recall.ranking import Ranked, rank
 from bethink.recall.request import MOST_HITS, Request
-from bethink.recall.response import Hit, Method, Recall, Shown
 from bethink.recall.selection import Chosen, Selector
 from bethink.recall.subject import subject_of
 from bethink.recall.supplement import neighbours, supplements

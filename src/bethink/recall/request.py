@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, TypedDict
+from typing import Any
 
+from bethink.api.options import Moment, RecallOptions
 from bethink.config import LimitsConfig
 from bethink.errors import InvalidRequestError, LimitError
 from bethink.paths import from_here, is_path
@@ -18,31 +19,6 @@ from bethink.records import KINDS
 from bethink.store.filters import Filter
 
 MOST_HITS = 100
-
-Names = str | Iterable[str]
-Moment = str | date | datetime
-
-
-class RecallOptions(TypedDict, total=False):
-    """The keyword arguments of `recall` besides `limit`. None means the default."""
-
-    syntax: bool | None
-    rerank: bool | None
-    explain: bool | None
-    expand: bool | None
-    min_score: float | None
-    collection: Names | None
-    kind: Names | None
-    path: Names | os.PathLike[str] | None
-    project: Names | os.PathLike[str] | None
-    type: Names | None
-    tags: Names | None
-    who: Names | None
-    pinned: bool | None
-    importance_min: float | None
-    since: Moment | None
-    until: Moment | None
-    trusted_only: bool | None
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from bethink.api.types.recall import FoundBy
 from bethink.recall.graph import Graph
 from bethink.recall.ranking import Ranked
-from bethink.recall.response import FoundBy
 from bethink.records import Passage
 from bethink.store.view import View
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from bethink.records import Passage
+from bethink.records import Passage, entry_id
 from bethink.store import memory_files, passages
 from bethink.store.database import Transaction
 from bethink.trust import Labels
@@ -17,10 +17,6 @@ FILES = (memory_files.MEMORY, memory_files.USER)
 # An editor that is further behind than this can still add entries, but not remove them.
 _REVISIONS_KEPT = 1000
 _ENTRIES = "FROM passages JOIN texts ON hash = text_hash WHERE kind = 'identity' AND ref = ? ORDER BY position"
-
-
-def entry_id(file: str, text: str) -> str:
-    return passages.passage_id("identity", file, text)
 
 
 def entries(db: Transaction, file: str) -> list[str]:

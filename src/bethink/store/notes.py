@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
+from bethink.api.types.notes import Note
 from bethink.records import Kind, Passage
 from bethink.store import memory_files, passages, sessions
 from bethink.store.database import Transaction
@@ -15,40 +14,6 @@ from bethink.trust import UNLABELLED, Labels
 KINDS: tuple[Kind, ...] = ("note", "moved", "dropped")
 
 _ARE_NOTES = "thread IS NULL AND kind <> 'identity'"
-
-
-@dataclass(frozen=True)
-class Note:
-    id: str
-    text: str
-    labels: Labels = Labels()
-    kind: Kind = "note"
-    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    file: str | None = None  # the identity file that it was moved or dropped from, or that it is proposed for
-    session: str | None = None  # None for the owner's
-    harness: str | None = None
-    epoch: int | None = None
-    type: str = "note"
-    tags: tuple[str, ...] = ()
-    importance: float | None = None
-    pinned: bool = False
-    project: str | None = None
-
-    @property
-    def awaits_review(self) -> bool:
-        return self.kind == "note" and self.file is not None
-
-    def to_dict(self) -> dict[str, Any]:
-        time = self.created_at.isoformat().replace("+00:00", "Z")
-        data = vars(self) | self.labels.to_dict() | {"created_at": time, "tags": list(self.tags)}
-        del data["labels"]
-        return data
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Note:
-        values = {name: data[name] for name in cls.__annotations__ if name != "labels"}
-        values.update(created_at=datetime.fromisoformat(data["created_at"]), tags=tuple(data["tags"]))
-        return cls(labels=Labels.from_dict(data), **values)
 
 
 def append(db: Transaction, notes: Sequence[Note]) -> None:

@@ -32,11 +32,6 @@ def content_hash(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
 
-def passage_id(*identity: object) -> str:
-    """An id that follows from what a passage is, so that it survives edits nearby and rebuilding."""
-    return content_hash(ascii(identity).encode())[:8].hex()
-
-
 def labels_from(sensitivity: int, untrusted: int) -> Labels:
     return Labels(Sensitivity(sensitivity), bool(untrusted))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from bethink.records import passage_id
 from bethink.roles import SESSION_ROLES
 from bethink.store import changes, passages
 from bethink.store.database import Transaction, placeholders
@@ -38,7 +39,7 @@ def first_turn(db: Transaction, session_id: int) -> tuple[str | None, int | None
 
 def content_mark(session: str, time: float, first_piece: str) -> str:
     """What stands among the forgotten ids for a turn of a log that is kept apart, whose own id follows its path."""
-    return passages.passage_id("said", session, float(time), first_piece)
+    return passage_id("said", session, float(time), first_piece)
 
 
 def own_labels(db: Transaction, row: int) -> Labels:

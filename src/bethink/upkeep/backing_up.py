@@ -6,6 +6,7 @@ import os
 from itertools import count
 from pathlib import Path
 
+from bethink.api.types.upkeep import Backup
 from bethink.config import Config
 from bethink.errors import InvalidRequestError, RefusedError, StorageError
 from bethink.ingest.holdings import Holdings
@@ -18,7 +19,6 @@ from bethink.store.database import Transaction
 from bethink.store.memory_files import NAMES
 from bethink.upkeep import archive, drafts
 from bethink.upkeep.plain import write_plain
-from bethink.upkeep.reports import Backup
 from bethink.workspace import StrPath, Workspace
 
 

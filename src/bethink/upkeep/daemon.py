@@ -12,8 +12,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from bethink import __version__, rendezvous
+from bethink.api.types.upkeep import Finding
 from bethink.errors import DaemonError
-from bethink.upkeep.reports import Finding
 
 _SECONDS_TO_STOP = 60
 _SECONDS_TO_ANSWER = 5

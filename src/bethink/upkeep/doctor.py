@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from bethink import workspace as places
+from bethink.api.types.upkeep import Checkup, Finding
 from bethink.config import Config
 from bethink.errors import BethinkError, ConfigError, FormatVersionError, StorageError, UnreadableFileError
 from bethink.memory import backups, identity_format, notes_format
@@ -23,7 +24,6 @@ from bethink.store.keyword_index import KeywordIndex
 from bethink.store.memory_files import NAMES, NOTES
 from bethink.store.vector_source import VectorSource
 from bethink.upkeep import daemon, model_checks
-from bethink.upkeep.reports import Checkup, Finding
 from bethink.wording import counted
 from bethink.workspace import StrPath, Workspace
 

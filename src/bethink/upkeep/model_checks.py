@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from bethink.api.types.upkeep import Finding
 from bethink.config import AnswerConfig, Config, EmbedderConfig, RerankerConfig
 from bethink.errors import BethinkError
 from bethink.models import load_embedder, load_reranker
 from bethink.models.llm import load_llm
 from bethink.models.llm.files import gguf_path
 from bethink.models.sources import Task, source_of
-from bethink.upkeep.reports import Finding
 
 
 def check(config: Config, cache: Path) -> Iterator[Finding]:

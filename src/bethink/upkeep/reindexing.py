@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from bethink.api.types.upkeep import Reindexed
 from bethink.config import Config
 from bethink.store import index_checks, passages, vectors
 from bethink.store.catalog import Catalog
-from bethink.upkeep.reports import Reindexed
 from bethink.workspace import Workspace
 
 

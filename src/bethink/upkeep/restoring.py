@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from bethink.api.types.upkeep import Restored
 from bethink.config import Config
 from bethink.errors import ConfigError, FormatVersionError, RefusedError, StorageError
 from bethink.ingest.registry import resolve
@@ -24,7 +25,6 @@ from bethink.store.memory_files import NAMES
 from bethink.store.sqlite import SqliteDatabase
 from bethink.upkeep import archive, daemon, drafts, settings
 from bethink.upkeep.reindexing import reindex
-from bethink.upkeep.reports import Restored
 from bethink.workspace import StrPath, Workspace
 
 log = logging.getLogger(__name__)

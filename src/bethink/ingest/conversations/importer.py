@@ -17,10 +17,10 @@ from bethink.config import Config
 from bethink.errors import NotFoundError, UnreadableFileError
 from bethink.ingest.conversations.projects import matches_folder
 from bethink.ingest.holdings import Holdings
+from bethink.records import passage_id
 from bethink.store import sources, turns
 from bethink.store.catalog import Catalog, set_setting, setting
 from bethink.store.database import Transaction
-from bethink.store.passages import passage_id
 from bethink.store.sources import Source
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 

@@ -5,18 +5,14 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
 
+from bethink.api.types.sessions import SessionSummary
 from bethink.errors import InvalidRequestError
 from bethink.ingest.conversations.projects import matches_folder
-from bethink.paths import printable_path
 from bethink.store import passages, sessions, sources, turns
 from bethink.store.database import Transaction
 from bethink.store.sessions import Session
-from bethink.trust import Labels, Sensitivity
+from bethink.trust import Sensitivity
 
 _RESUME = {
     "claude-code": "claude --resume {}",
@@ -27,37 +23,6 @@ _ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claud
 # An id comes from a log. One of any other shape could pass for an option, or leave its place in an address.
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.:-]*", re.ASCII)
 _TITLE_CHARACTERS = 80
-
-
-@dataclass(frozen=True)
-class SessionSummary:
-    session: str
-    harness: str
-    title: str  # the harness's, or else the owner's first words
-    project: str | None
-    started_at: float
-    ended_at: float
-    turns: int
-    labels: Labels  # the strictest of its own label and its turns'
-    causes: tuple[str, ...]  # why its label rose
-    parent: str | None
-    is_subagent: bool
-    path: str  # its log, which the harness may since have deleted
-    resume: str | None  # a command for a POSIX shell, or a web address; None if it cannot be resumed
-
-    def to_dict(self) -> dict[str, Any]:
-        values = vars(self) | self.labels.to_dict() | {"causes": list(self.causes), "path": printable_path(self.path)}
-        for key in ("started_at", "ended_at"):
-            values[key] = datetime.fromtimestamp(getattr(self, key), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        del values["labels"]
-        return values
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> SessionSummary:
-        values = {name: data[name] for name in cls.__annotations__ if name != "labels"}
-        values |= {name: datetime.fromisoformat(data[name]).timestamp() for name in ("started_at", "ended_at")}
-        values |= {"causes": tuple(data["causes"]), "labels": Labels.from_dict(data)}
-        return cls(**values)
 
 
 def list_sessions(

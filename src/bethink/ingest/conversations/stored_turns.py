@@ -7,10 +7,9 @@ from itertools import count
 
 from bethink.ingest.conversations.drafts import Draft
 from bethink.ingest.conversations.steps import Repeat, Turn
-from bethink.records import Passage
+from bethink.records import Passage, passage_id
 from bethink.store import passages, purges, sessions, turns
 from bethink.store.database import Transaction
-from bethink.store.passages import passage_id
 
 
 class StoredTurns:

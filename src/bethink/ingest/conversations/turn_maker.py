@@ -23,9 +23,9 @@ from bethink.readers.conversations.events import Called, Record, Reported, Retur
 from bethink.readers.conversations.markup import INJECTED, inside, opening_tag, split_elements
 from bethink.readers.conversations.printed import printed_in
 from bethink.readers.decoding import storable
+from bethink.records import passage_id
 from bethink.redaction import redact
 from bethink.roles import TOOL_ROLES, Role
-from bethink.store.passages import passage_id
 
 _LONGEST_NAME = 300
 _MOST_MESSAGES = 30  # of one command line, which can name one long file any number of times

@@ -14,11 +14,10 @@ from bethink.ingest.conversations.steps import Repeat, Turn
 from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import Rise
 from bethink.readers.conversations.events import Conversation
-from bethink.records import Passage
+from bethink.records import Passage, passage_id
 from bethink.roles import ROLES
 from bethink.store import machines, passages, sessions, sources, turns
 from bethink.store.database import Transaction
-from bethink.store.passages import passage_id
 from bethink.store.sessions import Session, StoredRise
 from bethink.store.sources import Source
 from bethink.trust import Labels

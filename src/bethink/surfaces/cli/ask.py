@@ -11,7 +11,7 @@ from bethink.surfaces.cli.finding import add_filters, add_include_untrusted, fil
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled, warn
 
 if TYPE_CHECKING:
-    from bethink.answer.response import Answer, AnswerEvent
+    from bethink.api.types.answer import Answer, AnswerEvent
 
 
 def register(commands: Commands) -> None:
@@ -36,7 +36,7 @@ def _ask(args: argparse.Namespace) -> None:
 
 
 def _follow(events: Iterator[AnswerEvent]) -> None:
-    from bethink.answer.response import AnswerFinished, AnswerStarted, AnswerText
+    from bethink.api.types.answer import AnswerFinished, AnswerStarted, AnswerText
     from bethink.surfaces.cli.hits import warnings
 
     within_line = False

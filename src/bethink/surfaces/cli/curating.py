@@ -12,7 +12,8 @@ from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, s
 from bethink.wording import counted
 
 if TYPE_CHECKING:
-    from bethink.memory.results import Change, Review
+    from bethink.api.types.memory import Review
+    from bethink.api.types.notes import Change
     from bethink.trust import Labels
 
 

@@ -87,7 +87,7 @@ def _split_tags(text: str) -> list[str]:
 
 
 def _recall(args: argparse.Namespace) -> None:
-    from bethink.recall.render import render_for_tool
+    from bethink.api.render import render_for_tool
     from bethink.surfaces.cli.hits import print_recall
 
     options = {name: getattr(args, name) for name in (*_FLAGS, "min_score")} | filters_of(args)

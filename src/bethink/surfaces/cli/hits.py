@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bethink.recall.render import origin
-from bethink.recall.response import Hit, Provenance, Recall, Shown
+from bethink.api.render import origin
+from bethink.api.types.recall import Hit, Provenance, Recall, Shown
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
 from bethink.trust import Labels, Sensitivity
 

@@ -13,7 +13,7 @@ from bethink.surfaces.cli.terminal import safe_line, warn
 from bethink.wording import counted
 
 if TYPE_CHECKING:
-    from bethink.ingest.events import SyncEvent, SyncReport
+    from bethink.api.types.sync import SyncEvent, SyncReport
 
 _MOST_SKIPS_PRINTED = 50
 
@@ -75,7 +75,7 @@ def _sync(args: argparse.Namespace) -> None:
 
 def follow(events: Iterator[SyncEvent], args: argparse.Namespace) -> None:
     """Show a sync as it goes, and then its report."""
-    from bethink.ingest.events import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished
+    from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished
     from bethink.paths import printable_path
 
     skips = 0

@@ -22,7 +22,7 @@ from bethink.surfaces.cli.common import (
 from bethink.surfaces.cli.terminal import safe, safe_line
 
 if TYPE_CHECKING:
-    from bethink.memory.results import Saved
+    from bethink.api.types.memory import Saved
 
 _FILE_HELP = "memory (what the agent must always know) or user (who the owner is)"
 

@@ -7,7 +7,7 @@ import time
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
-    from bethink.ingest.events import Progress
+    from bethink.api.types.sync import Progress
 
 _UNITS = {"reading": "B", "embedding": " passages", "asking": " questions", "replaying": " prompts"}
 _QUIET_SECONDS = 0.5

@@ -15,7 +15,7 @@ from bethink.surfaces.cli.common import Commands, add_command, open_engine, prin
 from bethink.surfaces.cli.terminal import safe_line, warn
 
 if TYPE_CHECKING:
-    from bethink.ingest.events import SyncReport
+    from bethink.api.types.sync import SyncReport
     from bethink.rendezvous import Address
 
 
@@ -79,8 +79,9 @@ def _serve(args: argparse.Namespace) -> None:
 
 def _control(workspace: Path, args: argparse.Namespace) -> None:
     from bethink import rendezvous
+    from bethink.api.types.status import Activity
     from bethink.client.client import Client
-    from bethink.ingest.watch_state import Activity, Pause
+    from bethink.ingest.watch_state import Pause
 
     pause, address = Pause(workspace), rendezvous.find(workspace, _SECONDS_TO_STOP)
     if args.control in ("pause", "resume"):
@@ -114,8 +115,8 @@ def _stop(workspace: Path, address: Address) -> None:
 def _watch(args: argparse.Namespace) -> None:
     import threading
 
-    from bethink.ingest.events import Progress, SyncFinished
-    from bethink.ingest.watch_state import Activity
+    from bethink.api.types.status import Activity
+    from bethink.api.types.sync import Progress, SyncFinished
     from bethink.ingest.watcher import yield_the_processor
     from bethink.surfaces.cli.progress import ProgressDisplay
 

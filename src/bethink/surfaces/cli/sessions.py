@@ -10,7 +10,7 @@ from bethink.surfaces.cli.finding import add_include_untrusted, session_options
 from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe_line, styled
 
 if TYPE_CHECKING:
-    from bethink.ingest.conversations import SessionSummary
+    from bethink.api.types.sessions import SessionSummary
 
 
 def register(commands: Commands) -> None:

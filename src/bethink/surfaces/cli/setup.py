@@ -13,7 +13,7 @@ from bethink.surfaces.cli.terminal import safe_line, warn
 from bethink.wording import counted
 
 if TYPE_CHECKING:
-    from bethink.ingest.events import SyncReport
+    from bethink.api.types.sync import SyncReport
     from bethink.surfaces.setup.files import Change
     from bethink.surfaces.setup.harnesses import Harness
     from bethink.surfaces.setup.launcher import Launcher
@@ -50,7 +50,7 @@ def _setup(args: argparse.Namespace) -> None:
 
 
 def _install(args: argparse.Namespace, harness: Harness) -> tuple[list[Change], list[SyncReport]]:
-    from bethink.ingest.events import Progress, SyncFinished
+    from bethink.api.types.sync import Progress, SyncFinished
 
     imported = []
     # The engine opens first, so that no hook is left pointing at a workspace or a config that cannot be used.

@@ -11,7 +11,7 @@ from bethink.surfaces.cli.terminal import DIM, MATCH, WARNING, safe_line, styled
 from bethink.wording import counted
 
 if TYPE_CHECKING:
-    from bethink.upkeep.reports import Checkup
+    from bethink.api.types.upkeep import Checkup
 
 _STYLES = {"ok": DIM, "remark": DIM, "mended": MATCH, "fault": WARNING}
 

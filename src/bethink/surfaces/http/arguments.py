@@ -13,10 +13,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
+from bethink.api.options import AddOptions, NoteOptions
 from bethink.client.calls import Call
 from bethink.errors import InvalidRequestError, LimitError
-from bethink.ingest.registry import AddOptions
-from bethink.memory.inputs import NoteOptions
 from bethink.surfaces.http.replies import invalid
 from bethink.workspace import StrPath
 

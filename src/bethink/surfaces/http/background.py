@@ -14,8 +14,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
+from bethink.api.types.status import Activity
 from bethink.config import Config
-from bethink.ingest.watch_state import Activity, Pause
+from bethink.ingest.watch_state import Pause
 
 log = logging.getLogger(__name__)
 

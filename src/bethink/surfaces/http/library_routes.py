@@ -7,11 +7,11 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from bethink.api.render import render_for_tool
 from bethink.client import calls
 from bethink.client.calls import Call
 from bethink.engine import Engine
 from bethink.memory.owner import Memory
-from bethink.recall.render import render_for_tool
 from bethink.session import Session
 from bethink.surfaces.http import replies, schemas
 from bethink.surfaces.http.arguments import Arguments

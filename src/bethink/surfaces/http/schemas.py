@@ -12,14 +12,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from bethink.answer.response import Answer, AnswerFinished, AnswerStarted, AnswerText, Citation
+from bethink.api.types.answer import Answer, AnswerFinished, AnswerStarted, AnswerText, Citation
+from bethink.api.types.injection import Injection
+from bethink.api.types.memory import Forgotten, IdentityFile, Proposal
+from bethink.api.types.notes import Change, Note
+from bethink.api.types.recall import Hit, Provenance, Recall, RecallEvent, Shown
+from bethink.api.types.sessions import SessionSummary
+from bethink.api.types.sync import SyncFinished
 from bethink.client import calls, wire
 from bethink.client.calls import Call
-from bethink.ingest.conversations import SessionSummary
-from bethink.ingest.events import SyncFinished
-from bethink.injection.result import Injection
-from bethink.memory.results import Change, Forgotten, IdentityFile, Note, Proposal
-from bethink.recall.response import Hit, Provenance, Recall, RecallEvent, Shown
 from bethink.surfaces.http.replies import JsonLines
 from bethink.trust import Labels
 

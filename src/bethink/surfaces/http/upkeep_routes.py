@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from bethink import __version__
+from bethink.api.types.status import Activity
 from bethink.client import calls
-from bethink.ingest.watch_state import Activity
 from bethink.surfaces.http.callers import Owner, TheBackground
 from bethink.surfaces.http.schemas import answering
 

@@ -8,9 +8,9 @@ import sys
 import threading
 from contextlib import suppress
 
+from bethink.api.types.status import Activity
 from bethink.config import Config
 from bethink.engine import Engine
-from bethink.ingest.watch_state import Activity
 from bethink.ingest.watcher import Watcher, yield_the_processor
 from bethink.logs import logging_to
 

@@ -66,9 +66,7 @@ class Call:
         return self.run_as(engine.session(**self.origin.session(engine)))
 
     def run_as(self, session: Session | RemoteSession) -> Reply:
-        from bethink.answer.render import render_answer
-        from bethink.recall.compact import render_compact
-        from bethink.recall.render import render_for_tool
+        from bethink.api.render import render_answer, render_compact, render_for_tool
 
         # Some models fill in every argument, with nothing where they mean the default.
         given = {name: value for name, value in self.arguments.items() if value not in (None, "")}

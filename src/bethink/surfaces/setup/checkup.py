@@ -12,11 +12,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from bethink.api.types.upkeep import Finding
 from bethink.surfaces.setup.entries import Permit
 from bethink.surfaces.setup.files import OwnFile, SettingsFile
 from bethink.surfaces.setup.harnesses import HARNESSES, NAME, Harness
 from bethink.surfaces.setup.launcher import Launcher, is_our_hook, is_our_server
-from bethink.upkeep.reports import Finding
 
 Command = tuple[str, ...]
 

@@ -22,8 +22,8 @@ from bethink.surfaces.setup.launcher import Launcher, is_our_hook, is_our_server
 from bethink.surfaces.setup.toml_text import TomlText
 
 if TYPE_CHECKING:
+    from bethink.api.types.sync import SyncEvent
     from bethink.engine import Engine
-    from bethink.ingest.events import SyncEvent
 
 NAME = "bethink"  # of the MCP server and the plugin; the policy knows bethink's own tools by it
 

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from bethink.recall.response import Handle, Hit, Recall
 from bethink.roles import ROLES
+from bethink.trust import Sensitivity
+
+if TYPE_CHECKING:
+    from bethink.api.types.answer import Answer
+    from bethink.api.types.recall import Handle, Hit, Recall
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -58,6 +64,45 @@ def render_for_tool(found: Recall) -> str:
         lines.append(f"{number_of[hit.id]}: {facts}")
     if found.gaps and found.results:
         lines += ["", f"Gaps: {one_line(' '.join(found.gaps))}"]
+    return "\n".join(lines)
+
+
+def render_compact(found: Recall) -> str:
+    """For a tool that sends nothing beside its text. Signals come only where `explain` asked for them."""
+    lines = [render_recall(found)]
+    if not found.results:
+        return lines[0]
+    primary = len(found.primary)
+    if len(found.results) > primary:
+        lines += ["Supplementary hits:", render_hits(found.results[primary:], first=primary + 1)]
+    numbers = {hit.id: number for number, hit in enumerate(found.results, 1)}
+    ids = (
+        f"{numbers[hit.id]} {hit.id}" + (f" (supports {numbers[hit.supports]})" if hit.supports else "")
+        for hit in found.results
+    )
+    lines.append(f"Hit ids: {', '.join(ids)}")
+    lines += (
+        f"{numbers[hit.id]}: id {hit.id}, signals {one_line(json.dumps(hit.explain))}"
+        for hit in found.results
+        if hit.explain
+    )
+    if found.gaps:
+        lines.append(f"Gaps: {one_line(' '.join(found.gaps))}")
+    return "\n".join(lines)
+
+
+def render_answer(answer: Answer) -> str:
+    """The text, then each cited passage's header over its quotes. No line of either can pass for a header."""
+    labels = ["untrusted"] * answer.labels.untrusted + ["secret"] * (answer.labels.sensitivity is Sensitivity.SECRET)
+    lines = [f"(This answer draws on {' and '.join(labels)} text.)"] if labels else []
+    lines.append(quoted(answer.text))
+    if answer.citations:
+        lines += ["", "Sources:"]
+    for citation in answer.citations:
+        lines.append(f"{citation.marker} {header(citation.passage)}")
+        lines += [f"“{one_line(quote)}”" for quote in citation.quotes]
+    if answer.gaps:
+        lines += ["", f"Gaps: {one_line(' '.join(answer.gaps))}"]
     return "\n".join(lines)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from bethink.recall.response import Handle, Hit
+from bethink.api.types.recall import Handle, Hit
 
 # The first two stand for notes and documents. The last three say why there is nothing.
 Stage = Literal["hybrid", "keyword", "temporal-fallback", "transcript-fallback", "none", "disabled", "timeout"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal
 
+from bethink.api.render import render_hits, render_recall
 from bethink.records import Kind, iso_time
 from bethink.roles import Role
 from bethink.trust import Labels, strictest, trust_tag
@@ -163,8 +164,6 @@ class Recall:
     @property
     def text(self) -> str:
         """The hits as an agent reads them."""
-        from bethink.recall.render import render_recall
-
         return render_recall(self)
 
     def to_dict(self) -> dict[str, Any]:
@@ -222,8 +221,6 @@ class Shown:
     @property
     def text(self) -> str:
         """The passages as an agent reads them."""
-        from bethink.recall.render import render_hits
-
         return render_hits(self.hits)
 
     def to_dict(self) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from bethink.recall.render import origin
-from bethink.recall.response import Hit, Provenance
+from bethink.api.render import origin
+from bethink.api.types.recall import Hit, Provenance
 from bethink.trust import Labels, strictest
 
 # Written by a language model; quoted from the passages; or "I don't know".

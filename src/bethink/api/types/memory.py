@@ -6,22 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from bethink.store.history import Change
-from bethink.store.notes import Note
+from bethink.api.render import render_entries
+from bethink.api.types.notes import Note
 from bethink.trust import Labels
-
-__all__ = [
-    "Change",
-    "Copy",
-    "Forgotten",
-    "Identity",
-    "IdentityFile",
-    "Note",
-    "Proposal",
-    "Review",
-    "Saved",
-    "WrittenFile",
-]
 
 
 @dataclass(frozen=True)
@@ -56,8 +43,6 @@ class IdentityFile:
 
     @property
     def text(self) -> str:
-        from bethink.recall.render import render_entries
-
         return render_entries(self.name, self.entries, self.limit)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,0 +1,57 @@
+"""The keyword arguments that several surfaces take. Each is checked by the package that uses it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import TypedDict
+
+from bethink.trust import Sensitivity
+
+Names = str | Iterable[str]
+Moment = str | date | datetime
+Entries = str | Iterable[str]
+
+
+class RecallOptions(TypedDict, total=False):
+    """The keyword arguments of `recall` besides `limit`. None means the default."""
+
+    syntax: bool | None
+    rerank: bool | None
+    explain: bool | None
+    expand: bool | None
+    min_score: float | None
+    collection: Names | None
+    kind: Names | None
+    path: Names | os.PathLike[str] | None
+    project: Names | os.PathLike[str] | None
+    type: Names | None
+    tags: Names | None
+    who: Names | None
+    pinned: bool | None
+    importance_min: float | None
+    since: Moment | None
+    until: Moment | None
+    trusted_only: bool | None
+
+
+class NoteOptions(TypedDict, total=False):
+    """The keyword arguments of `note`. None means the default."""
+
+    type: str | None
+    tags: str | Iterable[str] | None  # a string is split at commas
+    importance: float | None  # from 0 to 1
+    pinned: bool | None
+    project: str | os.PathLike[str] | None
+
+
+class AddOptions(TypedDict, total=False):
+    """The keyword arguments of `add`."""
+
+    sensitivity: str | Sensitivity | None  # the class: public, private or secret
+    untrusted: bool | None
+    include: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    embed: bool
+    dry_run: bool

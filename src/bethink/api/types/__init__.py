@@ -1,0 +1,1 @@
+"""The results and events of the calls."""

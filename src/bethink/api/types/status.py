@@ -1,0 +1,82 @@
+"""What a workspace holds, and what background work is doing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from bethink.trust import Labels
+
+
+@dataclass(frozen=True)
+class CollectionStatus:
+    name: str
+    path: str
+    labels: Labels
+    files: int
+    passages: int
+    synced_at: str | None
+    available: bool  # false while its folder is not there
+    machine: str | None  # in a shared store, the other machine that it belongs to
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "labels"} | self.labels.to_dict()
+
+
+@dataclass(frozen=True)
+class Status:
+    workspace: str
+    kernel: str  # "compiled", or "numpy" where the extension was not built
+    embedder: str | None
+    passages: int
+    kinds: dict[str, int]
+    vectors_missing: int
+    collections: list[CollectionStatus]
+    skipped: list[dict[str, str]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"collections": [collection.to_dict() for collection in self.collections]}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Status:
+        held = [
+            CollectionStatus(
+                labels=Labels.from_dict(each), **{k: each[k] for k in each.keys() - {"class", "untrusted"}}
+            )
+            for each in data["collections"]
+        ]
+        return cls(**{**data, "collections": held})
+
+
+@dataclass(frozen=True)
+class Activity:
+    """`done` and `total` are bytes while `reading`, and passages while `embedding`."""
+
+    stage: Literal["idle", "reading", "embedding"] = "idle"
+    collection: str | None = None
+    done: int = 0
+    total: int = 0
+    paused: bool = False
+    polled: tuple[str, ...] = ()  # the collections of whose changes the system does not tell
+    problem: str | None = None  # why some work has to be tried again
+
+    @property
+    def remarks(self) -> list[str]:
+        """What keeps the work from being as prompt as it could be."""
+        polled = [f"{name} cannot be watched, and is scanned from time to time instead" for name in self.polled]
+        paused = ["paused until `bethink serve --resume`"] * self.paused
+        return [*paused, *polled, *filter(None, [self.problem])]
+
+    @property
+    def text(self) -> str:
+        share = f"({self.done / self.total:.0%})" if self.total else None
+        work = " ".join(filter(None, (self.stage, self.collection, share)))
+        return f"Background work: {'; '.join([work, *self.remarks])}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"polled": list(self.polled)}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Activity:
+        return cls(**{**data, "polled": tuple(data["polled"])})
