@@ -5,12 +5,22 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
+from typing import Any
 
-from bethink.api.types.notes import Change
+from bethink.api.types.notes import Change, Note
+from bethink.records import iso_time
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
+from bethink.trust import Labels, Sensitivity
 
 _PAGE = 200
+
+# The stored form, which must not follow the public JSON. A key that is added needs a default for the rows without it.
+_OF_A_CHANGE = ("id", "action", "file", "session", "harness", "undoes", "undone_by")
+_ENTRIES = ("before", "after")
+_NOTES = ("notes_removed", "notes_added")
+_OF_A_NOTE = ("id", "text", "kind", "file", "session", "harness", "epoch", "type", "importance", "pinned", "project")
 
 
 def record(db: Transaction, change: Change) -> Change:
@@ -40,8 +50,29 @@ def latest_first(db: Transaction) -> Iterator[Change]:
 
 
 def _packed(change: Change) -> str:
-    return json.dumps(change.to_dict(), ensure_ascii=False)
+    stored = {name: getattr(change, name) for name in (*_OF_A_CHANGE, *_ENTRIES)}
+    stored |= {name: [_packed_note(note) for note in getattr(change, name)] for name in _NOTES}
+    return json.dumps(stored | {"time": iso_time(change.time.timestamp())}, ensure_ascii=False)
 
 
 def _unpacked(undone_by: int | None, packed: str) -> Change:
-    return Change.from_dict(json.loads(packed) | {"undone_by": undone_by})
+    stored = json.loads(packed) | {"undone_by": undone_by}
+    values = {name: stored[name] for name in _OF_A_CHANGE}
+    values |= {name: tuple(stored[name]) for name in _ENTRIES}
+    values |= {name: tuple(map(_unpacked_note, stored[name])) for name in _NOTES}
+    return Change(time=datetime.fromisoformat(stored["time"]), **values)
+
+
+def _packed_note(note: Note) -> dict[str, Any]:
+    labels = {"class": str(note.labels.sensitivity), "untrusted": note.labels.untrusted}
+    time = note.created_at.isoformat().replace("+00:00", "Z")
+    return {name: getattr(note, name) for name in _OF_A_NOTE} | labels | {"created_at": time, "tags": note.tags}
+
+
+def _unpacked_note(stored: dict[str, Any]) -> Note:
+    return Note(
+        labels=Labels(Sensitivity.parse(stored["class"]), stored["untrusted"]),
+        created_at=datetime.fromisoformat(stored["created_at"]),
+        tags=tuple(stored["tags"]),
+        **{name: stored[name] for name in _OF_A_NOTE},
+    )
