@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal
 
 from bethink.errors import InvalidRequestError
 
 __all__ = ["Labels", "Sensitivity"]
+
+TrustTag = Literal["identity", "memory", "memory-tainted"]
 
 
 class Sensitivity(IntEnum):
@@ -58,7 +61,7 @@ def strictest(labels: Iterable[Labels], at_least: Labels = UNLABELLED) -> Labels
     return at_least
 
 
-def trust_tag(kind: str, labels: Labels) -> str:
+def trust_tag(kind: str, labels: Labels) -> TrustTag:
     """The tag that an agent reads at the head of a hit."""
     if labels.untrusted:
         return "memory-tainted"

@@ -5,7 +5,6 @@ import pytest
 
 from bethink import Answer, AnswerFinished, AnswerStarted, InvalidRequestError, LimitError, ModelError
 from bethink.api.render import render_answer
-from bethink.api.types.answer import event_from_dict
 from support import documents, logs
 from support.folders import write
 from support.llms import ScriptedLLM
@@ -118,7 +117,7 @@ def test_the_stream_and_the_answer_survive_json(open_with, llm, question):
     assert first == AnswerStarted(last.answer.method, last.answer.passages)
     assert last == AnswerFinished(engine.ask(question))
     assert "".join(piece.text for piece in pieces) == last.answer.text
-    assert [event_from_dict(json.loads(json.dumps(event.to_dict()))) for event in events] == events
+    assert [type(event).from_dict(json.loads(json.dumps(event.to_dict()))) for event in events] == events
     assert Answer.from_dict(last.answer.to_dict()) == last.answer
 
 

@@ -1,4 +1,4 @@
-"""How results, events and failures are written as JSON, and read back. The daemon and `Client` share it."""
+"""How events and failures travel as JSON. The daemon and `Client` share it."""
 
 from __future__ import annotations
 
@@ -7,41 +7,24 @@ from collections.abc import Mapping
 from typing import Any
 
 from bethink import errors
-from bethink.api.types import answer as answers
-from bethink.api.types.recall import Recall, RecallEvent
-from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished, SyncReport
+from bethink.api.codec import events
+from bethink.api.types.answer import AnswerEvent
+from bethink.api.types.recall import RecallEvent
+from bethink.api.types.sync import SyncEvent
 from bethink.errors import BethinkError
 
 SESSION_HEADERS = ("X-Bethink-Session", "X-Bethink-Harness", "X-Bethink-Reported", "X-Bethink-Client")
 ERROR_HEADER = "X-Bethink-Error"
 
-PLAIN_EVENTS = {"progress": Progress, "indexed": FileIndexed, "skipped": FileSkipped, "removed": FileRemoved}
-_EVENT_NAMES = {kind: name for name, kind in PLAIN_EVENTS.items()}
+_EVENTS = events(SyncEvent, RecallEvent, AnswerEvent)
 _ERROR_FACTS = ("message", "offset", "limit", "prefix", "path", "reason")
 _LONGEST_FACT = 500
 
 
-def event_to_dict(event: Any) -> dict[str, Any]:
-    if isinstance(event, SyncFinished):
-        return {"event": "synced", "report": event.report.to_dict()}
-    if isinstance(event, RecallEvent):
-        return {"event": "recalled", "stage": event.stage, "found": event.found.to_dict()}
-    if type(event) in _EVENT_NAMES:
-        return {"event": _EVENT_NAMES[type(event)], **vars(event)}
-    return dict(event.to_dict())
-
-
 def event_from_dict(data: Mapping[str, Any], query: object) -> Any:
-    match data["event"]:
-        case "failed":
-            raise error_from(data["error"], data["about"], query)
-        case "synced":
-            return SyncFinished(SyncReport.from_dict(data["report"]))
-        case "recalled":
-            return RecallEvent(data["stage"], Recall.from_dict(data["found"]))
-        case name if name in PLAIN_EVENTS:
-            return PLAIN_EVENTS[name](**{key: value for key, value in data.items() if key != "event"})
-    return answers.event_from_dict(data)
+    if data["event"] == "failed":
+        raise error_from(data["error"], data["about"], query)
+    return _EVENTS[data["event"]].from_dict(data)
 
 
 def failure_event(error: BethinkError) -> dict[str, Any]:

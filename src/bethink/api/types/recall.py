@@ -1,16 +1,17 @@
-"""What recall and show return. `to_dict` gives the JSON of every surface, and `from_dict` reads it back."""
+"""What recall and show return."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
+from bethink.api.codec import Result
 from bethink.api.render import render_hits, render_recall
-from bethink.records import Kind, iso_time
+from bethink.records import Kind
 from bethink.roles import Role
-from bethink.trust import Labels, strictest, trust_tag
+from bethink.trust import Labels, TrustTag, strictest, trust_tag
 
 FoundBy = Literal["keyword", "vector", "hybrid", "graph", "context"]
 Method = Literal["hybrid", "keyword"]
@@ -18,7 +19,7 @@ Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Provenance:
+class Provenance(Result):
     """Where a passage stands. What does not apply to its kind is None."""
 
     collection: str | None = None
@@ -37,19 +38,9 @@ class Provenance:
     role: Role | None = None
     also: tuple[Provenance, ...] = ()  # other places with the same labels, and the same text or nearly so
 
-    def to_dict(self) -> dict[str, Any]:
-        spans = {"lines": self.lines and list(self.lines), "bytes": self.bytes and list(self.bytes)}
-        return vars(self) | spans | {"also": [place.to_dict() for place in self.also]}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Provenance:
-        converted: dict[str, Any] = {name: data[name] and tuple(data[name]) for name in ("lines", "bytes")}
-        converted["also"] = tuple(map(cls.from_dict, data["also"]))
-        return cls(**_fields_in(cls, data) | converted)
-
 
 @dataclass(frozen=True)
-class Hit:
+class Hit(Result):
     id: str
     content: str
     content_length: int  # of the whole passage
@@ -72,6 +63,7 @@ class Hit:
     supports: str | None = None  # the id of the primary hit that a supplementary one belongs to
     explain: dict[str, Any] | None = None
     outdated_by: str | None = None  # the id of a later passage that may overrule it
+    _keys = "... truncated supplementary trust *labels provenance explain?"
 
     @property
     def truncated(self) -> bool:
@@ -82,53 +74,37 @@ class Hit:
         return self.supports is not None
 
     @property
-    def trust(self) -> str:
+    def trust(self) -> TrustTag:
         return trust_tag(self.kind, self.labels)
-
-    def to_dict(self) -> dict[str, Any]:
-        data = vars(self) | {
-            "highlights": [list(span) for span in self.highlights],
-            "created_at": iso_time(self.created_at.timestamp()),
-            "tags": list(self.tags),
-            "truncated": self.truncated,
-            "supplementary": self.supplementary,
-            "trust": self.trust,
-            **self.labels.to_dict(),
-        }
-        del data["labels"], data["provenance"], data["explain"]
-        data["provenance"] = self.provenance.to_dict()
-        return data if self.explain is None else data | {"explain": self.explain}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Hit:
-        converted: dict[str, Any] = {
-            "highlights": tuple((start, end) for start, end in data["highlights"]),
-            "created_at": datetime.fromisoformat(data["created_at"]),
-            "tags": tuple(data["tags"]),
-            "labels": Labels.from_dict(data),
-            "provenance": Provenance.from_dict(data["provenance"]),
-        }
-        return cls(**_fields_in(cls, data) | converted)
 
 
 @dataclass(frozen=True)
-class Handle:
+class Handle(Result):
     """An untrusted hit that was withheld. It taints nobody; `show` with its id does."""
 
     id: str
     created_at: datetime
     request: str | None = None  # the start of the owner's own words that led to it
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"created_at": iso_time(self.created_at.timestamp())}
 
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Handle:
-        return cls(data["id"], datetime.fromisoformat(data["created_at"]), data["request"])
+class HitsOfOneSource(TypedDict):
+    path: str | None
+    session: str | None
+    harness: str | None
+    collection: str | None
+    hits: list[str]
+
+
+class Meta(TypedDict):
+    totalReturned: int
+    hasSupplementary: bool
+    noHits: bool
+    untrustedWithheld: int
+    timings: dict[str, float]
 
 
 @dataclass(frozen=True)
-class Recall:
+class Recall(Result):
     """Primary hits come first, best first; supplementary ones follow."""
 
     query: str
@@ -140,6 +116,7 @@ class Recall:
     timings: dict[str, float] = field(default_factory=dict, compare=False)  # milliseconds
     handles: tuple[Handle, ...] = ()  # for the best of the withheld hits
     _rarity: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of its telling terms
+    _keys = "query method *labels results summary sources gaps handles meta=_meta"
 
     @property
     def primary(self) -> list[Hit]:
@@ -150,15 +127,17 @@ class Recall:
         return strictest((hit.labels for hit in self.results), at_least=Labels())
 
     @property
-    def sources(self) -> list[dict[str, Any]]:
+    def sources(self) -> list[HitsOfOneSource]:
         """The hits' ids, by file or conversation, the best source first."""
-        groups: dict[tuple[str | None, ...], dict[str, Any]] = {}
+        groups: dict[tuple[str | None, ...], HitsOfOneSource] = {}
         for hit in self.results:
             where = hit.provenance
             session, harness = (where.session, where.harness) if hit.kind == "turn" else (None, None)
-            source = {"path": where.path, "session": session, "harness": harness, "collection": where.collection}
+            source = HitsOfOneSource(
+                path=where.path, session=session, harness=harness, collection=where.collection, hits=[]
+            )
             key = (session, harness) if session else (where.path,)
-            groups.setdefault(key, source | {"hits": []})["hits"].append(hit.id)
+            groups.setdefault(key, source)["hits"].append(hit.id)
         return list(groups.values())
 
     @property
@@ -166,49 +145,39 @@ class Recall:
         """The hits as an agent reads them."""
         return render_recall(self)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "query": self.query,
-            "method": self.method,
-            **self.labels.to_dict(),
-            "results": [hit.to_dict() for hit in self.results],
-            "summary": self.summary,
-            "sources": self.sources,
-            "gaps": list(self.gaps),
-            "handles": [handle.to_dict() for handle in self.handles],
-            "meta": {
-                "totalReturned": len(self.results),
-                "hasSupplementary": any(hit.supplementary for hit in self.results),
-                "noHits": not self.results,
-                "untrustedWithheld": self.withheld,
-                "timings": dict(self.timings),
-            },
-        }
+    @property
+    def _meta(self) -> Meta:
+        return Meta(
+            totalReturned=len(self.results),
+            hasSupplementary=any(hit.supplementary for hit in self.results),
+            noHits=not self.results,
+            untrustedWithheld=self.withheld,
+            timings=dict(self.timings),
+        )
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Recall:
-        hits, meta = tuple(map(Hit.from_dict, data["results"])), data["meta"]
-        found = (data["query"], data["method"], hits, data["summary"], tuple(data["gaps"]))
-        return cls(
-            *found, meta["untrustedWithheld"], meta["timings"], tuple(map(Handle.from_dict, data.get("handles", ())))
-        )
+        meta = data["meta"]
+        return super().from_dict({**data, "withheld": meta["untrustedWithheld"], "timings": meta["timings"]})
 
 
 @dataclass(frozen=True)
-class RecallEvent:
+class RecallEvent(Result):
     """A complete response. `keyword` comes before any model is loaded; `final` is what `recall` returns."""
 
     stage: Literal["keyword", "final"]
     found: Recall
+    _event = "recalled"
 
 
 @dataclass(frozen=True)
-class Shown:
+class Shown(Result):
     """One whole passage, between its neighbours in its file or conversation."""
 
     hit: Hit
     before: tuple[Hit, ...] = ()
     after: tuple[Hit, ...] = ()
+    _keys = "*hit ..."
 
     @property
     def hits(self) -> tuple[Hit, ...]:
@@ -222,16 +191,3 @@ class Shown:
     def text(self) -> str:
         """The passages as an agent reads them."""
         return render_hits(self.hits)
-
-    def to_dict(self) -> dict[str, Any]:
-        around = {"before": [hit.to_dict() for hit in self.before], "after": [hit.to_dict() for hit in self.after]}
-        return self.hit.to_dict() | around
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Shown:
-        before, after = (tuple(map(Hit.from_dict, data[side])) for side in ("before", "after"))
-        return cls(Hit.from_dict(data), before, after)
-
-
-def _fields_in(cls: type, data: Mapping[str, Any]) -> dict[str, Any]:
-    return {each.name: data[each.name] for each in fields(cls) if each.name in data}

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
+from bethink.api.codec import Result
 from bethink.trust import Labels
 
 
 @dataclass(frozen=True)
-class CollectionStatus:
+class CollectionStatus(Result):
     name: str
     path: str
     labels: Labels
@@ -19,13 +19,11 @@ class CollectionStatus:
     synced_at: str | None
     available: bool  # false while its folder is not there
     machine: str | None  # in a shared store, the other machine that it belongs to
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "labels"} | self.labels.to_dict()
+    _keys = "... *labels"
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Result):
     workspace: str
     kernel: str  # "compiled", or "numpy" where the extension was not built
     embedder: str | None
@@ -35,22 +33,9 @@ class Status:
     collections: list[CollectionStatus]
     skipped: list[dict[str, str]]
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"collections": [collection.to_dict() for collection in self.collections]}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Status:
-        held = [
-            CollectionStatus(
-                labels=Labels.from_dict(each), **{k: each[k] for k in each.keys() - {"class", "untrusted"}}
-            )
-            for each in data["collections"]
-        ]
-        return cls(**{**data, "collections": held})
-
 
 @dataclass(frozen=True)
-class Activity:
+class Activity(Result):
     """`done` and `total` are bytes while `reading`, and passages while `embedding`."""
 
     stage: Literal["idle", "reading", "embedding"] = "idle"
@@ -73,10 +58,3 @@ class Activity:
         share = f"({self.done / self.total:.0%})" if self.total else None
         work = " ".join(filter(None, (self.stage, self.collection, share)))
         return f"Background work: {'; '.join([work, *self.remarks])}."
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"polled": list(self.polled)}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Activity:
-        return cls(**{**data, "polled": tuple(data["polled"])})

@@ -3,43 +3,47 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
+from bethink.api.codec import Result
 from bethink.paths import printable_path
 
 
 @dataclass(frozen=True)
-class Progress:
+class Progress(Result):
     """Bytes while `reading`, passages while `embedding`, and questions while an evaluation is `asking`."""
 
     stage: Literal["reading", "embedding", "asking", "replaying"]
     done: int
     total: int
+    _event = "progress"
 
 
 @dataclass(frozen=True)
-class FileIndexed:
+class FileIndexed(Result):
     """The file is stored, and can be recalled by keyword."""
 
     path: str
     passages: int
+    _event = "indexed"
 
 
 @dataclass(frozen=True)
-class FileSkipped:
+class FileSkipped(Result):
     path: str
     reason: str
+    _event = "skipped"
 
 
 @dataclass(frozen=True)
-class FileRemoved:
+class FileRemoved(Result):
     path: str
+    _event = "removed"
 
 
 @dataclass
-class SyncReport:
+class SyncReport(Result):
     """Counts are of files, unless named otherwise. In a dry run they say what would be done."""
 
     collections: list[str] = field(default_factory=list)
@@ -55,43 +59,28 @@ class SyncReport:
     not_understood: Counter[str] = field(default_factory=Counter)  # records of logs, by what they were
     warnings: list[str] = field(default_factory=list)
     dry_run: bool = False
+    _keys = "collections added updated unchanged removed passages embedded vectors_missing skipped=_skipped ..."
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "collections": list(self.collections),
-            "skipped": [{"path": printable_path(each.path), "reason": each.reason} for each in self.skipped],
-            "other_types": dict(self.other_types.most_common()),
-            "not_understood": dict(self.not_understood.most_common()),
-            "warnings": list(self.warnings),
-        }
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> SyncReport:
-        counters = {name: Counter(data[name]) for name in ("other_types", "not_understood")}
-        return cls(**{**data, **counters, "skipped": [FileSkipped(**each) for each in data["skipped"]]})
+    @property
+    def _skipped(self) -> list[FileSkipped]:
+        return [FileSkipped(printable_path(each.path), each.reason) for each in self.skipped]
 
 
 @dataclass(frozen=True)
-class SyncFinished:
+class SyncFinished(Result):
     """Always the last event."""
 
     report: SyncReport
+    _event = "synced"
 
 
 SyncEvent = Progress | FileIndexed | FileSkipped | FileRemoved | SyncFinished
 
 
 @dataclass(frozen=True)
-class Removal:
+class Removal(Result):
     """What left the index. The files themselves are never touched."""
 
     collections: list[str]
     files: int
     passages: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Removal:
-        return cls(**data)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
+
+from bethink.api.codec import Result
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Result):
     """Only a `fault` needs the owner. One that is `mended` was a fault until the check came upon it."""
 
     subject: str
@@ -22,9 +23,10 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Checkup:
+class Checkup(Result):
     workspace: str
     findings: tuple[Finding, ...]
+    _keys = "workspace ok findings"
 
     @property
     def faults(self) -> list[Finding]:
@@ -34,45 +36,25 @@ class Checkup:
     def ok(self) -> bool:
         return not self.faults
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"workspace": self.workspace, "ok": self.ok, "findings": [asdict(each) for each in self.findings]}
-
 
 @dataclass(frozen=True)
-class Backup:
+class Backup(Result):
     path: str
     plain: bool
     passages: int  # in a plain one, those of notes, identity and conversations
     bytes: int
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Backup:
-        return cls(**data)
-
 
 @dataclass(frozen=True)
-class Restored:
+class Restored(Result):
     workspace: str
     made_at: str  # the time of the backup
     passages: int
     set_aside: str | None  # the folder with what the workspace held before
     stopped_daemon: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
 
 @dataclass(frozen=True)
-class Reindexed:
+class Reindexed(Result):
     passages: int
     vectors_missing: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Reindexed:
-        return cls(**data)

@@ -14,6 +14,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
+from bethink.api.codec import Result
 from bethink.client import wire
 from bethink.errors import (
     BethinkError,
@@ -90,15 +91,15 @@ def answer_failures(app: FastAPI) -> None:
         return failure(BethinkError(_UNEXPECTED), 500)
 
 
-def stream(events: Iterator[object]) -> Response:
+def stream(events: Iterator[Result]) -> Response:
     """An event a line. The first is awaited here, so that a request that fails at once has a failure's status."""
     return JsonLines(_lines(next(events), events))
 
 
-async def _lines(event: object, rest: Iterator[object]) -> AsyncIterator[str]:
+async def _lines(event: Result | None, rest: Iterator[Result]) -> AsyncIterator[str]:
     try:
         while event is not None:
-            yield json.dumps(wire.event_to_dict(event)) + "\n"
+            yield json.dumps(event.to_dict()) + "\n"
             event = await anyio.to_thread.run_sync(next, rest, None)
     except BethinkError as error:
         yield json.dumps(wire.failure_event(error)) + "\n"

@@ -1,25 +1,21 @@
-"""What the responses look like, for OpenAPI. Each is a result's fields, and what its `to_dict` changes about them."""
+"""What the responses look like, for OpenAPI. Each follows from the keys that its result declares."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import operator
 import types
 import typing
 from collections import Counter
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from bethink.api.types.answer import Answer, AnswerFinished, AnswerStarted, AnswerText, Citation
-from bethink.api.types.injection import Injection
-from bethink.api.types.memory import Forgotten, IdentityFile, Proposal
-from bethink.api.types.notes import Change, Note
-from bethink.api.types.recall import Hit, Provenance, Recall, RecallEvent, Shown
-from bethink.api.types.sessions import SessionSummary
-from bethink.api.types.sync import SyncFinished
-from bethink.client import calls, wire
+from bethink.api import codec
+from bethink.api.types.answer import AnswerEvent
+from bethink.api.types.recall import Recall, RecallEvent
+from bethink.api.types.sync import SyncEvent
+from bethink.client import calls
 from bethink.client.calls import Call
 from bethink.surfaces.http.replies import JsonLines
 from bethink.trust import Labels
@@ -40,54 +36,16 @@ class SessionState(BaseModel):
     untrusted: bool
 
 
-@dataclasses.dataclass
-class Meta:
-    totalReturned: int
-    hasSupplementary: bool
-    noHits: bool
-    untrustedWithheld: int
-    timings: dict[str, float]
-
-
-@dataclasses.dataclass
-class HitsOfOneSource:
-    path: str | None
-    session: str | None
-    harness: str | None
-    collection: str | None
-    hits: list[str]
-
-
-@dataclasses.dataclass
-class StreamFailed:
+class StreamFailed(TypedDict):
     error: str
     about: str
 
 
-# A type adds or changes a key, and None takes one away. `labels` stands for `class` and `untrusted`.
-_DIFFERENCES: dict[type, dict[str, Any]] = {
-    Provenance: {"also": list[dict[str, Any]]},
-    Hit: {"truncated": bool, "supplementary": bool, "trust": Literal["identity", "memory", "memory-tainted"]},
-    Recall: {"labels": Labels, "sources": list[HitsOfOneSource], "meta": Meta, "withheld": None, "timings": None},
-    Citation: {"marker": str, "id": str, "source": str, "quote": str, "labels": Labels}
-    | {"provenance": Provenance, "passage": None},
-    Answer: {"labels": Labels},
-    AnswerStarted: {"labels": Labels},
-    Injection: {"inject": str, "memoryCount": int, "text": None},
-    IdentityFile: {"characters": int},
-    Change: {"removed": list[str], "added": list[str], "removed_ids": list[str]},
-    Forgotten: {"forgotten": list[str], "ids": None},
-    SessionSummary: {"started_at": str, "ended_at": str},
-}
-_MERGED = {Shown: ("hit", Hit), Proposal: ("note", Note)}  # a field whose keys stand beside the others
-_SOMETIMES = {"explain", "handles"}
-
-_SYNC_EVENTS = {**wire.PLAIN_EVENTS, "synced": SyncFinished}
-_EVENTS: dict[str, dict[str, type]] = {
-    calls.ADD.path: _SYNC_EVENTS,
-    calls.SYNC.path: _SYNC_EVENTS,
-    calls.RECALL.path: {"recalled": RecallEvent},
-    calls.ASK.path: {"started": AnswerStarted, "text": AnswerText, "finished": AnswerFinished},
+_EVENTS = {
+    calls.ADD.path: SyncEvent,
+    calls.SYNC.path: SyncEvent,
+    calls.RECALL.path: RecallEvent,
+    calls.ASK.path: AnswerEvent,
 }
 
 
@@ -99,51 +57,61 @@ def answering(model: Any = None) -> dict[int | str, dict[str, Any]]:
 
 def result_of(call: Call[Any]) -> Any:
     if call.listed_as:
-        return _model(call.listed_as.title(), {call.listed_as: types.GenericAlias(list, call.result)})
+        return _model(call.listed_as.title(), {call.listed_as: (types.GenericAlias(list, _in_json(call.result)), ...)})
     return _in_json(call.result)
 
 
 def streaming(call: Call[Any]) -> dict[int | str, dict[str, Any]]:
     """The `responses` of a stream, whose schema is that of one line."""
-    kinds = _EVENTS[call.path] | {"failed": StreamFailed}
+    kinds: dict[str, Any] = codec.events(_EVENTS[call.path]) | {"failed": StreamFailed}
     line = functools.reduce(operator.or_, (shape(kind, name) for name, kind in kinds.items()))
     return {200: {"model": line, "content": {JsonLines.media_type: {"schema": {"type": "object"}}}}, **answering()}
 
 
 def with_message() -> type[BaseModel]:
-    return _model("RecallWithMessage", _keys(Recall) | {"message": str})
+    return _model("RecallWithMessage", _fields(Recall) | {"message": (str, ...)})
 
 
 @functools.cache
 def shape(result: type, event: str | None = None) -> type[BaseModel]:
     if event:
-        return _model(f"{event.title()}Event", {"event": Literal[event], **_keys(result)})
-    return _model(result.__name__, _keys(result))
+        return _model(f"{event.title()}Event", {"event": (Literal[event], ...), **_fields(result)})
+    return _model(result.__name__, _fields(result))
 
 
-def _keys(result: type) -> dict[str, Any]:
-    keys = typing.get_type_hints(result) | _DIFFERENCES.get(result, {})
-    if result in _MERGED:
-        name, inner = _MERGED[result]
-        keys = _keys(inner) | keys | {name: None}
-    if keys.pop("labels", None):
-        keys |= {"class": _Class, "untrusted": bool}
-    return {name: hint for name, hint in keys.items() if hint is not None and not name.startswith("_")}
-
-
-def _model(title: str, keys: dict[str, Any]) -> type[BaseModel]:
-    fields: dict[str, Any] = {
-        name: (_in_json(hint), None if name in _SOMETIMES else ...) for name, hint in keys.items()
-    }
+def _model(title: str, fields: dict[str, Any]) -> type[BaseModel]:
     return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)
 
 
-def _in_json(hint: Any) -> Any:
+def _fields(result: type) -> dict[str, Any]:
+    """Each key's type and default, as pydantic takes them."""
+    if result is Labels:
+        return {"class": (_Class, ...), "untrusted": (bool, ...)}
+    if typing.is_typeddict(result):
+        return {name: (hint, ...) for name, hint in typing.get_type_hints(result).items()}
+    fields: dict[str, Any] = {}
+    for key in codec.keys(result):
+        if key.is_spread:
+            fields |= _fields(key.hint)
+        else:
+            fields[key.name] = (_in_json(key.hint, within=result), None if key.is_optional else ...)
+    return fields
+
+
+def _in_json(hint: Any, within: type | None = None) -> Any:
     origin, members = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        return members[1].written_as or members[0]
     if origin in (typing.Union, types.UnionType):
-        return functools.reduce(operator.or_, map(_in_json, members))
+        return functools.reduce(operator.or_, (_in_json(member, within) for member in members))
     if origin is list or (origin is tuple and members[-1] is ...):
-        return types.GenericAlias(list, _in_json(members[0]))
+        return types.GenericAlias(list, _in_json(members[0], within))
     if origin is Counter:
         return dict[str, int]
-    return shape(hint) if isinstance(hint, type) and dataclasses.is_dataclass(hint) else hint
+    if hint is within:  # Its model is still being made.
+        return dict[str, Any]
+    return (
+        shape(hint)
+        if typing.is_typeddict(hint) or (isinstance(hint, type) and issubclass(hint, codec.Result))
+        else hint
+    )
