@@ -81,27 +81,15 @@ def token(workspace: str | os.PathLike[str], role: str) -> str:
     """The token of the "owner" or of an "agent". It is made on first use, and stays until its file is deleted."""
     path = path_of(workspace, f"{role}.token")
     if not os.path.exists(path):
+        from contextlib import suppress
+
+        from bethink import atomic
+
         make_folder(workspace)
-        draft = write_draft(path, os.urandom(32).hex())
-        try:
-            os.link(draft, path)  # Of several that make one at once, the first wins, and none reads half of it.
-        except OSError:
-            if not os.path.exists(path):  # The file system has no hard links.
-                os.replace(draft, path)
-        if os.path.exists(draft):
-            os.unlink(draft)
+        with suppress(FileExistsError), atomic.new_file(path, overwrite=False) as draft:
+            draft.write(os.urandom(32).hex().encode())
     with open(path, "rb") as file:
         return file.read().decode("latin-1").strip()
-
-
-def write_draft(path: str, text: str) -> str:
-    """Write a file that only this user can read, beside the place where it is to go."""
-    draft = f"{path}.{os.urandom(6).hex()}"
-    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-    return draft
 
 
 def start(workspace: str | os.PathLike[str], options: list[str] | None = None) -> bool:

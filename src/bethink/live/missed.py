@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bethink.rendezvous import write_draft
+from bethink import atomic
 
 FOLDER = "missed"
 _SUFFIX = ".json"
@@ -21,7 +21,8 @@ def keep(workspace: str, name: str, body: Mapping[str, Any]) -> None:
         os.makedirs(each, mode=0o700, exist_ok=True)
     path = os.path.join(folder, f"{time.time_ns():020}-{os.getpid()}{_SUFFIX}")
     kept = {"format": 1, "event": name, "body": _redacted(body), "time": time.time()}
-    os.replace(write_draft(path, json.dumps(kept)), path)
+    with atomic.new_file(path) as file:
+        file.write(json.dumps(kept).encode())
 
 
 def waiting(workspace: str | os.PathLike[str]) -> list[str]:

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from bethink import __version__
+from bethink import __version__, atomic
 from bethink.config import Config
 from bethink.errors import FormatVersionError, StorageError
 from bethink.memory import recall_log
@@ -61,7 +61,7 @@ def write(path: Path, db: Transaction, machine: str, place: Workspace, config: C
     }
     with (
         drafts.reported("write", path),
-        drafts.new_file(path, overwrite=overwrite) as file,
+        atomic.new_file(path, overwrite=overwrite) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle,
     ):
         manifest["sha256"] = {name: _add(bundle, name, blocks) for name, blocks in members.items()}

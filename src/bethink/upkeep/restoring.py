@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from bethink import atomic
 from bethink.api.types.upkeep import Restored
 from bethink.config import Config
 from bethink.errors import ConfigError, FormatVersionError, RefusedError, StorageError
@@ -193,7 +194,7 @@ class _Target:
             os.replace(file, root / recall_log.FOLDER / file.name)
         for leftover in set(root.glob(f"{_STAGING_PREFIX}*")) - {staged.root}:  # of a restore that was killed
             shutil.rmtree(leftover, ignore_errors=True)
-        drafts.flush_folder(root)
+        atomic.flush_folder(root)
 
     def _derive(self, catalog: Catalog, config: Config, model: str) -> None:
         try:

@@ -17,7 +17,7 @@ import uvicorn
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bethink import __version__, rendezvous
+from bethink import __version__, atomic, rendezvous
 from bethink.engine import Engine
 from bethink.errors import ConfigError, DaemonError
 from bethink.surfaces.http.app import create_app
@@ -65,8 +65,8 @@ class Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        path = rendezvous.path_of(self._workspace, rendezvous.ADDRESS)
-        os.replace(rendezvous.write_draft(path, json.dumps(vars(self.address))), path)
+        with atomic.new_file(rendezvous.path_of(self._workspace, rendezvous.ADDRESS)) as file:
+            file.write(json.dumps(vars(self.address)).encode())
         self._delete(rendezvous.STARTING)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -6,11 +6,11 @@ import codecs
 import contextlib
 import os
 import stat
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bethink import atomic
 from bethink.errors import ConfigError, StorageError
 from bethink.surfaces.setup.entries import Document, Entry
 
@@ -138,15 +138,7 @@ def _read(path: Path) -> bytes | None:
 def _replace(path: Path, content: bytes) -> None:
     """The harness sees the old file or the new. Settings hold keys, so a new file is for this user alone."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
+    with atomic.new_file(path) as file:
+        file.write(content)
         with contextlib.suppress(FileNotFoundError):
-            os.chmod(draft, stat.S_IMODE(path.stat().st_mode))
-        os.replace(draft, path)
-    except BaseException:
-        os.unlink(draft)
-        raise
+            os.chmod(file.name, stat.S_IMODE(path.stat().st_mode))
