@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 from bethink.api.types.memory import Identity
 from bethink.config import MEGABYTE
@@ -134,7 +134,7 @@ class LabelledSession(Actions):
             live_sessions.start_epoch(db, stored.id, stored.epoch + 1, time.time())
         return stored.epoch + 1
 
-    def inherit(self, parent: LabelledSession, *, subagent: bool = False) -> None:
+    def inherit(self, parent: Self, *, subagent: bool = False) -> None:
         """Take on the label of the session that this one was forked or started from.
 
         A subagent reports back, so its parent takes on its label too. Call this again when it is given more work.
