@@ -139,7 +139,7 @@ def operation_blocks():
 def section_of(name, value):
     if name in ("Engine", "Memory", "Session", "Client") or inspect.isfunction(value):
         return "Entry points"
-    if typing.is_typeddict(value):
+    if name.endswith("Options"):
         return "Options"
     if inspect.isclass(value) and issubclass(value, Exception):
         return "Errors"

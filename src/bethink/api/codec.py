@@ -6,13 +6,15 @@ import dataclasses
 from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from functools import cache
+from functools import cache, reduce
 from operator import attrgetter
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, NamedTuple, Self, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, NamedTuple, Self, Union, cast, get_args, get_origin, get_type_hints
 
 from bethink.records import iso_time
 from bethink.trust import Labels
+
+_hints = cache(get_type_hints)
 
 
 class Result:
@@ -26,6 +28,7 @@ class Result:
     """
 
     _keys: ClassVar[str] = "..."
+    _forms: ClassVar[Mapping[str, Form]] = {}  # for fields that are not written as their types say
     _event: ClassVar[str | None] = None  # its name in a stream
 
     def to_dict(self) -> dict[str, Any]:
@@ -43,11 +46,11 @@ def _same(value: Any) -> Any:
 
 
 class Form(NamedTuple):
-    """How a value is written and read. `Annotated[type, Form(…)]` gives a field one of its own."""
+    """How a value is written and read."""
 
     write: Callable[[Any], Any] = _same
     read: Callable[[Any], Any] = _same
-    written_as: type | None = None  # if that is not the annotated type
+    written_as: type | None = None  # if that is not its field's type
 
 
 class Key(NamedTuple):
@@ -55,7 +58,6 @@ class Key(NamedTuple):
     attribute: str
     hint: Any
     form: Form
-    get: Callable[[Any], Any]
     is_spread: bool
     is_optional: bool
 
@@ -88,21 +90,21 @@ def _others(kind: Any, named: list[Key]) -> list[Key]:
 
 def _key(kind: Any, word: str) -> Key:
     name, _, attribute = word.strip("*?").rpartition("=")
-    for step in attribute.split("."):
-        member = getattr(kind, step, None)
-        kind = _hints(member.fget)["return"] if isinstance(member, property) else _hints(kind)[step]
-    return Key(name or attribute, attribute, kind, _form(kind), attrgetter(attribute), word[0] == "*", word[-1] == "?")
+    hint = reduce(_type_of, attribute.split("."), kind)
+    form = kind._forms.get(attribute) or _form(hint)
+    is_spread, is_optional = word.startswith("*"), word.endswith("?")
+    return Key(name or attribute, attribute, form.written_as or hint, form, is_spread, is_optional)
 
 
-@cache
-def _hints(annotated: Any) -> dict[str, Any]:
-    return get_type_hints(annotated, include_extras=True)
+def _type_of(kind: Any, name: str) -> Any:
+    member = getattr(kind, name, None)
+    return _hints(member.fget)["return"] if isinstance(member, property) else _hints(kind)[name]
 
 
 def _written(result: Any) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key in keys(result.__class__):
-        value = key.get(result)
+        value = attrgetter(key.attribute)(result)
         if key.is_spread:
             data |= key.form.write(value)
         elif not (key.is_optional and value in (None, ())):
@@ -112,8 +114,6 @@ def _written(result: Any) -> dict[str, Any]:
 
 def _form(hint: Any) -> Form:
     origin, members = get_origin(hint), get_args(hint)
-    if origin is Annotated:
-        return Form(*members[1])
     if origin in (Union, UnionType):
         write, read, _ = _form(next(member for member in members if member is not NoneType))
         return Form(

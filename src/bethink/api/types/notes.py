@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import ClassVar, Literal
 
 from bethink.api.codec import Form, Result
 from bethink.records import Kind, entry_id
 from bethink.trust import Labels
 
 Action = Literal["add", "replace", "remove", "consolidate", "promote", "discard", "edit", "undo"]
-_ExactTime = Annotated[datetime, Form(lambda time: time.isoformat().replace("+00:00", "Z"), datetime.fromisoformat)]
+_EXACT_TIME = Form(lambda time: time.isoformat().replace("+00:00", "Z"), datetime.fromisoformat)
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Note(Result):
     text: str
     labels: Labels = Labels()
     kind: Kind = "note"
-    created_at: _ExactTime = field(default_factory=lambda: datetime.now(UTC))
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     file: str | None = None  # the identity file that it was moved or dropped from, or that it is proposed for
     session: str | None = None  # None for the owner's
     harness: str | None = None
@@ -31,6 +31,7 @@ class Note(Result):
     pinned: bool = False
     project: str | None = None
     _keys = "... *labels"
+    _forms: ClassVar = {"created_at": _EXACT_TIME}
 
     @property
     def awaits_review(self) -> bool:

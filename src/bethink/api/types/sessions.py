@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated
+from typing import ClassVar
 
 from bethink.api.codec import Form, Result
 from bethink.paths import printable_path
 from bethink.records import Kind, iso_time
 from bethink.trust import Labels
 
-_Seconds = Annotated[float, Form(iso_time, lambda time: datetime.fromisoformat(time).timestamp(), str)]
-_Path = Annotated[str, Form(printable_path)]
+_SECONDS = Form(iso_time, lambda time: datetime.fromisoformat(time).timestamp(), str)
 
 
 @dataclass(frozen=True)
@@ -21,16 +20,17 @@ class SessionSummary(Result):
     harness: str
     title: str  # the harness's, or else the owner's first words
     project: str | None
-    started_at: _Seconds
-    ended_at: _Seconds
+    started_at: float
+    ended_at: float
     turns: int
     labels: Labels  # the strictest of its own label and its turns'
     causes: tuple[str, ...]  # why its label rose
     parent: str | None
     is_subagent: bool
-    path: _Path  # its log, which the harness may since have deleted
+    path: str  # its log, which the harness may since have deleted
     resume: str | None  # a command for a POSIX shell, or a web address; None if it cannot be resumed
     _keys = "... *labels"
+    _forms: ClassVar = {"started_at": _SECONDS, "ended_at": _SECONDS, "path": Form(printable_path)}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import operator
 import types
 import typing
 from collections import Counter
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -100,8 +100,6 @@ def _fields(result: type) -> dict[str, Any]:
 
 def _in_json(hint: Any, within: type | None = None) -> Any:
     origin, members = typing.get_origin(hint), typing.get_args(hint)
-    if origin is Annotated:
-        return members[1].written_as or members[0]
     if origin in (typing.Union, types.UnionType):
         return functools.reduce(operator.or_, (_in_json(member, within) for member in members))
     if origin is list or (origin is tuple and members[-1] is ...):
