@@ -18,30 +18,34 @@ from statistics import median
 from bethink.measuring.coding_sets import read_coding_set
 
 ROUNDS = 3
-TIMED = """
-import json, statistics, sys, time
+SERVE = """
+import json, sys, time
 from bethink import Engine
 
-workspace, logs, questions = json.load(sys.stdin)
-
-def seconds(call, argument):
-    start = time.perf_counter()
-    call(argument)
-    return time.perf_counter() - start
-
-with Engine.open(workspace) as engine:
+with Engine.open(sys.argv[1]) as engine:
     engine.warm_up()
-    times = [seconds(engine.recall, each) for each in questions] or [seconds(engine.add, logs)]
-print(statistics.median(times))
+    for line in sys.stdin:
+        call, argument = json.loads(line)
+        start = time.perf_counter()
+        getattr(engine, call)(argument)
+        print(time.perf_counter() - start, flush=True)
 """
 
 
-def timed(python, *work):
-    return float(
-        subprocess.run(
-            [python, "-c", TIMED], input=json.dumps(work), stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
-    )
+def start(python, workspace):
+    return subprocess.Popen([python, "-c", SERVE, workspace], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def seconds(process, call, argument):
+    print(json.dumps([call, argument]), file=process.stdin, flush=True)
+    return float(process.stdout.readline())
+
+
+def compare(what, processes, call, arguments):
+    """Call by call in turn, so that both meet the same noise."""
+    times = [[seconds(process, call, argument) for process in processes] for argument in arguments]
+    ours, theirs = map(median, zip(*times, strict=True))
+    print(f"{what}: {ours:.3g} s, {ours / theirs:.2f} times the peer's {theirs:.3g} s")
 
 
 def report_disk(name, workspace):
@@ -61,15 +65,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         coding = read_coding_set(arguments.set, Path(scratch))
         logs, questions = str(coding.logs[0].path.parent), [each.text for each in coding.questions]
-        installs = {"this": sys.executable, "peer": arguments.peer}
-        for what, asked, rounds in (("first import", [], 1), ("warm recall", questions, ROUNDS)):
-            runs = [
-                [timed(python, f"{scratch}/{name}", logs, asked) for name, python in installs.items()]
-                for _ in range(rounds)
-            ]
-            ours, theirs = map(median, zip(*runs, strict=True))
-            print(f"{what}: {ours:.3g} s, {ours / theirs:.2f} times the peer's {theirs:.3g} s")
-        for name in installs:
+        with start(sys.executable, f"{scratch}/this") as this, start(arguments.peer, f"{scratch}/peer") as peer:
+            compare("first import", (this, peer), "add", [logs])
+            compare("warm recall", (this, peer), "recall", questions * ROUNDS)
+            this.stdin.close(), peer.stdin.close()
+        for name in ("this", "peer"):
             report_disk(name, Path(scratch, name))
 
 

@@ -188,3 +188,29 @@ def test_ask_quotes_the_fix_of_an_error_that_the_question_names(project):
     fix = "Legacy rows predate foreign money, so I default them to EUR in the loader."
     engine = project(exchange(0, "old", "The ledger export fails with KeyError currency_code, fix it", fix))
     assert fix in engine.ask("how was the KeyError currency_code fixed?").text
+
+
+def test_one_days_long_discussion_does_not_hide_what_overturned_it(project):
+    sides = [
+        "speed",
+        "cost",
+        "size",
+        "locks",
+        "disk",
+        "tests",
+        "logs",
+        "docs",
+        "retries",
+        "alerts",
+        "backups",
+        "limits",
+        "metrics",
+        "errors",
+    ]
+    old = [
+        exchange(60 * at, "old", "Go on.", f"The upload spools to a temporary file, which helps {side}.")
+        for at, side in enumerate(sides)
+    ]
+    new = "Streaming replaces the upload's spool."
+    engine = project([record for each in old for record in each], exchange(9 * DAY, "new", "Go on.", new))
+    assert engine.recall("does the upload spool to a temporary file?").primary[0].content == new

@@ -23,7 +23,6 @@ from bethink.store.keyword_index import TEXT_FIELDS
 from bethink.store.vector_codes import Floats, Mask, Rows
 from bethink.store.view import Exchange, Outline, View
 
-RADIUS = 3  # neighbours on each side
 _TOLD_WITHIN = 7 * DAY  # People tell of a day soon after it.
 _FEWEST_LEADING = 40
 _CONCLUDING_PIECES = 4  # of an exchange's last turn
@@ -78,11 +77,13 @@ def _followed_by(rows: Rows, more: Rows) -> Rows:
 class Pool:
     """Passages of one sort, in reading order. Each array has an entry for every one."""
 
+    radius = 3  # neighbours on each side
+
     def __init__(
         self, view: View, sort: Sort, found: list[Outline], terms: tuple[str, ...], more: Sequence[Outline] = ()
     ) -> None:
         self.view = view
-        self.outlines = outlines = view.around(found, RADIUS, more)
+        self.outlines = outlines = view.around(found, self.radius, more)
         self.sort = sort
         self.is_talk = sort != "writing"
         self.rows: Rows = np.array([each.row for each in outlines], np.int64)
@@ -131,6 +132,8 @@ class Pool:
 
 class WorkPool(Pool):
     """It also holds how each found passage's exchange ended, however far off that is."""
+
+    radius = 2
 
     def __init__(self, view: View, found: list[Outline], terms: tuple[str, ...]) -> None:
         exchanges = sorted(view.exchanges([each.row for each in found]))

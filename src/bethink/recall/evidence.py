@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bethink.recall.candidates import RADIUS, Pool, WorkPool
+from bethink.recall.candidates import Pool, WorkPool
 from bethink.recall.dates import DAY
 from bethink.recall.question import Question
 from bethink.recall.subject import Subject
@@ -117,7 +117,8 @@ class Evidence:
         return weighed(self._faded(self.closeness), self.shares)
 
     def _faded(self, table: NDArray[Any]) -> Values:
-        fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in range(-RADIUS, RADIUS + 1)}
+        steps = range(-self.pool.radius, self.pool.radius + 1)
+        fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in steps}
         return np.asarray(np.max([self.pool.beside(table, step) * fade for step, fade in fades.items()], axis=0))
 
     @cached_property

@@ -28,6 +28,8 @@ from bethink.records import embedded_text
 from bethink.store.view import View
 
 _RRF_K = 60
+_PLACES_SPREAD = 12
+_SOME_HOURS = 6 * 3600
 _SCORE_SCALE = 5  # the points that make a score of 0.75
 
 
@@ -104,7 +106,19 @@ def _scored(evidence: Evidence, switched_off: Sequence[str]) -> _Scored:
     # An exact identifier settles which pool is meant, and a speaker's name suggests it.
     lead = (odds + used["identifier"] * signals["identifier"][best]) / -weights.CONFIDENCE["behind"]
     lead += used.get("speaker", 0) * evidence.speaker[best]
+    if used.get("latest") and not evidence.question.is_about_the_past:
+        behind = _spread_over_time(behind, evidence.pool.times)
     return _Scored(evidence, signals, used, lead - behind, confidence)
+
+
+def _spread_over_time(behind: Values, times: Values) -> Values:
+    """One day's long discussion would fill every place, and hide the few words that later overturned it."""
+    behind, is_open = behind.copy(), np.ones(len(behind), np.bool_)
+    for _ in range(min(_PLACES_SPREAD, len(behind))):
+        taken = np.where(is_open, behind, np.inf).argmin()
+        is_open[taken] = False
+        behind += is_open * weights.SAME_HOURS * np.exp(-np.minimum(np.abs(times - times[taken]) / _SOME_HOURS, 50))
+    return behind
 
 
 def _hits(scored: _Scored, found: Found) -> list[Ranked]:

@@ -16,7 +16,7 @@ from bethink.store.database import batches
 from bethink.store.view import View
 
 _COMPARED = 12  # of the best hits, whatever the limit, so that a smaller limit gives the start of the same list
-_MOST_POINTS_BEHIND = 2.5  # A later passage that matches far worse is about something else.
+_MOST_POINTS_BEHIND = 3.5  # A later passage that matches far worse is about something else.
 _SAME_SUBJECT = 0.9  # on the model's scale, where 1 is the likeness of a question and its answer
 
 

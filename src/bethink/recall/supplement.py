@@ -41,8 +41,9 @@ def supplements(
 
     seeds = list(primary.values())[:_SEEDS]
     for passage in primary.values() if expand else seeds:
-        for row, offset in neighbours(view, passage, 1):
-            if expand or _needs(passage, offset):
+        wanted = [offset for offset in (-1, 1) if expand or _needs(passage, offset)]
+        for row, offset in neighbours(view, passage, 1) if wanted else ():
+            if offset in wanted:
                 choose(row, passage.row, "context", "before" if offset < 0 else "after")
     for tie in graph.walk(seeds, {**primary, **view.passages(list(chosen))}, _MOST_TIED):
         choose(tie.row, tie.seed, "graph", tie.reason)

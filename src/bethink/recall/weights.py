@@ -15,20 +15,20 @@ TURNS = {
     "identifier": 12.0,
 }
 WORK = {
-    "closest_words": 0.53,
-    "meaning": 0.42,
-    "opening": 1.04,
-    "length": 0.59,
-    "speaker": 1.53,
-    "owner": 0.32,
-    "commit": 1.29,
-    "report": -1.1,
+    "closest_words": 0.51,
+    "meaning": 0.43,
+    "opening": 1.03,
+    "length": 0.58,
+    "speaker": 1.52,
+    "owner": 0.33,
+    "commit": 1.3,
+    "report": -1.09,
     "call": -0.78,
     "output": 0.85,
-    "conclusion": 0.47,
-    "exchange": 0.43,
-    "episode": 0.73,
-    "latest": 0.82,
+    "conclusion": 0.45,
+    "exchange": 0.46,
+    "episode": 0.75,
+    "latest": 0.83,
     "date": 4.76,
     "fix": 1.0,
     "all_words": 3.0,
@@ -45,6 +45,9 @@ DOCUMENTS = {
     "date": 1.0,
 }
 BY_SORT = {"chat": TURNS, "work": WORK, "writing": DOCUMENTS}
+
+# What a passage of work loses for each better one from the same hours, where the present is asked for. Chosen.
+SAME_HOURS = 0.3
 
 # The points that one standard deviation of the reranker's scores is worth. Chosen: 0.5 to 1.5 do equally well.
 RERANKER = 1.0
