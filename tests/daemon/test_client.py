@@ -48,7 +48,8 @@ def test_the_client_has_each_call_of_the_library_with_its_signature(local, tmp_p
 
 
 def _parameters(method):
-    return [(each.name, each.kind, each.default) for each in inspect.signature(method).parameters.values()]
+    public = (each for each in inspect.signature(method).parameters.values() if not each.name.startswith("_"))
+    return [(each.name, each.kind, each.default) for each in public]
 
 
 def test_the_client_finds_what_the_library_finds(engine, client, folder):
