@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, suppress
 
 from bethink import Config, Engine
 from bethink.errors import UnreadableFileError
+from bethink.harnesses.logs.streams import zstd
 from bethink.ingest.conversations.drafts import Drafter
 from bethink.ingest.conversations.recollection import Recollection
 from bethink.policy import UNTRUSTED
 from bethink.readers.conversations import log_format, open_log
-from bethink.readers.conversations.streams import zstd
 from fuzz import mutation
 from fuzz import transcript_seeds as seeds
 from fuzz.target import Target

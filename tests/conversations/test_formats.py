@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from bethink.readers.conversations.streams import zstd
+from bethink.harnesses.logs.streams import zstd
 from support.logs import (
     START,
     chatgpt,

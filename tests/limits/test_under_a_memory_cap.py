@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from bethink import rendezvous
-from bethink.readers.conversations.streams import zstd
+from bethink.harnesses.logs.streams import zstd
 from support import logs
 from support.capped import Capped
 from support.daemon import Daemon, eventually

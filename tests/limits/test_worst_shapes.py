@@ -8,10 +8,10 @@ import pytest
 
 from bethink import Config
 from bethink.errors import UnreadableFileError
+from bethink.harnesses.logs.markup import prompt_events
 from bethink.ingest.chunker import SentenceChunker, estimate_tokens
 from bethink.policy import UNTRUSTED, ToolCall, effects_of, labels_in_recalled_text, rises_from
 from bethink.readers import default_readers, reader_for
-from bethink.readers.conversations.markup import prompt_events
 from bethink.trust import UNLABELLED, Sensitivity
 from support import logs
 

@@ -5,7 +5,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bethink.surfaces.setup.json_text import JsonText
+from bethink.harnesses.settings.json_text import JsonText
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.text("a\"'\\/*,}\n🌱", max_size=4)
 VALUES = st.recursive(

@@ -9,9 +9,9 @@ import tomllib
 import pytest
 
 from bethink import Engine
+from bethink.harnesses.settings.launcher import Launcher
 from bethink.surfaces.cli import main
 from bethink.surfaces.setup.checkup import check_harnesses
-from bethink.surfaces.setup.launcher import Launcher
 from support import logs
 from support.folders import write
 

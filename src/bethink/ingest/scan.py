@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from bethink.api.types.sync import FileSkipped
 from bethink.errors import InvalidRequestError
+from bethink.harnesses.registry import HARNESSES
 from bethink.ingest.holdings import compile_globs, glob_matcher, selects
-from bethink.ingest.spilled_output import is_spilled_output
 from bethink.paths import file_signature
 from bethink.store.collections import Collection
 
@@ -96,7 +96,7 @@ def _walk(collection: Collection, workspace: str, listing: Listing, within: Set[
             relative = relative_folder + name + (os.sep if is_folder else "")
             if name.startswith(".") or name in _NEVER_ENTERED or _is_ignored(relative, rules):
                 continue
-            if is_folder and is_spilled_output(entry.path):
+            if is_folder and any(each.sessions.is_spilled_output(entry.path) for each in HARNESSES.values()):
                 continue
             if not is_folder:
                 if selects(collection, relative):

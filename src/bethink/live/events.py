@@ -52,6 +52,7 @@ class Event:
         folder, arguments = _cleaned(_field(body, "project", "")), body.get("toolInput")
         # A tool that takes bare text, such as a patch, has it as "input".
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
+        arguments = {key: _cleaned(each) for key, each in arguments.items()}
         return cls(
             name=name,
             harness=_name(body, "harness") or None,
@@ -66,9 +67,7 @@ class Event:
             prompt=_cleaned(_field(body, "userMessage", "")),
             speaker=_choice(body, "speaker", "owner", "harness", "other"),
             expires_at=_field(body, "expiresAt", 0.0) or None,
-            call=ToolCall(
-                _field(body, "toolName", ""), {key: _cleaned(each) for key, each in arguments.items()}, folder
-            ),
+            call=ToolCall(_field(body, "toolName", ""), arguments, folder, _name(body, "harness")),
             call_id=_name(body, "toolUseId"),
             stage=_choice(body, "stage", "after", "before"),
         )

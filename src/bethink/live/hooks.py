@@ -10,6 +10,7 @@ from typing import Any
 
 from bethink.api.types.injection import Injection
 from bethink.errors import RefusedError, StorageError
+from bethink.harnesses.registry import named
 from bethink.ingest.parts import Ingestion
 from bethink.injection.lines import wrapped_identity
 from bethink.live import missed
@@ -63,8 +64,8 @@ class Hooks:
         call_id, thread = (inputs.name(each, "an id") if each else None for each in (call_id, thread))
         with self._catalog.read() as db:
             found = live_sessions.caller_of(db, harness, call_id) if call_id else None
-            if not found and thread and (named := sessions.find(db, harness, thread)):
-                found = named if live_sessions.progress(db, named.id) else None
+            if not found and thread and (stored := sessions.find(db, harness, thread)):
+                found = stored if live_sessions.progress(db, stored.id) else None
         return self._as(Caller(found.harness, found.name)) if found else None
 
     def catch_up(self) -> None:
@@ -98,10 +99,7 @@ class Hooks:
             session.inherit(self._named(session.harness, event.parent), subagent=event.is_subagent)
         if not event.agent:
             return session
-        from bethink.readers.conversations.claude_code import HARNESS, subagent_name
-
-        name = subagent_name(session.id, event.agent) if session.harness == HARNESS else event.agent
-        subagent = self._named(session.harness, name)
+        subagent = self._named(session.harness, named(session.harness).sessions.subagent_name(session.id, event.agent))
         subagent.inherit(session, subagent=True)
         return subagent
 

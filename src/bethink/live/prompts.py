@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bethink.config import TrustConfig
+from bethink.harnesses.logs.events import Called, ContextAdded, Said
+from bethink.harnesses.registry import USUAL, named
 from bethink.live.events import Event
-from bethink.policy import Effects, ToolCall, effects_of, effects_of_prompt, resolved
-from bethink.readers.conversations import claude_code, codex
-from bethink.readers.conversations.events import Called, Said, Shown
+from bethink.policy import Effects, effects_of, effects_of_prompt, resolved
 
 
 class Prompt(NamedTuple):
@@ -21,12 +21,14 @@ def read_prompt(event: Event, config: TrustConfig) -> Prompt:
     effects, words = [effects_of_prompt(event.prompt, event.folder)], []
     if event.speaker == "other":
         effects.append(Effects("read another person's words"))
-    for part in (codex if event.harness == codex.HARNESS else claude_code).submitted(event.prompt):
+    submitted = named(event.harness).logs.submitted or USUAL.logs.submitted
+    for part in submitted(event.prompt) if submitted else ():
         if isinstance(part, Said):
             words.append(part.text)
-        elif isinstance(part, Shown):
+        elif isinstance(part, ContextAdded):
             effects.append(Effects(part.outside, [resolved(path, event.folder) for path in part.paths]))
         elif isinstance(part, Called):  # The owner's own command, whose output the session is shown.
-            effects.append(replace(effects_of(ToolCall(part.tool, part.arguments, event.folder), config), writes=[]))
+            call = replace(event.call, name=part.tool, arguments=part.arguments)
+            effects.append(replace(effects_of(call, config), writes=[]))
     is_the_owners = event.speaker == "owner" and not (event.agent or event.is_subagent)
     return Prompt("\n".join(words) if is_the_owners else "", [each for each in effects if each.outside or each.reads])

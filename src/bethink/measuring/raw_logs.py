@@ -1,4 +1,4 @@
-"""A log as it lies on disk. Measuring must not go through the readers, whose choices are part of what is measured."""
+"""A log as it lies on disk. Its text must not come from the readers, whose choices are part of what is measured."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from bethink.config import LimitsConfig
+from bethink.readers.conversations import log_format
 
 Record = dict[str, Any]
 
@@ -30,10 +33,7 @@ class RawLog:
 
     @cached_property
     def harness(self) -> str:
-        first = next((record for _, record in self.lines() if record), {})
-        if "role" in first:
-            return "plain"
-        return {"session_meta": "codex", "session": "openclaw"}.get(str(first.get("type")), "claude-code")
+        return log_format(self.path, LimitsConfig()) or "plain"
 
     @cached_property
     def project(self) -> str | None:

@@ -11,12 +11,12 @@ from typing import Any
 
 from bethink.config import Config
 from bethink.errors import UnreadableFileError
+from bethink.harnesses.logs.events import Conversation
+from bethink.harnesses.registry import named
 from bethink.ingest.conversations.drafts import Drafter
 from bethink.ingest.conversations.recollection import Recollection
 from bethink.policy import Rise
-from bethink.readers.conversations import log_format, open_log
-from bethink.readers.conversations.claude_code import subagent_logs
-from bethink.readers.conversations.events import Conversation
+from bethink.readers.conversations import log_format, open_log, with_subagents
 from bethink.records import passage_id
 from bethink.store import session_logs, sessions
 from bethink.store.catalog import Catalog
@@ -24,16 +24,13 @@ from bethink.store.database import Transaction
 from bethink.store.sessions import Session, StoredRise
 from bethink.trust import Labels
 
-# In these a file is one session's, whatever earlier ids a resumed one repeats.
-_ONE_SESSION_A_LOG = ("claude-code", "codex")
-
 
 def read_to_end(
     catalog: Catalog, config: Config, session: Session, logs: list[str], places: Mapping[str, Labels]
 ) -> bool:
     """Raise the session's label to what its logs show. False if one of them is there but cannot be read."""
     is_complete = True
-    for path in dict.fromkeys(each for log in map(Path, logs) for each in (log, *subagent_logs(log))):
+    for path in dict.fromkeys(each for log in map(Path, logs) for each in with_subagents(log)):
         try:
             _read(catalog, config, session, path, places)
         except FileNotFoundError:
@@ -94,4 +91,4 @@ def _inherit(db: Transaction, session: Session, ancestor: str) -> None:
 
 def _is_part_of(conversation: Conversation, session: Session) -> bool:
     is_its_subagent = conversation.is_subagent and conversation.parent == session.name
-    return conversation.harness in _ONE_SESSION_A_LOG or conversation.name == session.name or is_its_subagent
+    return named(conversation.harness).sessions.one_a_log or conversation.name == session.name or is_its_subagent

@@ -13,13 +13,13 @@ from typing import Literal, Self
 from bethink.api.types.memory import Identity
 from bethink.config import MEGABYTE
 from bethink.errors import InvalidRequestError, RefusedError
+from bethink.harnesses.sessions import Shell
 from bethink.ingest.holdings import Holdings
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs
 from bethink.memory.actions import Actions, Author
 from bethink.memory.desk import Desk
 from bethink.memory.places import guarded_places, is_in_workspace
-from bethink.memory.shell import Shell
 from bethink.paths import open_regular
 from bethink.policy import UNTRUSTED, Effects, rises_from
 from bethink.store import live_sessions, passages, session_logs, session_prefixes, sessions, written_files

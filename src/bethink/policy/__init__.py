@@ -4,18 +4,10 @@ It stores nothing and needs only the standard library, since a hook runs it befo
 """
 
 from bethink.policy.effects import PATCHED_FILE, Effects, resolved
-from bethink.policy.labels import (
-    INJECTION_TAG,
-    UNTRUSTED,
-    Rise,
-    labels_in_recalled_text,
-    rises_from,
-    turn_labels,
-)
+from bethink.policy.labels import UNTRUSTED, Rise, labels_in_recalled_text, rises_from, turn_labels
 from bethink.policy.tools import ToolCall, command_line_of, effects_of, effects_of_prompt, process_polled_by
 
 __all__ = [
-    "INJECTION_TAG",
     "PATCHED_FILE",
     "UNTRUSTED",
     "Effects",

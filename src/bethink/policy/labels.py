@@ -12,9 +12,6 @@ from bethink.policy.effects import LONGEST_PATH, Effects
 from bethink.roles import SESSION_ROLES
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 
-# What bethink adds to a prompt stands in an element of this name.
-INJECTION_TAG = "bethink-memory"
-
 UNTRUSTED = Labels(Sensitivity.PUBLIC, untrusted=True)
 
 # Recalled text reaches a log as it is or inside JSON strings, where quotes, line ends and the dot may be escaped.

@@ -4,50 +4,36 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from bethink.harnesses.registry import USUAL, pool_of
+from bethink.harnesses.tools import Sort
 from bethink.policy.commands import add_command_line
 from bethink.policy.effects import PATCHED_FILE, Effects, fixed_part, resolved
 
 if TYPE_CHECKING:
     from bethink.config import TrustConfig
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# The harnesses' own tools, in lower case. A name that is in none of these sets taints.
-_SHELL_TOOLS = _names(
-    "bash powershell monitor shell shell_command local_shell exec_command exec shell_exec bash_tool container.exec"
-)
-_TERMINAL_TOOLS = _names("write_stdin process bashoutput taskoutput wait")  # go on with a command that is running
-_READ_TOOLS = _names("read notebookread ls read_file list_dir view_image view lsp")
-_SEARCH_TOOLS = _names("grep glob find grep_files")
-_EDIT_TOOLS = _names("write edit multiedit notebookedit apply_patch create_file str_replace")
-_INERT_TOOLS = _names(
-    """task agent skill slashcommand toolsearch todowrite todoread enterplanmode exitplanmode askuserquestion
-    taskcreate taskupdate tasklist taskget taskstop killshell killbash enterworktree exitworktree sendmessage
-    teamcreate teamdelete croncreate crondelete cronlist schedulewakeup structuredoutput
-    update_plan request_user_input tool_search spawn_agent send_input wait_agent close_agent resume_agent
-    listagents reportfindings list_agent_models get_goal create_goal update_goal
-    session_status agents_list cron tts tool_describe sessions_yield
-    python python_user_visible bio dalle.text2im image_gen canmore.create_textdoc canmore.update_textdoc
-    canmore.comment_textdoc file_search file_search.msearch myfiles_browser artifacts repl present_files"""
-)
-# OpenClaw's own two, and bethink's as its plugin names them.
-_MEMORY_TOOLS = _names("memory_search memory_get bethink_search bethink_get bethink_memory bethink_ask")
+# The tools in the chat sites' exports. They are in the pool.
+_CHAT_TOOLS: dict[Sort, str] = {
+    "shell": "bash_tool",
+    "read": "view",
+    "edit": "create_file str_replace",
+    "inert": """python python_user_visible bio dalle.text2im image_gen canmore.create_textdoc canmore.update_textdoc
+        canmore.comment_textdoc file_search file_search.msearch myfiles_browser artifacts repl present_files""",
+}
+_SHELLS = ("shell", "powershell")
 _MEMORY_PREFIX = "mcp__bethink__"
 
 _PROCESS_KEYS = ("session_id", "sessionId", "task_id", "bash_id", "shell_id")
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "dir_path", "file")
 _CHANGES_FILES = re.compile("write|edit|create|append|insert|replace|patch|save|copy|move|rename|delete")
 _MENTION = re.compile(r"""(?<![\w@])@(?:"([^"\n]+)"|((?:\\ |[^\s"'`])+))""")
-_SCRIPT_TOOL = re.compile(r"\btools\b(?:\.(\w+)|\[)")
-_SCRIPT_COMMAND = re.compile(r"""\b(?:cmd|command)["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)""", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,17 +41,26 @@ class ToolCall:
     name: str  # an MCP tool is `mcp__SERVER__TOOL`
     arguments: Mapping[str, object] = field(default_factory=dict)  # a tool that takes bare text has it as "input"
     cwd: str = ""
+    harness: str = ""
+
+    @property
+    def sort(self) -> Sort | None:
+        return _sorts(self.harness).get(self.name.lower())
+
+
+@lru_cache
+def _sorts(harness: str) -> dict[str, Sort]:
+    tables = [each.tools.names for each in pool_of(harness)] + ([_CHAT_TOOLS] if USUAL in pool_of(harness) else [])
+    return {name: sort for table in tables for sort, names in table.items() for name in names.split()}
 
 
 def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
-    if call.name == "tool_call" and isinstance(arguments := call.arguments.get("args", {}), dict):
-        # OpenClaw's way to the tools that it does not list. The id of another plugin's tool stays unknown.
-        named = next(iter(_strings(call.arguments, ("id",))), call.name).removeprefix("openclaw:core:")
-        call = ToolCall(named, {**call.arguments, **arguments}, call.cwd)  # It also takes arguments beside the id.
+    for each in pool_of(call.harness):
+        call = ToolCall(*each.tools.unwrap(call.name, call.arguments), call.cwd, call.harness)
     name = call.name.lower()
-    if name.startswith(_MEMORY_PREFIX) or name in _MEMORY_TOOLS:
+    if name.startswith(_MEMORY_PREFIX) or call.sort == "memory":
         return Effects(asks_bethink=True, may_return_hits=True)
-    effects = Effects(may_return_hits=name in _TERMINAL_TOOLS)
+    effects = Effects(may_return_hits=call.sort == "terminal")
     known = _add_effects(effects, call, config)
     listed = any(fnmatchcase(name, pattern.lower()) for pattern in config.safe_tools)
     if not listed and (config.policy == "strict" or not known):
@@ -75,7 +70,7 @@ def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
 
 def command_line_of(call: ToolCall) -> str:
     """What a call gives to a shell. Empty for any other tool."""
-    if call.name.lower() not in _SHELL_TOOLS:
+    if call.sort not in _SHELLS:
         return ""
     match call.arguments.get("command") or call.arguments.get("cmd"):
         case str(line) | [str(), "-c" | "-lc" | "-Command", str(line)]:
@@ -87,7 +82,7 @@ def command_line_of(call: ToolCall) -> str:
 
 def process_polled_by(call: ToolCall) -> str:
     """The harness's id for the running command, or the subagent, that a call goes back to."""
-    ids = map(call.arguments.get, _PROCESS_KEYS) if call.name.lower() in _TERMINAL_TOOLS else ()
+    ids = map(call.arguments.get, _PROCESS_KEYS) if call.sort == "terminal" else ()
     return next((str(each) for each in ids if isinstance(each, str | int)), "")
 
 
@@ -99,42 +94,40 @@ def effects_of_prompt(prompt: str, cwd: str) -> Effects:
 
 def _add_effects(effects: Effects, call: ToolCall, config: TrustConfig) -> bool:
     """Whether the call is one that the policy can see into."""
-    name, arguments = call.name.lower(), call.arguments
+    name, sort, arguments = call.name.lower(), call.sort, call.arguments
     cwd = resolved(next(iter(_strings(arguments, ("workdir", "cwd"))), "."), call.cwd)
     paths = [resolved(path, cwd) for path in _strings(arguments, _PATH_KEYS)]
-    if name == "exec" and (script := _strings(arguments, ("input", "code"))):
-        return _add_script(effects, script[0], cwd, config)
-    if name in _SHELL_TOOLS | _TERMINAL_TOOLS:
+    for script in filter(None, (each.tools.script(name, arguments) for each in pool_of(call.harness))):
+        return _add_script(effects, *script, replace(call, cwd=cwd), config)
+    if sort in (*_SHELLS, "terminal"):
         lines = _command_lines(arguments)
         for line in lines:
-            add_command_line(effects, line.replace("\\", "/") if name == "powershell" else line, cwd, config)
-        return bool(lines) or name in _TERMINAL_TOOLS
-    if name in _SEARCH_TOOLS:
-        patterns = _strings(arguments, ("pattern",)) if name == "glob" else []
+            add_command_line(effects, line.replace("\\", "/") if sort == "powershell" else line, cwd, config)
+        return bool(lines) or sort == "terminal"
+    if sort in ("search", "glob"):
+        patterns = _strings(arguments, ("pattern",)) if sort == "glob" else []
         effects.searches += [fixed_part(resolved(p, root)) for root in paths or [cwd] for p in patterns or ["."]]
-    elif name in _EDIT_TOOLS:
+    elif sort in ("edit", "write"):
         patches = _strings(arguments, ("input", "patch", "command"))
         effects.writes += paths + [resolved(path, cwd) for patch in patches for path in PATCHED_FILE.findall(patch)]
-        effects.reads += paths if name != "write" else []  # an edit's result quotes the file
+        effects.reads += paths if sort == "edit" else []  # an edit's result quotes the file
     else:  # also for a tool that the config calls safe, such as a file server's
         effects.reads += paths
         if _CHANGES_FILES.search(name.rpartition("__")[2]):
             effects.writes += paths + [resolved(path, cwd) for path in _strings(arguments, ("source", "destination"))]
     if any("://" in path for path in _strings(arguments, _PATH_KEYS)):
         return False
-    return name in _READ_TOOLS | _SEARCH_TOOLS | _EDIT_TOOLS | _INERT_TOOLS
+    return sort is not None
 
 
-def _add_script(effects: Effects, script: str, cwd: str, config: TrustConfig) -> bool:
-    """Codex can call its tools from a JavaScript program. Only calls that are spelled out can be judged."""
-    lines = [text.replace("\\n", "\n").replace('\\"', '"') for _, text in _SCRIPT_COMMAND.findall(script)]
+def _add_script(effects: Effects, lines: list[str], names: list[str], call: ToolCall, config: TrustConfig) -> bool:
+    """Only the calls that a program spells out can be judged."""
     for line in lines:
-        add_command_line(effects, line, cwd, config)
-    names = _SCRIPT_TOOL.findall(script)
-    all_spelled_out = len(lines) >= sum(name in _SHELL_TOOLS for name in names)
+        add_command_line(effects, line, call.cwd, config)
+    shells = Counter(name for name in names if _sorts(call.harness).get(name) in _SHELLS)
     for name in dict.fromkeys(names):
-        if not (all_spelled_out and name in _SHELL_TOOLS):
-            inner = effects_of(ToolCall(name), config)
+        if name not in shells or len(lines) < shells.total():
+            inner = effects_of(ToolCall(name, harness=call.harness), config)
             effects.outside = effects.outside or inner.outside
             effects.may_return_hits |= inner.may_return_hits
     return True

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, Literal
 
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.replies import Answer, Question, without_note_mark
+from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.events import Answer, Question
 from bethink.readers.decoding import storable
 from bethink.redaction import redact
 
@@ -47,7 +47,7 @@ def attributed(answer: Answer, questions: Mapping[str, Any]) -> Iterator[tuple[L
         for given in answer.given:
             offered, rest = _parted(given, question["options"], takes_several=question["takes_several"])
             picked += offered
-            typed += map(without_note_mark, rest)
+            typed += (each.removeprefix(answer.note_mark) for each in rest)
         typed += answer.notes
     if question["is_secret"] or not (picked or typed):
         return

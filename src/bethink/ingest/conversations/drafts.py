@@ -8,14 +8,10 @@ from functools import lru_cache
 
 from bethink import policy
 from bethink.config import Config
-from bethink.ingest.conversations.projects import matches_folder, project_of
-from bethink.ingest.conversations.recollection import OpenCall, Recollection
-from bethink.ingest.conversations.steps import Step, Turn
-from bethink.ingest.conversations.turn_maker import TurnMaker
-from bethink.policy import UNTRUSTED, Effects, Rise, ToolCall
-from bethink.readers.conversations.events import (
+from bethink.harnesses.logs.events import (
     Briefed,
     Called,
+    ContextAdded,
     Conversation,
     Event,
     Planned,
@@ -23,9 +19,13 @@ from bethink.readers.conversations.events import (
     Reported,
     Returned,
     Said,
-    Shown,
 )
-from bethink.readers.conversations.markup import INJECTED, split_elements
+from bethink.harnesses.logs.markup import INJECTED, split_elements
+from bethink.ingest.conversations.projects import matches_folder, project_of
+from bethink.ingest.conversations.recollection import OpenCall, Recollection
+from bethink.ingest.conversations.steps import Step, Turn
+from bethink.ingest.conversations.turn_maker import TurnMaker
+from bethink.policy import UNTRUSTED, Effects, Rise, ToolCall
 from bethink.readers.decoding import storable
 from bethink.records import Location
 from bethink.redaction import redact
@@ -112,7 +112,7 @@ class Drafter:
                 yield from turns.of_plan(record, event.text)
             case Reported() if turns:
                 yield from turns.of_report(record, event)
-            case Shown():
+            case ContextAdded():
                 yield from _recalled(event.text)
                 paths = [policy.resolved(path, record.cwd) for path in event.paths]
                 yield from self._rises(Effects(event.outside, paths))
@@ -130,7 +130,8 @@ class Drafter:
             yield from self._rises(policy.effects_of_prompt(words, record.cwd))
 
     def _called(self, record: Record, call: Called, turns: TurnMaker | None) -> Iterator[Step]:
-        effects = policy.effects_of(ToolCall(call.tool, call.arguments, record.cwd), self._config.trust)
+        tool_call = ToolCall(call.tool, call.arguments, record.cwd, record.conversation.harness)
+        effects = policy.effects_of(tool_call, self._config.trust)
         opened = OpenCall(call.tool[:100], effects.asks_bethink, effects.may_return_hits)
         self._recollection.open(call.call_id, opened)
         if turns and call.indexed:
@@ -140,7 +141,7 @@ class Drafter:
     def _returned(self, record: Record, result: Returned, turns: TurnMaker | None) -> Iterator[Step]:
         call = self._recollection.call(result.call_id) or OpenCall("")
         if result.tool and not call.tool:  # The log lacks the call, so the tool is judged by its name alone.
-            effects = policy.effects_of(ToolCall(result.tool), self._config.trust)
+            effects = policy.effects_of(ToolCall(result.tool, harness=record.conversation.harness), self._config.trust)
             call = OpenCall(result.tool[:100], effects.asks_bethink)
             yield from self._rises(effects)
         if call.may_return_hits:

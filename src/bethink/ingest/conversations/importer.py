@@ -25,9 +25,9 @@ from bethink.store.sources import Source
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 
 if TYPE_CHECKING:
+    from bethink.harnesses.logs.events import Log
     from bethink.ingest.conversations.drafts import Draft, Drafter
     from bethink.ingest.conversations.reading import Reading
-    from bethink.readers.conversations.events import Log
 
 # Raise it when readers, policy or redaction change what a log yields. Every log is then read again.
 _VERSION = 2
@@ -74,11 +74,11 @@ class LogImporter:
 
     def read_to_end(self, path: str) -> int:
         """Catch up with one log in a collection, and with its subagents' logs. Gives the passages newly stored."""
-        from bethink.readers.conversations.claude_code import subagent_logs
+        from bethink.readers.conversations import with_subagents
 
         log = Path(os.path.realpath(path))
         try:
-            found = [self._source_for(str(each)) for each in (log, *subagent_logs(log))]
+            found = [self._source_for(str(each)) for each in with_subagents(log)]
             return sum(batch.turns for source in found if source for batch in self.import_log(source))
         except OSError as error:
             raise UnreadableFileError(f"cannot be read: {error.strerror}") from error

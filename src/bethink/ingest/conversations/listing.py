@@ -8,17 +8,13 @@ import shlex
 
 from bethink.api.types.sessions import SessionSummary
 from bethink.errors import InvalidRequestError
+from bethink.harnesses.registry import named
 from bethink.ingest.conversations.projects import matches_folder
 from bethink.store import passages, sessions, sources, turns
 from bethink.store.database import Transaction
 from bethink.store.sessions import Session
 from bethink.trust import Sensitivity
 
-_RESUME = {
-    "claude-code": "claude --resume {}",
-    "codex": "codex resume {}",
-    "openclaw": "openclaw agent --session-id {} --message Continue",
-}
 _ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claude.ai/chat/{}"}
 # An id comes from a log. One of any other shape could pass for an option, or leave its place in an address.
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.:-]*", re.ASCII)
@@ -85,9 +81,10 @@ def _resume(session: Session, log: str) -> str | None:
         return None
     if session.harness in _ADDRESSES:
         return _ADDRESSES[session.harness].format(session.name)
-    if session.harness not in _RESUME or not os.path.exists(log):
+    its = named(session.harness).sessions
+    if not its.resume or not os.path.exists(log):
         return None
-    command = _RESUME[session.harness].format(shlex.quote(session.name))
-    if os.path.isabs(session.folder) and session.folder.isprintable() and session.harness != "openclaw":
+    command = its.resume.format(shlex.quote(session.name))
+    if os.path.isabs(session.folder) and session.folder.isprintable() and its.resumes_in_folder:
         return f"cd {shlex.quote(session.folder)} && {command}"
     return command

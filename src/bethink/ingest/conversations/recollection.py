@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from bethink.readers.conversations import fields
+from bethink.harnesses.logs import fields
 
 _MOST_CALLS = 100
 _MOST_PROCESSES = 30

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from bethink.harnesses.logs.events import Briefed
 from bethink.policy import Rise
-from bethink.readers.conversations.events import Briefed
 from bethink.roles import Role
 
 

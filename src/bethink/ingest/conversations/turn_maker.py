@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from bethink import policy
 from bethink.config import Config
+from bethink.harnesses.logs import ToolText
+from bethink.harnesses.logs.events import Called, Record, Reported, Returned
+from bethink.harnesses.logs.markup import INJECTED, inside, opening_tag, split_elements
+from bethink.harnesses.logs.printed import printed_in
+from bethink.harnesses.registry import named, pool_of
 from bethink.ingest.chunker import SentenceChunker
 from bethink.ingest.conversations import answers, outputs
 from bethink.ingest.conversations.messages import messages_in
@@ -18,10 +22,6 @@ from bethink.ingest.conversations.telling import may_print_secrets, prints_somet
 from bethink.ingest.conversations.wording import call_wording, elided, error_wording
 from bethink.policy import ToolCall
 from bethink.policy.shell import Command, TooIntricateError, commands_in
-from bethink.readers.conversations import claude_code, codex, fields, replies, reports
-from bethink.readers.conversations.events import Called, Record, Reported, Returned
-from bethink.readers.conversations.markup import INJECTED, inside, opening_tag, split_elements
-from bethink.readers.conversations.printed import printed_in
 from bethink.readers.decoding import storable
 from bethink.records import passage_id
 from bethink.redaction import redact
@@ -29,8 +29,6 @@ from bethink.roles import TOOL_ROLES, Role
 
 _LONGEST_NAME = 300
 _MOST_MESSAGES = 30  # of one command line, which can name one long file any number of times
-_PLAN_FILE = re.compile(r"[/\\]\.(?:claude|codex|cursor|opencode)[^/\\]*[/\\]plans[/\\][^/\\]+\.md$")
-_PROPOSED_PLAN = opening_tag("proposed_plan")
 
 
 class TurnMaker:
@@ -45,28 +43,27 @@ class TurnMaker:
         if role in TOOL_ROLES:  # from a plain log
             yield from self._as_exported(identity, role, words)
             return
-        may_plan = role == "assistant" and record.conversation.harness == codex.HARNESS
-        rest, plans = split_elements(words, _PROPOSED_PLAN) if may_plan else (words, [])
+        element = named(record.conversation.harness).logs.plan_element if role == "assistant" else ""
+        rest, plans = split_elements(words, opening_tag(element)) if element else (words, [])
         pieces = self._chunker.split(redact(rest or "A plan:"))
         yield Turn(identity, role, pieces, who, is_spine=role in ("owner", "assistant", "other"))
         for plan in plans:
-            yield from self.of_plan(record, inside(plan, "proposed_plan") or plan, [identity])
+            yield from self.of_plan(record, inside(plan, element) or plan, [identity])
 
     def of_plan(self, record: Record, plan: str, origins: Sequence[str] = ()) -> Iterator[Turn | Repeat]:
         return self._once(record, "plan", plan, origins)
 
     def of_report(self, record: Record, report: Reported, origins: Sequence[str] = ()) -> Iterator[Turn | Repeat]:
         conversation, author = record.conversation, report.agent
-        if author and conversation.harness == claude_code.HARNESS:
-            author = claude_code.subagent_name(
-                conversation.parent if conversation.is_subagent else conversation.name, author
-            )
+        session = conversation.parent if conversation.is_subagent else conversation.name
+        author = author and named(conversation.harness).sessions.subagent_name(session, author)
         return self._once(record, "report", report.text, origins, storable(author[:_LONGEST_NAME]))
 
     def of_call(self, record: Record, call: Called, opened: OpenCall) -> Iterator[Turn | Repeat]:
         """It also notes in `opened` what the call's result will need."""
-        tool_call = ToolCall(call.tool, call.arguments)
-        line, plan = policy.command_line_of(tool_call), _plan_in(call)
+        tool_call = ToolCall(call.tool, call.arguments, harness=record.conversation.harness)
+        text = _text_of(record, call.tool)
+        line, plan = policy.command_line_of(tool_call), text.plan(call.arguments)
         commands = _commands(line)
         messages = list(islice(messages_in(commands), _MOST_MESSAGES))
         stored_apart = [plan] if plan else [part for message in messages for part in message.spellings]
@@ -78,10 +75,8 @@ class TurnMaker:
             opened.command, opened.origins = starter.command, [starter.identity, opened.identity]
         elif self._config.outputs and not opened.asks_bethink and prints_something_telling(line, commands):
             opened.command = outputs.shortened(elided(line, stored_apart))
-        if call.tool == "close_agent":
-            opened.agent = fields.name(call.arguments.get("target") or call.arguments.get("id"))[:_LONGEST_NAME]
-        if replies.is_asking(call.tool):
-            opened.questions = answers.remembered(replies.questions_in(call))
+        opened.agent = text.agent(call.arguments)[:_LONGEST_NAME]
+        opened.questions = answers.remembered(text.questions(call.arguments))
         # A question to bethink would be its own best hit the next time it is asked.
         if wording and not opened.asks_bethink:
             yield Turn(opened.identity, "call", [wording], on_its_own=whole)
@@ -90,11 +85,10 @@ class TurnMaker:
             yield from self._once(record, "commit", message.text, opened.origins)
 
     def of_result(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn | Repeat]:
-        is_first, call.has_returned = not call.has_returned, True  # Codex may log a result twice.
+        is_first, call.has_returned = not call.has_returned, True  # A harness may log a result twice.
         if result.process and len(call.origins) == 1:
             self._recollection.keep_running(result.process, replace(call))
-        is_claude_code = record.conversation.harness == claude_code.HARNESS
-        if is_claude_code and (typed := replies.typed_in_refusal(call.tool, result)) is not None:
+        if (typed := named(record.conversation.harness).logs.typed_in_refusal(call.tool, result)) is not None:
             yield from self._prose(record, "owner", typed, [*call.origins, _identity(record, "error", result.call_id)])
         elif result.failed and not call.asks_bethink:
             yield from self._error(record, result, call, is_first=is_first)
@@ -117,33 +111,30 @@ class TurnMaker:
         yield Turn(identity, role, [piece for piece in pieces if piece], is_spine=False)
 
     def _outcome(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn | Repeat]:
-        if call.command and (pieces := self._printed(result, call)):
+        if call.command and (pieces := self._printed(record, result, call)):
             yield Turn(passage_id(call.identity, "output"), "output", pieces, is_spine=False, origins=(*call.origins,))
-        for report in reports.in_result(call.tool, result):
+        text = _text_of(record, call.tool)
+        for report in text.reports(result):
             yield from self.of_report(record, replace(report, agent=report.agent or call.agent), call.origins)
-        if call.tool == "ExitPlanMode" and not call.has_plan:
-            yield from self.of_plan(record, fields.text(result.details.get("plan")), call.origins)
-        if replies.is_asking(call.tool):
-            yield from self._answers(record, result, call)
-
-    def _answers(self, record: Record, result: Returned, call: OpenCall) -> Iterator[Turn]:
-        given = list(replies.answers_in(call.tool, result))
-        if not given:
-            yield from self._prose(record, "choice", replies.answers_as_worded(call.tool, result), call.origins)
+        if not call.has_plan:
+            yield from self.of_plan(record, text.plan(result.details), call.origins)
+        if not (given := list(text.answers(result))):
+            yield from self._prose(record, "choice", text.choice(result), call.origins)
         said = (each for answer in given for each in answers.attributed(answer, call.questions))
-        for index, (role, text) in enumerate(said):
-            yield from self._prose(record, role, text, call.origins, index)
+        for index, (role, words) in enumerate(said):
+            yield from self._prose(record, role, words, call.origins, index)
 
     def _error(self, record: Record, result: Returned, call: OpenCall, *, is_first: bool) -> Iterator[Turn | Repeat]:
         if brief := storable(error_wording(call.tool, result.text)):
             identity = _identity(record, "error", result.call_id or brief)
-            pieces = self._printed(result, call) if call.command else []
+            pieces = self._printed(record, result, call) if call.command else []
             yield Turn(identity, "error", pieces or [brief], origins=(*call.origins,), on_its_own=brief)
             if not is_first:
                 yield Repeat(passage_id(call.identity, "output"), (identity,))
 
-    def _printed(self, result: Returned, call: OpenCall) -> list[str]:
-        return outputs.output_pieces(call.command, printed_in(call.tool, result.text), self._config.output_characters)
+    def _printed(self, record: Record, result: Returned, call: OpenCall) -> list[str]:
+        printed = printed_in(_text_of(record, call.tool).printed(result.text))
+        return outputs.output_pieces(call.command, printed, self._config.output_characters)
 
     def _once(
         self, record: Record, role: Role, text: str, origins: Sequence[str], author: str = ""
@@ -159,7 +150,7 @@ class TurnMaker:
             yield Repeat(first, (*origins,))
 
     def _prose(self, record: Record, role: Role, text: str, origins: Sequence[str], *more: int) -> Iterator[Turn]:
-        if pieces := self._chunker.split(redact(split_elements(text, INJECTED)[0])):
+        if text and (pieces := self._chunker.split(redact(split_elements(text, INJECTED)[0]))):
             yield Turn(_identity(record, role, text, *more), role, pieces, is_spine=False, origins=(*origins,))
 
 
@@ -174,11 +165,6 @@ def _commands(line: str) -> list[Command]:
         return []
 
 
-def _plan_in(call: Called) -> str:
-    if call.tool == "ExitPlanMode":
-        return fields.text(call.arguments.get("plan"))
-    if call.tool == "update_plan":  # Without the steps' progress, so that the plan is stored once.
-        steps = (fields.text(fields.table(step).get("step")) for step in fields.items(call.arguments.get("plan")))
-        return "\n".join(f"- {step}" for step in steps if step)
-    is_plan_file = call.tool == "Write" and _PLAN_FILE.search(fields.text(call.arguments.get("file_path"))[-1000:])
-    return fields.text(call.arguments.get("content")) if is_plan_file else ""
+def _text_of(record: Record, tool: str) -> ToolText:
+    pool = pool_of(record.conversation.harness)
+    return next((each.logs.tools[tool] for each in pool if tool in each.logs.tools), ToolText())

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from bethink.harnesses.logs.events import Called
+from bethink.harnesses.logs.markup import without_harness_text
 from bethink.policy import PATCHED_FILE
-from bethink.readers.conversations.events import Called
-from bethink.readers.conversations.markup import without_harness_text
 from bethink.redaction import redact
 
 _CALL_CHARACTERS = 300

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bethink import policy
+from bethink.harnesses.logs.events import Conversation
 from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
 from bethink.ingest.conversations.steps import Repeat, Turn
 from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import Rise
-from bethink.readers.conversations.events import Conversation
 from bethink.records import Passage, passage_id
 from bethink.roles import ROLES
 from bethink.store import machines, passages, sessions, sources, turns

@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import Called, Conversation, Event, Record, Returned, Said, Shown
-from bethink.readers.conversations.fields import Json
+from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, Record, Returned, Said
+from bethink.harnesses.logs.fields import Json
 
 HARNESS = "chatgpt"
 
@@ -56,7 +56,7 @@ def _events(message: Json, unread: Counter[str]) -> list[Event]:
         return [Called(recipient, fields.arguments(text), indexed=not hidden)]
     # Newer exports leave out the search tool's messages, and only the reply's sources tell of it.
     searched = any(metadata.get(key) for key in _WEB_EVIDENCE) or re.search("\ue202turn\\d+(?:search|news|view)", text)
-    events: list[Event] = [Shown(outside="searched the web")] if searched else []
+    events: list[Event] = [ContextAdded(outside="searched the web")] if searched else []
     if hidden or role == "system" or kind in _SILENT:
         return events
     if role not in ("user", "assistant"):

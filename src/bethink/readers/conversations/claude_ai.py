@@ -7,11 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.claude_code import tool_result, tool_use
-from bethink.readers.conversations.events import Called, Conversation, Event, Record, Said
-from bethink.readers.conversations.fields import Json
-from bethink.readers.conversations.markup import opening_tag, split_elements
+from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.calls import tool_result, tool_use
+from bethink.harnesses.logs.events import Called, Conversation, Event, Record, Said
+from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import opening_tag, split_elements
 
 HARNESS = "claude-ai"
 

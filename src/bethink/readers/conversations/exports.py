@@ -15,9 +15,10 @@ from typing import IO
 
 from bethink.config import MEGABYTE, LimitsConfig
 from bethink.errors import UnreadableFileError
-from bethink.readers.conversations import chatgpt, claude_ai, fields
-from bethink.readers.conversations.events import Cursor, Record
-from bethink.readers.conversations.streams import Allowance, UnpackedSizeError, check_unpacked_size, open_bytes
+from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.events import Cursor, Record
+from bethink.harnesses.logs.streams import Allowance, UnpackedSizeError, check_unpacked_size, open_bytes
+from bethink.readers.conversations import chatgpt, claude_ai
 
 ZIP_MAGIC = b"PK\x03\x04"
 

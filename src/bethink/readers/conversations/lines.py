@@ -11,21 +11,15 @@ from typing import IO, Any
 
 from bethink.config import MEGABYTE
 from bethink.errors import UnreadableFileError
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.claude_code import ClaudeCode
-from bethink.readers.conversations.codex import Codex
-from bethink.readers.conversations.events import Cursor, LineFormat, Record
-from bethink.readers.conversations.openclaw import OpenClaw
+from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.events import Cursor, LineFormat, Record
+from bethink.harnesses.logs.streams import open_bytes
+from bethink.harnesses.registry import HARNESSES
 from bethink.readers.conversations.plain import Plain
-from bethink.readers.conversations.streams import open_bytes
 from bethink.records import Location
 
-_FORMATS: dict[str, type[LineFormat]] = {
-    "plain": Plain,
-    "claude-code": ClaudeCode,
-    "codex": Codex,
-    "openclaw": OpenClaw,
-}
+_FORMATS: dict[str, type[LineFormat]] = {"plain": Plain}
+_FORMATS |= {name: each.logs.lines for name, each in HARNESSES.items() if each.logs.lines}
 _LINES_TO_RECOGNISE = 100
 _LONG_LINES_TO_RECOGNISE = 4
 _MARK_BYTES = 1024

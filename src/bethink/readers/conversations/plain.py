@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from bethink.errors import InvalidRequestError
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import Called, Conversation, Event, LineFormat, Record, Said
-from bethink.readers.conversations.fields import Json
+from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.events import Called, Conversation, Event, LineFormat, Record, Said
+from bethink.harnesses.logs.fields import Json
 from bethink.roles import ROLES
 from bethink.trust import UNLABELLED, Labels, Sensitivity
 

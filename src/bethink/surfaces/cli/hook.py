@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from bethink.harnesses.registry import HARNESSES
 from bethink.surfaces.cli.common import Commands, add_command
-from bethink.surfaces.hooks.payloads import HARNESSES
 
 
 def register(commands: Commands) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+from bethink.harnesses.registry import NAMES
 from bethink.surfaces.cli.common import Commands, add_command, open_caller, print_json
 from bethink.surfaces.cli.finding import add_include_untrusted, session_options
 from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe_line, styled
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     parser = add_command(commands, "sessions", _sessions, "list conversations, each with the command that resumes it")
     parser.add_argument("-k", "--limit", type=int, default=20, metavar="N", help="how many, latest first (default 20)")
-    parser.add_argument("--harness", help="only claude-code, codex, openclaw, chatgpt, claude-ai or plain")
+    parser.add_argument("--harness", help=f"only {', '.join(NAMES)}, chatgpt, claude-ai or plain")
     parser.add_argument("--project", help="only this project: a folder, a folder's name or a glob")
     parser.add_argument("--subagents", action="store_true", help="list subagents too")
     add_include_untrusted(parser)

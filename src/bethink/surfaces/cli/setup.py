@@ -7,6 +7,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from bethink.errors import InvalidRequestError
+from bethink.harnesses.registry import NAMES
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
@@ -14,29 +15,29 @@ from bethink.wording import counted
 
 if TYPE_CHECKING:
     from bethink.api.types.sync import SyncReport
-    from bethink.surfaces.setup.files import Change
-    from bethink.surfaces.setup.harnesses import Harness
-    from bethink.surfaces.setup.launcher import Launcher
+    from bethink.harnesses.settings.files import FileEdit
+    from bethink.harnesses.settings.launcher import Launcher
+    from bethink.harnesses.settings.setup import Setup
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "setup", _setup, "plug into a harness: import its sessions, add hooks and tools")
-    parser.add_argument("harness", metavar="HARNESS", help="claude-code, codex or openclaw; others get an MCP snippet")
+    parser.add_argument("harness", metavar="HARNESS", help=f"{', '.join(NAMES)}; others get an MCP snippet")
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
     parser.add_argument("--remove", action="store_true", help="take bethink out of the harness's settings again")
 
 
 def _setup(args: argparse.Namespace) -> None:
+    from bethink.harnesses.settings.launcher import Launcher
     from bethink.memory.shell import require_owner
-    from bethink.surfaces.setup.harnesses import HARNESSES
-    from bethink.surfaces.setup.launcher import Launcher
+    from bethink.surfaces.setup.harnesses import setups
 
     launcher = Launcher.of(args.workspace, args.config, args.model_cache)
-    if args.harness not in HARNESSES:
-        _print_snippet(args, launcher, ", ".join(HARNESSES))
+    if args.harness not in (known := setups(launcher)):
+        _print_snippet(args, launcher, ", ".join(known))
         return
     require_owner("`bethink setup`")
-    harness = HARNESSES[args.harness](launcher)
+    harness = known[args.harness]
     changes = harness.removal() if args.remove else harness.installation()  # A malformed file stops it here.
     imported: list[SyncReport] = []
     if args.remove and not args.dry_run:
@@ -49,15 +50,16 @@ def _setup(args: argparse.Namespace) -> None:
         print("\n".join(map(safe_line, _describe(args, harness, changes, imported))))
 
 
-def _install(args: argparse.Namespace, harness: Harness) -> tuple[list[Change], list[SyncReport]]:
+def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], list[SyncReport]]:
     from bethink.api.types.sync import Progress, SyncFinished
+    from bethink.surfaces.setup.harnesses import import_logs
 
     imported = []
     # The engine opens first, so that no hook is left pointing at a workspace or a config that cannot be used.
     with open_engine(args) as engine, ProgressDisplay() as display:
         changes = harness.installation()  # afresh, since a running harness rewrites its files often
         harness.apply(changes)
-        for event in (event for logs in harness.logs for event in logs.import_into(engine)):
+        for event in (event for logs in harness.logs for event in import_logs(logs, engine)):
             if isinstance(event, Progress):
                 display.update(event)
             elif isinstance(event, SyncFinished):
@@ -66,7 +68,7 @@ def _install(args: argparse.Namespace, harness: Harness) -> tuple[list[Change], 
 
 
 def _report(
-    args: argparse.Namespace, harness: Harness, changes: list[Change], imported: list[SyncReport]
+    args: argparse.Namespace, harness: Setup, changes: list[FileEdit], imported: list[SyncReport]
 ) -> dict[str, Any]:
     return {
         "harness": args.harness,
@@ -79,7 +81,7 @@ def _report(
 
 
 def _describe(
-    args: argparse.Namespace, harness: Harness, changes: list[Change], imported: list[SyncReport]
+    args: argparse.Namespace, harness: Setup, changes: list[FileEdit], imported: list[SyncReport]
 ) -> list[str]:
     lines = [f"would {each.action} {each.path}" if args.dry_run else f"{each.action}d {each.path}" for each in changes]
     if not changes:

@@ -35,9 +35,9 @@ def register(commands: Commands) -> None:
 
 
 def _doctor(args: argparse.Namespace) -> int:
+    from bethink.harnesses.settings.launcher import Launcher
     from bethink.memory.shell import require_owner
     from bethink.surfaces.setup.checkup import check_harnesses
-    from bethink.surfaces.setup.launcher import Launcher
     from bethink.upkeep.doctor import doctor
 
     require_owner("`bethink doctor`")

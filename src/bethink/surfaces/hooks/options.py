@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from bethink.harnesses.registry import HARNESSES
 from bethink.surfaces import PLACE_OPTIONS
-from bethink.surfaces.hooks.payloads import HARNESSES
 
 DEFAULT_DEADLINE_SECONDS = 2.0  # that of InjectionConfig, which is slow to import too
 

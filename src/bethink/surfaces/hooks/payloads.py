@@ -1,60 +1,27 @@
-"""Between a harness's payloads and bethink's events. Claude Code and Codex share one form."""
+"""Which harness a payload is from, and what the hook adds to its event."""
 
 from __future__ import annotations
 
 import os
 
-TYPE_CHECKING = False  # Importing `typing` would take as long as all the rest.
+from bethink.harnesses.registry import HARNESSES, USUAL, Harness, named
+
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    Json = dict[str, Any]
-
-HARNESSES = ("claude-code", "codex", "openclaw")
-
-_EVENTS = {
-    "SessionStart": "session-start",
-    "SubagentStart": "session-start",
-    "UserPromptSubmit": "user-prompt-submit",
-    "PreToolUse": "pre-tool",
-    "PostToolUse": "post-tool",
-    "PostToolUseFailure": "post-tool",
-    "PreCompact": "compaction",
-    "PostCompact": "compaction",
-    "Stop": "stop",
-    "SessionEnd": "stop",
-}
-_FIELDS = {
-    "session_id": "sessionKey",
-    "cwd": "project",
-    "transcript_path": "transcriptPath",
-    "agent_id": "agentId",
-    "source": "source",
-    "prompt": "userMessage",
-    "tool_name": "toolName",
-    "tool_use_id": "toolUseId",
-}
-# What a tool writes into a file may be large or confidential, and has no bearing on labels.
-_WRITTEN_TEXT = ("content", "new_string", "old_string", "edits", "new_source")
-# Claude Code replaces its own variable in a session that it starts, so this one names the session outside.
-_OUTER_SESSION = "BETHINK_CLAUDE_CODE_SESSION"
+    from bethink.harnesses.hook import Json
 
 
-def event_of(payload: Json, harness: str | None) -> tuple[str, Json] | None:
-    """The event's name and body, or None for one that is of no concern. A plugin sends them ready made."""
-    if "hook_event_name" not in payload:
-        name, body = str(payload.get("event")), {"harness": harness} | payload
-        return (name, body) if name in _EVENTS.values() else None
-    if not (name := _EVENTS.get(str(payload["hook_event_name"]), "")):
+def harness_of(payload: Json, name: str | None) -> Harness:
+    if name or "hook_event_name" not in payload:
+        return named(name)
+    return next((each for each in HARNESSES.values() if each.hook.claims(payload)), USUAL)
+
+
+def event_of(payload: Json, harness: Harness) -> tuple[str, Json] | None:
+    if not (event := harness.hook.event_of(payload)):
         return None
-    body = {ours: payload[theirs] for theirs, ours in _FIELDS.items() if isinstance(payload.get(theirs), str)}
-    body["harness"] = harness or _harness_of(payload)
-    if isinstance(arguments := payload.get("tool_input"), dict):
-        arguments = {key: value for key, value in arguments.items() if key not in _WRITTEN_TEXT}
-    body |= {"toolInput": arguments, "stage": "before" if payload["hook_event_name"] == "PreCompact" else "after"}
-    if payload["hook_event_name"] == "SessionStart":
-        body["shells"] = _shells()
-    return name, body
+    body = {"harness": harness.name or None} | event[1]
+    return event[0], body | ({"shells": _shells()} if harness.hook.is_start(payload) else {})
 
 
 def may_label(prompt: Json) -> bool:
@@ -62,38 +29,9 @@ def may_label(prompt: Json) -> bool:
     return prompt.get("speaker") == "other" or any(mark in str(prompt.get("userMessage")) for mark in ("@", "<", "## "))
 
 
-def output_for(payload: Json, reply: Json) -> Json:
-    """What the harness is to read. Nothing is ever said at a stop, where any context would continue the turn."""
-    if "hook_event_name" not in payload:
-        return reply
-    specific = {}
-    if context := "\n".join(filter(None, (reply.get("identity"), reply.get("inject")))):
-        specific = {"additionalContext": context}
-    if reply.get("deny"):
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": reply["deny"]}
-    output: Json = {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **specific}} if specific else {}
-    return output | ({"systemMessage": reply["notice"]} if reply.get("notice") else {})
-
-
-def name_session_to_its_shell(payload: Json, body: Json) -> None:
-    """Claude Code runs this file before each shell command."""
-    path = os.environ.get("CLAUDE_ENV_FILE")
-    if path and payload.get("hook_event_name") == "SessionStart" and body["harness"] == "claude-code":
-        import shlex
-
-        with open(path, "a", encoding="utf-8", errors="replace") as file:
-            file.write(f"export {_OUTER_SESSION}={shlex.quote(body.get('sessionKey', ''))}\n")
-
-
-def _harness_of(payload: Json) -> str:
-    log = payload.get("transcript_path", "")
-    logs_as_codex = "model" in payload if log is None else os.path.basename(str(log)).startswith("rollout-")
-    return "codex" if "turn_id" in payload or logs_as_codex else "claude-code"
-
-
 def _shells() -> list[Json]:
-    from bethink.memory.shell import Shell, surrounding_shells
+    from bethink.memory.shell import surrounding_shells
 
-    outer = os.environ.get(_OUTER_SESSION)
-    shells = [*surrounding_shells(), *([Shell("claude-code", outer)] if outer else [])]
-    return [{"harness": shell.harness, "sessionKey": shell.session} for shell in shells]
+    outer = ((name, os.environ.get(each.sessions.outer_variable)) for name, each in HARNESSES.items())
+    shells = [*(shell[:2] for shell in surrounding_shells()), *(pair for pair in outer if pair[1])]
+    return [{"harness": harness, "sessionKey": session} for harness, session in shells]

@@ -14,10 +14,10 @@ from bethink.surfaces.hooks.options import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bethink.surfaces.hooks.payloads import Json
+    from bethink.harnesses.hook import Json
 
 _PROMPT = "user-prompt-submit"
-_STOP_SECONDS = 1.0  # Claude Code gives all the hooks of a session's end 1.5.
+_STOP_SECONDS = 1.0  # A harness may give all the hooks of a session's end only 1.5.
 _LEAST_SECONDS = 2.0  # for what must not be lost, however impatient the prompts are
 _SHARE_FOR_WORK = 0.85  # The rest is for starting and leaving.
 _SHARE_FOR_DAEMON = 0.4  # where this process may have to stand in for it
@@ -57,13 +57,15 @@ class _Hook:
             return
         reply = self._reply
         if reply is None:
-            from bethink.surfaces.hooks.alone import unanswered
+            from bethink.surfaces.hooks.fallback import unanswered
 
             reply = unanswered(self._options, *self._event, self._failure)
-        if output := payloads.output_for(self._payload, reply):
+        hook = self._harness.hook
+        if output := hook.output_for(self._payload, reply):
             with open(1, "wb", closefd=False) as stdout:
                 stdout.write(json.dumps(output).encode() + b"\n")
-        payloads.name_session_to_its_shell(self._payload, self._event[1])
+        if hook.is_start(self._payload):
+            hook.started(self._event[1].get("sessionKey", ""))
         if self._lacks_daemon:
             rendezvous.start(self._options.workspace, self._options.for_daemon)
 
@@ -75,7 +77,8 @@ class _Hook:
     def _work(self) -> None:
         try:
             self._payload = _read_payload()
-            self._event = payloads.event_of(self._payload, self._options.harness)
+            self._harness = payloads.harness_of(self._payload, self._options.harness)
+            self._event = payloads.event_of(self._payload, self._harness)
             if self._event:
                 self._reply = self._answer(*self._event)
         except Exception as error:
@@ -91,7 +94,7 @@ class _Hook:
                 return reply
         except OSError:
             self._lacks_daemon = True
-        from bethink.surfaces.hooks.alone import answer
+        from bethink.surfaces.hooks.fallback import answer
 
         return answer(self._options, name, body)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bethink.errors import InvalidRequestError
+from bethink.harnesses.registry import HARNESSES
 from bethink.surfaces.mcp.tools import ASK, GET, MEMORY, Tool
 
 if TYPE_CHECKING:
@@ -42,17 +43,16 @@ class Origin:
     def session(self, engine: Engine) -> dict[str, Any]:
         """Arguments for `Engine.session` or `Client.session`."""
         # The keys tell the harness, since a proxy or a program built on one gives a name of its own.
-        if call_id := self._text("claudecode/toolUseId"):
-            found = engine.hooks.session_of("claude-code", call_id=call_id)
-        else:
-            harness = "openclaw" if self.client == "openclaw" else "codex"
-            found = engine.hooks.session_of(harness, call_id=self._text("callId"), thread=self._text("threadId"))
-        if found:
-            return {"id": found.id, "harness": found.harness}
+        for its in sorted(HARNESSES.values(), key=lambda each: each.sessions.mcp_client is None):
+            call_id, thread = map(self._text, its.sessions.mcp_keys)
+            if (call_id or thread) and its.sessions.mcp_client in (None, self.client):
+                if found := engine.hooks.session_of(its.name, call_id=call_id, thread=thread):
+                    return {"id": found.id, "harness": found.harness}
+                break
         return {"id": self.connection, "harness": _NO_HARNESS, "reported": False, "client": self.client}
 
     def _text(self, key: str) -> str | None:
-        return value if isinstance(value := self.meta.get(key), str) and value else None
+        return value if key and isinstance(value := self.meta.get(key), str) and value else None
 
 
 @dataclass(frozen=True)

@@ -13,20 +13,22 @@ from pathlib import Path
 from typing import Any
 
 from bethink.api.types.upkeep import Finding
-from bethink.surfaces.setup.entries import Permit
-from bethink.surfaces.setup.files import OwnFile, SettingsFile
-from bethink.surfaces.setup.harnesses import HARNESSES, NAME, Harness
-from bethink.surfaces.setup.launcher import Launcher, is_our_hook, is_our_server
+from bethink.harnesses.settings.entries import Permit
+from bethink.harnesses.settings.files import OwnFile, SettingsFile
+from bethink.harnesses.settings.launcher import Launcher, is_our_hook, is_our_server
+from bethink.harnesses.settings.setup import NAME, Setup
+from bethink.surfaces.setup.harnesses import setups
 
 Command = tuple[str, ...]
 
 
 def check_harnesses(launcher: Launcher) -> list[Finding]:
-    found = [finding for name, harness in HARNESSES.items() if (finding := _check(name, harness(launcher), launcher))]
-    return found or [Finding("harnesses", "remark", "none is set up", f"`bethink setup {'|'.join(HARNESSES)}`")]
+    known = setups(launcher)
+    found = [finding for name, harness in known.items() if (finding := _check(name, harness, launcher))]
+    return found or [Finding("harnesses", "remark", "none is set up", f"`bethink setup {'|'.join(known)}`")]
 
 
-def _check(name: str, harness: Harness, launcher: Launcher) -> Finding | None:
+def _check(name: str, harness: Setup, launcher: Launcher) -> Finding | None:
     """None for a harness in which there is nothing of bethink's."""
     again = f"run `bethink setup {name}` again"
     commands: list[Command] = []

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from bethink.policy import INJECTION_TAG
-from bethink.readers.conversations.events import Event, Said, Shown
+from bethink.harnesses.logs.events import ContextAdded, Event, Said
 
+# What bethink adds to a prompt stands in an element of this name.
+INJECTION_TAG = "bethink-memory"
 _HARNESS_TAGS = rf"""{INJECTION_TAG} system-reminder ide_[a-z_]+ local-command-[a-z]+ command-[a-z]+ bash-[a-z]+
     task-notification teammate-message user-prompt-submit-hook session-start-hook user-memory-input
     environment_context user_instructions turn_aborted subagent_notification user_shell_command hook_prompt
@@ -67,7 +68,7 @@ def prompt_events(prompt: str) -> list[Event]:
     words, elements = split_elements(prompt.strip(), _HARNESS)
     if _WHOLLY_AN_ELEMENT.fullmatch(words):
         words, elements = "", [*elements, words]
-    return [*map(Shown, elements), *([Said("owner", words)] if words else [])]
+    return [*map(ContextAdded, elements), *([Said("owner", words)] if words else [])]
 
 
 def inside(text: str, name: str) -> str:

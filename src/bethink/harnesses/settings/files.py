@@ -12,13 +12,13 @@ from pathlib import Path
 
 from bethink import atomic
 from bethink.errors import ConfigError, StorageError
-from bethink.surfaces.setup.entries import Document, Entry
+from bethink.harnesses.settings.entries import Entry, SettingsText
 
 BACKUP_SUFFIX = ".before-bethink"
 
 
 @dataclass(frozen=True)
-class Change:
+class FileEdit:
     """None stands for no file."""
 
     path: Path
@@ -46,13 +46,13 @@ class OwnFile:
     path: Path
     content: bytes
 
-    def installation(self) -> Iterator[Change]:
+    def installation(self) -> Iterator[FileEdit]:
         if (old := _read(self.path)) != self.content:
-            yield Change(self.path, old, self.content)
+            yield FileEdit(self.path, old, self.content)
 
-    def removal(self) -> Iterator[Change]:
+    def removal(self) -> Iterator[FileEdit]:
         if (old := _read(self.path)) is not None:
-            yield Change(self.path, old, None)
+            yield FileEdit(self.path, old, None)
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,14 @@ class SettingsFile:
     """A file of the owner's. Its backup holds it as it was before bethink's entries went in."""
 
     path: Path
-    parse: Callable[[str], Document]
+    parse: Callable[[str], SettingsText]
     entries: Sequence[Entry]
 
     @property
     def backup(self) -> Path:
         return self.path.with_name(self.path.name + BACKUP_SUFFIX)
 
-    def installation(self) -> Iterator[Change]:
+    def installation(self) -> Iterator[FileEdit]:
         old = _read(self.path)
         with _refusing(self.path):
             new, is_first = self._with_entries(old or b""), not self._has_entries(old or b"")
@@ -75,10 +75,10 @@ class SettingsFile:
             return
         backup = _read(self.backup)
         if is_first and old not in (None, backup):
-            yield Change(self.backup, backup, old)
-        yield Change(self.path, old, new)
+            yield FileEdit(self.backup, backup, old)
+        yield FileEdit(self.path, old, new)
 
-    def removal(self) -> Iterator[Change]:
+    def removal(self) -> Iterator[FileEdit]:
         old, backup = _read(self.path), _read(self.backup)
         with _refusing(self.path):
             if old is None or not self._has_entries(old):
@@ -89,11 +89,11 @@ class SettingsFile:
         with _refusing(self.path):
             new = self._without_entries(old, earlier)
         if new != if_untouched:  # The owner or the harness has changed it since, and that stays.
-            yield Change(self.path, old, new)
+            yield FileEdit(self.path, old, new)
             return
-        yield Change(self.path, old, backup)
+        yield FileEdit(self.path, old, backup)
         if backup is not None:
-            yield Change(self.backup, backup, None)
+            yield FileEdit(self.backup, backup, None)
 
     def _has_entries(self, content: bytes) -> bool:
         document = self._document(content)
@@ -105,13 +105,13 @@ class SettingsFile:
     def _without_entries(self, content: bytes, earlier: object) -> bytes:
         return self._edited(content, lambda entry, document: entry.take_out(document, earlier))
 
-    def _edited(self, content: bytes, edit: Callable[[Entry, Document], None]) -> bytes:
+    def _edited(self, content: bytes, edit: Callable[[Entry, SettingsText], None]) -> bytes:
         document = self._document(content)
         for entry in self.entries:
             edit(entry, document)
         return document.text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
 
-    def _document(self, content: bytes) -> Document:
+    def _document(self, content: bytes) -> SettingsText:
         return self.parse(content.decode("utf-8-sig"))
 
 

@@ -19,6 +19,7 @@ _AS_MODULE = ["-P", "-m", "bethink"]
 @dataclass(frozen=True)
 class Launcher:
     words: tuple[str, ...]
+    tools: Sequence[dict[str, Any]] = ()  # those of its MCP server, for a plugin that must declare them
 
     @classmethod
     def of(cls, workspace: str | None, config: str | None, model_cache: str | None) -> Launcher:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from bethink.surfaces.setup.json_text import Keys
+from bethink.harnesses.settings.json_text import Keys
 
 
-class Document(Protocol):
+class SettingsText(Protocol):
     text: str
 
     @property
@@ -21,11 +21,11 @@ class Document(Protocol):
 
 
 class Entry(Protocol):
-    def is_in(self, document: Document) -> bool: ...
+    def is_in(self, document: SettingsText) -> bool: ...
 
-    def put_in(self, document: Document) -> None: ...
+    def put_in(self, document: SettingsText) -> None: ...
 
-    def take_out(self, document: Document, earlier: object) -> None:
+    def take_out(self, document: SettingsText, earlier: object) -> None:
         """`earlier` is the file's data before the first set-up."""
 
 
@@ -37,17 +37,17 @@ class Table:
     value: dict[str, Any]
     is_ours: Callable[[dict[str, Any]], bool] = lambda table: True
 
-    def is_in(self, document: Document) -> bool:
+    def is_in(self, document: SettingsText) -> bool:
         table = _at(document.data, self.keys, dict)
         return table is not None and self.is_ours(table)
 
-    def put_in(self, document: Document) -> None:
+    def put_in(self, document: SettingsText) -> None:
         if self.is_in(document):
             _merge(document, self.keys, self.value)
         else:
             document.set(self.keys, self.value)
 
-    def take_out(self, document: Document, earlier: object) -> None:
+    def take_out(self, document: SettingsText, earlier: object) -> None:
         if not self.is_in(document):
             return
         if (replaced := _at(earlier, self.keys, dict)) is not None:
@@ -63,14 +63,14 @@ class Permit:
     keys: Keys
     name: str
 
-    def is_in(self, document: Document) -> bool:
+    def is_in(self, document: SettingsText) -> bool:
         return self.name in (_at(document.data, self.keys, list) or ())
 
-    def put_in(self, document: Document) -> None:
+    def put_in(self, document: SettingsText) -> None:
         if (names := _at(document.data, self.keys, list)) and self.name not in names:
             document.set((*self.keys, len(names)), self.name)
 
-    def take_out(self, document: Document, earlier: object) -> None:
+    def take_out(self, document: SettingsText, earlier: object) -> None:
         names = _at(document.data, self.keys, list) or []
         if self.name in names and len(names) > 1:
             document.delete((*self.keys, names.index(self.name)))
@@ -85,10 +85,10 @@ class Hook:
     is_ours: Callable[[str], bool]  # of a command line
     matcher: str | None = None
 
-    def is_in(self, document: Document) -> bool:
+    def is_in(self, document: SettingsText) -> bool:
         return bool(self._places(document))
 
-    def put_in(self, document: Document) -> None:
+    def put_in(self, document: SettingsText) -> None:
         # One that is there stays where it is: Codex remembers by position which hooks the owner trusts.
         if places := self._places(document):
             _merge(document, places[0], self.handler)
@@ -97,12 +97,12 @@ class Hook:
         group = ({"matcher": self.matcher} if self.matcher else {}) | {"hooks": [self.handler]}
         document.set((*keys, len(_at(document.data, keys, list) or ())), group)
 
-    def take_out(self, document: Document, earlier: object) -> None:
+    def take_out(self, document: SettingsText, earlier: object) -> None:
         for place in reversed(self._places(document)):
             is_alone = len(_at(document.data, place[:-1], list)) == 1
             _delete(document, place[:-2] if is_alone else place, earlier)
 
-    def _places(self, document: Document) -> list[Keys]:
+    def _places(self, document: SettingsText) -> list[Keys]:
         return [
             ("hooks", self.event, number, "hooks", index)
             for number, group in enumerate(_at(document.data, ("hooks", self.event), list) or ())
@@ -112,7 +112,7 @@ class Hook:
         ]
 
 
-def _merge(document: Document, keys: Keys, values: dict[str, Any]) -> None:
+def _merge(document: SettingsText, keys: Keys, values: dict[str, Any]) -> None:
     for key, value in values.items():
         held = _at(document.data, keys, dict).get(key)
         if isinstance(value, dict) and isinstance(held, dict):
@@ -121,7 +121,7 @@ def _merge(document: Document, keys: Keys, values: dict[str, Any]) -> None:
             document.set((*keys, key), value)
 
 
-def _delete(document: Document, keys: Keys, earlier: object) -> None:
+def _delete(document: SettingsText, keys: Keys, earlier: object) -> None:
     """Delete a value, and with it each container that was made for it and holds nothing else."""
     while len(keys) > 1 and len(_at(document.data, keys[:-1])) == 1 and _at(earlier, keys[:-1]) is None:
         keys = keys[:-1]

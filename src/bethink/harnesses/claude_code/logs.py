@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import replace
-from pathlib import Path
 
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import (
+from bethink.harnesses.claude_code.results import TOOLS, in_task_notifications, typed_in_refusal
+from bethink.harnesses.claude_code.sessions import sessions
+from bethink.harnesses.logs import Logs, fields
+from bethink.harnesses.logs.calls import tool_result, tool_use
+from bethink.harnesses.logs.events import (
     Briefed,
     Called,
+    ContextAdded,
     Conversation,
     Event,
     LineFormat,
     Record,
     Returned,
     Said,
-    Shown,
 )
-from bethink.readers.conversations.fields import Json
-from bethink.readers.conversations.markup import prompt_events
-from bethink.readers.conversations.reports import in_task_notifications
+from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import prompt_events
 
 HARNESS = "claude-code"
 
@@ -54,15 +54,6 @@ _IN_BACKGROUND = re.compile(r"Command running in background with ID: ([\w-]+)")
 _BEFORE_EXIT_CODES = ("0.", "1.", "2.0.")  # Later versions start a failed command's result with "Exit code".
 _OWN_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>", re.S)
 _IDE_SELECTION = re.compile(r"<ide_selection>The user selected the lines \d+ to \d+ from ([^<\n]+):\n")
-
-
-def subagent_name(session: str, agent: str) -> str:
-    return f"{session}/agent-{agent}"
-
-
-def subagent_logs(path: Path) -> list[Path]:
-    folder = path.parent / path.stem / "subagents"
-    return sorted(folder.rglob("agent-*.jsonl")) if os.path.isdir(folder) else []
 
 
 class ClaudeCode(LineFormat):
@@ -98,7 +89,7 @@ class ClaudeCode(LineFormat):
         session = fields.name(line.get("sessionId")) or previous or self._file_stem
         if line.get("isSidechain"):
             agent = fields.name(line.get("agentId")) or "sidechain"
-            return Conversation(HARNESS, subagent_name(session, agent), session, is_subagent=True)
+            return Conversation(HARNESS, sessions.subagent_name(session, agent), session, is_subagent=True)
         self._state["session"] = session
         # A resumed log starts with copies of the old session's records, under the old id or marked as forked.
         parent = fields.name(fields.table(line.get("forkedFrom")).get("sessionId")) or previous
@@ -143,7 +134,7 @@ class ClaudeCode(LineFormat):
             if kind == "tool_result":
                 events.append(_noted(tool_result(block), line))
             elif kind == "text":
-                events += [Shown(text)] if by_harness else _prompt(line, text)
+                events += [ContextAdded(text)] if by_harness else _prompt(line, text)
             elif kind not in _SILENT_BLOCKS:
                 fields.count_unknown(self._unread, "block", kind)
         return events
@@ -154,24 +145,13 @@ class ClaudeCode(LineFormat):
             return self._user_events({**line, **attachment}, attachment.get("prompt"))
         if kind == "queued_command" and attachment["commandMode"] == "task-notification":
             text = fields.text_in(attachment.get("prompt"))
-            return [Shown(text), *in_task_notifications(text)]
+            return [ContextAdded(text), *in_task_notifications(text)]
         if kind.startswith("hook_"):
-            return [Shown(fields.text_in(attachment.get("content")))]
+            return [ContextAdded(fields.text_in(attachment.get("content")))]
         if kind == "mcp_resource":
-            return [Shown(outside="read a resource of an MCP server")]
+            return [ContextAdded(outside="read a resource of an MCP server")]
         paths = tuple(path for key in ("filename", "path") if (path := fields.text(attachment.get(key))))
-        return [Shown(paths=paths)] if paths else []
-
-
-def tool_use(block: Json, *, indexed: bool = True) -> Called:
-    """A call in the form of Anthropic's API."""
-    tool, call_id = fields.text(block.get("name")), fields.name(block.get("id"))
-    return Called(tool, fields.arguments(block.get("input")), call_id, indexed=indexed)
-
-
-def tool_result(block: Json) -> Returned:
-    call_id = fields.name(block.get("tool_use_id"))
-    return Returned(call_id, fields.text_in(block.get("content")), block.get("is_error") is True)
+        return [ContextAdded(paths=paths)] if paths else []
 
 
 def _noted(result: Returned, line: Json) -> Returned:
@@ -188,25 +168,24 @@ def _subagent_calls(progress: Json) -> list[Event]:
     return [tool_use(block, indexed=False) for block in fields.blocks(content) if block.get("type") == "tool_use"]
 
 
-def submitted(prompt: str) -> list[Event]:
-    """A prompt as a hook sees it, without the marks that its record will have."""
-    return _prompt({}, prompt)
-
-
 def _prompt(line: Json, text: str) -> list[Event]:
     origin = line.get("origin")
     origin = origin.get("kind") if isinstance(origin, dict) else origin
     if origin in _OUTSIDE_ORIGINS or _OUTSIDE_MESSAGE.match(text):
-        return [Shown(text, outside="received a message from another agent or a channel")]
+        return [ContextAdded(text, outside="received a message from another agent or a channel")]
     flagged = any(line.get(flag) for flag in ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly"))
     if line.get("isSidechain"):
         brief = [] if flagged or text == "Warmup" or text.startswith(_NOTICES) else prompt_events(text)
         return [Briefed(), *(Said("assistant", event.text) if isinstance(event, Said) else event for event in brief)]
     if flagged or origin not in (None, "human") or text.lstrip().startswith(_NOTICES):
-        return [Shown(text), *in_task_notifications(text)]
+        return [ContextAdded(text), *in_task_notifications(text)]
     if own := _OWN_COMMAND.match(text):
         return [Called("Bash", {"command": own[1]}, indexed=False)]
     if (command := _SLASH_COMMAND.match(text)) and command[2].strip():
         return [Said("owner", f"{command[1]} {command[2].strip()}")]
     selected = tuple(_IDE_SELECTION.findall(text))
-    return [*([Shown(paths=selected)] if selected else []), *prompt_events(text)]
+    return [*([ContextAdded(paths=selected)] if selected else []), *prompt_events(text)]
+
+
+# A hook sees a prompt without the marks that its record will have.
+logs = Logs(ClaudeCode, tools=TOOLS, submitted=lambda prompt: _prompt({}, prompt), typed_in_refusal=typed_in_refusal)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import (
+from bethink.harnesses.codex.results import TOOLS, in_subagent_notifications
+from bethink.harnesses.logs import Logs, fields
+from bethink.harnesses.logs.events import (
     Briefed,
     Called,
+    ContextAdded,
     Conversation,
     Event,
     LineFormat,
@@ -15,11 +17,9 @@ from bethink.readers.conversations.events import (
     Record,
     Returned,
     Said,
-    Shown,
 )
-from bethink.readers.conversations.fields import Json
-from bethink.readers.conversations.markup import prompt_events
-from bethink.readers.conversations.reports import in_subagent_notifications
+from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import prompt_events
 
 HARNESS = "codex"
 
@@ -185,10 +185,10 @@ class Codex(LineFormat):
         if item.get("role") == "assistant":
             return [Said("assistant", text)]
         if not self._state.get("is_bare"):  # The owner's words come as events; these mix in injected context.
-            return [Shown(text), *in_subagent_notifications(text)]
+            return [ContextAdded(text), *in_subagent_notifications(text)]
         if folder := re.search(r"<cwd>([^<]+)</cwd>", text):
             self._state["cwd"] = folder[1]
-        return self._prompt(text) if item.get("role") == "user" else [Shown(text)]
+        return self._prompt(text) if item.get("role") == "user" else [ContextAdded(text)]
 
     def _prompt(self, text: str) -> list[Event]:
         events = submitted(text)
@@ -200,10 +200,10 @@ class Codex(LineFormat):
 def submitted(text: str) -> list[Event]:
     """What a prompt holds: the owner's words, and what Codex or an editor added."""
     if text.startswith(_NOTICES):
-        return [Shown(text)]
+        return [ContextAdded(text)]
     events: list[Event] = []
     if context := _EDITOR_CONTEXT.match(text):
-        events.append(Shown(context[0], tuple(_MENTIONED_FILE.findall(context[0]))))
+        events.append(ContextAdded(context[0], tuple(_MENTIONED_FILE.findall(context[0]))))
         text = text[context.end() :]
     return events + prompt_events(text)
 
@@ -238,3 +238,6 @@ def _result(call_id: str, output: object) -> Returned:
     ):
         return Returned(call_id, printed, process=running[1])
     return Returned(call_id, text, text.startswith(_FAILURES))
+
+
+logs = Logs(Codex, tools=TOOLS, submitted=submitted, plan_element="proposed_plan")

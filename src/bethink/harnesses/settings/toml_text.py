@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from bethink.surfaces.setup.json_text import Keys
+from bethink.harnesses.settings.json_text import Keys
 
 
 class TomlText:

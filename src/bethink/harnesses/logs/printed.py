@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from bethink.readers.conversations.markup import inside, without_harness_text
+from bethink.harnesses.logs.markup import without_harness_text
 
 _REMARKS = re.compile(
     r"""^(?:\((?:\w+\ completed\ with\ )?no\ (?:new\ )?output\)
@@ -25,10 +25,6 @@ _REMARKS = re.compile(
 )
 
 
-def printed_in(tool: str, result: str) -> str:
-    if tool == "TaskOutput":
-        result = inside(result, "output")
-    elif tool == "BashOutput":
-        result = f"{inside(result, 'stdout')}\n{inside(result, 'stderr')}"
+def printed_in(result: str) -> str:
     result = without_harness_text(result).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
     return _REMARKS.sub("", result)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import Called, Conversation, Event, LineFormat, Record, Returned, Said, Shown
-from bethink.readers.conversations.fields import Json
-from bethink.readers.conversations.markup import opening_tag, prompt_events, split_elements
+from bethink.harnesses.logs import FileFormat, Logs, fields
+from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, LineFormat, Record, Returned, Said
+from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import opening_tag, prompt_events, split_elements
+from bethink.harnesses.openclaw.database import DatabaseLog, holds_sessions
 
 HARNESS = "openclaw"
 
@@ -51,7 +53,7 @@ class OpenClaw(LineFormat):
         if kind == "message":
             return self._message_events(message)
         if kind == "custom_message":
-            return [Shown(fields.text_in(line.get("content")))]
+            return [ContextAdded(fields.text_in(line.get("content")))]
         if kind == "session":
             parent_file = re.split(r"[/\\:]", fields.text(line.get("parentSession")))[-1]
             session, cwd = fields.name(line.get("id")), fields.text(line.get("cwd"))
@@ -67,7 +69,7 @@ class OpenClaw(LineFormat):
         if role == "user":
             return _prompt(message, text)
         if role == "assistant" and message.get("model") == "gateway-injected":  # a command's reply, as to /recall
-            return [Shown(text)]
+            return [ContextAdded(text)]
         if role == "assistant":  # A mirror repeats what was delivered to a channel.
             return [] if message.get("model") == "delivery-mirror" else self._reply(message.get("content"))
         if role == "toolResult":
@@ -78,7 +80,7 @@ class OpenClaw(LineFormat):
             return [Called("bash", {"command": message.get("command")}, indexed=False)]
         if role not in ("system", "custom", "compactionSummary", "branchSummary"):
             fields.count_unknown(self._unread, "role", role)
-        return [Shown(text)] if text else []
+        return [ContextAdded(text)] if text else []
 
     def _reply(self, content: object) -> list[Event]:
         events: list[Event] = []
@@ -99,17 +101,19 @@ def _prompt(message: Json, text: str) -> list[Event]:
     """Anyone who can reach one of the gateway's channels is filed under "user", and so is the gateway itself."""
     origin = fields.table(message.get("provenance")).get("kind")
     if origin == "inter_session" or _OUTSIDE_TEXT.search(text):
-        return [Shown(text, outside="received a message from another session or from outside")]
+        return [ContextAdded(text, outside="received a message from another session or from outside")]
     metadata = {heading: fields.embedded_json(body) for heading, body in _METADATA.findall(text)}
     events: list[Event] = []
     if metadata.keys() - {"Conversation info", "Sender"}:
-        events.append(Shown(outside="received quoted or forwarded messages"))
+        events.append(ContextAdded(outside="received quoted or forwarded messages"))
     for event in prompt_events(_SYSTEM_LINES.sub("", _METADATA.sub("", text))):
         if isinstance(event, Said):
             envelope = _ENVELOPE.match(event.text)
             words = event.text[envelope.end() if envelope else 0 :]
             by_gateway = origin not in (None, "external_user") or _NOTICES.match(event.text) or _NOTICES.match(words)
-            event = Shown(words) if by_gateway else _spoken(words, fields.table(message.get("__openclaw")), metadata)
+            event = (
+                ContextAdded(words) if by_gateway else _spoken(words, fields.table(message.get("__openclaw")), metadata)
+            )
         events.append(event)
     return events
 
@@ -120,3 +124,6 @@ def _spoken(words: str, marks: Json, metadata: dict[str, Json]) -> Said:
         return Said("owner", words)
     names = (marks.get("senderName"), sender.get("name"), sender.get("label"), chat.get("sender"))
     return Said("other", words, next(filter(None, map(fields.name, names)), None))
+
+
+logs = Logs(OpenClaw, {"openclaw-database": FileFormat(holds_sessions, partial(DatabaseLog, OpenClaw))})

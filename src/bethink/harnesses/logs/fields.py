@@ -80,3 +80,7 @@ def count_unknown(unread: Counter[str], what: str, kind: object) -> None:
     plain = isinstance(kind, str) and len(kind) <= 32 and kind.replace("-", "_").isidentifier()
     reason = f"unknown {what} {kind}"
     unread[reason if plain and (reason in unread or len(unread) < _MOST_REASONS) else f"unknown {what}"] += 1
+
+
+def texts(value: object) -> list[str]:
+    return [found for each in (value if isinstance(value, list) else [value]) if (found := text(each).strip())]

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from bethink.records import Location
 from bethink.roles import Role
@@ -63,7 +63,7 @@ class Reported:
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class ContextAdded:
     """The harness put text or files before the model. That is never indexed, but it can carry labels."""
 
     text: str = ""
@@ -76,7 +76,22 @@ class Briefed:
     """A subagent was given work, and with it whatever its parent had read."""
 
 
-Event = Said | Called | Returned | Planned | Reported | Shown | Briefed
+class Question(NamedTuple):
+    key: str  # what its answer names it by
+    text: str
+    options: list[str] | None  # None if they cannot be told
+    takes_several: bool
+    is_secret: bool
+
+
+class Answer(NamedTuple):
+    key: str
+    given: list[str]  # options that were picked, and words that were typed in their place
+    notes: list[str]
+    note_mark: str = ""  # what the harness puts before typed words. An option can start with it too.
+
+
+Event = Said | Called | Returned | Planned | Reported | ContextAdded | Briefed
 
 
 @dataclass(slots=True)

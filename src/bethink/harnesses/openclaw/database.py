@@ -10,18 +10,17 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bethink.errors import UnreadableFileError
-from bethink.readers.conversations import fields
-from bethink.readers.conversations.events import Cursor, Record
-from bethink.readers.conversations.openclaw import OpenClaw
-from bethink.readers.conversations.streams import decompress
-
-MAGIC = b"SQLite format 3\0"
+from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.events import Cursor, LineFormat, Record
+from bethink.harnesses.logs.streams import SQLITE_MAGIC, decompress
 
 _WAL_MODE_OFFSET = 18
 _ROWS_AT_ONCE = 16
 
 
-def holds_sessions(path: Path) -> bool:
+def holds_sessions(path: Path, start: bytes) -> bool:
+    if start != SQLITE_MAGIC:
+        return False
     with _connected(path) as database:
         return {"session_id", "seq", "event_json"} <= _columns(database)
 
@@ -29,9 +28,9 @@ def holds_sessions(path: Path) -> bool:
 class DatabaseLog:
     """The cursor holds, for each session, the last row read, that row's digest and the parser's state."""
 
-    def __init__(self, path: Path, cursor: Cursor, row_limit: int) -> None:
+    def __init__(self, entries: type[LineFormat], path: Path, cursor: Cursor, row_limit: int) -> None:
         self.unread: Counter[str] = Counter()
-        self._path = path
+        self._entries, self._path = entries, path
         self._row_limit = row_limit
         self._sessions: dict[str, Cursor] = json.loads(json.dumps(cursor.get("sessions", {})))
 
@@ -56,7 +55,7 @@ class DatabaseLog:
         last = place and database.execute(select, (session, place["seq"] - 1, 1)).fetchone()
         if not place or not last or _row_digest(last) != place["digest"]:  # new, or rewritten
             place = self._sessions[name] = {"seq": -1, "digest": "", "state": {"session": name}}
-        parser = OpenClaw(place["state"], self.unread, name)
+        parser = self._entries(place["state"], self.unread, name)
         # A few rows at a time, so that no lock is held while the caller works.
         while rows := database.execute(select, (session, place["seq"], _ROWS_AT_ONCE)).fetchall():
             for row in rows:

@@ -1,0 +1,1 @@
+"""All that bethink knows of each harness, a folder for each. Start with `registry`."""

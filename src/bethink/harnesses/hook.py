@@ -1,0 +1,76 @@
+"""Between a harness's hook payloads and bethink's events."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+
+EVENTS = {
+    "SessionStart": "session-start",
+    "SubagentStart": "session-start",
+    "UserPromptSubmit": "user-prompt-submit",
+    "PreToolUse": "pre-tool",
+    "PostToolUse": "post-tool",
+    "PostToolUseFailure": "post-tool",
+    "PreCompact": "compaction",
+    "PostCompact": "compaction",
+    "Stop": "stop",
+    "SessionEnd": "stop",
+}
+_FIELDS = {
+    "session_id": "sessionKey",
+    "cwd": "project",
+    "transcript_path": "transcriptPath",
+    "agent_id": "agentId",
+    "source": "source",
+    "prompt": "userMessage",
+    "tool_name": "toolName",
+    "tool_use_id": "toolUseId",
+}
+# What a tool writes into a file may be large or confidential, and has no bearing on labels.
+_WRITTEN_TEXT = ("content", "new_string", "old_string", "edits", "new_source")
+
+
+class HookFormat:
+    """The form that most harnesses share. A plugin sends bethink's own events, and is given its replies."""
+
+    def claims(self, payload: Json) -> bool:
+        """Whether it is this harness's, where the command line names none."""
+        return False
+
+    def event_of(self, payload: Json) -> tuple[str, Json] | None:
+        """The event's name and body, or None for one that is of no concern."""
+        if "hook_event_name" not in payload:
+            return (payload["event"], payload) if payload.get("event") in EVENTS.values() else None
+        if not (name := EVENTS.get(str(payload["hook_event_name"]), "")):
+            return None
+        body = {ours: payload[theirs] for theirs, ours in _FIELDS.items() if isinstance(payload.get(theirs), str)}
+        if isinstance(arguments := payload.get("tool_input"), dict):
+            arguments = {key: value for key, value in arguments.items() if key not in _WRITTEN_TEXT}
+        stage = "before" if payload["hook_event_name"] == "PreCompact" else "after"
+        return name, body | {"toolInput": arguments, "stage": stage}
+
+    def output_for(self, payload: Json, reply: Json) -> Json:
+        """What the harness is to read. Nothing is ever said at a stop, where any context would continue the turn."""
+        if "hook_event_name" not in payload:
+            return reply
+        said = {}
+        if context := "\n".join(filter(None, (reply.get("identity"), reply.get("inject")))):
+            said = {"additionalContext": context}
+        if reply.get("deny"):
+            said = {"permissionDecision": "deny", "permissionDecisionReason": reply["deny"]}
+        output: Json = {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **said}} if said else {}
+        return output | ({"systemMessage": reply["notice"]} if reply.get("notice") else {})
+
+    def is_start(self, payload: Json) -> bool:
+        """Whether a session starts, and the hook's environment shows from whose shell."""
+        return payload.get("hook_event_name") == "SessionStart"
+
+    def started(self, session: str) -> None:
+        """Runs once a start has been answered."""
+
+
+hook = HookFormat()

@@ -1,0 +1,60 @@
+"""The harnesses by name, and the parts that each may have. Every hook imports this, so it must stay light."""
+
+from __future__ import annotations
+
+import importlib
+
+TYPE_CHECKING = False  # Importing `typing` would take as long as all the rest.
+if TYPE_CHECKING:
+    from bethink.harnesses.hook import HookFormat
+    from bethink.harnesses.logs import Logs
+    from bethink.harnesses.sessions import Sessions
+    from bethink.harnesses.settings.setup import Planner
+    from bethink.harnesses.tools import ToolTable
+
+NAMES = ("claude-code", "codex", "openclaw")
+# These share their tools' names with each other, and with logs of no known harness. No other may join: a name that
+# is safe in it would become safe everywhere.
+_POOL = ("claude-code", "codex", "openclaw")
+
+
+class Harness:
+    """The part `logs` is the `logs` in its folder's `logs.py`, and so on. One that it lacks is the one beside this."""
+
+    hook: HookFormat
+    logs: Logs
+    tools: ToolTable
+    sessions: Sessions
+    setup: Planner | None
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __getattr__(self, part: str) -> object:
+        if part not in Harness.__annotations__:
+            raise AttributeError(part)
+        found = vars(self)[part] = (self.name and _load(f"{self.name}.{part}".replace("-", "_"))) or _load(part)
+        return found
+
+
+def _load(module: str) -> object:
+    try:
+        return getattr(importlib.import_module(f"{__package__}.{module}"), module.rpartition(".")[2])
+    except ModuleNotFoundError as error:
+        if error.name != f"{__package__}.{module}":
+            raise
+        return None
+
+
+HARNESSES = {name: Harness(name) for name in NAMES}
+USUAL = HARNESSES[NAMES[0]]  # Others have copied its hooks and prompts.
+_UNKNOWN = Harness("")
+
+
+def named(name: str | None) -> Harness:
+    return HARNESSES.get(name or "", _UNKNOWN)
+
+
+def pool_of(name: str) -> list[Harness]:
+    """The harnesses by whose tools a call in this one's sessions is read."""
+    return [HARNESSES[each] for each in ([name] if name in HARNESSES and name not in _POOL else _POOL)]

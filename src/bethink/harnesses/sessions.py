@@ -1,0 +1,40 @@
+"""How a harness names its sessions: to a shell's commands, to an MCP server, and to its owner."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+class Shell(NamedTuple):
+    harness: str
+    session: str | None  # None where the harness does not say
+    logs: tuple[str, ...] = ()
+
+
+class Sessions(NamedTuple):
+    shell: Callable[[], Shell | None] = lambda: None  # its shell, if the environment shows that this process is in one
+    shell_rank: int = 1  # Within the shells of several harnesses, a command acts as the session of the lowest.
+    outer_variable: str = ""  # in a hook's environment, the session from whose shell this one was started
+    mcp_keys: tuple[str, str] = ("", "")  # where a call's `_meta` has the call's id, and the session's
+    mcp_client: str | None = None  # the one client that the keys count for, if another harness has the same
+    resume: str = ""  # a command, with {} for the session
+    resumes_in_folder: bool = True
+    one_a_log: bool = False  # A file is one session's, whatever earlier ids a resumed one repeats.
+    subagent_name: Callable[[str, str], str] = lambda session, agent: agent
+    subagent_logs: Callable[[Path], list[Path]] = lambda log: []
+    is_spilled_output: Callable[[str], bool] = lambda folder: False  # Tools' output is no document of the owner's.
+
+
+def logs_of(session: str | None, variable: str, folder: str, pattern: str) -> tuple[str, ...]:
+    """Under the folder that the variable names, or else under `folder` in the home folder."""
+    root = glob.escape(os.environ.get(variable) or os.path.join(os.path.expanduser("~"), folder))
+    return tuple(glob.glob(os.path.join(root, pattern.format(glob.escape(session))))) if session else ()
+
+
+sessions = Sessions()
