@@ -167,6 +167,13 @@ def test_a_deleted_file_is_written_again(engine):
     assert files_of(engine) == before
 
 
+def test_a_line_appended_in_windows_1252_garbles_no_entry(engine):
+    engine.memory.add("user", "Lives in Köln, 数据库.")
+    with (engine.workspace / "user.md").open("ab") as file:
+        file.write("- Likes café".encode("cp1252"))
+    assert entries(engine, "user") == ["Lives in Köln, 数据库.", "Likes café"]
+
+
 def test_a_file_written_from_scratch_replaces_the_entries(engine):
     engine.memory.add("user", "Likes tea.")
     (engine.workspace / "user.md").write_bytes("- Likes café.\r\n".encode("utf-16"))

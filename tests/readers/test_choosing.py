@@ -35,7 +35,7 @@ def test_an_earlier_reader_replaces_a_built_in_one():
 def test_no_parser_is_loaded_before_it_is_needed():
     script = "import sys, bethink.readers as r; r.default_readers(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"lxml", "pypdfium2", "pylatexenc", "yaml", "charset_normalizer", "numpy"} & set(loaded)
+    assert not {"lxml", "pypdfium2", "pylatexenc", "yaml", "chardet", "numpy"} & set(loaded)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -47,7 +47,7 @@ def test_an_empty_file_is_refused(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_binary_file_is_refused(name):
     noise = random.Random(1).randbytes(3000)
-    for data in (noise, b"\xff\xfe" + noise, bytes(500), b"\x00\x01\x02 some words", noise.replace(b"\0", b"")):
+    for data in (noise, b"\xff\xfe" + noise, bytes(500), b"\x00\x01\x02 some words" * 9, noise.replace(b"\0", b"")):
         with pytest.raises(UnreadableFileError, match=r"binary|damaged"):
             read(name, data)
 

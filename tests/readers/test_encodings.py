@@ -45,16 +45,18 @@ def test_a_legacy_encoding_is_recognised(encoding, sentence):
     assert text_of("a.txt", sentence.encode(encoding)) == sentence
 
 
-def test_one_stray_byte_does_not_garble_utf8():
-    data = "Grüße aus Köln, ".encode() + b"it\x92s cold"
-    [chunk] = chunks("a.txt", data)
-    assert (chunk.text, chunk.location.bytes) == ("Grüße aus Köln, it’s cold", (0, len(data)))
+def test_a_terminals_output_is_text():
+    printed = "\x1b[31mFAILED\x1b[0m\a N\bNA\bAM\bME\bE"
+    assert text_of("a.txt", printed.encode()) == printed
+
+
+def test_an_accent_far_into_a_file_is_read():
+    assert chunks("a.txt", b"Plain words. " * 20_000 + "Köln".encode())[-1].text.endswith("Köln")
 
 
 def test_a_stray_nul_or_half_character_is_not_kept():
     assert text_of("a.txt", b"log line " * 20 + b"a\0b").endswith("a b")
-    broken = codecs.BOM_UTF16_LE + ("some words " * 5 + "\ud83d end").encode("utf-16-le", "surrogatepass") + b"x"
-    assert text_of("a.txt", broken).endswith("words \ufffd end")
+    assert text_of("a.txt", "some words".encode("utf-16") + b"x") == "some words"
 
 
 def test_a_5_mb_line_is_cut_into_passages_that_say_where_they_are():

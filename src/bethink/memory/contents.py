@@ -24,10 +24,10 @@ def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState) -> bo
     from bethink.memory import merging
 
     if name != NOTES:
-        return merging.merge_identity(db, name, decode(data, "utf-8").text)
+        return merging.merge_identity(db, name, decode(data, "bethink").text)
     # Half a note that a crash left is not the owner's shortening of it.
     tail = data[last_seen.size :]
     if last_seen.size and tail and notes_after(db, last_seen.position).startswith(tail):
         data = data[: last_seen.size]
-    merging.merge_notes(db, decode(data, "utf-8").text)
+    merging.merge_notes(db, decode(data, "bethink").text)
     return False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from html import unescape
 from html.parser import HTMLParser
@@ -12,12 +11,6 @@ from bethink.readers.decoding import DecodedText, decode
 from bethink.readers.document import Document
 from bethink.readers.extraction import CELL, LINE, PARAGRAPH, SPACE, Extraction
 from bethink.readers.metadata import clean_name, parse_date
-
-_CHARSET = re.compile(rb"""<!--.*?-->|<(?:meta|\?xml)\s[^<>]*?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I | re.S)
-# What browsers take these labels to mean. A page whose UTF-16 label can be read as ASCII is not UTF-16.
-_SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "iso8859-9": "cp1254", "gb2312": "gb18030", "gbk": "gb18030"}
-_SUPERSETS |= {"shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950", "tis-620": "cp874"}
-_WEB_ENCODINGS = ("utf-8", "cp", "iso8859", "iso2022", "koi8", "mac-", "gb18030", "euc_jp", "big5")
 
 _UNSEEN = frozenset({"script", "style", "template", "rt", "rp"})
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -39,25 +32,13 @@ _PREFORMATTED = re.compile(rf"{_REFERENCE}|[^\0]++")
 
 
 def parse(data: bytes, limits: LimitsConfig) -> Document:
-    file = decode(data, _declared_encoding(data))
+    file = decode(data, "web")
     page = _Page(file)
     page.feed(file.text.replace("&", _AMPERSAND))
     page.close()
     document = page.out.document(page.title, parse_date(page.date))
     document.title = document.title or next((block.name for block in document.blocks if block.level == 1), None)
     return document
-
-
-def _declared_encoding(data: bytes) -> str | None:
-    for label in filter(None, _CHARSET.findall(data[:8192])):
-        try:
-            name = codecs.lookup(label.decode().lower().removeprefix("x-").replace("windows-", "cp")).name
-        except LookupError:
-            continue
-        name = _SUPERSETS.get(name, name)
-        if name.startswith(_WEB_ENCODINGS) and b"<a".decode(name, "replace") == "<a":
-            return name
-    return None
 
 
 class _Page(HTMLParser):

@@ -132,7 +132,7 @@ def _check_file(path: Path) -> Finding:
     if not os.path.isfile(path):
         return Finding(name, "fault", "it is not a file", rewritten)
     try:
-        text = decode(path.read_bytes(), "utf-8").text
+        text = decode(path.read_bytes(), "bethink").text
         if name != NOTES:
             return Finding(name, "ok", f"entries: {len(identity_format.parse(name, text)[1]):,}")
         blocks = notes_format.parse(text)[1]
