@@ -9,6 +9,31 @@ from support.fakes import WordEmbedder
 REPOSITORY = Path(__file__).resolve().parent.parent
 
 
+def pytest_collection_modifyitems(config, items):
+    """Tests on public data sets are part of a run only if PUBLIC_DATA names their folder."""
+    if not os.environ.get("PUBLIC_DATA"):
+        config.hook.pytest_deselected(items=[item for item in items if "public_data" in item.fixturenames])
+        items[:] = [item for item in items if "public_data" not in item.fixturenames]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _without_a_quiet_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _without_a_quiet_skip((yield))
+
+
+def _without_a_quiet_skip(report):
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if not reason.startswith("platform: "):
+            report.outcome, report.longrepr = "failed", f'in CI, only a reason that starts "platform: " skips: {reason}'
+    return report
+
+
 @pytest.fixture(scope="session")
 def model_cache():
     """Real models are fetched once, into the checkout."""
@@ -32,10 +57,7 @@ def scratch_home(tmp_path_factory, model_cache):
 @pytest.fixture(scope="session")
 def public_data():
     """Public data sets, which are not part of the repository."""
-    folder = Path(os.environ.get("PUBLIC_DATA") or REPOSITORY.parent / "shared" / "data")
-    if not folder.is_dir():
-        pytest.skip("set PUBLIC_DATA to the folder of public data sets")
-    return folder
+    return Path(os.environ["PUBLIC_DATA"])
 
 
 @pytest.fixture

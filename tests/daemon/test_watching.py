@@ -115,7 +115,7 @@ def test_a_missing_drive_stops_nothing_and_is_read_when_it_returns(engine, folde
         eventually(lambda: files_with(engine, "damson"))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+@pytest.mark.skipif(sys.platform != "linux", reason="platform: other systems have no such names")
 def test_a_name_that_is_not_unicode_does_not_end_the_watch(engine, folder, monkeypatch):
     monkeypatch.setattr(watch_jobs, "_POLL_SECONDS", 0.1)
     engine.add(folder)

@@ -21,7 +21,7 @@ from support.fakes import UnreachableEmbedder, WordEmbedder
 from support.folders import files_with, names, write
 from support.logs import jsonl, plain
 
-posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any name")
+posix_only = pytest.mark.skipif(sys.platform != "linux", reason="platform: needs a file system that takes any name")
 
 
 def reasons(report):

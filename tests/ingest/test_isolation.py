@@ -65,7 +65,7 @@ def test_a_parser_that_hangs_is_given_up():
         reading.read(FaultyReader(), b"hang")
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="platform: needs a named pipe")
 def test_a_busy_worker_dies_with_a_killed_parent(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     script = tmp_path / "unguarded.py"

@@ -16,7 +16,7 @@ from support.capped import Capped
 from support.daemon import Daemon, eventually
 from support.documents import docx, paragraph
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these caps")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="platform: only Linux enforces these caps")
 
 MB = 1_000_000
 KINDS = ["RLIMIT_AS", "RLIMIT_DATA"]

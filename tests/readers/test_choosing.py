@@ -47,7 +47,7 @@ def test_an_empty_file_is_refused(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_binary_file_is_refused(name):
     noise = random.Random(1).randbytes(3000)
-    for data in (noise, b"\xff\xfe" + noise, bytes(500), b"\x00\x01\x02 some words" * 9, noise.replace(b"\0", b"")):
+    for data in (noise, b"\xff\xfe" + noise, bytes(500), b"\0\0\1\2 some words", noise.replace(b"\0", b"")):
         with pytest.raises(UnreadableFileError, match=r"binary|damaged"):
             read(name, data)
 

@@ -202,7 +202,7 @@ def test_a_file_that_cannot_be_written_undoes_the_changes_before_it(home, capsys
     assert files(home) == original
 
 
-@pytest.mark.skipif(os.name != "posix", reason="modes and links")
+@pytest.mark.skipif(os.name != "posix", reason="platform: modes and links")
 def test_a_linked_settings_file_stays_a_link_with_its_mode(home):
     real = write(home, {"dotfiles/claude.json": "{}"}) / "dotfiles/claude.json"
     real.chmod(0o640)
@@ -244,7 +244,7 @@ def test_settings_go_where_the_harness_was_told_to_look(home, monkeypatch, harne
     assert {name for name in files(home) if "extensions" not in name} == set(settings)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="a POSIX shell")
+@pytest.mark.skipif(os.name != "posix", reason="platform: a POSIX shell")
 def test_the_hook_runs_from_any_folder_with_no_environment_whatever_the_workspace_is_called(home, tmp_path):
     workspace = write(tmp_path / 'it\'s $HOME `x` "é"', {"daemon": ""})  # No daemon can start here.
     with Engine.open(workspace) as engine:

@@ -11,7 +11,7 @@ from support.workspaces import edit, matches
 FAULTS = Path(__file__).parents[2] / "benchmarks" / "faults.py"
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="the benchmark forks")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="platform: the benchmark forks")
 def test_kills_and_a_full_disk_lose_nothing_that_was_acknowledged():
     command = [sys.executable, FAULTS, "--kills", "40", "--full", "20", "--seed", "8", "--no-mount"]
     done = subprocess.run(command, capture_output=True, text=True)

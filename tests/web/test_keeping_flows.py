@@ -156,7 +156,7 @@ def test_background_work_shows_its_progress_and_can_be_paused(daemon, visit):
     expect(page.get_by_role("meter", name="Making vectors")).to_have_attribute("aria-valuenow", "0.25")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no markup in a file's name")
+@pytest.mark.skipif(sys.platform == "win32", reason="platform: Windows allows no markup in a file's name")
 def test_markup_and_scripts_stay_text_in_every_view(engine, llm, folder, visit):
     def shows_it_as_text(*selectors):
         for selector in selectors:
