@@ -182,7 +182,7 @@ def test_the_workspace_is_never_indexed(tmp_path, embedder):
             engine.add(tmp_path / "workspace")
 
 
-TEXT = "# One\n\nFirst.\n\n# Two\n\nA naïve walrus.\n"
+TEXT = "# One\n\nFirst.\n\n# Two\n\nThe café’s walrus.\n"
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,7 @@ TEXT = "# One\n\nFirst.\n\n# Two\n\nA naïve walrus.\n"
 def test_lines_and_bytes_address_the_file_on_disk(engine, folder, name, data, encoding, last_line):
     engine.add(write(folder, {name: data}), embed=False)
     hit = engine.recall("walrus").results[0]
-    assert hit.content == "# Two\n\nA naïve walrus."
+    assert hit.content == "# Two\n\nThe café’s walrus."
     assert hit.provenance.lines == (last_line - 2, last_line)
     assert data[slice(*hit.provenance.bytes)].decode(encoding).replace("\r", "") == hit.content
 
