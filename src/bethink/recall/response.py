@@ -28,7 +28,7 @@ class Provenance:
     heading: str | None = None
     paragraph: int | None = None
     session: str | None = None
-    short_session: str | None = None  # as a header shows it; every call takes it for `session`
+    short_session: str | None = field(default=None, kw_only=True)  # as a header shows it; every call takes it
     harness: str | None = None
     epoch: int | None = None
     record: int | None = None
