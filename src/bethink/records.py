@@ -5,15 +5,12 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Literal, get_args
 
+from bethink.kinds import Kind, traits_of
 from bethink.roles import Role
 from bethink.trust import Labels
 
 __all__ = ["Chunk", "Location"]
-
-Kind = Literal["document", "turn", "note", "identity", "moved", "dropped"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,16 +64,15 @@ class Passage:
     @property
     def thread(self) -> int | None:
         """What it shares with its neighbours: a file (positive) or a conversation (negative). A note has none."""
-        if self.kind == "turn" and self.session_id is not None:
+        thread = traits_of(self.kind).thread
+        if thread == "conversation" and self.session_id is not None:
             return -self.session_id
-        return self.source_id if self.kind == "document" else None
+        return self.source_id if thread == "file" else None
 
     @property
     def memory_file(self) -> str | None:
         """For a note, the file that holds it. For an identity entry, the file that holds or held it: its `ref`."""
-        if self.kind in ("document", "turn"):
-            return None
-        return "notes.md" if self.kind == "note" else self.ref
+        return self.ref if traits_of(self.kind).is_entry else traits_of(self.kind).file
 
 
 def passage_id(*identity: object) -> str:

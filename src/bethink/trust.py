@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import Literal
 
 from bethink.errors import InvalidRequestError
+from bethink.kinds import Kind, traits_of
 
 __all__ = ["Labels", "Sensitivity"]
 
@@ -61,11 +62,9 @@ def strictest(labels: Iterable[Labels], at_least: Labels = UNLABELLED) -> Labels
     return at_least
 
 
-def trust_tag(kind: str, labels: Labels) -> TrustTag:
+def trust_tag(kind: Kind, labels: Labels) -> TrustTag:
     """The tag that an agent reads at the head of a hit."""
-    if labels.untrusted:
-        return "memory-tainted"
-    return "identity" if kind in ("identity", "moved") else "memory"
+    return "memory-tainted" if labels.untrusted else traits_of(kind).tag
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from bethink.kinds import traits_of
 from bethink.roles import ROLES
 from bethink.trust import Sensitivity
 
@@ -136,22 +137,17 @@ def header(hit: Hit) -> str:
 
 def origin(hit: Hit) -> str:
     where = hit.provenance
-    day, moment = hit.created_at.date().isoformat(), f"{hit.created_at.date()} {hit.created_at:%H:%M} UTC"
-    file, session = _name(where.path or ""), _word(where.short_session or where.session or "")
-    if hit.kind == "turn":
-        said = ROLES[where.role or "other"].wording or f"{_speaker(hit.who)} said"
-        return f"session {session}, {moment}, {said}"
-    if hit.kind == "note":
-        return f"note, {moment}, session {'_owner' if session.lower() == 'owner' else session or 'owner'}"
-    if hit.kind == "identity":
-        return file
-    if hit.kind != "document":
-        return f"{hit.kind} {day} from {file}"
-    if where.lines:
-        return f"{file}:{where.lines[0]}-{where.lines[1]}, {day}"
-    if where.page:
-        return f"{file}, page {where.page}, {day}"
-    return f"{file}, paragraph {where.paragraph}, {day}" if where.paragraph else f"{file}, {day}"
+    session = _word(where.short_session or where.session or "")
+    place = f", page {where.page}" if where.page else f", paragraph {where.paragraph}" if where.paragraph else ""
+    return traits_of(hit.kind).wording.format(
+        day=hit.created_at.date(),
+        moment=f"{hit.created_at.date()} {hit.created_at:%H:%M} UTC",
+        file=_name(where.path or ""),
+        place=f":{where.lines[0]}-{where.lines[1]}" if where.lines else place,
+        session=session,
+        author="_owner" if session.lower() == "owner" else session or "owner",
+        said=ROLES[where.role or "other"].wording or f"{_speaker(hit.who)} said",
+    )
 
 
 def body(hit: Hit) -> str:

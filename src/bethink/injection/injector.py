@@ -16,18 +16,20 @@ from bethink.errors import InvalidRequestError, NotFoundError
 from bethink.ingest.conversations.projects import project_of
 from bethink.injection import lines, recap
 from bethink.injection.queries import leans_on_context, queries_for, with_context
+from bethink.kinds import KINDS, TALK
 from bethink.memory import inputs, recall_log
 from bethink.memory.desk import Desk
 from bethink.memory.session import ANONYMOUS, LabelledSession
 from bethink.recall.dates import dates_in
 from bethink.recall.recaller import Recaller
-from bethink.records import KINDS
 from bethink.store import context, recent_turns, sessions
 from bethink.store.filters import Filter
 from bethink.trust import Audience
 from bethink.workspace import StrPath
 
-_WRITTEN = Filter(kind=tuple(kind for kind in KINDS if kind != "turn"), trusted_only=True)
+_GIVEN = [kind for kind, traits in KINDS.items() if traits.is_injected]
+_SPOKEN = tuple(kind for kind in _GIVEN if kind in TALK)
+_WRITTEN = Filter(kind=tuple(kind for kind in _GIVEN if kind not in TALK), trusted_only=True)
 _LONGEST_PATH = 4096
 _LONGEST_WAIT = 3600
 
@@ -84,7 +86,7 @@ class Injector:
         project = project_of(os.path.expanduser(folder or (stored.folder if stored else ""))) or ""
         turns_of = None if self._config.all_projects else project
         # An error is never given, but it leads to its fix.
-        spoken = Filter(kind=("turn",), but_roles=("call", "output"), turns_of=turns_of, without=own)
+        spoken = Filter(kind=_SPOKEN, but_roles=("call", "output"), turns_of=turns_of, without=own)
         searches = [(query, query) for query in queries]
         if recent and (understood := with_context(queries[0], recent)):
             searches.insert(0, (queries[0], understood))

@@ -11,10 +11,11 @@ from bethink.api.types.memory import Identity, IdentityFile, Saved
 from bethink.api.types.notes import Action, Change, Note
 from bethink.config import Config
 from bethink.errors import InvalidRequestError, RefusedError
+from bethink.kinds import Kind
 from bethink.memory import inputs
 from bethink.memory.desk import Desk
 from bethink.memory.notes_format import new_id
-from bethink.records import Kind, entry_id
+from bethink.records import entry_id
 from bethink.store import history, identity, notes
 from bethink.store.database import Transaction
 from bethink.store.memory_files import MEMORY, NOTES, USER

@@ -15,6 +15,7 @@ from bethink.api.types.memory import Copy, Forgotten
 from bethink.api.types.notes import Note
 from bethink.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
 from bethink.ingest.conversations import LogImporter
+from bethink.kinds import traits_of
 from bethink.memory import backups, inputs, scrubbing
 from bethink.memory.desk import Desk
 from bethink.memory.offshoots import offshoots_of
@@ -171,9 +172,10 @@ def _sources_holding(db: Transaction, target: _Target) -> list[int]:
 def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool) -> _Target:
     rows = list(passages.rows_by_id(db, [name]).values()) if by_passage else []
     target = _Target(list(passages.by_rows(db, rows).values()))
-    if target.passages and (passage := target.passages[0]).kind == "document":
+    if target.passages and not traits_of((passage := target.passages[0]).kind).is_forgettable:
+        noun = traits_of(passage.kind).noun
         raise InvalidRequestError(
-            f"{name} is part of a document: delete the words from its file and sync, or use `bethink remove --file`"
+            f"{name} is part of a {noun}: delete the words from its file and sync, or use `bethink remove --file`"
         )
     if target.passages and passage.kind == "turn":
         rows = purges.turn_rows(db, passage.session_id or 0, passage.record)
@@ -209,8 +211,8 @@ def _hide(db: Transaction, target: _Target) -> None:
     said = [each for each in target.passages if each.kind == "turn"]
     entries = [each for each in target.passages if each.kind == "identity"]
     speakers = {each.session_id or 0 for each in said} | {each.id for each in target.sessions}
-    passages.delete(db, [each.row for each in said])
-    notes.delete(db, [each.id for each in target.passages if each.kind in notes.KINDS])
+    passages.delete(db, [each.row for each in target.passages if not each.memory_file])
+    notes.delete(db, [each.id for each in target.passages if each.kind in notes.NOTE_KINDS])
     for entry in entries:
         file = entry.ref or ""
         identity.set_entries(db, file, [text for text in identity.entries(db, file) if text != entry.text])
@@ -264,6 +266,5 @@ def _copies(db: Transaction, rows: Sequence[int], workspace: os.PathLike[str]) -
             files[passage.source_id].path if passage.source_id else os.path.join(workspace, passage.memory_file or "")
         )
         session = authors[passage.session_id].name if passage.session_id else None
-        noun = {"turn": "turn", "document": "document", "note": "note"}.get(passage.kind, "entry")
-        about = f"another {noun} that quotes it, which is also in catalog.db and index/"
+        about = f"another {traits_of(passage.kind).noun} that quotes it, which is also in catalog.db and index/"
         yield Copy(passage.kind, about, printable_path(path), passage.id, session)

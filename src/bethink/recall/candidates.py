@@ -16,6 +16,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from bethink.kinds import TALK
 from bethink.recall.dates import DAY, Period
 from bethink.recall.question import Question
 from bethink.roles import TOOL_ROLES
@@ -174,6 +175,6 @@ def pools(view: View, found: Found, terms: tuple[str, ...]) -> list[Pool]:
 
 
 def _sort_of(thread: list[Outline]) -> Sort:
-    if thread[0].kind != "turn":
+    if thread[0].kind not in TALK:
         return "writing"
     return "work" if any(each.in_project for each in thread) and not any(each.who for each in thread) else "chat"

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bethink.api.types.recall import Hit
+from bethink.kinds import traits_of
 from bethink.lexical import Analyzer
 from bethink.recall.weights import WORTH_SHOWING
 from bethink.store.keyword_index import TEXT_FIELDS
@@ -19,16 +20,12 @@ _MOST_WORDS_NAMED = 8
 def summary(hits: Sequence[Hit]) -> str:
     if not hits:
         return "Nothing matched."
-    origins = {(_origin(hit), hit.provenance.session or hit.provenance.path) for hit in hits}
+    origins = {(traits_of(hit.kind).thread or "memory", hit.provenance.session or hit.provenance.path) for hit in hits}
     places = Counter(noun for noun, _ in origins)
     parts = ["memory" if noun == "memory" else counted(count, noun) for noun, count in sorted(places.items())]
     first, last = (f"{pick(hit.created_at for hit in hits):%Y-%m-%d}" for pick in (min, max))
     dated = first if first == last else f"{first} to {last}"
     return f"{counted(len(hits), 'passage')} from {' and '.join(parts)}, dated {dated}."
-
-
-def _origin(hit: Hit) -> str:
-    return {"document": "file", "turn": "conversation"}.get(hit.kind, "memory")
 
 
 def unknown_words(text: str, analyzer: Analyzer, view: View, terms: Sequence[str]) -> Iterator[str]:

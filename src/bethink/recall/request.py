@@ -14,8 +14,8 @@ from typing import Any
 from bethink.api.options import Moment, RecallOptions
 from bethink.config import LimitsConfig
 from bethink.errors import InvalidRequestError, LimitError
+from bethink.kinds import KINDS
 from bethink.paths import from_here, is_path
-from bethink.records import KINDS
 from bethink.store.filters import Filter
 
 MOST_HITS = 100

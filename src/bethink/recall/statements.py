@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from bethink.kinds import traits_of
 from bethink.lexical import Analyzer
 from bethink.recall.dates import DAY
 from bethink.recall.excerpt import sentence_spans
@@ -74,7 +75,7 @@ class Statement:
         mine, theirs = self.passage, earlier.passage
         if not (self.is_prose and earlier.is_prose) or (mine.labels.untrusted and not theirs.labels.untrusted):
             return False
-        if mine.kind in ("dropped", "moved") or (mine.who and theirs.who and mine.who != theirs.who):
+        if not traits_of(mine.kind).is_current or (mine.who and theirs.who and mine.who != theirs.who):
             return False
         if "document" in (mine.kind, theirs.kind):  # A file's time is often just that of a checkout or a copy.
             return mine.created_at - theirs.created_at > DAY

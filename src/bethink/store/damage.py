@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bethink.errors import StorageError
-from bethink.records import KINDS
+from bethink.kinds import KINDS
 from bethink.store import migrations, passages, tables
 from bethink.store.catalog import known_format, last_id, named_format
 from bethink.store.database import Database, Transaction
@@ -31,7 +31,7 @@ _IMPOSSIBLE = {
         f"rows of {table} with unknown labels": f"{table} WHERE class NOT IN (0, 1, 2) OR untrusted NOT IN (0, 1)"
         for table in ("passages", "sources", "collections", "session_rises", "written_files")
     },
-    "passages of no known kind": f"passages WHERE kind NOT IN {KINDS}",
+    "passages of no known kind": f"passages WHERE kind NOT IN {tuple(KINDS)}",
     "notes dated outside the calendar": "passages WHERE thread IS NULL AND abs(created_at) >= 253402300800",
     "passages below their own labels": "passages WHERE class < own_class OR untrusted < own_untrusted",
     "vectors of the wrong size": "vectors WHERE NOT EXISTS (SELECT 1 FROM settings "

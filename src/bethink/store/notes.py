@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from bethink.api.types.notes import Note
-from bethink.records import Kind, Passage
+from bethink.kinds import KINDS
+from bethink.records import Passage
 from bethink.store import memory_files, passages, sessions
 from bethink.store.database import Transaction
 from bethink.trust import UNLABELLED, Labels
 
-KINDS: tuple[Kind, ...] = ("note", "moved", "dropped")
+NOTE_KINDS = tuple(kind for kind, traits in KINDS.items() if traits.file == "notes.md")
 
-_ARE_NOTES = "thread IS NULL AND kind <> 'identity'"
+_ARE_NOTES = f"thread IS NULL AND kind IN {NOTE_KINDS}"
 
 
 def append(db: Transaction, notes: Sequence[Note]) -> None:
@@ -64,7 +65,7 @@ def _selected(db: Transaction, condition: str, *parameters: object) -> list[Note
 
 
 def _notes(db: Transaction, rows: Sequence[int]) -> list[Note]:
-    found = [each for each in passages.by_rows(db, rows).values() if each.kind in KINDS]
+    found = [each for each in passages.by_rows(db, rows).values() if each.kind in NOTE_KINDS]
     found.sort(key=lambda each: each.position)
     authors = sessions.by_ids(db, list({each.session_id for each in found if each.session_id}))
     return [_note(each, authors.get(each.session_id or 0)) for each in found]

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
+from bethink.kinds import traits_of
 from bethink.records import Location, Passage
 from bethink.store import changes, vectors
 from bethink.store.catalog import new_ids
@@ -158,7 +159,7 @@ def _floors(db: Transaction, passages: Sequence[Passage]) -> dict[int | None, La
 
 def _fixed_columns(passage: Passage, text_hash: bytes) -> Row:
     vector_key = None
-    if passage.embed:
+    if passage.embed and traits_of(passage.kind).is_embedded:
         vector_key = text_hash + content_hash(f"{passage.context}\n{passage.who or ''}".encode())[:8]
     return (
         *(passage.row, passage.id, text_hash, vector_key, len(passage.text), passage.thread, passage.kind),

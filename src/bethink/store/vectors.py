@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bethink.errors import ModelError
+from bethink.kinds import TALK
 from bethink.records import embedded_text
 from bethink.store import changes
 from bethink.store.catalog import count_up, last_id, set_setting, setting
@@ -17,7 +18,8 @@ TABLES = ("vectors", "word_codes")
 _HAS_VECTOR, _HAS_CODES = (
     f"EXISTS (SELECT 1 FROM {table} v WHERE v.vector_key = p.vector_key AND v.model = ?)" for table in TABLES
 )
-_LACKING = f"FROM passages p WHERE vector_key IS NOT NULL AND NOT ({_HAS_VECTOR} AND (kind <> 'turn' OR {_HAS_CODES}))"
+_IS_WRITING = " AND ".join(f"kind <> '{kind}'" for kind in TALK)  # Only talk is ranked by its words' codes.
+_LACKING = f"FROM passages p WHERE vector_key IS NOT NULL AND NOT ({_HAS_VECTOR} AND ({_IS_WRITING} OR {_HAS_CODES}))"
 _ENQUEUE = f"INSERT INTO embedding_queue SELECT id, created_at, 0 {_LACKING}"
 _QUEUED = "queued"  # the queue's length, which is asked for too often to be counted
 
@@ -98,7 +100,7 @@ def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[in
         found = db.run(f"{select} ORDER BY claims, q.created_at DESC LIMIT ?", (*given, count))
     db.run_in("UPDATE embedding_queue SET claims = claims + 1 WHERE passage_id IN (*?)", [row[0] for row in found])
     return [
-        Pending(row, bytes(key), embedded_text(*parts), kind == "turn", bool(has_vector))
+        Pending(row, bytes(key), embedded_text(*parts), kind in TALK, bool(has_vector))
         for row, key, kind, has_vector, *parts in found
     ]
 

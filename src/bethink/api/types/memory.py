@@ -8,6 +8,7 @@ from typing import Literal
 from bethink.api.codec import Result
 from bethink.api.render import render_entries
 from bethink.api.types.notes import Note
+from bethink.kinds import Kind
 from bethink.trust import Labels
 
 
@@ -86,7 +87,7 @@ class Review(Result):
 class Copy(Result):
     """A place where forgotten text, or a telling part of it, still stands."""
 
-    kind: Literal["document", "turn", "note", "identity", "moved", "dropped", "log", "file", "backup"]
+    kind: Literal[Kind, "log", "file", "backup"]
     about: str  # in words for the owner
     path: str | None = None
     id: str | None = None  # of a passage, which is in the catalog and the index as well

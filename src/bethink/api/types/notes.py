@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from typing import ClassVar, Literal
 
 from bethink.api.codec import Form, Result
-from bethink.records import Kind, entry_id
+from bethink.kinds import Kind
+from bethink.records import entry_id
 from bethink.trust import Labels
 
 Action = Literal["add", "replace", "remove", "consolidate", "promote", "discard", "edit", "undo"]

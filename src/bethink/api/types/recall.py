@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 
 from bethink.api.codec import Result
 from bethink.api.render import render_hits, render_recall
-from bethink.records import Kind
+from bethink.kinds import Kind
 from bethink.roles import Role
 from bethink.trust import Labels, TrustTag, strictest, trust_tag
 

@@ -7,8 +7,9 @@ from datetime import datetime
 from typing import ClassVar
 
 from bethink.api.codec import Form, Result
+from bethink.kinds import Kind
 from bethink.paths import printable_path
-from bethink.records import Kind, iso_time
+from bethink.records import iso_time
 from bethink.trust import Labels
 
 _SECONDS = Form(iso_time, lambda time: datetime.fromisoformat(time).timestamp(), str)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from bethink.kinds import KINDS
 from bethink.recall.request import MOST_HITS
-from bethink.records import KINDS
 
 Schema = dict[str, Any]
 
