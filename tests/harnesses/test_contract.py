@@ -1,0 +1,116 @@
+"""What must hold of every harness in the registry. A new one needs a sample log here."""
+
+import ast
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import bethink
+from bethink.config import LimitsConfig, TrustConfig
+from bethink.harnesses.registry import HARNESSES, NAMES, Harness, pool_of
+from bethink.harnesses.settings.launcher import Launcher
+from bethink.harnesses.tools import Sort, ToolTable
+from bethink.policy import ToolCall, effects_of
+from bethink.readers.conversations import log_format
+from bethink.surfaces.hooks import payloads
+from bethink.surfaces.setup.harnesses import setups
+from support import logs
+
+SOURCE = Path(bethink.__file__).parent
+WORDS = "We ship the quokka on Thursdays."
+SAMPLES = {
+    "claude-code": [logs.claude(1, "user", WORDS)],
+    "codex": [logs.codex_header(), logs.codex_prompt(1, WORDS)],
+    "openclaw": [logs.openclaw_header(), logs.openclaw(1, "user", WORDS)],
+}
+
+
+@pytest.fixture(params=NAMES)
+def harness(request):
+    return HARNESSES[request.param]
+
+
+def taints(tool, harness):
+    return bool(effects_of(ToolCall(tool, {"command": "ls"}, harness=harness), TrustConfig()).outside)
+
+
+def test_each_folder_is_in_the_registry():
+    folders = {each.parent.name for each in SOURCE.glob("harnesses/*/__init__.py")} - {"logs", "settings"}
+    assert folders == {name.replace("-", "_") for name in NAMES}
+
+
+def test_its_log_is_read_under_its_name_and_can_be_resumed(harness, engine, folder):
+    if not (harness.logs.lines or harness.logs.files):
+        return
+    logs.write(folder / "log.jsonl", SAMPLES[harness.name])
+    assert log_format(folder / "log.jsonl", LimitsConfig()) in (harness.name, *harness.logs.files)
+    engine.add(folder)
+    (hit,), (session,) = engine.recall("quokka").results, engine.sessions()
+    assert (hit.content, hit.provenance.role, session.harness) == (WORDS, "owner", harness.name)
+    assert (session.resume or "").endswith(harness.sessions.resume.format(session.session))
+
+
+def test_its_own_tools_are_safe_and_an_unknown_one_taints(harness):
+    own = [name for names in harness.tools.names.values() for name in names.split()]
+    shared = [name for each in pool_of(harness.name) for names in each.tools.names.values() for name in names.split()]
+    assert set(harness.tools.names) <= set(get_args(Sort))
+    assert all(name == name.lower() and shared.count(name) == 1 and not taints(name, harness.name) for name in own)
+    assert taints("never_heard_of", harness.name) and taints("mcp__other__read", harness.name)
+
+
+def test_a_later_harness_shares_no_tools_with_the_pool(monkeypatch):
+    later = Harness("later")
+    later.tools = ToolTable({"inert": "ponder"})
+    monkeypatch.setitem(HARNESSES, "later", later)
+    assert not taints("ponder", "later") and taints("TodoWrite", "later")
+    assert all(taints("ponder", name) and not taints("TodoWrite", name) for name in ("codex", "plain", ""))
+
+
+def test_the_pool_gains_no_name_unnoticed():
+    """A name in it is safe in the logs of every unknown harness."""
+    names = sorted(name for each in pool_of("") for names in each.tools.names.values() for name in names.split())
+    assert hashlib.sha256(" ".join(names).encode()).hexdigest()[:12] == "0d5ef9111529"
+
+
+def test_its_hook_ignores_what_is_no_event_and_says_nothing_unasked(harness):
+    assert payloads.harness_of({}, harness.name) is harness and not harness.hook.claims({})
+    assert payloads.event_of({}, harness) is None and not harness.hook.output_for({}, {})
+
+
+def test_its_hook_loads_nothing_heavy_and_no_other_harness(harness):
+    code = f"import sys, bethink.harnesses.registry as r; r.named({harness.name!r}).hook; print(*sys.modules)"
+    run = [sys.executable, "-S", "-c", f"import sys; sys.path.insert(0, {str(SOURCE.parent)!r}); {code}"]
+    loaded = set(subprocess.run(run, capture_output=True, text=True, check=True).stdout.split())
+    others = [f"bethink.harnesses.{name.replace('-', '_')}" for name in NAMES if name != harness.name]
+    assert loaded.isdisjoint(["typing", "dataclasses", "pathlib", "bethink.config", *others])
+
+
+def test_the_owners_terminal_is_not_its_shell(harness):
+    assert harness.sessions.shell() is None
+
+
+def test_its_setup_stays_at_home_can_be_repeated_and_leaves_no_file_behind(harness, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    if not (setup := setups(Launcher.of(str(tmp_path / "workspace"), None, None)).get(harness.name)):
+        return
+    edits = setup.installation()
+    assert edits and all(each.path.is_relative_to(tmp_path) for each in edits)
+    setup.apply(edits)
+    assert setup.installation() == []
+    setup.apply(setup.removal())
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_no_code_outside_its_folder_names_it_or_its_tools(harness):
+    own, names = SOURCE / "harnesses" / harness.name.replace("-", "_"), {harness.name, *harness.logs.tools}
+    for path in SOURCE.rglob("*.py"):
+        if own not in path.parents and path != SOURCE / "harnesses" / "registry.py":
+            nodes = list(ast.walk(ast.parse(path.read_bytes())))
+            found = {node.value for node in nodes if isinstance(node, ast.Constant)} & (names - {"wait"})
+            imports = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+            assert not found and not any(f"harnesses.{own.name}" in each for each in imports), path
