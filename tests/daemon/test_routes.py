@@ -5,7 +5,8 @@ import jsonschema
 import pytest
 
 from bethink import Client, Engine
-from bethink.client import calls
+from bethink.api import operations
+from bethink.api.operations import OPERATIONS
 from support.daemon import serving
 from support.fakes import WordEmbedder
 from support.folders import write
@@ -79,8 +80,8 @@ def test_every_route_of_the_api_needs_a_token(daemon):
 
 
 def test_the_agent_token_reaches_no_route_of_the_owners(daemon):
-    paths = [call.path for call in calls.EVERY if not call.session]
-    paths += [f"{calls.ADD.path}/stream", f"{calls.RECALL.path}/stream", calls.INIT, calls.ACTIVITY, calls.PAUSE]
+    paths = [each.path for each in OPERATIONS.values() if "agent" not in each.who]
+    paths += [operations.INIT, operations.ACTIVITY, operations.PAUSE]
     for path in paths:
         assert daemon.post(path, role="agent").status == 403
         assert daemon.post(path, {"sessionKey": "owner"}, role="agent").status == 403
@@ -89,7 +90,7 @@ def test_the_agent_token_reaches_no_route_of_the_owners(daemon):
 
 def test_the_agent_token_cannot_raise_its_clearance(daemon):
     secret = daemon.engine.recall("swordfish").results[0].id
-    daemon.post(calls.TAINT, {"sessionKey": "climber", "class": "secret"}, role="agent")
+    daemon.post(operations.TAINT, {"sessionKey": "climber", "class": "secret"}, role="agent")
     for named in ({}, {"sessionKey": "climber"}):
         found = daemon.post("/api/memory/recall", {"query": "Kafka password", **named}, role="agent").body
         assert found["results"] and "swordfish" not in json.dumps(found)
@@ -140,10 +141,12 @@ def test_a_bad_request_gets_one_line_and_a_fitting_status(daemon, path, body, st
 def test_no_value_of_any_argument_is_an_unexpected_failure(engine):
     with serving(engine) as daemon:
         described = daemon.get("/openapi.json").body["paths"]
-        for call in (call for call in calls.EVERY if call is not calls.ASK):  # Its options are those of recall.
+        for call in OPERATIONS.values():
+            if call.streams or call.name in ("ask", "preview"):  # Their options are those of another.
+                continue
             schema = described[call.path]["post"]["requestBody"]["content"]["application/json"]["schema"]
             usual = dict.fromkeys(schema.get("required", ()), "memory") | dict.fromkeys(call.files, "/nowhere")
-            for name in schema["properties"].keys() - ({"sessionKey", "harness"} if call.session else set()):
+            for name in schema["properties"].keys() - ({"sessionKey", "harness"} if "agent" in call.who else set()):
                 for value in ODD_VALUES if name != "rerank" else ():
                     assert daemon.post(call.path, usual | {name: value}).status < 500, (call.path, name, value)
 
@@ -198,16 +201,24 @@ def test_responses_are_as_openapi_describes_them(engine, folder):
             checked(f"/api/memory/ask{suffix}", question="when do deploys go out?", rerank=False)
             checked(f"/api/collections/sync{suffix}")
         checked("/api/session/inject", prompt="when do deploys go out?", sessionKey="s")
-        checked(calls.TAINT, sessionKey="s")
+        checked(operations.TAINT, sessionKey="s")
         Client(engine.workspace).session("s").wrote(folder / "a.md")
         proposed = checked("/api/memory/add", file="user", text="Likes tea.", sessionKey="s")
         checked("/api/memory/review")
         checked("/api/memory/promote", id=proposed["id"])
         checked("/api/memory/approve", path=str(folder / "a.md"))
-        for path in ("/api/memory/identity", "/api/memory/history", "/api/sessions", "/api/status", calls.ACTIVITY):
+        for path in (
+            "/api/memory/identity",
+            "/api/memory/history",
+            "/api/sessions",
+            "/api/status",
+            operations.ACTIVITY,
+        ):
             checked(path)
         checked("/api/backup", path=str(folder.parent / "backup.zip"))
         checked("/api/reindex")
+        checked("/api/page/recalls")
         checked("/api/memory/forget", session="s-1")
         checked("/api/collections/clear")
-    assert {call.result for call in calls.EVERY if call.path in seen} == {call.result for call in calls.EVERY}
+    every = OPERATIONS.values()
+    assert {each.result for each in every if each.path in seen} == {each.result for each in every}

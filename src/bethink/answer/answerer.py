@@ -41,12 +41,8 @@ class Answerer:
         self._llm = llm
         self._reranker = reranker
 
-    def ask(self, question: str, options: Mapping[str, Any], recall: Recalling, asker: Labels = Labels()) -> Answer:
-        events = self.stream(question, options, recall, asker)
-        return next(event.answer for event in events if isinstance(event, AnswerFinished))
-
     def stream(
-        self, question: str, options: Mapping[str, Any], recall: Recalling, asker: Labels = Labels()
+        self, question: str, options: Mapping[str, Any], recall: Recalling, asker: Labels
     ) -> Iterator[AnswerEvent]:
         """`asker` labels the question itself. Recalling and fitting are done, or have failed, when this returns."""
         given = {name: value for name, value in options.items() if value is not None}

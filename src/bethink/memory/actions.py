@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from bethink.api.operations import ActionCalls
 from bethink.api.options import Entries, NoteOptions
 from bethink.api.types.memory import Identity, IdentityFile, Saved
 from bethink.api.types.notes import Action, Change, Note
@@ -51,19 +52,15 @@ class Author:
         return Note(new_id(), text, self.labels, session=self.session, harness=self.harness, epoch=self.epoch, **fields)
 
 
-class Actions:
-    """A refusal raises `RefusedError`, and changes nothing. A file is "memory" or "user"."""
-
+class Actions(ActionCalls):
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
-    def identity(self) -> Identity:
-        """The entries of memory.md and user.md. Its `text` is what a session is given at its start."""
+    def _identity(self) -> Identity:
         with self._desk.reading() as db:
             return Identity(*(identity_file(db, self._desk.config, name) for name in (MEMORY, USER)))
 
-    def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
-        """Append to notes.md, with the writer's labels."""
+    def _note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
         text, fields = inputs.text(text, self._desk.config.limits), inputs.note_fields(options)
         self._before_writing()
         with self._desk.writing() as db:
@@ -71,20 +68,16 @@ class Actions:
             notes.append(db, [note])
         return Saved("note", NOTES, f"Saved as {_described(note)}, with the id {note.id}.", note.id, note.labels)
 
-    def add(self, file: str, text: str) -> Saved:
-        """Add an entry. From an untrusted or secret session it becomes a note that awaits the owner's review."""
+    def _add(self, file: str, text: str) -> Saved:
         return self._edit("add", file, [], [text])
 
-    def replace(self, file: str, old: str, new: str) -> Saved:
-        """Replace an entry, which is named by its full text. The old text stays in the history."""
+    def _replace(self, file: str, old: str, new: str) -> Saved:
         return self._edit("replace", file, [old], [new])
 
-    def remove(self, file: str, old: str) -> Saved:
-        """Take an entry out. It goes to notes.md as `dropped`."""
+    def _remove(self, file: str, old: str) -> Saved:
         return self._edit("remove", file, [old], [])
 
-    def consolidate(self, file: str, old: Entries, new: Entries) -> Saved:
-        """Put new entries in the place of old ones, which go to notes.md as `moved`."""
+    def _consolidate(self, file: str, old: Entries, new: Entries) -> Saved:
         if not (named := inputs.entries(old, "old")):
             raise InvalidRequestError("name at least one old entry to consolidate; to add an entry, use add")
         return self._edit("consolidate", file, named, inputs.entries(new, "new"))

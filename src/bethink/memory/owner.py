@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import Any
 
+from bethink.api.operations import MemoryCalls
+from bethink.api.rows import Calls, Operation
 from bethink.api.types.memory import Proposal, Review, WrittenFile
 from bethink.api.types.notes import Change, Note
 from bethink.errors import InvalidRequestError, NotFoundError, RefusedError
@@ -13,6 +16,7 @@ from bethink.ingest.holdings import Holdings
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs
 from bethink.memory.actions import Actions, edited, identity_file, within_limit
+from bethink.memory.desk import Desk
 from bethink.memory.merging import merged_entries
 from bethink.paths import printable_path
 from bethink.records import iso_time
@@ -24,19 +28,25 @@ from bethink.trust import Labels, Sensitivity, strictest
 from bethink.workspace import StrPath
 
 
-class Memory(Actions):
+class Memory(Actions, MemoryCalls):
     """The five actions without a session's restraints, and what only the owner may do."""
 
-    def review(self) -> Review:
-        """The adds that became notes and the files that labelled sessions wrote, each with what labelled it."""
-        with self._desk.reading() as db:
+    def __init__(self, desk: Desk, through_gate: Callable[[Calls, Operation, dict[str, Any]], Any]) -> None:
+        """Use `Engine.memory`."""
+        super().__init__(desk)
+        self._through_gate = through_gate
+
+    def _perform(self, operation: Operation, arguments: dict[str, Any]) -> Any:
+        return self._through_gate(self, operation, arguments)
+
+    def _review(self) -> Review:
+        with self._desk.catalog.read() as db:
             holdings = Holdings.load(db, self._desk.catalog.machine)
             files = [each for path, each in holdings.written.items() if holdings.holders(path) and os.path.exists(path)]
             proposals = (Proposal(note, _causes_of(db, note)) for note in notes.awaiting_review(db))
             return Review(tuple(proposals), tuple(_written_file(db, each) for each in files))
 
-    def promote(self, id: str, file: str | None = None, *, text: str | None = None) -> Change:
-        """Make a note an entry: of the file that it was meant for and in its own words, unless others are given."""
+    def _promote(self, id: str, file: str | None, text: str | None) -> Change:
         config = self._desk.config
         with self._desk.writing() as db:
             note = _note(db, id)
@@ -45,13 +55,11 @@ class Memory(Actions):
             after = current if entry in current.entries else edited(current, [], [entry])
             return _apply(db, Change("promote", current.name, current.entries, after.entries, (note,)))
 
-    def discard(self, id: str) -> Change:
-        """Take a note out of notes.md and out of recall. It stays in the history; `forget` leaves nothing."""
+    def _discard(self, id: str) -> Change:
         with self._desk.writing() as db:
             return _apply(db, Change("discard", NOTES, notes_removed=(_note(db, id),)))
 
-    def approve(self, path: StrPath) -> WrittenFile:
-        """Free a file, and its unchanged copies, from the labels of the sessions that wrote it."""
+    def _approve(self, path: StrPath) -> WrittenFile:
         machine, path = self._desk.catalog.machine, resolve(path)
         with self._desk.writing() as db:
             written = written_files.every(db, machine)
@@ -70,19 +78,17 @@ class Memory(Actions):
                 holdings.relabel(db, each)
             return _written_file(db, written[path])
 
-    def history(self, file: str | None = None, *, limit: int = 50) -> list[Change]:
-        """The latest changes first: of one of the three files, or of all."""
+    def _history(self, file: str | None, limit: int) -> list[Change]:
         if type(limit) is not int or limit < 1:
             raise InvalidRequestError(f"limit must be a whole number of at least 1, not {limit!r:.80}")
         name = file and f"{file}".removesuffix(".md") + ".md"
         if name and name not in NAMES:
             raise InvalidRequestError(f'the file must be "memory", "user" or "notes", not {file!r:.80}')
-        with self._desk.reading() as db:
+        with self._desk.catalog.read() as db:
             changes = (change for change in history.latest_first(db) if not name or _touches(change, name))
             return list(islice(changes, min(limit, 2**31)))
 
-    def undo(self, change: int | None = None) -> Change:
-        """Take back one change, and keep those made since. By default it is the latest that still stands."""
+    def _undo(self, change: int | None) -> Change:
         with self._desk.writing() as db:
             undone = _latest_standing(db) if change is None else _standing(db, change)
             before, after = undone.after, undone.before

@@ -81,6 +81,8 @@ class Caller:
 class LabelledSession(Actions):
     """Nothing is kept in the object: the label lives in the catalog, where every process finds it."""
 
+    _role = "agent"
+
     def __init__(self, desk: Desk, caller: Caller) -> None:
         super().__init__(desk)
         self.id = caller.name
@@ -106,13 +108,10 @@ class LabelledSession(Actions):
     def clearance(self) -> Sensitivity:
         return Sensitivity.parse(self._desk.config.trust.agent_clearance)
 
-    def identity(self) -> Identity:
-        """The entries of memory.md and user.md, which are private. Its `text` is what a session is given."""
-        standing = super().identity()
+    def _identity(self) -> Identity:
+        standing = super()._identity()
         if self.clearance < Sensitivity.PRIVATE:
             return Identity(replace(standing.memory, entries=()), replace(standing.user, entries=()))
-        if standing.memory.entries or standing.user.entries:
-            self.taint("was given its identity", Labels())
         return standing
 
     def taint(self, cause: str = "read untrusted content", labels: Labels = UNTRUSTED) -> None:

@@ -1,26 +1,17 @@
-"""The body that a route takes, worked out from the signature of the method behind it."""
+"""The body that a route takes, worked out from its operation's signature."""
 
 from __future__ import annotations
 
-import functools
-import inspect
-import operator
 import os
-import types
-import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from bethink.api.options import AddOptions, NoteOptions
-from bethink.client.calls import Call
+from bethink.api.rows import OWNER, Operation
 from bethink.errors import InvalidRequestError, LimitError
 from bethink.surfaces.http.replies import invalid
-from bethink.workspace import StrPath
 
-# Names in signatures that only mypy is given.
-_IMPORTED_LATE = {"AddOptions": AddOptions, "NoteOptions": NoteOptions, "StrPath": StrPath}
 _NAMING_THE_SESSION = {"sessionKey": (str | None, None), "harness": (str | None, None)}
 _MOST_ITEMS = 10_000  # pydantic makes an error of a kilobyte for each wrong item, and aborts if memory runs out.
 
@@ -28,18 +19,18 @@ _MOST_ITEMS = 10_000  # pydantic makes an error of a kilobyte for each wrong ite
 class Arguments:
     """Checks names and JSON types. What the values may be is for the library to say."""
 
-    def __init__(self, call: Call[Any], method: Callable[..., Any]) -> None:
-        self._call = call
-        self._fields = {call.renamed.get(name, name): field for name, field in _fields(method).items()}
-        self._parameters = {key: name for name, key in call.renamed.items()}
-        fields: dict[str, Any] = self._fields | (_NAMING_THE_SESSION if call.session else {})
-        title = "".join(map(str.title, call.path.split("/")[2:])) + "Request"
+    def __init__(self, operation: Operation) -> None:
+        self._operation = operation
+        self._fields = {operation.renamed.get(name, name): tuple(field) for name, field in operation.parameters.items()}
+        self._parameters = {key: name for name, key in operation.renamed.items()}
+        fields: dict[str, Any] = self._fields | (_NAMING_THE_SESSION if operation.who != OWNER else {})
+        title = "".join(map(str.title, operation.path.removesuffix("/stream").split("/")[2:])) + "Request"
         self.model: type[BaseModel] = create_model(title, __config__=ConfigDict(extra="forbid"), **fields)
 
     def from_body(self, body: Mapping[str, Any]) -> dict[str, Any]:
         given = self._known(body)
         self._validated(given, strict=True)
-        for name in self._call.files:
+        for name in self._operation.files:
             require_absolute(name, given.get(name) or [])
         return {self._parameters.get(key, key): value for key, value in given.items()}
 
@@ -66,7 +57,7 @@ class Arguments:
     def _known(self, body: Mapping[str, Any]) -> dict[str, Any]:
         if unknown := body.keys() - self._fields.keys() - _NAMING_THE_SESSION.keys():
             known = f"the options are {', '.join(self._fields)}" if self._fields else "it takes none"
-            raise InvalidRequestError(f"unknown option {min(unknown)!r:.80} for {self._call.path}: {known}")
+            raise InvalidRequestError(f"unknown option {min(unknown)!r:.80} for {self._operation.path}: {known}")
         return {name: value for name, value in body.items() if name in self._fields and value is not None}
 
     def _validated(self, given: dict[str, Any], *, strict: bool) -> BaseModel:
@@ -83,28 +74,3 @@ def require_absolute(name: str, paths: str | list[str]) -> None:
     for path in [paths] if isinstance(paths, str) else paths:
         if not (os.path.isabs(path) or path.startswith("~")):
             raise InvalidRequestError(f"{name} must be absolute, since the daemon runs elsewhere, not {path!r:.80}")
-
-
-def _fields(method: Callable[..., Any]) -> dict[str, tuple[Any, Any]]:
-    """Each parameter's type and default. `**options` stands for the keys of its TypedDict."""
-    fields: dict[str, tuple[Any, Any]] = {}
-    annotations = {name: hint for name, hint in method.__annotations__.items() if name != "return"}
-    hints = typing.get_type_hints(
-        types.SimpleNamespace(__annotations__=annotations), method.__globals__, _IMPORTED_LATE
-    )
-    for name, parameter in list(inspect.signature(method).parameters.items())[1:]:
-        if parameter.kind is parameter.VAR_KEYWORD:
-            options = typing.get_type_hints(typing.get_args(hints[name])[0])
-            fields |= {option: (_in_json(hint) | None, None) for option, hint in options.items()}
-        else:
-            fields[name] = (_in_json(hints[name]), ... if parameter.default is parameter.empty else parameter.default)
-    return fields
-
-
-def _in_json(hint: Any) -> Any:
-    origin, members = typing.get_origin(hint), typing.get_args(hint)
-    if origin in (typing.Union, types.UnionType):
-        return functools.reduce(operator.or_, map(_in_json, members))
-    if origin is Iterable:
-        return types.GenericAlias(list, _in_json(members[0]))
-    return hint if hint in (bool, int, float, types.NoneType) else str  # Paths, dates and classes travel as text.

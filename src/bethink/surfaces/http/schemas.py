@@ -12,11 +12,8 @@ from typing import Any, Literal, TypedDict
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from bethink.api import codec
-from bethink.api.types.answer import AnswerEvent
-from bethink.api.types.recall import Recall, RecallEvent
-from bethink.api.types.sync import SyncEvent
-from bethink.client import calls
-from bethink.client.calls import Call
+from bethink.api.rows import Operation
+from bethink.api.types.recall import Recall
 from bethink.surfaces.http.replies import JsonLines
 from bethink.trust import Labels
 
@@ -41,29 +38,20 @@ class StreamFailed(TypedDict):
     about: str
 
 
-_EVENTS = {
-    calls.ADD.path: SyncEvent,
-    calls.SYNC.path: SyncEvent,
-    calls.RECALL.path: RecallEvent,
-    calls.ASK.path: AnswerEvent,
-}
-
-
 def answering(model: Any = None) -> dict[int | str, dict[str, Any]]:
     """The `responses` of a route."""
     failures: dict[int | str, dict[str, Any]] = {status: {"model": Failure} for status in ("4XX", "5XX")}
     return failures if model is None else {200: {"model": model}, **failures}
 
 
-def result_of(call: Call[Any]) -> Any:
-    if call.listed_as:
-        return _model(call.listed_as.title(), {call.listed_as: (types.GenericAlias(list, _in_json(call.result)), ...)})
-    return _in_json(call.result)
-
-
-def streaming(call: Call[Any]) -> dict[int | str, dict[str, Any]]:
-    """The `responses` of a stream, whose schema is that of one line."""
-    kinds: dict[str, Any] = codec.events(_EVENTS[call.path]) | {"failed": StreamFailed}
+def of(operation: Operation) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of its route. A stream's schema is that of one line."""
+    if key := operation.listed_as:
+        items = types.GenericAlias(list, _in_json(operation.result))
+        return answering(_model(operation.method.__name__.title(), {key: (items, ...)}))
+    if not operation.streams:
+        return answering(_in_json(operation.result))
+    kinds: dict[str, Any] = codec.events(operation.result) | {"failed": StreamFailed}
     line = functools.reduce(operator.or_, (shape(kind, name) for name, kind in kinds.items()))
     return {200: {"model": line, "content": {JsonLines.media_type: {"schema": {"type": "object"}}}}, **answering()}
 

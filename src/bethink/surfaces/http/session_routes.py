@@ -5,7 +5,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from bethink.client import calls
+from bethink.api import operations
 from bethink.policy import UNTRUSTED, Effects
 from bethink.session import Session
 from bethink.surfaces.http.arguments import require_absolute
@@ -42,14 +42,14 @@ class ToolUse(BaseModel):
     effects: Effects
 
 
-@router.post(calls.SESSION_STATE, response_model=None)
+@router.post(operations.SESSION_STATE, response_model=None)
 def state(session: Agent) -> dict[str, Any]:
     """Its label, epoch and clearance."""
     standing = {"epoch": session.epoch, "clearance": str(session.clearance), **session.label.to_dict()}
     return {"id": session.id, "harness": session.harness, **standing}
 
 
-@router.post(calls.TAINT, response_model=None)
+@router.post(operations.TAINT, response_model=None)
 def taint(session: Agent, read: Taint | None = None) -> dict[str, Any]:
     """Record that it reads labelled text."""
     read = read or Taint.model_validate({})
@@ -57,34 +57,34 @@ def taint(session: Agent, read: Taint | None = None) -> dict[str, Any]:
     return state(session)
 
 
-@router.post(calls.NEW_EPOCH, response_model=None, description=Session.new_epoch.__doc__)
+@router.post(operations.NEW_EPOCH, response_model=None, description=Session.new_epoch.__doc__)
 def new_epoch(session: Agent) -> dict[str, Any]:
     epoch = session.new_epoch()
     return state(session) | {"epoch": epoch}
 
 
-@router.post(calls.INHERIT, response_model=None)
+@router.post(operations.INHERIT, response_model=None)
 def inherit(request: Request, session: Agent, descent: Descent, engine: TheEngine) -> dict[str, Any]:
     """Take on the label of the session that it was forked or started from."""
     session.inherit(Claim(**vars(descent.parent), by=request.state.role).session(engine), subagent=descent.subagent)
     return state(session)
 
 
-@router.post(calls.SET_LOG, response_model=None, description=Session.set_log.__doc__)
+@router.post(operations.SET_LOG, response_model=None, description=Session.set_log.__doc__)
 def set_log(session: Agent, log: File) -> dict[str, Any]:
     require_absolute("path", log.path)
     session.set_log(log.path)
     return state(session)
 
 
-@router.post(calls.BEFORE_TOOL, response_model=None)
+@router.post(operations.BEFORE_TOOL, response_model=None)
 def before_tool(session: Agent, use: ToolUse) -> dict[str, Any]:
     """Record what a tool is about to read and write, or refuse it."""
     session.before_tool(use.effects)
     return state(session)
 
 
-@router.post(calls.WROTE, response_model=None, description=Session.wrote.__doc__)
+@router.post(operations.WROTE, response_model=None, description=Session.wrote.__doc__)
 def wrote(session: Agent, file: File) -> dict[str, Any]:
     require_absolute("path", file.path)
     session.wrote(file.path)

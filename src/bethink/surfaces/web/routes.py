@@ -5,10 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 
-from bethink.client import calls
-from bethink.engine import Engine
 from bethink.errors import NotFoundError
-from bethink.surfaces.http.arguments import Arguments
 from bethink.surfaces.http.callers import Body, Owner
 from bethink.surfaces.web import CODE_PATH
 from bethink.surfaces.web.admission import CODE_SECONDS, Admission, KeyAsOwner
@@ -39,7 +36,6 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
-_PREVIEW = Arguments(calls.RECALL, Engine.preview)
 
 _router = APIRouter(include_in_schema=False)
 
@@ -72,13 +68,3 @@ async def new_code(_: Owner, request: Request) -> dict[str, Any]:
 @_router.post("/page/enter", response_model=None)
 async def enter(body: Body, request: Request) -> dict[str, Any]:
     return {"key": request.app.state.admission.key_for(body.get("code"))}
-
-
-@_router.post("/api/page/preview", response_model=None)
-def preview(engine: Owner, body: Body) -> dict[str, Any]:
-    return engine.preview(**_PREVIEW.from_body(body)).to_dict()
-
-
-@_router.post("/api/page/recalls", response_model=None)
-def recalls(engine: Owner, body: Body) -> dict[str, Any]:
-    return {"sessions": [each.to_dict() for each in engine.recalls(limit=body.get("limit", 100))]}

@@ -1,0 +1,252 @@
+"""Every call, declared once: its signature, its route and who may make it.
+
+`Engine`, `Memory`, `Session` and their twins in `Client` inherit these methods. In the library, `name` passes the gate
+and runs that class's `_name`. The routes, the MCP tools and the command line's flags are made from the same rows.
+"""
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Unpack
+
+from bethink.api.options import AddOptions, Entries, NoteOptions, RecallOptions
+from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operation, stream
+from bethink.workspace import StrPath
+
+if TYPE_CHECKING:  # `--help` has no use for them.
+    from bethink.api.types.answer import Answer, AnswerEvent
+    from bethink.api.types.injection import Injection
+    from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
+    from bethink.api.types.notes import Change
+    from bethink.api.types.recall import Recall, RecallEvent, Shown
+    from bethink.api.types.sessions import SessionRecalls, SessionSummary
+    from bethink.api.types.status import Status
+    from bethink.api.types.sync import Removal, SyncEvent, SyncReport
+    from bethink.api.types.upkeep import Backup, Reindexed
+
+OPERATIONS = ROWS  # by the name that reaches each from an `Engine`, such as "recall" or "memory.add"
+
+
+class ActionCalls(Calls):
+    """Of a session, and of the owner's `memory`. A file is "memory" or "user". A refusal raises `RefusedError`."""
+
+    @operation("/api/memory/identity", ANYONE, catch_up="nothing")
+    def identity(self) -> Identity:
+        """The entries of memory.md and user.md, which are private. Its `text` is what a session is given."""
+
+    @operation("/api/memory/remember", ANYONE, tool="memory", renamed={"text": "content"})
+    def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
+        """Append to notes.md, with the writer's labels."""
+
+    @operation("/api/memory/add", ANYONE, tool="memory")
+    def add(self, file: str, text: str) -> Saved:
+        """Add an entry. From an untrusted or secret session it becomes a note that awaits the owner's review."""
+
+    @operation("/api/memory/replace", ANYONE, tool="memory")
+    def replace(self, file: str, old: str, new: str) -> Saved:
+        """Replace an entry, which is named by its full text. The old text stays in the history."""
+
+    @operation("/api/memory/remove", ANYONE, tool="memory")
+    def remove(self, file: str, old: str) -> Saved:
+        """Take an entry out. It goes to notes.md as `dropped`."""
+
+    @operation("/api/memory/consolidate", ANYONE, tool="memory")
+    def consolidate(self, file: str, old: Entries, new: Entries) -> Saved:
+        """Put new entries in the place of old ones, which go to notes.md as `moved`."""
+
+
+class MemoryCalls(ActionCalls):
+    """Of the owner's `memory` alone."""
+
+    @operation("/api/memory/review")
+    def review(self) -> Review:
+        """The adds that became notes and the files that labelled sessions wrote, each with what labelled it."""
+
+    @operation("/api/memory/promote")
+    def promote(self, id: str, file: str | None = None, *, text: str | None = None) -> Change:
+        """Make a note an entry: of the file that it was meant for and in its own words, unless others are given."""
+
+    @operation("/api/memory/discard")
+    def discard(self, id: str) -> Change:
+        """Take a note out of notes.md and out of recall. It stays in the history; `forget` leaves nothing."""
+
+    @operation("/api/memory/approve", files=("path",))
+    def approve(self, path: StrPath) -> WrittenFile:
+        """Free a file, and its unchanged copies, from the labels of the sessions that wrote it."""
+
+    @operation("/api/memory/history", listed_as="changes")
+    def history(self, file: str | None = None, *, limit: int = 50) -> list[Change]:
+        """The latest changes first: of one of the three files, or of all."""
+
+    @operation("/api/memory/undo")
+    def undo(self, change: int | None = None) -> Change:
+        """Take back one change, and keep those made since. By default it is the latest that still stands."""
+
+
+class SharedCalls(Calls):
+    """Of an engine and of a session alike."""
+
+    @operation("/api/memory/show", ANYONE, tool="memory_get")
+    def show(self, id: str, *, around: int = 1) -> Shown:
+        """A hit's whole passage, with its neighbours. An untrusted one taints the session."""
+
+
+class SessionCalls(SharedCalls, ActionCalls):
+    """Of a session. The owner's forms of these lack `include_untrusted`, since the owner is given everything."""
+
+    @operation("/api/memory/recall", ANYONE, tool="memory_search")
+    def recall(
+        self, query: str, limit: int | None = None, *, include_untrusted: bool = False, **options: Unpack[RecallOptions]
+    ) -> Recall:
+        """Search within the clearance. A clean session gets untrusted hits only if it asks, and they taint it."""
+
+    @stream
+    def recall_stream(
+        self, query: str, limit: int | None = None, *, include_untrusted: bool = False, **options: Unpack[RecallOptions]
+    ) -> Iterator[RecallEvent]:
+        """A response by keyword at once, and then that of `recall`."""
+
+    @operation("/api/memory/ask", ANYONE, tool="ask")
+    def ask(
+        self,
+        question: str,
+        limit: int | None = None,
+        *,
+        include_untrusted: bool = False,
+        **options: Unpack[RecallOptions],
+    ) -> Answer:
+        """An answer from what `recall` would give it, with citations."""
+
+    @stream
+    def ask_stream(
+        self,
+        question: str,
+        limit: int | None = None,
+        *,
+        include_untrusted: bool = False,
+        **options: Unpack[RecallOptions],
+    ) -> Iterator[AnswerEvent]:
+        """`ask`, piece by piece."""
+
+    @operation("/api/sessions", ANYONE, listed_as="sessions")
+    def sessions(
+        self,
+        *,
+        limit: int = 20,
+        harness: str | None = None,
+        project: str | None = None,
+        subagents: bool = False,
+        include_untrusted: bool = False,
+    ) -> list[SessionSummary]:
+        """The conversations within its clearance, the latest first. Untrusted ones are listed as hits would be."""
+
+    @operation("/api/session/inject", AGENT, catch_up="nothing", files=("project",))  # It does so within its deadline.
+    def inject(self, prompt: str, project: StrPath | None = None, *, seconds: float | None = None) -> Injection:
+        """The few memories that a prompt should be given unasked, if any. `project` is the session's folder.
+
+        After `seconds`, or else the configured deadline, it gives up and gives nothing.
+        """
+
+
+class EngineCalls(SharedCalls):
+    """Of the owner."""
+
+    memory: MemoryCalls
+
+    @for_the_owner
+    def recall(self, query: str, limit: int | None = None, **options: Unpack[RecallOptions]) -> Recall:
+        """The passages that best answer a question. docs/recall.md lists the options."""
+
+    @for_the_owner
+    def recall_stream(
+        self, query: str, limit: int | None = None, **options: Unpack[RecallOptions]
+    ) -> Iterator[RecallEvent]:
+        """A response by keyword at once, and then that of `recall`."""
+
+    @for_the_owner
+    def ask(self, question: str, limit: int | None = None, **options: Unpack[RecallOptions]) -> Answer:
+        """An answer from the best passages, with citations that can be checked."""
+
+    @for_the_owner
+    def ask_stream(
+        self, question: str, limit: int | None = None, **options: Unpack[RecallOptions]
+    ) -> Iterator[AnswerEvent]:
+        """`ask`, piece by piece."""
+
+    @for_the_owner
+    def sessions(
+        self, *, limit: int = 20, harness: str | None = None, project: str | None = None, subagents: bool = False
+    ) -> list[SessionSummary]:
+        """The conversations that have been read, the latest first."""
+
+    @operation("/api/page/preview")
+    def preview(self, query: str, limit: int | None = None, **options: Unpack[RecallOptions]) -> Recall:
+        """What `recall` would return, for a query that is still being typed. It stays out of the recall log."""
+
+    @operation("/api/page/recalls", listed_as="sessions")
+    def recalls(self, *, limit: int = 100) -> list[SessionRecalls]:
+        """The latest recalls, by session, each with the passages that it gave."""
+
+    def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
+        """Save a note of the owner's. Recall finds it as soon as this returns."""
+        return self.memory.note(text, **options)
+
+    @operation("/api/memory/forget", catch_up="hooks")  # A missed event may quote what is to go.
+    def forget(self, id: str | None = None, *, session: str | None = None, harness: str | None = None) -> Forgotten:
+        """Purge a note, an entry, a turn or a session from the workspace, and list the copies that remain."""
+
+    @operation("/api/collections/add", files=("path",))
+    def add(
+        self, path: StrPath | Iterable[StrPath], name: str | None = None, **options: Unpack[AddOptions]
+    ) -> SyncReport:
+        """Index a folder or a file as a collection, or several as one each. Adding one again syncs it.
+
+        It returns once the vectors are made, unless `embed=False`.
+        """
+
+    @stream
+    def add_stream(
+        self, path: StrPath | Iterable[StrPath], name: str | None = None, **options: Unpack[AddOptions]
+    ) -> Iterator[SyncEvent]:
+        """`add`, step by step. Stop reading at any event, and the next sync goes on from there."""
+
+    @operation("/api/collections/sync")
+    def sync(self, name: str | None = None, *, embed: bool = True, dry_run: bool = False) -> SyncReport:
+        """Read what has changed in one collection, or in all, and make the missing vectors."""
+
+    @stream
+    def sync_stream(self, name: str | None = None, *, embed: bool = True, dry_run: bool = False) -> Iterator[SyncEvent]:
+        """`sync`, step by step."""
+
+    @operation("/api/collections/remove", files=("file",))
+    def remove(self, name: str | None = None, *, file: StrPath | None = None) -> Removal:
+        """Un-index a collection, or one file. The files themselves are never touched."""
+
+    @operation("/api/collections/clear")
+    def clear(self) -> Removal:
+        """Un-index every collection. Notes and identity stay."""
+
+    @operation("/api/status")
+    def status(self) -> Status:
+        """What is indexed, and what is missing."""
+
+    @operation("/api/backup", catch_up="hooks", files=("path",))
+    def backup(self, path: StrPath, *, plain: bool = False, overwrite: bool = False) -> Backup:
+        """Write an archive for `bethink.restore`, or with `plain` a folder that needs no bethink to read."""
+
+    @operation("/api/reindex")
+    def reindex(self) -> Reindexed:
+        """Build the indexes anew from the catalog. No file is read and nothing is embedded."""
+
+
+# These have no result of the library's to return, and so have routes of their own.
+INIT = "/api/init"
+ACTIVITY, PAUSE, RESUME = "/api/background", "/api/background/pause", "/api/background/resume"
+SESSION_STATE = "/api/session/state"
+TAINT = "/api/session/taint"
+NEW_EPOCH = "/api/session/new-epoch"
+INHERIT = "/api/session/inherit"
+SET_LOG = "/api/session/set-log"
+BEFORE_TOOL = "/api/session/before-tool"
+WROTE = "/api/session/wrote"

@@ -1,0 +1,77 @@
+"""What every operation passes: who may call, catching up before it, and a session's label after it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from bethink.api.rows import Calls, Operation
+from bethink.api.types.answer import Answer, AnswerFinished, AnswerStarted, AnswerText
+from bethink.api.types.injection import Injection
+from bethink.api.types.memory import Identity, Saved
+from bethink.api.types.recall import Hit, Recall, RecallEvent, Shown
+from bethink.api.types.sessions import SessionSummary
+from bethink.memory.desk import Desk
+from bethink.store import purges
+from bethink.trust import Labels
+
+
+class Gate:
+    def __init__(self, desk: Desk, record_missed_hooks: Callable[[], None], resume_purge: Callable[[], None]) -> None:
+        self._desk = desk
+        self._record_missed_hooks = record_missed_hooks
+        self._resume_purge = resume_purge
+
+    def run(self, caller: Calls, operation: Operation, arguments: dict[str, Any]) -> Any:
+        operation.admit(caller)
+        if operation.catch_up == "hooks":
+            self._record_missed_hooks()
+        if operation.catch_up != "nothing":
+            self._desk.refresh()
+            # What a purge has left is hidden already, so no agent is kept waiting for it.
+            if caller._role == "owner" and self._has_unfinished_purge():
+                self._resume_purge()
+        result = getattr(caller, f"_{operation.method.__name__}")(**arguments)
+        if operation.streams and caller._role == "agent":
+            return (hand_over(caller, event) for event in result)
+        return hand_over(caller, result)
+
+    def _has_unfinished_purge(self) -> bool:
+        with self._desk.catalog.read() as db:
+            return bool(purges.unfinished(db))
+
+
+def hand_over(caller: Any, result: Any) -> Any:
+    """Raise a session's label to that of the text which it is about to be given."""
+    if caller._role == "agent":
+        for labels, cause in _causes(result).items():
+            caller.taint(cause, labels)
+    return result
+
+
+def _causes(result: Any) -> dict[Labels, str]:
+    match result:
+        case Recall(results=hits) | Answer(passages=hits) | AnswerStarted(passages=hits):
+            return dict(_of_hits(hits, "recalled"))
+        case Shown():
+            return dict(_of_hits(result.hits, "was shown"))
+        case Injection():
+            return dict(_of_hits(result.results, "was given"))
+        case RecallEvent(found=inner) | AnswerFinished(answer=inner):
+            return _causes(inner)
+        case list():
+            return {labels: cause for each in result for labels, cause in _causes(each).items()}
+        case SessionSummary():
+            return {result.labels: f"listed session {result.session}"}
+        case Identity():
+            return {Labels(): "was given its identity"} if result.memory.entries or result.user.entries else {}
+        case Saved() | AnswerText():  # its own words, and those whose labels came with the stream's first event
+            return {}
+    return {result.labels: f"was given a {type(result).__name__}"}  # A result without labels reaches no session.
+
+
+def _of_hits(hits: tuple[Hit, ...], verb: str) -> Iterator[tuple[Labels, str]]:
+    from bethink.api.render import origin
+
+    for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
+        yield labels, f"{verb} {hit.id} ({origin(hit)})"
