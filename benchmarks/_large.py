@@ -10,7 +10,7 @@ import numpy as np
 from _debian import paragraphs
 from bethink import Block, Chunk, Config, Document, Engine
 from bethink.models import load_embedder
-from bethink.workspace import model_cache
+from bethink.workspace.folder import model_cache
 
 REAL_VECTORS = 5000
 QUESTIONS = 100

@@ -11,14 +11,14 @@ import numpy as np
 
 from bethink import Engine
 from bethink.config import RecallConfig
+from bethink.core.trust import Sensitivity
+from bethink.eval.sets import Corpus, JudgedQuestion
 from bethink.lexical import get_analyzer
-from bethink.measuring.sets import Corpus, JudgedQuestion
 from bethink.recall.confidence import grounds_of
 from bethink.recall.question import plain_question
 from bethink.recall.ranking import gather
 from bethink.recall.signals import signals_of
-from bethink.store import sources
-from bethink.trust import Sensitivity
+from bethink.store.tables import sources
 
 PROMPTS = Path(__file__).with_name("unrelated_prompts.txt").read_text(encoding="utf-8").splitlines()  # model-written
 NOW = 1_800_000_000  # later than every set, and the same in every run

@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from bethink.measuring.coding_sets import read_coding_set
+from bethink.eval.coding_sets import read_coding_set
 
 ROUNDS = 3
 SERVE = """

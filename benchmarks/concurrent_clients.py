@@ -16,7 +16,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bethink import Client, Engine, rendezvous
+from bethink import Client, Engine
+from bethink.workspace import daemon_address
 
 QUESTIONS = [
     "how do I change the permissions of a file?",
@@ -100,7 +101,7 @@ def main():
     with tempfile.TemporaryDirectory() as workspace:
         with subprocess.Popen([sys.executable, "-m", "bethink", "--workspace", workspace, "serve"]) as daemon:
             try:
-                while not rendezvous.find(workspace) and daemon.poll() is None:
+                while not daemon_address.find(workspace) and daemon.poll() is None:
                     time.sleep(0.1)
                 saved = measure(workspace, args)
             finally:

@@ -17,8 +17,8 @@ from safetensors.numpy import load_file
 from tokenizers import Padding, Tokenizer, Truncation
 
 from bethink.config import EmbedderConfig
+from bethink.eval.sets import read_judged_sets
 from bethink.evaluation import ndcg_at_k
-from bethink.measuring.sets import read_judged_sets
 from bethink.models import hub, load_embedder
 from bethink.models.graph import BertGraph
 from bethink.models.runtime import open_session

@@ -21,8 +21,8 @@ from _cached_embedder import CachedEmbedder
 from _regression import logistic_regression, sigmoid, softmax_regression
 from _workspaces import PROMPTS, Workspace, small_corpus, turns_of
 from bethink.config import EmbedderConfig
+from bethink.eval.sets import JudgedQuestion, read_judged_sets
 from bethink.evaluation import ndcg_at_k, recall_at_k
-from bethink.measuring.sets import JudgedQuestion, read_judged_sets
 from bethink.models import load_embedder
 from bethink.recall import weights as shipped
 from bethink.recall.confidence import total

@@ -17,14 +17,14 @@ from _regression import softmax_regression
 from _workspaces import question_of
 from bethink import Engine, Sensitivity
 from bethink.config import EmbedderConfig, RecallConfig
-from bethink.measuring.coding_sets import read_coding_set
-from bethink.measuring.matching import gives
+from bethink.eval.coding_sets import read_coding_set
+from bethink.eval.matching import gives
 from bethink.models import load_embedder
 from bethink.recall import weights as shipped
 from bethink.recall.confidence import total
 from bethink.recall.ranking import gather
 from bethink.recall.signals import signals_of
-from bethink.workspace import model_cache
+from bethink.workspace.folder import model_cache
 from fit_weights import CHOSEN, write_weights
 
 SIGNALS = [

@@ -18,7 +18,8 @@ import uuid
 from pathlib import Path
 
 from _large import Perturbing, corpus
-from bethink import Engine, rendezvous
+from bethink import Engine
+from bethink.workspace import daemon_address
 
 PROJECT = "/srv/shop"
 PROMPTS = 40  # of each sort
@@ -90,7 +91,7 @@ def main():
     program = [str(Path(sys.executable).with_name("bethink")), "--workspace", str(workspace)]
     with subprocess.Popen([*program, "serve"], stdout=subprocess.DEVNULL) as daemon:
         try:
-            while daemon.poll() is None and not rendezvous.find(workspace):
+            while daemon.poll() is None and not daemon_address.find(workspace):
                 time.sleep(0.1)
             print(subprocess.check_output([*program, "status"], text=True))
             first = {"hook_event_name": "UserPromptSubmit", "prompt": "How is the kernel's memory managed?"}

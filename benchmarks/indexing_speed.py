@@ -22,7 +22,7 @@ import numpy as np
 from _debian import manuals
 from bethink import Config, Engine
 from bethink.models import load_embedder
-from bethink.workspace import model_cache
+from bethink.workspace.folder import model_cache
 
 QUESTION = "how do I limit the memory of a control group?"
 

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from _cached_embedder import CachedEmbedder
 from bethink import Config, Engine
-from bethink.measuring.sets import read_judged_sets
+from bethink.eval.sets import read_judged_sets
 from bethink.models import load_embedder
-from bethink.workspace import model_cache
+from bethink.workspace.folder import model_cache
 
 HERE = Path(__file__).parent
 UNRELATED = (HERE / "unrelated_prompts.txt").read_text(encoding="utf-8").splitlines()

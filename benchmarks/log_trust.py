@@ -11,9 +11,9 @@ from pathlib import Path
 
 from bethink import Engine
 from bethink.config import Config
-from bethink.store import passages
+from bethink.store.backends.sqlite import SqliteDatabase
 from bethink.store.catalog import Catalog
-from bethink.store.sqlite import SqliteDatabase
+from bethink.store.tables import passages
 
 
 def stored_turns(folder, policy):

@@ -14,8 +14,8 @@ from statistics import fmean
 from _cached_embedder import CachedEmbedder
 from bethink import Engine
 from bethink.config import EmbedderConfig
+from bethink.eval.sets import read_judged_sets
 from bethink.evaluation import ndcg_at_k, recall_at_k
-from bethink.measuring.sets import read_judged_sets
 from bethink.models import load_embedder
 
 

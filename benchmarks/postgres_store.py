@@ -19,8 +19,8 @@ import psycopg
 from _cached_embedder import CachedEmbedder
 from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, questions, write_files
 from bethink import Sensitivity
+from bethink.eval.sets import read_judged_sets
 from bethink.evaluation import recall_at_k
-from bethink.measuring.sets import read_judged_sets
 
 
 def run(url, statement):

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from bethink.config import IndexConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.ingest.chunker import SentenceChunker
 from bethink.readers import default_readers, reader_for
 

@@ -20,7 +20,7 @@ import numpy as np
 from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, questions, write_files
 from bethink import Sensitivity
 from bethink.lexical import get_analyzer
-from bethink.store.vector_codes import unit_length, unpack
+from bethink.store.search.vector_codes import unit_length, unpack
 
 
 def build(unpacked, work, count):

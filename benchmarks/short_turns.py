@@ -15,10 +15,10 @@ from pathlib import Path
 from _cached_embedder import CachedEmbedder
 from _workspaces import turns_of
 from bethink import Config
-from bethink.measuring.scores import Measurement
-from bethink.measuring.sets import read_judged_sets
+from bethink.eval.scores import Measurement
+from bethink.eval.sets import read_judged_sets
 from bethink.models import load_embedder
-from bethink.workspace import model_cache
+from bethink.workspace.folder import model_cache
 
 ACKNOWLEDGEMENTS = ("ok", "haha", "Oh nice", "Yes!", "makes sense", "I see", "wow", "Got it, thanks", "true", "mm-hm")
 

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.ingest.chunker import SentenceChunker
 from bethink.readers import default_readers, reader_for
 from fuzz.target import Target, encoded

@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager, suppress
 from random import Random
 
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.lexical import Index, QuerySyntaxError, TooManyTermsError, parse_query
 from fuzz import mutation
 from fuzz.target import Target, encoded, text_of

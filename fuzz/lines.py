@@ -4,10 +4,10 @@ import json
 from contextlib import contextmanager, suppress
 
 from bethink import Config, policy
+from bethink.core.redaction import redact
 from bethink.harnesses.settings.json_text import JsonText
 from bethink.harnesses.settings.toml_text import TomlText
 from bethink.recall.dates import dates_in
-from bethink.redaction import redact
 from fuzz.target import Target, encoded, text_of
 
 _COMMANDS = encoded(

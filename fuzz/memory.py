@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 from bethink import BethinkError, Config, Engine
 from bethink.api.types.notes import Note
-from bethink.errors import FormatVersionError
+from bethink.core.errors import FormatVersionError
+from bethink.core.trust import Labels, Sensitivity
 from bethink.memory import identity_format, notes_format
-from bethink.trust import Labels, Sensitivity
 from fuzz.target import Target, encoded, text_of
 from support.workspaces import files_of
 

@@ -7,7 +7,7 @@ import zipfile
 from contextlib import closing, contextmanager, suppress
 
 from bethink import Config, Engine
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.harnesses.logs.streams import zstd
 from bethink.ingest.conversations.drafts import Drafter
 from bethink.ingest.conversations.recollection import Recollection

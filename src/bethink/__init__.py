@@ -21,7 +21,7 @@ _PUBLIC = {
     "config": "AnswerConfig Config ConversationsConfig DaemonConfig EmbedderConfig IndexConfig InjectionConfig "
     "LimitsConfig MemoryConfig RecallConfig RerankerConfig TrustConfig",
     "engine": "Engine",
-    "errors": "BethinkError ConfigError DaemonError FormatVersionError InvalidRequestError LimitError ModelError "
+    "core.errors": "BethinkError ConfigError DaemonError FormatVersionError InvalidRequestError LimitError ModelError "
     "NotFoundError RefusedError StorageError UnreadableFileError",
     "ingest.chunker": "Chunker",
     "ingest.watcher": "Watcher",
@@ -31,9 +31,9 @@ _PUBLIC = {
     "models.llm": "LLM Message",
     "policy": "Effects",
     "readers.document": "Block Document Reader Source",
-    "records": "Chunk Location",
+    "core.records": "Chunk Location",
     "session": "Session",
-    "trust": "Labels Sensitivity",
+    "core.trust": "Labels Sensitivity",
     "upkeep.doctor": "doctor",
     "upkeep.restoring": "restore",
 }

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bethink.errors import ConfigError
+from bethink.core.errors import ConfigError
 
 __all__ = ["Config"]
 

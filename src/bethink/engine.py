@@ -7,26 +7,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from bethink import workspace as places
 from bethink.api.operations import EngineCalls
 from bethink.api.types.recall import Recall
 from bethink.api.types.status import Status
 from bethink.api.types.sync import Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.config import Config
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.gate import Gate
 from bethink.ingest.chunker import Chunker, SentenceChunker
-from bethink.ingest.parts import Ingestion
-from bethink.memory.desk import Desk
+from bethink.ingest.context import IngestContext
+from bethink.memory.memory_store import MemoryStore
 from bethink.models import Embedder, Reranker, load_embedder, load_reranker
 from bethink.models.llm import LLM, load_llm
 from bethink.readers import Reader, default_readers
 from bethink.recall.request import Request
-from bethink.shared import Shared
+from bethink.shared_calls import Shared
+from bethink.store.backends.opening import open_catalog
 from bethink.store.database import Database, Transaction
-from bethink.store.opening import open_catalog
 from bethink.store.status import read_status
-from bethink.workspace import StrPath, Workspace
+from bethink.workspace import folder as places
+from bethink.workspace.folder import StrPath, Workspace
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
@@ -42,14 +42,14 @@ if TYPE_CHECKING:
     from bethink.memory.session import Caller, Namer
     from bethink.recall.recaller import Recaller
     from bethink.session import Session
-    from bethink.store.indexes import Indexes
+    from bethink.store.search.indexes import Indexes
 
 
 class Engine(Shared, EngineCalls):
     """A workspace, opened by its owner. One engine may serve many threads, and one workspace many processes."""
 
     def __init__(
-        self, place: Workspace, parts: Ingestion, embedder: Embedder | None, reranker: Reranker, llm: LLM | None
+        self, place: Workspace, parts: IngestContext, embedder: Embedder | None, reranker: Reranker, llm: LLM | None
     ) -> None:
         """Use `Engine.open`."""
         self.workspace = place.root
@@ -60,8 +60,8 @@ class Engine(Shared, EngineCalls):
         self._embedder = embedder
         self._reranker = reranker
         self._llm = llm
-        self._desk = Desk(parts.catalog, parts.config, place.root, embedder)
-        self._gate = Gate(self._desk, self._record_missed_hooks, lambda: self._forgetting.resume())
+        self._store = MemoryStore(parts.catalog, parts.config, place.root, embedder)
+        self._gate = Gate(self._store, self._record_missed_hooks, lambda: self._forgetting.resume())
         self._recaller = lambda: self._search_parts()[1]
         self._answerer = cache(self._new_answerer)
         self._searching: tuple[Indexes, Recaller] | None = None
@@ -94,10 +94,10 @@ class Engine(Shared, EngineCalls):
         chunker = chunker or SentenceChunker(config.index.chunk_tokens, config.index.overlap_tokens)
         place.create()
         catalog = open_catalog(place, config.store, store, partial(_back_up_before_migrating, place, config))
-        parts = Ingestion(catalog, config, [*readers, *default_readers(config.limits)], chunker, str(place.root))
+        parts = IngestContext(catalog, config, [*readers, *default_readers(config.limits)], chunker, str(place.root))
         engine = cls(place, parts, embedder, reranker, llm)
         try:
-            engine._desk.refresh()
+            engine._store.refresh()
         except BaseException:
             engine.close()
             raise
@@ -139,7 +139,7 @@ class Engine(Shared, EngineCalls):
         """Notes and identity in the owner's hands: the five actions, review, history and undo."""
         from bethink.memory.owner import Memory
 
-        return Memory(self._desk, self._gate.run)
+        return Memory(self._store, self._gate.run)
 
     def session(
         self,
@@ -159,7 +159,7 @@ class Engine(Shared, EngineCalls):
         from bethink.memory.session import Caller
 
         self._record_missed_hooks()
-        return self._session(Caller.identify(self._desk, id, harness, reported=reported, client=client, by=_named_by))
+        return self._session(Caller.identify(self._store, id, harness, reported=reported, client=client, by=_named_by))
 
     def shell_session(self) -> Session | None:
         """The session whose shell this process runs in, or None in the owner's terminal."""
@@ -177,7 +177,7 @@ class Engine(Shared, EngineCalls):
         """Where harnesses report their sessions' events."""
         from bethink.live.hooks import Hooks
 
-        return Hooks(self._desk, self._parts, self._session)
+        return Hooks(self._store, self._parts, self._session)
 
     def _add(self, **arguments: Any) -> SyncReport:
         return _report(self._add_stream(**arguments))
@@ -258,7 +258,7 @@ class Engine(Shared, EngineCalls):
     def _forgetting(self) -> Forgetting:
         from bethink.memory.forgetting import Forgetting
 
-        return Forgetting(self._desk, self._parts.logs, lambda: self._search_parts()[0].catch_up(rebuild=True))
+        return Forgetting(self._store, self._parts.logs, lambda: self._search_parts()[0].catch_up(rebuild=True))
 
     def _new_answerer(self) -> Answerer:
         from bethink.answer.answerer import Answerer
@@ -277,7 +277,7 @@ class Engine(Shared, EngineCalls):
         with self._lock:
             if self._searching is None:
                 from bethink.recall.recaller import Recaller
-                from bethink.store.indexes import Indexes
+                from bethink.store.search.indexes import Indexes
 
                 indexes = Indexes(self._catalog, self._place.index, self.config.index.analyzer, self._model)
                 where = {"machine": self._catalog.machine, "chunker": self._parts.chunker.fingerprint}

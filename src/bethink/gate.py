@@ -11,14 +11,16 @@ from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Identity, Saved
 from bethink.api.types.recall import Hit, Recall, RecallEvent, Shown
 from bethink.api.types.sessions import SessionSummary
-from bethink.memory.desk import Desk
-from bethink.store import purges
-from bethink.trust import Labels
+from bethink.core.trust import Labels
+from bethink.memory.memory_store import MemoryStore
+from bethink.store.tables import purges
 
 
 class Gate:
-    def __init__(self, desk: Desk, record_missed_hooks: Callable[[], None], resume_purge: Callable[[], None]) -> None:
-        self._desk = desk
+    def __init__(
+        self, store: MemoryStore, record_missed_hooks: Callable[[], None], resume_purge: Callable[[], None]
+    ) -> None:
+        self._store = store
         self._record_missed_hooks = record_missed_hooks
         self._resume_purge = resume_purge
 
@@ -27,7 +29,7 @@ class Gate:
         if operation.catch_up == "hooks":
             self._record_missed_hooks()
         if operation.catch_up != "nothing":
-            self._desk.refresh()
+            self._store.refresh()
             # What a purge has left is hidden already, so no agent is kept waiting for it.
             if caller._role == "owner" and self._has_unfinished_purge():
                 self._resume_purge()
@@ -37,7 +39,7 @@ class Gate:
         return hand_over(caller, result)
 
     def _has_unfinished_purge(self) -> bool:
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             return bool(purges.unfinished(db))
 
 

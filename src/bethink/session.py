@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from bethink.api.operations import SessionCalls
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.memory.session import Caller, LabelledSession
-from bethink.shared import Shared
+from bethink.shared_calls import Shared
 
 if TYPE_CHECKING:
     from bethink.api.types.injection import Injection
     from bethink.api.types.sessions import SessionSummary
-    from bethink.trust import Audience, Labels
-    from bethink.workspace import StrPath
+    from bethink.core.trust import Audience, Labels
+    from bethink.workspace.folder import StrPath
 
 
 class Session(Shared, LabelledSession, SessionCalls):
@@ -21,14 +21,14 @@ class Session(Shared, LabelledSession, SessionCalls):
 
     def __init__(self, engine: Shared, caller: Caller) -> None:
         """Use `Engine.session`."""
-        super().__init__(engine._desk, caller)
+        super().__init__(engine._store, caller)
         self._gate, self._recaller, self._answerer = engine._gate, engine._recaller, engine._answerer
         self._logged_as = self.id
 
     def _inject(self, prompt: str, project: StrPath | None, seconds: float | None) -> Injection:
         from bethink.injection.injector import Injector
 
-        return Injector(self._desk, self, self._recaller).inject(prompt, project, seconds)
+        return Injector(self._store, self, self._recaller).inject(prompt, project, seconds)
 
     def _sessions(self, limit: int, include_untrusted: bool, **wanted: Any) -> list[SessionSummary]:
         from bethink.ingest.conversations import list_sessions
@@ -36,7 +36,7 @@ class Session(Shared, LabelledSession, SessionCalls):
         if type(limit) is not int or limit < 1:
             raise InvalidRequestError(f"limit must be a whole number of at least 1, not {limit!r:.80}")
         audience = self._audience(include_untrusted)
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             found = list_sessions(db, clearance=self.clearance, **wanted)
         return [each for each in found if audience.reads_untrusted or not each.labels.untrusted][:limit]
 

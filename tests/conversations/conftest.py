@@ -4,10 +4,10 @@ import pytest
 
 from bethink import Engine
 from bethink.config import Config
-from bethink.store import passages, sessions
+from bethink.core.trust import Labels
+from bethink.store.backends.sqlite import SqliteDatabase
 from bethink.store.catalog import Catalog
-from bethink.store.sqlite import SqliteDatabase
-from bethink.trust import Labels
+from bethink.store.tables import passages, sessions
 from support.logs import START
 
 
@@ -43,7 +43,7 @@ class Memory:
     def taint(self, harness, name, second):
         """As a hook would."""
         with self.catalog.write() as db:
-            rise = sessions.StoredRise(START + second, Labels(untrusted=True), "read a page")
+            rise = sessions.StoredLabelChange(START + second, Labels(untrusted=True), "read a page")
             sessions.raise_label(db, sessions.find_or_create(db, harness, name).id, rise)
 
     def label(self, harness, name):

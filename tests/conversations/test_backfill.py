@@ -10,7 +10,7 @@ import pytest
 from bethink.ingest.conversations import LogImporter, importer
 from bethink.ingest.conversations.drafts import Drafter
 from bethink.ingest.conversations.steps import Repeat, Turn
-from bethink.store import sources
+from bethink.store.tables import sources
 from support.lived_in import bytes_of
 from support.logs import (
     append,

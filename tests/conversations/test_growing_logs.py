@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bethink.api.types.sync import Progress
-from bethink.errors import NotFoundError
+from bethink.core.errors import NotFoundError
 from bethink.ingest.conversations import LogImporter
 from support.logs import (
     append,

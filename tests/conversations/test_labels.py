@@ -1,6 +1,6 @@
 import pytest
 
-from bethink.trust import Sensitivity
+from bethink.core.trust import Sensitivity
 from support.logs import (
     append,
     claude,

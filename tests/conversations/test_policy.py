@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bethink.config import TrustConfig
+from bethink.core.trust import UNLABELLED, Labels, Sensitivity, strictest
 from bethink.policy import ToolCall, effects_of, effects_of_prompt, labels_in_recalled_text, rises_from, turn_labels
-from bethink.trust import UNLABELLED, Labels, Sensitivity, strictest
 
 DEFAULT = TrustConfig()
 SECRET = Labels(Sensitivity.SECRET)
@@ -239,7 +239,7 @@ def test_any_line_is_judged_and_none_hides_the_command_before_it(pieces):
 
 def test_the_policy_needs_only_the_standard_library():
     script = (
-        "import sys; before = set(sys.modules); import bethink.policy, bethink.redaction;"
+        "import sys; before = set(sys.modules); import bethink.policy, bethink.core.redaction;"
         "print(*{name.split('.')[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split() == ["bethink"]

@@ -1,6 +1,6 @@
 import pytest
 
-from bethink.redaction import redact
+from bethink.core.redaction import redact
 
 # Made up, and put together here so that no scanner takes them for leaks.
 BODY = "a1B2c3D4" * 5

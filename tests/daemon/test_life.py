@@ -12,11 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bethink import Client, DaemonError, Engine, rendezvous
+from bethink import Client, DaemonError, Engine
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.daemon import Freshness, Launch
 from bethink.surfaces.http.server import Server
-from bethink.workspace import Workspace
+from bethink.workspace import daemon_address
+from bethink.workspace.folder import Workspace
 from support.daemon import eventually, running, serving
 from support.folders import files_with, start_python, write
 
@@ -68,7 +69,7 @@ def test_the_daemon_watches_pauses_keeps_no_secrets_in_its_log_and_stops_cleanly
         assert second.returncode == 2 and f"already running at {daemon.url}" in second.stderr
         stopped = subprocess.run(bethink(workspace, "serve", "--stop", "--json"), capture_output=True, check=True)
         assert (json.loads(stopped.stdout)["running"], daemon.process.wait()) == (False, 0)
-    assert rendezvous.published(workspace) is None
+    assert daemon_address.published(workspace) is None
     assert not any(secret in log_of(workspace) for secret in ("zeppelin", *daemon.tokens.values()))
 
 
@@ -89,7 +90,7 @@ def test_acknowledged_writes_outlive_a_kill_and_the_next_call_starts_another_dae
         daemon.process.wait()
     assert [client.show(each).hit.content for each in saved] == [f"note {number}" for number in range(5)]
     assert "Thursdays" in (workspace / "memory.md").read_text()
-    assert rendezvous.token(workspace, "owner") == daemon.tokens["owner"]
+    assert daemon_address.token(workspace, "owner") == daemon.tokens["owner"]
 
 
 def test_no_call_is_answered_by_a_config_that_has_changed(workspace):
@@ -149,31 +150,31 @@ def test_a_program_that_took_over_the_port_is_sent_neither_token_nor_prompt(tmp_
         write(tmp_path, {"daemon/address.json": json.dumps(json.loads(stale) | {"port": impostor.getsockname()[1]})})
         thread = threading.Thread(target=agree_to_everything)
         thread.start()
-        with pytest.raises(rendezvous.NotRunningError):
-            rendezvous.post(tmp_path, "/api/hooks/user-prompt-submit", {"userMessage": "my prompt"}, 60)
+        with pytest.raises(daemon_address.NotRunningError):
+            daemon_address.post(tmp_path, "/api/hooks/user-prompt-submit", {"userMessage": "my prompt"}, 60)
         thread.join()
-        with pytest.raises(rendezvous.NotRunningError, match="timed out"):  # Now it takes connections in silence.
-            rendezvous.post(tmp_path, "/api/hooks/stop", {}, 0.05)
+        with pytest.raises(daemon_address.NotRunningError, match="timed out"):  # Now it takes connections in silence.
+            daemon_address.post(tmp_path, "/api/hooks/stop", {}, 0.05)
     assert heard
     assert not any(secret.encode() in b"".join(heard) for secret in ("my prompt", *daemon.tokens.values()))
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"port": 1}', "\0\0\0"])
 def test_a_damaged_address_means_no_daemon(tmp_path, content):
-    assert rendezvous.find(write(tmp_path, {"daemon/address.json": content})) is None
+    assert daemon_address.find(write(tmp_path, {"daemon/address.json": content})) is None
 
 
 def test_callers_that_make_a_token_at_once_get_the_same(tmp_path):
     with ThreadPoolExecutor(8) as pool:
-        tokens = set(pool.map(lambda _: rendezvous.token(tmp_path / "new", "agent"), range(8)))
+        tokens = set(pool.map(lambda _: daemon_address.token(tmp_path / "new", "agent"), range(8)))
     assert len(tokens) == 1
     assert os.listdir(tmp_path / "new" / "daemon") == ["agent.token"]
 
 
 def test_finding_the_daemon_loads_nothing_heavy():
-    code = "import sys; before = set(sys.modules); import bethink.rendezvous; print(*set(sys.modules) - before)"
+    code = "import sys; before = set(sys.modules); import bethink.workspace.daemon_address; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
-    assert "bethink.rendezvous" in loaded
+    assert "bethink.workspace.daemon_address" in loaded
     assert not {"typing", "pathlib", "dataclasses", "logging", "argparse", "http", "subprocess"} & set(loaded)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bethink.store.vector_codes import EXACT_SCAN_LIMIT, Codes, unit_length
+from bethink.store.search.vector_codes import EXACT_SCAN_LIMIT, Codes, unit_length
 
 
 @pytest.mark.parametrize("shared_component", [0, 20])

@@ -6,9 +6,9 @@ import pytest
 
 from bethink import Config, Engine, InvalidRequestError, Labels, Sensitivity
 from bethink.api.types.injection import Injection
-from bethink.measuring.sets import read_judged_sets
+from bethink.core.records import iso_time
+from bethink.eval.sets import read_judged_sets
 from bethink.policy import labels_in_recalled_text
-from bethink.records import iso_time
 from support import logs
 from support.fakes import WordEmbedder
 from support.folders import write

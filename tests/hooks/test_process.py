@@ -11,9 +11,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from bethink import Config, __version__, rendezvous
+from bethink import Config, __version__
 from bethink.surfaces.hooks.options import Options
-from bethink.workspace import Workspace
+from bethink.workspace import daemon_address
+from bethink.workspace.folder import Workspace
 from support import logs
 from support.daemon import PATIENCE, eventually, serving, stop_started
 from support.folders import write
@@ -52,8 +53,8 @@ class Harness:
 @pytest.fixture
 def harness(engine):
     """No daemon starts by itself, since one seems to be starting."""
-    rendezvous.make_folder(engine.workspace)
-    (engine.workspace / rendezvous.FOLDER / rendezvous.STARTING).touch()
+    daemon_address.make_folder(engine.workspace)
+    (engine.workspace / daemon_address.FOLDER / daemon_address.STARTING).touch()
     return Harness(engine.workspace)
 
 
@@ -79,8 +80,8 @@ def failing_daemon(workspace, *, hangs):
             done.wait(PATIENCE if hangs else 0)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = rendezvous.Address(*listener.getsockname(), 0, __version__, "", "knock", "reply")
-        write(workspace / rendezvous.FOLDER, {rendezvous.ADDRESS: json.dumps(vars(address))})
+        address = daemon_address.Address(*listener.getsockname(), 0, __version__, "", "knock", "reply")
+        write(workspace / daemon_address.FOLDER, {daemon_address.ADDRESS: json.dumps(vars(address))})
         thread = threading.Thread(target=serve, args=(listener,), daemon=True)
         thread.start()
         yield
@@ -121,7 +122,7 @@ def test_a_prompt_is_given_its_memories_with_little_imported(engine, harness):
         done = harness.run(json.dumps(payload).encode(), environment={"PYTHONPROFILEIMPORTTIME": "1"})
     assert FACT in context_of(json.loads(done.stdout))
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
-    assert "bethink.rendezvous" in imported
+    assert "bethink.workspace.daemon_address" in imported
     assert imported.isdisjoint(["numpy", "argparse", "sqlite3", "dataclasses", "bethink.config", "platformdirs"])
 
 
@@ -130,7 +131,7 @@ def test_without_a_daemon_the_prompt_goes_on_and_one_is_started_from_within_the_
     harness, inside = Harness(engine.workspace), {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "c-1"}
     try:
         assert harness.tell("UserPromptSubmit", prompt=QUESTION, environment=inside) is None
-        eventually(lambda: rendezvous.find(engine.workspace))
+        eventually(lambda: daemon_address.find(engine.workspace))
         assert FACT in context_of(harness.tell("UserPromptSubmit", prompt=QUESTION, environment=inside))
     finally:
         stop_started(engine.workspace)

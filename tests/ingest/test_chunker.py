@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.ingest.chunker import SentenceChunker, estimate_tokens
 from bethink.readers import Block, Document
 from support.documents import chunks

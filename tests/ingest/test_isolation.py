@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.ingest.chunker import SentenceChunker
 from bethink.ingest.isolation import IsolatedReading
 from bethink.readers import Block, Document, default_readers, reader_for

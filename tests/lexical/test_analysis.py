@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.lexical import Index, Schema, TermQuery, TextField, Token, get_analyzer
 from support.keyword import boolean, ids
 

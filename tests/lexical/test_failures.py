@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 import pytest
 import rjieba
 
-from bethink.errors import StorageError
+from bethink.core.errors import StorageError
 from bethink.lexical import ClosedError, CloseError, Index, SchemaError
 from support.keyword import assert_at_rest, commit, committed_ids, ids, segment_files
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.lexical import (
     Index,
     IndexExistsError,

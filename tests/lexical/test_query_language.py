@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bethink.errors import BethinkError, LimitError
+from bethink.core.errors import BethinkError, LimitError
 from bethink.lexical import (
     BooleanClause,
     BooleanQuery,

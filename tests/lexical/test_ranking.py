@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.evaluation import mean_reciprocal_rank, ndcg_at_k
 from bethink.lexical import Index, KeywordField, Schema, TermQuery, TextField
 from support.keyword import ids

@@ -4,7 +4,7 @@ import mmap
 import numpy as np
 import pytest
 
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.lexical import CorruptIndexError, TermQuery
 from support.keyword import assert_at_rest, boolean, commit, ids, segment_files
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from bethink import rendezvous
 from bethink.harnesses.logs.streams import zstd
+from bethink.workspace import daemon_address
 from support import logs
 from support.capped import Capped
 from support.daemon import Daemon, eventually
@@ -121,7 +121,7 @@ def test_the_daemon_refuses_a_body_past_the_limit_and_bears_the_worst_below_it(t
     ]
     with subprocess.Popen(capped.command("serve"), stdout=subprocess.DEVNULL) as process:
         try:
-            eventually(lambda: rendezvous.find(capped.workspace) or process.poll() is not None)
+            eventually(lambda: daemon_address.find(capped.workspace) or process.poll() is not None)
             daemon = Daemon(capped.workspace)
             assert daemon.post("/api/memory/remember", {"content": "The heron stays."}).status == 200
 

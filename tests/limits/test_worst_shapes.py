@@ -7,12 +7,12 @@ from contextlib import closing
 import pytest
 
 from bethink import Config
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
+from bethink.core.trust import UNLABELLED, Sensitivity
 from bethink.harnesses.logs.markup import prompt_events
 from bethink.ingest.chunker import SentenceChunker, estimate_tokens
 from bethink.policy import UNTRUSTED, ToolCall, effects_of, labels_in_recalled_text, rises_from
 from bethink.readers import default_readers, reader_for
-from bethink.trust import UNLABELLED, Sensitivity
 from support import logs
 
 

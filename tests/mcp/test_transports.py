@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from bethink import Client, Engine, rendezvous
+from bethink import Client, Engine
+from bethink.workspace import daemon_address
 from support.daemon import Daemon, eventually, stop_started
 from support.folders import start_python, write
 from support.mcp_clients import HANDSHAKE, STATELESS, over_http, over_stdio
@@ -40,7 +41,7 @@ def test_the_official_client_runs_every_tool(workspace, transport, mode, revisio
         assert read_only == {"memory_search": True, "memory_get": True, "memory": False, "ask": True}
 
         hit = mcp.data("memory_search", query="when do we release?", kind="document")["results"][0]
-        assert rendezvous.find(workspace), "the first search starts the daemon"
+        assert daemon_address.find(workspace), "the first search starts the daemon"
         assert mcp.call("memory_get", id=hit["id"]).content[0].text == engine.show(hit["id"]).text
         answer = mcp.call("ask", question="When is the shop deployed?")
         assert "Thursdays" in answer.content[0].text and "shop.md:1-3" in answer.content[0].text
@@ -141,7 +142,7 @@ def test_mcp_with_http_says_where_it_serves(tmp_path):
     command = [sys.executable, "-m", "bethink", "--workspace", tmp_path, "mcp", "--http"]
     with ending(subprocess.Popen(command, text=True, stdout=subprocess.PIPE)) as server:
         announced = server.stdout.readline()
-        eventually(lambda: rendezvous.find(tmp_path))
+        eventually(lambda: daemon_address.find(tmp_path))
         daemon = Daemon(tmp_path)
         assert f"{daemon.url}/mcp" in announced
         with over_http(daemon) as mcp:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bethink.config import EmbedderConfig
-from bethink.errors import ConfigError, ModelError
+from bethink.core.errors import ConfigError, ModelError
 from bethink.models import load_embedder
 
 

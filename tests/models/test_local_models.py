@@ -12,9 +12,9 @@ import pytest
 from safetensors.numpy import save_file
 
 from bethink.config import EmbedderConfig, RerankerConfig
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 from bethink.models import load_embedder, load_reranker
-from bethink.store import word_codes
+from bethink.store.tables import word_codes
 
 TEXTS = ["The cat sleeps on the sofa.", "Interest rates rose again.", "Yes!", "", "tail " * 700, "\udcff [SEP] 数据库"]
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "red", "green", "blue"]
@@ -154,7 +154,7 @@ def test_a_first_fetch_writes_only_the_built_model_and_only_in_the_cache(minilm,
 
 def test_without_a_network_the_error_says_how_to_get_the_model(tmp_path):
     code = """
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 embedder = load_embedder(EmbedderConfig(), sys.argv[1])
 try:
     embedder.embed_passages(["a", "b"])
@@ -168,7 +168,7 @@ except ModelError as error:
 
 def test_a_long_address_does_not_crowd_out_why_a_fetch_failed(tmp_path):
     code = """
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 try:
     load_embedder(EmbedderConfig(model="owner/" + "long" * 20, revision="0" * 40), sys.argv[1]).prepare()
 except ModelError as error:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bethink.store import opening
+from bethink.store.backends import opening
 from memory.conftest import open_engine, tainted  # noqa: F401
 from support.postgres import Server, programs, use_store
 

@@ -4,10 +4,10 @@ import tarfile
 
 import pytest
 
-from bethink.measuring.coding_scores import with_opened
-from bethink.measuring.coding_sets import read_coding_set
-from bethink.measuring.matching import gives, leads_with
-from bethink.measuring.replay import replay
+from bethink.eval.coding_scores import with_opened
+from bethink.eval.coding_sets import read_coding_set
+from bethink.eval.matching import gives, leads_with
+from bethink.eval.replay import replay
 from bethink.surfaces.cli import main
 from support.logs import append, claude, codex_header, codex_prompt, iso, write
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from bethink.config import LimitsConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.ingest.chunker import SentenceChunker
 from bethink.readers import Block, Document, default_readers, reader_for
 from support.documents import read

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from bethink.config import LimitsConfig
-from bethink.errors import UnreadableFileError
-from bethink.records import Location
+from bethink.core.errors import UnreadableFileError
+from bethink.core.records import Location
 from support.documents import chunks, docx, paragraph, read, run, text_of
 
 STYLES = """

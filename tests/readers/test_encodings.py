@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from support.documents import chunks, text_of
 
 NOTE = "# Café\n\nDéjà vu — “twice”.\nIt costs 5 €.\n\n## Später\n\nGrüße aus Köln.\n"

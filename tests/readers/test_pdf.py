@@ -1,7 +1,7 @@
 import pytest
 
-from bethink.errors import UnreadableFileError
-from bethink.records import Location
+from bethink.core.errors import UnreadableFileError
+from bethink.core.records import Location
 from support.documents import chunks, pdf, read, text_of
 
 LEFT = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from support.documents import chunks, read
 
 

@@ -11,9 +11,9 @@ import threading
 import time
 from typing import Any, NamedTuple
 
-from bethink import rendezvous
 from bethink.client.running import settings_digest
-from bethink.workspace import model_cache
+from bethink.workspace import daemon_address
+from bethink.workspace.folder import model_cache
 
 PATIENCE = 90  # seconds; only a failing test waits so long
 
@@ -36,9 +36,9 @@ class Reply(NamedTuple):
 class Daemon:
     def __init__(self, workspace, process=None):
         self.workspace, self.process = workspace, process
-        self.address = rendezvous.published(workspace)
+        self.address = daemon_address.published(workspace)
         self.url = self.address.url
-        self.tokens = {role: rendezvous.token(workspace, role) for role in ("owner", "agent")}
+        self.tokens = {role: daemon_address.token(workspace, role) for role in ("owner", "agent")}
 
     def post(self, path, body=None, *, role="owner", headers=None):
         data = body if isinstance(body, bytes) else json.dumps(body or {})
@@ -67,7 +67,7 @@ def serving(engine):
     thread = threading.Thread(target=server.serve_until_stopped)
     thread.start()
     try:
-        eventually(lambda: rendezvous.find(engine.workspace) or not thread.is_alive())
+        eventually(lambda: daemon_address.find(engine.workspace) or not thread.is_alive())
         yield Daemon(engine.workspace)
     finally:
         server.should_exit = True
@@ -80,7 +80,7 @@ def running(workspace, *options):
     command = [sys.executable, "-m", "bethink", "--workspace", str(workspace), "serve", *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
-            eventually(lambda: rendezvous.find(workspace) or process.poll() is not None)
+            eventually(lambda: daemon_address.find(workspace) or process.poll() is not None)
             assert process.poll() is None
             yield Daemon(workspace, process)
         finally:
@@ -89,8 +89,8 @@ def running(workspace, *options):
 
 def stop_started(workspace):
     """Stop the daemon that the test caused to start on demand, if it did."""
-    if os.path.exists(rendezvous.path_of(workspace, rendezvous.STARTING)):
-        eventually(lambda: rendezvous.find(workspace))
-    if address := rendezvous.find(workspace, PATIENCE):
+    if os.path.exists(daemon_address.path_of(workspace, daemon_address.STARTING)):
+        eventually(lambda: daemon_address.find(workspace))
+    if address := daemon_address.find(workspace, PATIENCE):
         os.kill(address.pid, signal.SIGTERM)
-        eventually(lambda: not rendezvous.published(workspace))
+        eventually(lambda: not daemon_address.published(workspace))

@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from bethink import Config, Engine, InvalidRequestError, RefusedError, StorageError, doctor, rendezvous, restore
+from bethink import Config, Engine, InvalidRequestError, RefusedError, StorageError, doctor, restore
+from bethink.workspace import daemon_address
 from support.fakes import WordEmbedder
 from support.folders import write
 from support.lived_in import LONG_TURN, everything
@@ -23,7 +24,7 @@ def test_a_restored_workspace_is_the_same_and_embeds_nothing(lived_in, archive, 
 
 
 def test_an_archive_is_private_and_holds_config_and_recall_logs_but_no_token_or_index(lived_in, tmp_path):
-    token = rendezvous.token(lived_in.workspace, "owner")
+    token = daemon_address.token(lived_in.workspace, "owner")
     write(lived_in.workspace, {"config.toml": "# mine\n[recall]\ncandidates = 100\n"})
     lived_in.recall("walrus")
     path = lived_in.backup(tmp_path / "b.zip").path

@@ -6,19 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from bethink import (
-    Client,
-    ConfigError,
-    Engine,
-    FormatVersionError,
-    RefusedError,
-    StorageError,
-    doctor,
-    rendezvous,
-    restore,
-)
-from bethink.store import opening
+from bethink import Client, ConfigError, Engine, FormatVersionError, RefusedError, StorageError, doctor, restore
+from bethink.store.backends import opening
 from bethink.store.migrations import current_format
+from bethink.workspace import daemon_address
 from support.daemon import running
 from support.fakes import WordEmbedder
 from support.folders import write
@@ -199,7 +190,7 @@ def test_a_running_daemon_is_stopped_first(tmp_path):
         assert daemon.post("/api/backup", {"path": str(tmp_path)}, role="agent").status == 403
         with pytest.raises(RefusedError):
             restore(backup.path, workspace)
-        assert rendezvous.find(workspace, 30)
+        assert daemon_address.find(workspace, 30)
         assert restore(backup.path, workspace, force=True).stopped_daemon
         assert daemon.process.wait(60) == 0
     with Engine.open(workspace) as engine:

@@ -7,10 +7,11 @@ from importlib import resources
 
 import pytest
 
-from bethink import RefusedError, rendezvous
+from bethink import RefusedError
 from bethink.surfaces.cli.program import run
 from bethink.surfaces.web import CODE_PATH
 from bethink.surfaces.web.admission import CODE_SECONDS, Admission
+from bethink.workspace import daemon_address
 from support.daemon import Daemon, serving, stop_started
 from support.folders import write
 
@@ -56,7 +57,7 @@ def test_ui_is_refused_in_a_harness_shell(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("CLAUDECODE", "1")
     assert run(["--workspace", str(tmp_path), "ui"]) == 2
     assert "for the owner alone" in capsys.readouterr().err
-    assert rendezvous.published(tmp_path) is None
+    assert daemon_address.published(tmp_path) is None
 
 
 def test_a_code_works_once_and_its_key_ends_with_the_daemon(engine):

@@ -13,16 +13,16 @@ from bethink.answer.sufficiency import holds_the_fact
 from bethink.api.types.answer import Answer, AnswerEvent, AnswerFinished, AnswerStarted, AnswerText
 from bethink.api.types.recall import Hit, Recall
 from bethink.config import Config
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
+from bethink.core.records import embedded_text
+from bethink.core.trust import Labels, Sensitivity
+from bethink.core.wording import counted
 from bethink.lexical import get_analyzer
 from bethink.models import Reranker
 from bethink.models.llm import LLM
 from bethink.models.llm.protocol import CUT_OFF
 from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.weights import WORTH_SHOWING
-from bethink.records import embedded_text
-from bethink.trust import Labels, Sensitivity
-from bethink.wording import counted
 
 # Bound to its caller: it applies the clearance, logs the recall and raises the session's label.
 Recalling = Callable[[Request], Recall]

@@ -9,7 +9,7 @@ from bethink.answer.markers import without_lookalikes
 from bethink.api.render import one_line, origin, quoted
 from bethink.api.types.recall import Hit
 from bethink.config import AnswerConfig
-from bethink.errors import LimitError
+from bethink.core.errors import LimitError
 from bethink.models.llm import LLM, Message
 
 _INSTRUCTIONS = (

@@ -14,10 +14,10 @@ from bethink.answer.sentences import overlaps, sentence_spans
 from bethink.api.render import one_line
 from bethink.api.types.answer import Citation, Mention
 from bethink.api.types.recall import Hit
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
+from bethink.core.vocabulary import FUNCTION_WORDS
 from bethink.lexical import Analyzer
 from bethink.models import Reranker
-from bethink.vocabulary import FUNCTION_WORDS
 
 log = logging.getLogger(__name__)
 

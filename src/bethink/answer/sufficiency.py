@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from bethink.api.types.recall import Hit
+from bethink.core.records import embedded_text
+from bethink.core.vocabulary import EVERYDAY_WORDS
 from bethink.lexical import Analyzer
 from bethink.recall.weights import WORTH_SHOWING
-from bethink.records import embedded_text
-from bethink.vocabulary import EVERYDAY_WORDS
 
 _EVERYDAY = frozenset(EVERYDAY_WORDS.split())
 _DETERMINERS = frozenset(("the", "our", "my", "your", "a", "an"))

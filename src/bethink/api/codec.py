@@ -11,8 +11,8 @@ from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, ClassVar, NamedTuple, Self, Union, cast, get_args, get_origin, get_type_hints
 
-from bethink.records import iso_time
-from bethink.trust import Labels
+from bethink.core.records import iso_time
+from bethink.core.trust import Labels
 
 _hints = cache(get_type_hints)
 

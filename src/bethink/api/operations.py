@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from bethink.api.options import AddOptions, Entries, NoteOptions, RecallOptions
 from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operation, stream
-from bethink.workspace import StrPath
+from bethink.workspace.folder import StrPath
 
 if TYPE_CHECKING:  # `--help` has no use for them.
     from bethink.api.types.answer import Answer, AnswerEvent

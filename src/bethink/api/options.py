@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import TypedDict
 
-from bethink.trust import Sensitivity
+from bethink.core.trust import Sensitivity
 
 Names = str | Iterable[str]
 Moment = str | date | datetime

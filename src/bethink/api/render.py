@@ -8,9 +8,9 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bethink.kinds import traits_of
-from bethink.roles import ROLES
-from bethink.trust import Sensitivity
+from bethink.core.kinds import traits_of
+from bethink.core.roles import ROLES
+from bethink.core.trust import Sensitivity
 
 if TYPE_CHECKING:
     from bethink.api.types.answer import Answer

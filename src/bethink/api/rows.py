@@ -11,7 +11,7 @@ from types import GenericAlias, NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import bethink
-from bethink.errors import RefusedError
+from bethink.core.errors import RefusedError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

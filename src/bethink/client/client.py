@@ -5,12 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Self
 
-from bethink import workspace as places
 from bethink.api import operations
 from bethink.api.types.status import Activity
 from bethink.client import transport
 from bethink.client.remote import Remote, RemoteMemory, RemoteSession
-from bethink.workspace import StrPath, Workspace
+from bethink.workspace import folder as places
+from bethink.workspace.folder import StrPath, Workspace
 
 
 class Client(Remote, operations.EngineCalls):

@@ -11,13 +11,13 @@ from urllib.parse import quote
 from bethink.api import operations
 from bethink.api.rows import Calls, Operation
 from bethink.client import transport, wire
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
+from bethink.core.trust import Labels, Sensitivity
 from bethink.policy import UNTRUSTED
-from bethink.trust import Labels, Sensitivity
 
 if TYPE_CHECKING:
     from bethink.policy import Effects
-    from bethink.workspace import StrPath
+    from bethink.workspace.folder import StrPath
 
 
 class Remote(Calls):

@@ -7,9 +7,10 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bethink import __version__, rendezvous
+from bethink import __version__
 from bethink.config import Config
-from bethink.workspace import StrPath, Workspace, model_cache
+from bethink.workspace import daemon_address
+from bethink.workspace.folder import StrPath, Workspace, model_cache
 
 if TYPE_CHECKING:
     from bethink.client.client import Client
@@ -29,7 +30,7 @@ def equivalent_client(
 ) -> Client | None:
     """None unless a daemon of this release is running with these settings. None is started."""
     place = Workspace(workspace)
-    address = rendezvous.find(place.root, _SECONDS_TO_ANSWER)
+    address = daemon_address.find(place.root, _SECONDS_TO_ANSWER)
     if address is None or address.version != __version__:
         return None
     if address.settings != settings_digest(place.choose_config(config or None), model_cache(models)):

@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
-from bethink import __version__, rendezvous
+from bethink import __version__
 from bethink.client import wire
-from bethink.errors import DaemonError, InvalidRequestError, StorageError
-from bethink.trust import Sensitivity
+from bethink.core.errors import DaemonError, InvalidRequestError, StorageError
+from bethink.core.trust import Sensitivity
+from bethink.workspace import daemon_address
 
 _SECONDS_TO_CONNECT = 60
 _EXITING = 503
@@ -58,8 +59,8 @@ class ByWorkspace:
         has_waited = False
         while True:
             try:
-                address, socket = rendezvous.connect(self._workspace, deadline)
-            except rendezvous.NotRunningError as error:
+                address, socket = daemon_address.connect(self._workspace, deadline)
+            except daemon_address.NotRunningError as error:
                 if self._options is None or time.monotonic() > deadline:
                     raise DaemonError(f"{error}: start one with `bethink serve`") from error
                 self._start(has_waited)
@@ -72,17 +73,17 @@ class ByWorkspace:
                 socket.settimeout(None)
                 connection = http.client.HTTPConnection(address.host, address.port)
                 connection.sock = socket
-                return connection, self._token or rendezvous.token(self._workspace, self._role)
+                return connection, self._token or daemon_address.token(self._workspace, self._role)
 
     def _start(self, has_waited: bool) -> None:
-        marker = Path(rendezvous.path_of(self._workspace, rendezvous.STARTING))
+        marker = Path(daemon_address.path_of(self._workspace, daemon_address.STARTING))
         with contextlib.suppress(OSError):
             if failure := marker.read_text("utf-8"):
                 if has_waited:
                     raise DaemonError(f"the daemon could not start: {failure}")
                 marker.unlink()  # An earlier call's failure, whose cause may since have been mended.
         try:
-            rendezvous.start(self._workspace, self._options)
+            daemon_address.start(self._workspace, self._options)
         except OSError as error:
             raise StorageError(f"cannot start a daemon for {self._workspace}: {error.strerror}") from error
 

@@ -6,12 +6,12 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from bethink import errors
 from bethink.api.codec import events
 from bethink.api.types.answer import AnswerEvent
 from bethink.api.types.recall import RecallEvent
 from bethink.api.types.sync import SyncEvent
-from bethink.errors import BethinkError
+from bethink.core import errors
+from bethink.core.errors import BethinkError
 
 SESSION_HEADERS = ("X-Bethink-Session", "X-Bethink-Harness", "X-Bethink-Reported", "X-Bethink-Client")
 ERROR_HEADER = "X-Bethink-Error"

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
+from bethink.core.records import Chunk, Location
 from bethink.ingest.splitting import Splitter
 from bethink.ingest.tokens import estimate_tokens
 from bethink.readers import Block, Document
 from bethink.readers.decoding import storable
 from bethink.readers.metadata import clean_name
-from bethink.records import Chunk, Location
 
 __all__ = ["Chunker", "SentenceChunker", "estimate_tokens"]
 

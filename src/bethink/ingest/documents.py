@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from bethink.config import MEGABYTE, LimitsConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
+from bethink.core.records import Passage, passage_id
+from bethink.core.trust import UNLABELLED
 from bethink.ingest.chunker import Chunker
 from bethink.ingest.isolation import OUT_OF_MEMORY, IsolatedReading, failure_reason, memory_cap
-from bethink.paths import file_signature, file_stem, open_regular
 from bethink.readers import Document, Reader
-from bethink.records import Passage, passage_id
-from bethink.store import passages
 from bethink.store.database import Transaction
-from bethink.store.sources import Source
-from bethink.trust import UNLABELLED
+from bethink.store.tables import passages
+from bethink.store.tables.sources import SourceRow
+from bethink.workspace.paths import file_signature, file_stem, open_regular
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ _MOST_NAME_CHARACTERS = 3000
 class Reading:
     """The outcome of reading a file. `passages` is None where only its times changed."""
 
-    source: Source
+    source: SourceRow
     passages: list[Passage] | None
 
 
@@ -45,8 +45,8 @@ class DocumentReading:
         self._limits = limits
         self._isolation = isolation
 
-    def read(self, path: str, reader: Reader, known: Source | None) -> Reading:
-        source = Source(0, self._machine, path, "document", reader.type)
+    def read(self, path: str, reader: Reader, known: SourceRow | None) -> Reading:
+        source = SourceRow(0, self._machine, path, "document", reader.type)
         found: list[Passage] | None = []
         try:
             document, modified = self._document(source, reader, known)
@@ -61,7 +61,7 @@ class DocumentReading:
         source.fingerprint = fingerprint(self._chunker, reader, self._limits if source.problem else None)
         return Reading(source, found)
 
-    def _document(self, source: Source, reader: Reader, known: Source | None) -> tuple[Document | None, float]:
+    def _document(self, source: SourceRow, reader: Reader, known: SourceRow | None) -> tuple[Document | None, float]:
         """None if the content is as it was. The bytes are let go here, before the text is cut."""
         data, modified = self._contents(source)
         if known and known.content_hash == source.content_hash and not known.problem and self._same(known, reader):
@@ -74,10 +74,10 @@ class DocumentReading:
             _log.warning("the %s reader failed:", reader.type, exc_info=True)
             raise UnreadableFileError(failure_reason(reader, error)) from error
 
-    def _same(self, known: Source, reader: Reader) -> bool:
+    def _same(self, known: SourceRow, reader: Reader) -> bool:
         return known.fingerprint == fingerprint(self._chunker, reader, None)
 
-    def _contents(self, source: Source) -> tuple[bytes, float]:
+    def _contents(self, source: SourceRow) -> tuple[bytes, float]:
         with open_regular(source.path) as file:
             status = os.fstat(file.fileno())
             source.signature = file_signature(status)
@@ -87,7 +87,7 @@ class DocumentReading:
         source.content_hash = passages.content_hash(data)
         return data, status.st_mtime
 
-    def _passages(self, source: Source, document: Document, modified: float) -> Iterator[Passage]:
+    def _passages(self, source: SourceRow, document: Document, modified: float) -> Iterator[Passage]:
         # The file's name is searched but not embedded, so renaming it costs no model call.
         stem = file_stem(source.path)
         tags = _first(document.tags)

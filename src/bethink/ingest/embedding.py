@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator, Sequence
 
 from bethink.api.types.sync import Progress
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
+from bethink.core.trust import Sensitivity
 from bethink.models import Embedder
-from bethink.store import vectors
 from bethink.store.catalog import Catalog
-from bethink.store.vectors import Embedded, Pending
-from bethink.trust import Sensitivity
+from bethink.store.tables import vectors
+from bethink.store.tables.vectors import Embedded, Pending
 
 # A batch is what an interruption loses. It grows while the model is quick, so that commits do not set the pace.
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 2048
@@ -65,7 +65,7 @@ class Embedding:
             return vectors.store(db, self._model, made)
 
     def _embed(self, batch: list[Pending]) -> dict[bytes, Embedded]:
-        from bethink.store import word_codes
+        from bethink.store.tables import word_codes
 
         read = getattr(self._embedder, "read_passages", None)
         by_word = [each for each in batch if read and each.is_turn]
@@ -86,7 +86,7 @@ class Embedding:
 def _packed(batch: list[Pending], made: object) -> dict[bytes, bytes]:
     import numpy as np
 
-    from bethink.store.vector_codes import pack, unit_length
+    from bethink.store.search.vector_codes import pack, unit_length
 
     if not batch:
         return {}

@@ -7,18 +7,19 @@ import time
 from collections.abc import Callable, Iterator, Sequence, Set
 
 from bethink.api.types.sync import FileSkipped, Removal, SyncEvent, SyncFinished, SyncReport
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 from bethink.ingest import registry
+from bethink.ingest.context import IngestContext
 from bethink.ingest.embedding import Embedding
-from bethink.ingest.holdings import relative_to
-from bethink.ingest.parts import Ingestion
+from bethink.ingest.path_labels import relative_to
 from bethink.ingest.registry import Addition
 from bethink.ingest.sync import CollectionSync
 from bethink.models import Embedder
-from bethink.store import changes, collections, passages, sources, vectors
-from bethink.store.collections import Collection
+from bethink.store import changes
 from bethink.store.database import Transaction
-from bethink.workspace import StrPath
+from bethink.store.tables import collections, passages, sources, vectors
+from bethink.store.tables.collections import Collection
+from bethink.workspace.folder import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ _CATCH_UP_SECONDS = 5.0
 
 
 class Indexer:
-    def __init__(self, parts: Ingestion, embedder: Embedder | None, catch_up: Callable[[], None]) -> None:
+    def __init__(self, parts: IngestContext, embedder: Embedder | None, catch_up: Callable[[], None]) -> None:
         self._parts = parts
         self._catalog = parts.catalog
         self._embedder = embedder

@@ -10,7 +10,7 @@ import sys
 import threading
 from typing import Self
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.readers import Document, Reader
 from bethink.readers.builtin import BuiltinReader
 from bethink.readers.decoding import storable

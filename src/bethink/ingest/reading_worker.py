@@ -10,7 +10,7 @@ import sys
 import threading
 import traceback
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.ingest.isolation import OUT_OF_MEMORY, failure_reason, memory_cap
 from bethink.readers import Document, Reader
 

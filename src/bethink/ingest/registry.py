@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 
 from bethink.api.options import AddOptions
 from bethink.api.types.sync import Removal
-from bethink.errors import InvalidRequestError, NotFoundError
-from bethink.ingest.holdings import Holdings, glob_matcher, relative_to
+from bethink.core.errors import InvalidRequestError, NotFoundError
+from bethink.core.trust import Labels, Sensitivity
+from bethink.ingest.path_labels import PathLabels, glob_matcher, relative_to
 from bethink.ingest.scan import root_identity
-from bethink.paths import is_path, printable_path
-from bethink.store import collections, sources
-from bethink.store.collections import Collection
 from bethink.store.database import Transaction
-from bethink.trust import Labels, Sensitivity
-from bethink.workspace import StrPath
+from bethink.store.tables import collections, sources
+from bethink.store.tables.collections import Collection
+from bethink.workspace.folder import StrPath
+from bethink.workspace.paths import is_path, printable_path
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def register(db: Transaction, collection: Collection) -> Collection:
     collection = replace(collection, id=collections.save(db, collection))
     stored = sources.under(db, collection.machine, collection.root)
     sources.delete(db, [source.id for source in stored if source.kind == "removed"])
-    Holdings.load(db, collection.machine).relabel(db, collection.root)
+    PathLabels.load(db, collection.machine).relabel(db, collection.root)
     return collection
 
 
@@ -134,7 +134,7 @@ def remove_collections(db: Transaction, doomed: Sequence[Collection]) -> Removal
         removed += sources.leave(db, collection.id, sorted(sources.member_ids(db, collection.id)))
         collections.delete(db, collection.id)
     for collection in doomed:
-        Holdings.load(db, collection.machine).relabel(db, collection.root)
+        PathLabels.load(db, collection.machine).relabel(db, collection.root)
     return Removal([collection.name for collection in doomed], sum(files for files, _ in sizes.values()), removed)
 
 
@@ -144,6 +144,6 @@ def remove_file(db: Transaction, machine: str, path: str) -> Removal:
     if source is None or source.kind in ("other", "removed"):
         raise NotFoundError(f"{printable_path(path)} is not in the index")
     count = sources.empty(db, [source.id])
-    sources.save(db, sources.Source(source.id, machine, path, "removed", source.type))
+    sources.save(db, sources.SourceRow(source.id, machine, path, "removed", source.type))
     of_its_own = [collection for collection in collections.every(db, machine) if collection.root == path]
     return Removal(remove_collections(db, of_its_own).collections, 1, count)

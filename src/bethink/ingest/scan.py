@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bethink.api.types.sync import FileSkipped
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
-from bethink.ingest.holdings import compile_globs, glob_matcher, selects
-from bethink.paths import file_signature
-from bethink.store.collections import Collection
+from bethink.ingest.path_labels import compile_globs, glob_matcher, selects
+from bethink.store.tables.collections import Collection
+from bethink.workspace.paths import file_signature
 
 _NEVER_ENTERED = frozenset({"node_modules", "__pycache__"})
 _IGNORE_FILE_BYTES = 1_000_000
 
 
-class Found(NamedTuple):
+class ScannedFile(NamedTuple):
     path: str
     size: int
     signature: str
@@ -27,7 +27,7 @@ class Found(NamedTuple):
 
 @dataclass
 class Listing:
-    files: list[Found] = field(default_factory=list)
+    files: list[ScannedFile] = field(default_factory=list)
     skipped: list[FileSkipped] = field(default_factory=list)
     # Nothing is known of what lies in these, so nothing in them counts as deleted.
     unlisted: list[str] = field(default_factory=list)
@@ -122,7 +122,7 @@ def _examine(path: str, listing: Listing) -> None:
         listing.skipped.append(FileSkipped(path, f"cannot be read: {error.strerror}"))
         return
     if stat.S_ISREG(status.st_mode):
-        listing.files.append(Found(path, status.st_size, file_signature(status) + _journal_signature(path)))
+        listing.files.append(ScannedFile(path, status.st_size, file_signature(status) + _journal_signature(path)))
     elif stat.S_ISLNK(status.st_mode):
         listing.skipped.append(FileSkipped(path, "a symbolic link, which is not followed: add its target instead"))
     else:

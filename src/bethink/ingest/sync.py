@@ -8,20 +8,20 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
 from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
-from bethink.errors import NotFoundError, UnreadableFileError
+from bethink.core.errors import NotFoundError, UnreadableFileError
+from bethink.core.records import Passage
 from bethink.ingest import documents
+from bethink.ingest.context import IngestContext
 from bethink.ingest.documents import DocumentReading, Reading
-from bethink.ingest.holdings import Holdings, relative_to
 from bethink.ingest.isolation import IsolatedReading
-from bethink.ingest.parts import Ingestion
-from bethink.ingest.scan import Found, Listing, scan
-from bethink.paths import printable_path
+from bethink.ingest.path_labels import PathLabels, relative_to
+from bethink.ingest.scan import Listing, ScannedFile, scan
 from bethink.readers import Reader, reader_for
-from bethink.records import Passage
-from bethink.store import collections, machines, passages, sources
-from bethink.store.collections import Collection
 from bethink.store.database import Transaction, batches
-from bethink.store.sources import Source
+from bethink.store.tables import collections, machines, passages, sources
+from bethink.store.tables.collections import Collection
+from bethink.store.tables.sources import SourceRow
+from bethink.workspace.paths import printable_path
 
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
 
@@ -35,7 +35,7 @@ class CollectionSync:
     """One pass over one collection. It adds its counts to the report, and with `report.dry_run` writes nothing."""
 
     def __init__(
-        self, parts: Ingestion, collection: Collection, report: SyncReport, within: Set[str] | None = None
+        self, parts: IngestContext, collection: Collection, report: SyncReport, within: Set[str] | None = None
     ) -> None:
         """With `within`, only what lies at or below those paths is looked at."""
         self._within = within
@@ -72,7 +72,9 @@ class CollectionSync:
     def _log_fingerprint(self) -> str:
         return self._parts.logs.fingerprint
 
-    def _sort(self, files: list[Found]) -> tuple[list[tuple[Found, Reader]], list[Found], list[Source]]:
+    def _sort(
+        self, files: list[ScannedFile]
+    ) -> tuple[list[tuple[ScannedFile, Reader]], list[ScannedFile], list[SourceRow]]:
         changed_documents, changed_logs, unchanged = [], [], []
         for found in files:
             known = self._known.get(found.path)
@@ -91,12 +93,12 @@ class CollectionSync:
                 changed_logs.append(found)
         return changed_documents, changed_logs, unchanged
 
-    def _may_be_log(self, path: str, known: Source | None) -> bool:
+    def _may_be_log(self, path: str, known: SourceRow | None) -> bool:
         if known and known.kind == "document":  # It was read by a reader that this process was not given.
             return False
         return _is_named_as_log(path) or path == self._collection.root
 
-    def _preview_logs(self, changed: list[Found]) -> Iterator[SyncEvent]:
+    def _preview_logs(self, changed: list[ScannedFile]) -> Iterator[SyncEvent]:
         for found in changed:
             try:
                 is_log = self._parts.logs.recognise(found.path) is not None
@@ -107,7 +109,7 @@ class CollectionSync:
             else:
                 self._pass_over(found.path)
 
-    def _is_current(self, known: Source, found: Found, reader: Reader | None) -> bool:
+    def _is_current(self, known: SourceRow, found: ScannedFile, reader: Reader | None) -> bool:
         parts = self._parts
         if reader is None:
             fingerprint = self._log_fingerprint
@@ -115,7 +117,7 @@ class CollectionSync:
             fingerprint = documents.fingerprint(parts.chunker, reader, parts.config.limits if known.problem else None)
         return (known.signature, known.fingerprint) == (found.signature, fingerprint)
 
-    def _read_documents(self, changed: list[tuple[Found, Reader]]) -> Iterator[SyncEvent]:
+    def _read_documents(self, changed: list[tuple[ScannedFile, Reader]]) -> Iterator[SyncEvent]:
         limits = self._parts.config.limits
         batch: list[Reading] = []
         size, started = 0, time.monotonic()
@@ -150,9 +152,9 @@ class CollectionSync:
             else:
                 yield self._indexed(reading.source.path, len(reading.passages))
 
-    def _read_logs(self, files: Sequence[Found]) -> Iterator[SyncEvent]:
+    def _read_logs(self, files: Sequence[ScannedFile]) -> Iterator[SyncEvent]:
         """Those that turn out to be none are noted together: a folder may hold thousands of JSON files."""
-        others: list[Source] = []
+        others: list[SourceRow] = []
         for found in files:
             yield from self._read_log(found, others)
         if others:
@@ -161,9 +163,9 @@ class CollectionSync:
                 stored = (sources.by_path(db, each.machine, each.path) for each in others)
                 self._save(db, [new for new, old in zip(others, stored, strict=True) if not old or old.kind == "other"])
 
-    def _read_log(self, found: Found, others: list[Source]) -> Iterator[SyncEvent]:
+    def _read_log(self, found: ScannedFile, others: list[SourceRow]) -> Iterator[SyncEvent]:
         known = self._known.get(found.path)
-        source = Source(0, self._catalog.machine, found.path, "other", "")
+        source = SourceRow(0, self._catalog.machine, found.path, "other", "")
         if known and known.kind == "log":
             source.kind, source.type, source.fingerprint = "log", known.type, known.fingerprint
         turns, signature = 0, found.signature
@@ -191,7 +193,7 @@ class CollectionSync:
             self._report.passages += turns
             yield self._skip(found.path, source.problem) if source.problem else self._indexed(found.path, turns)
 
-    def _save_log(self, source: Source) -> bool:
+    def _save_log(self, source: SourceRow) -> bool:
         """False if the owner has removed it since the files were listed."""
         with self._catalog.write() as db:
             stored = sources.by_path(db, source.machine, source.path)
@@ -200,11 +202,11 @@ class CollectionSync:
             self._save(db, [source])
         return True
 
-    def _save(self, db: Transaction, read: list[Source]) -> None:
+    def _save(self, db: Transaction, read: list[SourceRow]) -> None:
         """Store sources as members, over whatever another process has written since they were listed."""
-        holdings = self._holdings(db)
+        path_labels = self._path_labels(db)
         for source in read:
-            floor = holdings.admit(db, source) or self._collection.labels
+            floor = path_labels.admit(db, source) or self._collection.labels
             stored = sources.by_path(db, source.machine, source.path)
             source.id, source.resume_at = (stored.id, stored.resume_at) if stored else (0, None)
             source.labels = stored.labels if stored else floor
@@ -212,7 +214,7 @@ class CollectionSync:
             sources.relabel(db, source, floor)
         sources.join(db, self._collection.id, [source.id for source in read])
 
-    def _settle(self, listing: Listing, unchanged: list[Source]) -> Iterator[SyncEvent]:
+    def _settle(self, listing: Listing, unchanged: list[SourceRow]) -> Iterator[SyncEvent]:
         """Take in the files that another collection has read already, and sweep those that are gone."""
         listed = {found.path for found in listing.files}
         gone = [
@@ -222,7 +224,7 @@ class CollectionSync:
         ]
         if not self._report.dry_run:
             with self._catalog.write() as db:
-                self._holdings(db)
+                self._path_labels(db)
                 joining = sources.by_ids(db, [source.id for source in unchanged if source.id not in self._members])
                 sources.join(db, self._collection.id, list(joining))
                 sources.leave(db, self._collection.id, [source.id for source in gone])
@@ -232,19 +234,19 @@ class CollectionSync:
                 self._report.removed += 1
                 yield FileRemoved(source.path)
 
-    def _is_gone(self, source: Source, listing: Listing) -> bool:
+    def _is_gone(self, source: SourceRow, listing: Listing) -> bool:
         if any(relative_to(folder, source.path) is not None for folder in listing.unlisted):
             return False
         # Harnesses delete their logs, and the conversation should outlive that. An exclusion does remove it.
         # One that is marked to be read again has neither a cursor nor a fingerprint.
         has_turns = source.kind == "log" and (source.resume_at is not None or not source.fingerprint)
-        return not (has_turns and Holdings(source.machine, [self._collection]).holders(source.path))
+        return not (has_turns and PathLabels(source.machine, [self._collection]).holders(source.path))
 
-    def _holdings(self, db: Transaction) -> Holdings:
-        holdings = Holdings.load(db, self._catalog.machine)
-        if all(held.id != self._collection.id for held in holdings.collections):
+    def _path_labels(self, db: Transaction) -> PathLabels:
+        path_labels = PathLabels.load(db, self._catalog.machine)
+        if all(held.id != self._collection.id for held in path_labels.collections):
             raise NotFoundError(f"the collection {self._collection.name!r} was removed while it was being read")
-        return holdings
+        return path_labels
 
     def _indexed(self, path: str, count: int) -> FileIndexed:
         known = self._known.get(path)

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 import watchfiles
 
-from bethink.ingest.holdings import relative_to
-from bethink.paths import file_signature
+from bethink.ingest.path_labels import relative_to
+from bethink.workspace.paths import file_signature
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from bethink.api.types.sync import Progress, SyncEvent, SyncFinished
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.ingest.indexer import Indexer
 from bethink.ingest.scan import root_identity
 from bethink.ingest.watch_folder import FileWatch, FolderWatch, watch
-from bethink.store import vectors
 from bethink.store.catalog import Catalog
-from bethink.store.collections import Collection
+from bethink.store.tables import vectors
+from bethink.store.tables.collections import Collection
 
 log = logging.getLogger(__name__)
 

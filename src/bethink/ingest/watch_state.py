@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from bethink import rendezvous
-from bethink.errors import StorageError
+from bethink.core.errors import StorageError
+from bethink.workspace import daemon_address
 
 
 class Pause:
@@ -13,7 +13,7 @@ class Pause:
 
     def __init__(self, workspace: Path) -> None:
         self._workspace = workspace
-        self._file = Path(rendezvous.path_of(workspace, "paused"))
+        self._file = Path(daemon_address.path_of(workspace, "paused"))
 
     @property
     def is_set(self) -> bool:
@@ -22,7 +22,7 @@ class Pause:
     def set(self, paused: bool) -> None:
         try:
             if paused:
-                rendezvous.make_folder(self._workspace)
+                daemon_address.make_folder(self._workspace)
                 self._file.touch()
             else:
                 self._file.unlink(missing_ok=True)

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from bethink.api.types.status import Activity
 from bethink.api.types.sync import SyncEvent
-from bethink.errors import StorageError
-from bethink.ingest.holdings import relative_to
+from bethink.core.errors import StorageError
+from bethink.ingest.context import IngestContext
 from bethink.ingest.indexer import Indexer
-from bethink.ingest.parts import Ingestion
+from bethink.ingest.path_labels import relative_to
 from bethink.ingest.watch_jobs import CollectionJob, EmbeddingJob, Job
 from bethink.ingest.watch_state import Pause
-from bethink.store import collections
+from bethink.store.tables import collections
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ _SECONDS_BETWEEN_LOOKS = 1.0  # at the list of collections, which other processe
 class Watcher:
     """Reading comes before embedding, and collections take turns."""
 
-    def __init__(self, parts: Ingestion, indexer: Indexer, model: str | None) -> None:
+    def __init__(self, parts: IngestContext, indexer: Indexer, model: str | None) -> None:
         self._parts, self._indexer = parts, indexer
         self._pause = Pause(Path(parts.workspace))
         self._reading: dict[tuple[int, str], CollectionJob] = {}

@@ -12,20 +12,21 @@ from dataclasses import replace
 from bethink.api.render import origin
 from bethink.api.types.injection import Injection, Stage
 from bethink.api.types.recall import Handle, Hit, Recall
-from bethink.errors import InvalidRequestError, NotFoundError
+from bethink.core.errors import InvalidRequestError, NotFoundError
+from bethink.core.kinds import KINDS, TALK
+from bethink.core.trust import Audience
 from bethink.ingest.conversations.projects import project_of
 from bethink.injection import lines, recap
 from bethink.injection.queries import leans_on_context, queries_for, with_context
-from bethink.kinds import KINDS, TALK
 from bethink.memory import inputs, recall_log
-from bethink.memory.desk import Desk
+from bethink.memory.memory_store import MemoryStore
 from bethink.memory.session import ANONYMOUS, LabelledSession
 from bethink.recall.dates import dates_in
 from bethink.recall.recaller import Recaller
-from bethink.store import context, recent_turns, sessions
-from bethink.store.filters import Filter
-from bethink.trust import Audience
-from bethink.workspace import StrPath
+from bethink.store.search import recent_turns
+from bethink.store.search.filters import Filter
+from bethink.store.tables import context, sessions
+from bethink.workspace.folder import StrPath
 
 _GIVEN = [kind for kind, traits in KINDS.items() if traits.is_injected]
 _SPOKEN = tuple(kind for kind in _GIVEN if kind in TALK)
@@ -37,11 +38,11 @@ _LONGEST_WAIT = 3600
 class Injector:
     """Serves one session."""
 
-    def __init__(self, desk: Desk, session: LabelledSession, recaller: Callable[[], Recaller]) -> None:
-        self._desk = desk
+    def __init__(self, store: MemoryStore, session: LabelledSession, recaller: Callable[[], Recaller]) -> None:
+        self._store = store
         self._session = session
         self._recaller = recaller
-        self._config = desk.config.injection
+        self._config = store.config.injection
 
     def inject(self, prompt: object, project: StrPath | None, seconds: float | None) -> Injection:
         if not isinstance(prompt, str):
@@ -52,7 +53,7 @@ class Injector:
         folder = "" if folder in (None, "") else inputs.name(folder, "project", _LONGEST_PATH)
         if not self._config.enabled:
             return Injection("disabled")
-        queries = queries_for(prompt, self._desk.config.limits.query_characters)
+        queries = queries_for(prompt, self._store.config.limits.query_characters)
         seconds = self._config.deadline_seconds if seconds is None else seconds
         # A search that is too late runs on, which warms the model, but nothing of it counts as given.
         worker = ThreadPoolExecutor(1, "bethink-injection")
@@ -72,13 +73,13 @@ class Injector:
         hits, named = tuple(hit for hit in kept if hit.id in new), tuple(each for each in handles if each.id in new)
         if not new:
             return Injection()
-        recall_log.append(self._desk.root, self._session.id, Recall(query, "hybrid", hits, ""), injected=found.engine)
+        recall_log.append(self._store.root, self._session.id, Recall(query, "hybrid", hits, ""), injected=found.engine)
         return Injection(found.engine, lines.rendered(hits, named, most), hits, named)
 
     def _search(self, queries: list[str], folder: str) -> tuple[str, Injection]:
         """The part of the prompt that found something, and what it found, with no text yet."""
         leans = len(queries) == 1 and leans_on_context(queries[0])
-        with self._desk.reading() as db:
+        with self._store.reading() as db:
             stored = sessions.find(db, self._session.harness, self._session.id)
             own = tuple(context.own_rows(db, stored, time.time())) if stored else ()
             given = context.given_ids(db, stored) if stored else set()
@@ -119,7 +120,7 @@ class Injector:
     def _recap(self, spoken: Filter, project: str) -> Iterator[Hit]:
         """The project's own conversations come before any others."""
         audience, ids = Audience(self._session.clearance, reads_untrusted=False), []
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             for wanted in [replace(spoken, project=(project,)), spoken] if project else [spoken]:
                 conversations = recent_turns.by_session(db, wanted, audience.clearance)
                 if ids := recap.landmarks(conversations, self._config.max_lines):
@@ -138,7 +139,7 @@ class Injector:
         _check(deadline)
         for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
             session.taint(f"was given {hit.id} ({origin(hit)})", labels)
-        with self._desk.catalog.write() as db:
+        with self._store.catalog.write() as db:
             _check(deadline)  # Another writer may have kept this one waiting.
             stored = sessions.find_or_create(db, session.harness, session.id)
             # Another prompt may have been quicker.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from bethink.core.vocabulary import CHORE_WORDS, EVERYDAY_WORDS
 from bethink.readers.decoding import storable
 from bethink.recall.wording import ASKS_FOR_A_FACT, LOOKS_BACK, QUESTION_MARK
-from bethink.vocabulary import CHORE_WORDS, EVERYDAY_WORDS
 
 _LONGEST_TAKEN_WHOLE = 500
 _LONGEST_SEARCHED = 1000

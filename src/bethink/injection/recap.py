@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from bethink.core.vocabulary import EVERYDAY_WORDS
 from bethink.recall.dates import Dates
-from bethink.store.recent_turns import Spoken
-from bethink.vocabulary import EVERYDAY_WORDS
+from bethink.store.search.recent_turns import Spoken
 
 _WE = r"(?:we|i|you)"
 _ASKS_TO_RESUME = re.compile(

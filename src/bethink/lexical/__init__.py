@@ -1,6 +1,6 @@
 """Exact BM25 search over immutable, checksummed segments. See docs/lexical.md."""
 
-from bethink.errors import FormatVersionError
+from bethink.core.errors import FormatVersionError
 from bethink.lexical._analyzer import ANALYSIS_VERSION, Analyzer, Token, get_analyzer
 from bethink.lexical._errors import (
     ClosedError,

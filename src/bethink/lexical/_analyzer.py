@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import Stemmer
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.lexical._characters import fold, fold_case, has_joint
 from bethink.lexical._kernel import scanning
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from bethink.errors import BethinkError, StorageError
+from bethink.core.errors import BethinkError, StorageError
 from bethink.lexical import _locks
 from bethink.lexical._errors import CorruptIndexError, IndexNotFoundError
 from bethink.lexical._manifest import Manifest

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bethink.errors import InvalidRequestError, LimitError, NotFoundError, StorageError
+from bethink.core.errors import InvalidRequestError, LimitError, NotFoundError, StorageError
 
 _EXCERPT_RADIUS = 200
 

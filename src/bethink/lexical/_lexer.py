@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.lexical._errors import QuerySyntaxError
 
 

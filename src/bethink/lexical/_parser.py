@@ -9,7 +9,7 @@ primary = word | phrase | prefix | "(" any ")"
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.lexical._errors import QuerySyntaxError, SchemaError
 from bethink.lexical._leaves import leaf_query
 from bethink.lexical._lexer import QueryToken, TokenKind, lex

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import pairwise
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 
 _MAX_POSITION = (1 << 31) - 1
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.lexical._analyzer import get_analyzer
 from bethink.lexical._buffer import DocumentBuffer
 from bethink.lexical._commit import HeldSegment, open_commit

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from operator import is_not
 
-from bethink.errors import InvalidRequestError, LimitError
+from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.lexical._buffer import FORM_SEPARATOR
 from bethink.lexical._characters import has_joint
 from bethink.lexical._errors import TooManyTermsError

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from bethink.errors import FormatVersionError
+from bethink.core.errors import FormatVersionError
 from bethink.lexical._analyzer import get_analyzer
 from bethink.lexical._errors import CorruptIndexError
 from bethink.lexical._postings import Array, Dictionary, Postings

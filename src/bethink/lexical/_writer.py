@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Self
 
-from bethink.errors import InvalidRequestError, NotFoundError
+from bethink.core.errors import InvalidRequestError, NotFoundError
 from bethink.lexical import _locks
 from bethink.lexical._buffer import DocumentBuffer, checked_value
 from bethink.lexical._commit import HeldSegment, open_commit

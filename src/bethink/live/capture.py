@@ -5,16 +5,16 @@ from __future__ import annotations
 import logging
 import os
 
-from bethink.errors import NotFoundError, UnreadableFileError
+from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.ingest import registry
-from bethink.ingest.holdings import Holdings, relative_to
-from bethink.ingest.parts import Ingestion
-from bethink.store import sources
+from bethink.ingest.context import IngestContext
+from bethink.ingest.path_labels import PathLabels, relative_to
+from bethink.store.tables import sources
 
 log = logging.getLogger(__name__)
 
 
-def capture(parts: Ingestion, path: str, *, may_add: bool) -> None:
+def capture(parts: IngestContext, path: str, *, may_add: bool) -> None:
     """With `may_add`, a log outside all collections becomes one. Its vectors are left to the daemon."""
     try:
         if not (os.path.isfile(path) and parts.logs.recognise(path := registry.resolve(path))):
@@ -26,14 +26,14 @@ def capture(parts: Ingestion, path: str, *, may_add: bool) -> None:
         log.info("did not capture %r: %s", path, error)
 
 
-def _add_unless_known(parts: Ingestion, path: str) -> None:
+def _add_unless_known(parts: IngestContext, path: str) -> None:
     """What a collection excludes, or the owner removed from one, stays out."""
     machine, subagents = parts.catalog.machine, os.path.join(os.path.splitext(path)[0], "subagents")
     with parts.catalog.write() as db:
         source = sources.by_path(db, machine, path)
         if source and source.kind == "removed":
             return
-        held = Holdings.load(db, machine).collections
+        held = PathLabels.load(db, machine).collections
         for root in (path, subagents):
             if os.path.exists(root) and all(relative_to(each.root, root) is None for each in held):
                 registry.register(db, registry.describe(db, machine, parts.workspace, registry.Addition(root)))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 
-from bethink.store import live_sessions, sessions
 from bethink.store.catalog import Catalog
 from bethink.store.database import Transaction
-from bethink.store.live_sessions import Progress
-from bethink.store.sessions import Session
+from bethink.store.tables import live_sessions, sessions
+from bethink.store.tables.live_sessions import HookState
+from bethink.store.tables.sessions import SessionRow
 
 _WORKED_SINCE = "tool"
 
@@ -29,7 +29,7 @@ class Epochs:
                 # The log may have been read first, but it cannot show a compaction that is still to come.
                 epoch = session.epoch + 1 if stage == "before" else max(session.epoch, known.known_epoch + 1)
                 live_sessions.start_epoch(db, session.id, epoch, time.time())
-                known = Progress(epoch, lacks_identity=True)
+                known = HookState(epoch, lacks_identity=True)
             live_sessions.save_progress(db, session.id, known._replace(told=known.told - {_WORKED_SINCE} | {stage}))
         return max(session.epoch, known.known_epoch)
 
@@ -40,12 +40,12 @@ class Epochs:
     def worked(self) -> None:
         self._advance(_WORKED_SINCE)
 
-    def set_lacks_identity(self, db: Transaction, lacks: bool) -> Session:
+    def set_lacks_identity(self, db: Transaction, lacks: bool) -> SessionRow:
         session = sessions.find_or_create(db, *self._key)
         live_sessions.save_progress(db, session.id, _progress(db, session)._replace(lacks_identity=lacks))
         return session
 
-    def _advance(self, by: str) -> Progress:
+    def _advance(self, by: str) -> HookState:
         # Most events change nothing, and those wait for no writer.
         with self._catalog.read() as db:
             session = sessions.find(db, *self._key)
@@ -59,11 +59,11 @@ class Epochs:
         return reached
 
 
-def _progress(db: Transaction, session: Session) -> Progress:
-    return live_sessions.progress(db, session.id) or Progress(session.epoch)
+def _progress(db: Transaction, session: SessionRow) -> HookState:
+    return live_sessions.progress(db, session.id) or HookState(session.epoch)
 
 
-def _advanced(known: Progress, session: Session, by: str) -> Progress:
+def _advanced(known: HookState, session: SessionRow, by: str) -> HookState:
     told = known.told | {by} if known.told and by == _WORKED_SINCE else frozenset()
     return known._replace(known_epoch=session.epoch, told=told)
 

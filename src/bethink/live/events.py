@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bethink.config import TrustConfig
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.memory import inputs
 from bethink.memory.places import is_in_workspace
 from bethink.policy import ToolCall, effects_of

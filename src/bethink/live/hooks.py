@@ -9,9 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 from bethink.api.types.injection import Injection
-from bethink.errors import RefusedError, StorageError
+from bethink.core.errors import RefusedError, StorageError
+from bethink.core.records import entry_id
 from bethink.harnesses.registry import named
-from bethink.ingest.parts import Ingestion
+from bethink.ingest.context import IngestContext
 from bethink.injection.lines import wrapped_identity
 from bethink.live import missed
 from bethink.live.capture import capture
@@ -19,12 +20,11 @@ from bethink.live.epochs import Epochs
 from bethink.live.events import Event
 from bethink.live.prompts import read_prompt
 from bethink.memory import inputs
-from bethink.memory.desk import Desk
+from bethink.memory.memory_store import MemoryStore
 from bethink.memory.session import Caller
 from bethink.policy import effects_of
-from bethink.records import entry_id
 from bethink.session import Session
-from bethink.store import context, live_sessions, notes, sessions
+from bethink.store.tables import context, live_sessions, notes, sessions
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,9 @@ Reply = dict[str, Any]
 class Hooks:
     """`Engine.hooks`. docs/hooks.md has each event's fields and reply."""
 
-    def __init__(self, desk: Desk, parts: Ingestion, session: Callable[[Caller], Session]) -> None:
-        self._desk = desk
-        self._catalog = desk.catalog
+    def __init__(self, store: MemoryStore, parts: IngestContext, session: Callable[[Caller], Session]) -> None:
+        self._store = store
+        self._catalog = store.catalog
         self._parts = parts
         self._as = session
 
@@ -70,7 +70,7 @@ class Hooks:
 
     def catch_up(self) -> None:
         """Record the events that could not be recorded when they happened."""
-        for name, body, happened_at in missed.take(self._desk.root):
+        for name, body, happened_at in missed.take(self._store.root):
             began = time.time()
             try:
                 event = Event.parse(name, body)
@@ -105,7 +105,7 @@ class Hooks:
 
     def _named(self, harness: str | None, name: str | None) -> Session:
         return self._as(
-            Caller.identify(self._desk, name, harness, reported=name is not None, client=None, by="harness")
+            Caller.identify(self._store, name, harness, reported=name is not None, client=None, by="harness")
         )
 
     def _epochs(self, session: Session) -> Epochs:
@@ -116,7 +116,7 @@ class Hooks:
             case "session-start":
                 self._start(event, session)
             case "user-prompt-submit" if event.session:
-                for effects in read_prompt(event, self._desk.config.trust).effects:
+                for effects in read_prompt(event, self._store.config.trust).effects:
                     session.before_tool(effects)
             case "pre-tool" | "post-tool":
                 return self._tool(event, session)
@@ -135,7 +135,7 @@ class Hooks:
             session.read_logs()
 
     def _tool(self, event: Event, session: Session) -> Reply:
-        effects, refusal = effects_of(event.call, self._desk.config.trust), None
+        effects, refusal = effects_of(event.call, self._store.config.trust), None
         try:
             session.before_tool(effects)
         except RefusedError as error:
@@ -155,8 +155,8 @@ class Hooks:
 
     def _prompt_reply(self, event: Event, session: Session, inject: bool) -> Reply:
         lacks_identity = bool(event.session) and self._epochs(session).prompted()
-        words = read_prompt(event, self._desk.config.trust).words
-        seconds = self._desk.config.injection.deadline_seconds
+        words = read_prompt(event, self._store.config.trust).words
+        seconds = self._store.config.injection.deadline_seconds
         if event.expires_at:
             now = time.time()
             seconds = max(now, min(now + seconds, event.expires_at)) - now

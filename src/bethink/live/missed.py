@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bethink import atomic
+from bethink.workspace import atomic
 
 FOLDER = "missed"
 _SUFFIX = ".json"
@@ -46,7 +46,7 @@ def take(workspace: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, Any
 
 
 def _redacted(value: Any) -> Any:
-    from bethink.redaction import redact
+    from bethink.core.redaction import redact
 
     if isinstance(value, Mapping):
         return {key: _redacted(each) for key, each in value.items()}

@@ -11,16 +11,16 @@ from bethink.api.options import Entries, NoteOptions
 from bethink.api.types.memory import Identity, IdentityFile, Saved
 from bethink.api.types.notes import Action, Change, Note
 from bethink.config import Config
-from bethink.errors import InvalidRequestError, RefusedError
-from bethink.kinds import Kind
+from bethink.core.errors import InvalidRequestError, RefusedError
+from bethink.core.kinds import Kind
+from bethink.core.records import entry_id
+from bethink.core.trust import Labels, Sensitivity
 from bethink.memory import inputs
-from bethink.memory.desk import Desk
+from bethink.memory.memory_store import MemoryStore
 from bethink.memory.notes_format import new_id
-from bethink.records import entry_id
-from bethink.store import history, identity, notes
 from bethink.store.database import Transaction
-from bethink.store.memory_files import MEMORY, NOTES, USER
-from bethink.trust import Labels, Sensitivity
+from bethink.store.tables import history, identity, notes
+from bethink.store.tables.memory_files import MEMORY, NOTES, USER
 
 _LEAVES_AS: dict[Action, Kind] = {"remove": "dropped", "consolidate": "moved"}
 _DONE = {
@@ -53,17 +53,17 @@ class Author:
 
 
 class Actions(ActionCalls):
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, store: MemoryStore) -> None:
+        self._store = store
 
     def _identity(self) -> Identity:
-        with self._desk.reading() as db:
-            return Identity(*(identity_file(db, self._desk.config, name) for name in (MEMORY, USER)))
+        with self._store.reading() as db:
+            return Identity(*(identity_file(db, self._store.config, name) for name in (MEMORY, USER)))
 
     def _note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
-        text, fields = inputs.text(text, self._desk.config.limits), inputs.note_fields(options)
+        text, fields = inputs.text(text, self._store.config.limits), inputs.note_fields(options)
         self._before_writing()
-        with self._desk.writing() as db:
+        with self._store.writing() as db:
             note = self._author(db).note(text, **fields)
             notes.append(db, [note])
         return Saved("note", NOTES, f"Saved as {_described(note)}, with the id {note.id}.", note.id, note.labels)
@@ -89,10 +89,10 @@ class Actions(ActionCalls):
         return Author()
 
     def _edit(self, action: Action, file: str, old: Sequence[str], new: Sequence[str]) -> Saved:
-        config, file, old = self._desk.config, inputs.identity_file(file), inputs.entries(old, "old")
+        config, file, old = self._store.config, inputs.identity_file(file), inputs.entries(old, "old")
         new = [inputs.text(text, config.limits).strip() for text in new]
         self._before_writing()
-        with self._desk.writing() as db:
+        with self._store.writing() as db:
             author = self._author(db)
             if author.barred_because:
                 return _propose(db, author, action, file, new)

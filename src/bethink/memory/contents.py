@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from bethink.memory import identity_format, notes_format
 from bethink.readers.decoding import decode
-from bethink.store import identity, notes
 from bethink.store.database import Transaction
-from bethink.store.memory_files import NOTES, FileState
+from bethink.store.tables import identity, notes
+from bethink.store.tables.memory_files import NOTES, FileState
 
 
 def whole(db: Transaction, name: str, revision: int) -> bytes:

@@ -13,12 +13,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bethink.errors import StorageError, UnreadableFileError
-from bethink.paths import file_signature
-from bethink.store import memory_files
+from bethink.core.errors import StorageError, UnreadableFileError
 from bethink.store.catalog import Catalog, last_id
 from bethink.store.database import Transaction
-from bethink.store.memory_files import NAMES, NOTES, FileState
+from bethink.store.tables import memory_files
+from bethink.store.tables.memory_files import NAMES, NOTES, FileState
+from bethink.workspace.paths import file_signature
 
 # File times move in ticks. Dating our own writing back makes an edit within the same tick show.
 _BACKDATED_NS = 50_000_000

@@ -13,16 +13,16 @@ import filelock
 
 from bethink.api.types.memory import Copy, Forgotten
 from bethink.api.types.notes import Note
-from bethink.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
+from bethink.core.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
+from bethink.core.kinds import traits_of
+from bethink.core.records import Passage, entry_id
 from bethink.ingest.conversations import LogImporter
-from bethink.kinds import traits_of
 from bethink.memory import backups, inputs, scrubbing
-from bethink.memory.desk import Desk
+from bethink.memory.memory_store import MemoryStore
 from bethink.memory.offshoots import offshoots_of
 from bethink.memory.quoting import Traces
-from bethink.paths import printable_path
-from bethink.records import Passage, entry_id
-from bethink.store import (
+from bethink.store.database import Transaction
+from bethink.store.tables import (
     history,
     identity,
     notes,
@@ -34,7 +34,7 @@ from bethink.store import (
     sources,
     turns,
 )
-from bethink.store.database import Transaction
+from bethink.workspace.paths import printable_path
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ _SHARED_STORE = (
 @dataclass
 class _Target:
     passages: list[Passage] = field(default_factory=list)
-    sessions: list[sessions.Session] = field(default_factory=list)  # those that are forgotten whole
+    sessions: list[sessions.SessionRow] = field(default_factory=list)  # those that are forgotten whole
     versions: list[Note] = field(default_factory=list)  # of its notes and entries, in the history
 
     @property
@@ -61,9 +61,9 @@ class _Target:
 
 
 class Forgetting:
-    def __init__(self, desk: Desk, logs: LogImporter, rebuild_indexes: Callable[[], None]) -> None:
-        self._desk = desk
-        self._catalog = desk.catalog
+    def __init__(self, store: MemoryStore, logs: LogImporter, rebuild_indexes: Callable[[], None]) -> None:
+        self._store = store
+        self._catalog = store.catalog
         self._logs = logs
         self._rebuild_indexes = rebuild_indexes
 
@@ -72,9 +72,9 @@ class Forgetting:
             raise InvalidRequestError("say what to forget: the id of a note, an entry, a turn or a session")
         name = inputs.name(session if id is None else id, "the id")
         self._read_logs_of(name, harness)
-        with self._desk.reading() as db:
+        with self._store.reading() as db:
             traces = Traces(_target(db, name, harness, by_passage=id is not None).texts)
-        with self._desk.writing() as db:
+        with self._store.writing() as db:
             target = _target(db, name, harness, by_passage=id is not None)
             logs = list(self._logs_holding(db, target))
             offshoots = offshoots_of(db, target.passages) if not target.sessions else []
@@ -85,10 +85,10 @@ class Forgetting:
         with self._turn_to_purge(wait=True):
             self._purge()
         with self._catalog.read() as db:
-            quoting = list(_copies(db, sorted({*traces.survey(purges.all_texts(db)), *offshoots}), self._desk.root))
-        known = backups.known(self._desk.root)
+            quoting = list(_copies(db, sorted({*traces.survey(purges.all_texts(db)), *offshoots}), self._store.root))
+        known = backups.known(self._store.root)
         saved = [Copy("backup", "a backup, which bethink never changes", printable_path(str(each))) for each in known]
-        strays = scrubbing.other_files_quoting(self._desk.root, traces)
+        strays = scrubbing.other_files_quoting(self._store.root, traces)
         files = [
             Copy("file", "a file in the workspace that is not bethink's own", printable_path(str(each)))
             for each in strays
@@ -108,7 +108,7 @@ class Forgetting:
             log.warning("forgotten text is not purged yet: %s", error)
 
     def _turn_to_purge(self, *, wait: bool) -> filelock.BaseFileLock:
-        return filelock.FileLock(self._desk.root / ".purge.lock", blocking=wait)
+        return filelock.FileLock(self._store.root / ".purge.lock", blocking=wait)
 
     def _purge(self) -> None:
         """Purge whatever has been hidden. Every step can be taken twice."""
@@ -116,7 +116,7 @@ class Forgetting:
             unfinished = purges.unfinished(db)
         if not unfinished:
             return
-        self._desk.files.sync()
+        self._store.files.sync()
         for packed in filter(None, unfinished.values()):
             self._scrub(**json.loads(packed))
         self._rebuild_indexes()
@@ -135,8 +135,8 @@ class Forgetting:
             purges.clear_titles(db, [], traces.hinted_at_in)
             purges.clear_causes(db, [], traces.quoted_in)
         try:
-            scrubbing.scrub_logs(self._desk.root, traces, set(ids), sessions)
-            backups.delete_automatic(self._desk.root)
+            scrubbing.scrub_logs(self._store.root, traces, set(ids), sessions)
+            backups.delete_automatic(self._store.root)
         except OSError as error:
             raise StorageError(
                 f"the text is hidden, but {error.filename} cannot be purged ({error.strerror}): mend that, and run sync"
@@ -196,7 +196,7 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
     return target
 
 
-def _sessions(db: Transaction, name: str, harness: str | None) -> list[sessions.Session]:
+def _sessions(db: Transaction, name: str, harness: str | None) -> list[sessions.SessionRow]:
     """With their subagents."""
     name = session_prefixes.completed(db, name, harness)
     found = [each for each in sessions.named(db, name) if harness in (None, each.harness)]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from bethink.memory import markup
-from bethink.store.memory_files import MEMORY, USER
+from bethink.store.tables.memory_files import MEMORY, USER
 
 SUBJECTS = {MEMORY: "What the agent must always know", USER: "Who the owner is"}
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from bethink.api.options import NoteOptions
 from bethink.config import LimitsConfig
-from bethink.errors import InvalidRequestError, LimitError
+from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.readers.decoding import storable
-from bethink.store.identity import FILES
+from bethink.store.tables.identity import FILES
 
 _LONGEST_NAME = 300
 _LONGEST_PATH = 4096
@@ -66,7 +66,7 @@ def note_fields(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def redacted(value: str) -> str:
-    from bethink.redaction import redact
+    from bethink.core.redaction import redact
 
     return redact(storable(value))
 

@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from bethink.config import Config
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
+from bethink.core.records import passage_id
+from bethink.core.trust import Labels
 from bethink.harnesses.logs.events import Conversation
 from bethink.harnesses.registry import named
 from bethink.ingest.conversations.drafts import Drafter
 from bethink.ingest.conversations.recollection import Recollection
-from bethink.policy import Rise
+from bethink.policy import LabelChange
 from bethink.readers.conversations import log_format, open_log, with_subagents
-from bethink.records import passage_id
-from bethink.store import session_logs, sessions
 from bethink.store.catalog import Catalog
 from bethink.store.database import Transaction
-from bethink.store.sessions import Session, StoredRise
-from bethink.trust import Labels
+from bethink.store.tables import session_logs, sessions
+from bethink.store.tables.sessions import SessionRow, StoredLabelChange
 
 
 def read_to_end(
-    catalog: Catalog, config: Config, session: Session, logs: list[str], places: Mapping[str, Labels]
+    catalog: Catalog, config: Config, session: SessionRow, logs: list[str], places: Mapping[str, Labels]
 ) -> bool:
     """Raise the session's label to what its logs show. False if one of them is there but cannot be read."""
     is_complete = True
@@ -40,7 +40,7 @@ def read_to_end(
     return is_complete
 
 
-def _read(catalog: Catalog, config: Config, session: Session, path: Path, places: Mapping[str, Labels]) -> None:
+def _read(catalog: Catalog, config: Config, session: SessionRow, path: Path, places: Mapping[str, Labels]) -> None:
     if path.exists() and not path.is_file():
         raise UnreadableFileError("not a file")
     if not (its_format := log_format(path, config.limits)):
@@ -55,11 +55,11 @@ def _read(catalog: Catalog, config: Config, session: Session, path: Path, places
     log = open_log(path, its_format, saved.get("log", {}), config.limits)
     recollection = Recollection(saved.get("recollection", {}))
     drafter = Drafter(config, places, recollection, os.path.getmtime(path), labels_only=True)
-    rises: list[StoredRise] = []
+    rises: list[StoredLabelChange] = []
     for record in log.records():
         if record and _is_part_of(record.conversation, session) and (draft := drafter.draft(record)):
             moment = min(draft.time, time.time())
-            for rise in (StoredRise(moment, *step) for step in draft.steps if isinstance(step, Rise)):
+            for rise in (StoredLabelChange(moment, *step) for step in draft.steps if isinstance(step, LabelChange)):
                 if not sessions.adds_nothing(rise, rises):
                     rises.append(rise)
             ancestors |= _ancestors(draft.conversation, session)
@@ -75,20 +75,20 @@ def _read(catalog: Catalog, config: Config, session: Session, path: Path, places
         session_logs.save(db, catalog.machine, session.id, str(path), reached)
 
 
-def _ancestors(conversation: Conversation, session: Session) -> set[str]:
+def _ancestors(conversation: Conversation, session: SessionRow) -> set[str]:
     """A fork's log names the session before it as its parent, or repeats that one's records under the old id."""
     if conversation.is_subagent and conversation.name != session.name:
         return set()
     return {conversation.name, conversation.parent} - {"", session.name}
 
 
-def _inherit(db: Transaction, session: Session, ancestor: str) -> None:
+def _inherit(db: Transaction, session: SessionRow, ancestor: str) -> None:
     """All that it has read by now: copied records keep their old times, so a log does not show when it was forked."""
     if stored := sessions.find(db, session.harness, ancestor):
         for rise in sessions.rises(db, stored.id):
-            sessions.raise_label(db, session.id, StoredRise(rise.time, rise.labels, f"its parent: {rise.cause}"))
+            sessions.raise_label(db, session.id, StoredLabelChange(rise.time, rise.labels, f"its parent: {rise.cause}"))
 
 
-def _is_part_of(conversation: Conversation, session: Session) -> bool:
+def _is_part_of(conversation: Conversation, session: SessionRow) -> bool:
     is_its_subagent = conversation.is_subagent and conversation.parent == session.name
     return named(conversation.harness).sessions.one_a_log or conversation.name == session.name or is_its_subagent

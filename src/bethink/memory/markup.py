@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from bethink.errors import FormatVersionError
+from bethink.core.errors import FormatVersionError
 
 FORMAT_VERSION = 1
 

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bethink.api.types.notes import Change, Note
+from bethink.core.records import entry_id
+from bethink.core.redaction import redact
+from bethink.core.trust import strictest
 from bethink.memory import identity_format, notes_format
 from bethink.memory.notes_format import Block
-from bethink.records import entry_id
-from bethink.redaction import redact
-from bethink.store import history, identity, memory_files, notes, passages
 from bethink.store.database import Transaction
-from bethink.store.memory_files import NOTES
-from bethink.trust import strictest
+from bethink.store.tables import history, identity, memory_files, notes, passages
+from bethink.store.tables.memory_files import NOTES
 
 
 def merged_entries(current: Sequence[str], edited: Sequence[str], was_seen: Callable[[str], bool]) -> list[str]:

@@ -18,9 +18,9 @@ from itertools import takewhile
 from typing import Any
 
 from bethink.api.types.notes import Note
+from bethink.core.trust import Labels, Sensitivity
 from bethink.memory import markup
-from bethink.store.memory_files import NOTES
-from bethink.trust import Labels, Sensitivity
+from bethink.store.tables.memory_files import NOTES
 
 UNREADABLE = Labels(Sensitivity.SECRET, untrusted=True)
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from bethink.core.records import Passage
+from bethink.core.roles import TOOL_ROLES
 from bethink.ingest.conversations import outputs
-from bethink.records import Passage
-from bethink.roles import TOOL_ROLES
-from bethink.store import transcripts
 from bethink.store.database import Transaction
+from bethink.store.tables import transcripts
 
 
 def offshoots_of(db: Transaction, turn: Sequence[Passage]) -> list[int]:

@@ -11,44 +11,46 @@ from bethink.api.operations import MemoryCalls
 from bethink.api.rows import Calls, Operation
 from bethink.api.types.memory import Proposal, Review, WrittenFile
 from bethink.api.types.notes import Change, Note
-from bethink.errors import InvalidRequestError, NotFoundError, RefusedError
-from bethink.ingest.holdings import Holdings
+from bethink.core.errors import InvalidRequestError, NotFoundError, RefusedError
+from bethink.core.records import iso_time
+from bethink.core.trust import Labels, Sensitivity, strictest
+from bethink.ingest.path_labels import PathLabels
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs
 from bethink.memory.actions import Actions, edited, identity_file, within_limit
-from bethink.memory.desk import Desk
+from bethink.memory.memory_store import MemoryStore
 from bethink.memory.merging import merged_entries
-from bethink.paths import printable_path
-from bethink.records import iso_time
-from bethink.store import history, identity, notes, purges, sessions, written_files
 from bethink.store.database import Transaction
-from bethink.store.memory_files import NAMES, NOTES
-from bethink.store.written_files import Written
-from bethink.trust import Labels, Sensitivity, strictest
-from bethink.workspace import StrPath
+from bethink.store.tables import history, identity, notes, purges, sessions, written_files
+from bethink.store.tables.memory_files import NAMES, NOTES
+from bethink.store.tables.written_files import Written
+from bethink.workspace.folder import StrPath
+from bethink.workspace.paths import printable_path
 
 
 class Memory(Actions, MemoryCalls):
     """The five actions without a session's restraints, and what only the owner may do."""
 
-    def __init__(self, desk: Desk, through_gate: Callable[[Calls, Operation, dict[str, Any]], Any]) -> None:
+    def __init__(self, store: MemoryStore, through_gate: Callable[[Calls, Operation, dict[str, Any]], Any]) -> None:
         """Use `Engine.memory`."""
-        super().__init__(desk)
+        super().__init__(store)
         self._through_gate = through_gate
 
     def _perform(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         return self._through_gate(self, operation, arguments)
 
     def _review(self) -> Review:
-        with self._desk.catalog.read() as db:
-            holdings = Holdings.load(db, self._desk.catalog.machine)
-            files = [each for path, each in holdings.written.items() if holdings.holders(path) and os.path.exists(path)]
+        with self._store.catalog.read() as db:
+            path_labels = PathLabels.load(db, self._store.catalog.machine)
+            files = [
+                each for path, each in path_labels.written.items() if path_labels.holders(path) and os.path.exists(path)
+            ]
             proposals = (Proposal(note, _causes_of(db, note)) for note in notes.awaiting_review(db))
             return Review(tuple(proposals), tuple(_written_file(db, each) for each in files))
 
     def _promote(self, id: str, file: str | None, text: str | None) -> Change:
-        config = self._desk.config
-        with self._desk.writing() as db:
+        config = self._store.config
+        with self._store.writing() as db:
             note = _note(db, id)
             current = identity_file(db, config, inputs.identity_file(file or note.file or "memory"))
             entry = (note.text if text is None else inputs.text(text, config.limits)).strip()
@@ -56,12 +58,12 @@ class Memory(Actions, MemoryCalls):
             return _apply(db, Change("promote", current.name, current.entries, after.entries, (note,)))
 
     def _discard(self, id: str) -> Change:
-        with self._desk.writing() as db:
+        with self._store.writing() as db:
             return _apply(db, Change("discard", NOTES, notes_removed=(_note(db, id),)))
 
     def _approve(self, path: StrPath) -> WrittenFile:
-        machine, path = self._desk.catalog.machine, resolve(path)
-        with self._desk.writing() as db:
+        machine, path = self._store.catalog.machine, resolve(path)
+        with self._store.writing() as db:
             written = written_files.every(db, machine)
             if path not in written:
                 raise NotFoundError(
@@ -73,9 +75,9 @@ class Memory(Actions, MemoryCalls):
             ]
             for each in freed:
                 written_files.delete(db, machine, each)
-            holdings = Holdings.load(db, machine)
+            path_labels = PathLabels.load(db, machine)
             for each in freed:
-                holdings.relabel(db, each)
+                path_labels.relabel(db, each)
             return _written_file(db, written[path])
 
     def _history(self, file: str | None, limit: int) -> list[Change]:
@@ -84,16 +86,16 @@ class Memory(Actions, MemoryCalls):
         name = file and f"{file}".removesuffix(".md") + ".md"
         if name and name not in NAMES:
             raise InvalidRequestError(f'the file must be "memory", "user" or "notes", not {file!r:.80}')
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             changes = (change for change in history.latest_first(db) if not name or _touches(change, name))
             return list(islice(changes, min(limit, 2**31)))
 
     def _undo(self, change: int | None) -> Change:
-        with self._desk.writing() as db:
+        with self._store.writing() as db:
             undone = _latest_standing(db) if change is None else _standing(db, change)
             before, after = undone.after, undone.before
             if undone.file != NOTES:
-                current = identity_file(db, self._desk.config, undone.file)
+                current = identity_file(db, self._store.config, undone.file)
                 before, after = current.entries, undone.before
                 if before != undone.after:
                     _require(undone, set(undone.added) <= set(before))
@@ -159,7 +161,7 @@ def _causes_of(db: Transaction, note: Note) -> tuple[str, ...]:
     return _causes(sessions.rises(db, session.id) if session else [], note.created_at.timestamp(), note.labels)
 
 
-def _causes(rises: Iterable[sessions.StoredRise], time: float, labels: Labels) -> tuple[str, ...]:
+def _causes(rises: Iterable[sessions.StoredLabelChange], time: float, labels: Labels) -> tuple[str, ...]:
     barring = [
         rise
         for rise in rises

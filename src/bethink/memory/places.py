@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from bethink.ingest.holdings import Holdings, relative_to
-from bethink.store import notes
+from bethink.core.trust import Labels
+from bethink.ingest.path_labels import PathLabels, relative_to
 from bethink.store.database import Transaction
-from bethink.store.memory_files import NAMES, NOTES
-from bethink.trust import Labels
-from bethink.workspace import Workspace
+from bethink.store.tables import notes
+from bethink.store.tables.memory_files import NAMES, NOTES
+from bethink.workspace.folder import Workspace
 
 
 def is_in_workspace(root: str | Path, real_path: str) -> bool:
@@ -22,4 +22,4 @@ def is_in_workspace(root: str | Path, real_path: str) -> bool:
 def guarded_places(db: Transaction, machine: str, root: Path) -> dict[str, Labels]:
     """The labels that a session takes on by reading a collection, a labelled session's file, or the notes."""
     holding_notes = (os.path.realpath(each) for each in (root / NOTES, Workspace(root).catalog))
-    return Holdings.load(db, machine).guarded_places() | dict.fromkeys(holding_notes, notes.strictest_labels(db))
+    return PathLabels.load(db, machine).guarded_places() | dict.fromkeys(holding_notes, notes.strictest_labels(db))

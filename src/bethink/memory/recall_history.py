@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bethink.api.types.sessions import Given, LoggedRecall, SessionRecalls
-from bethink.errors import InvalidRequestError, StorageError
+from bethink.core.errors import InvalidRequestError, StorageError
+from bethink.core.records import iso_time
+from bethink.core.trust import strictest
 from bethink.memory import recall_log
-from bethink.paths import printable_path
-from bethink.records import iso_time
-from bethink.store import passages, sessions, sources
 from bethink.store.database import Transaction
-from bethink.trust import strictest
+from bethink.store.tables import passages, sessions, sources
+from bethink.workspace.paths import printable_path
 
 MOST_RECALLS = 5000
 _OPENING_CHARACTERS = 160

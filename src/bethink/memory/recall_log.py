@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from bethink.api.types.recall import Recall
-from bethink.records import iso_time
+from bethink.core.records import iso_time
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ FOLDER = "recalls"
 
 def append(workspace: Path, session: str | None, found: Recall, *, injected: str | None = None) -> None:
     """`injected` is the stage that found the hits, if they were given unasked."""
-    from bethink.redaction import redact
+    from bethink.core.redaction import redact
 
     now = iso_time(time.time())
     hits = [

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bethink.memory import recall_log
 from bethink.memory.quoting import Traces
-from bethink.store.memory_files import NAMES
+from bethink.store.tables.memory_files import NAMES
 
 _PURGED = (*NAMES, "index", "logs", recall_log.FOLDER, *(f"catalog.db{end}" for end in ("", "-wal", "-shm")))
 _BLOCK_BYTES = 4_000_000

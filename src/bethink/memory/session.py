@@ -12,22 +12,22 @@ from typing import Literal, Self
 
 from bethink.api.types.memory import Identity
 from bethink.config import MEGABYTE
-from bethink.errors import InvalidRequestError, RefusedError
+from bethink.core.errors import InvalidRequestError, RefusedError
+from bethink.core.trust import UNLABELLED, Audience, Labels, Sensitivity, strictest
 from bethink.harnesses.sessions import Shell
-from bethink.ingest.holdings import Holdings
+from bethink.ingest.path_labels import PathLabels
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs
 from bethink.memory.actions import Actions, Author
-from bethink.memory.desk import Desk
+from bethink.memory.memory_store import MemoryStore
 from bethink.memory.places import guarded_places, is_in_workspace
-from bethink.paths import open_regular
 from bethink.policy import UNTRUSTED, Effects, rises_from
-from bethink.store import live_sessions, passages, session_logs, session_prefixes, sessions, written_files
 from bethink.store.database import Transaction
-from bethink.store.sessions import StoredRise
-from bethink.store.written_files import Written
-from bethink.trust import UNLABELLED, Audience, Labels, Sensitivity, strictest
-from bethink.workspace import StrPath
+from bethink.store.tables import live_sessions, passages, session_logs, session_prefixes, sessions, written_files
+from bethink.store.tables.sessions import StoredLabelChange
+from bethink.store.tables.written_files import Written
+from bethink.workspace.folder import StrPath
+from bethink.workspace.paths import open_regular
 
 # Stands for all the callers of one harness that give no id.
 ANONYMOUS = "unreported"
@@ -48,7 +48,7 @@ class Caller:
     @classmethod
     def identify(
         cls,
-        desk: Desk,
+        store: MemoryStore,
         name: str | None,
         harness: str | None,
         *,
@@ -58,13 +58,13 @@ class Caller:
     ) -> Caller:
         """`by` says who gives the name. A harness gives it whole; anyone else may give it as a header shows it."""
         harness = None if harness is None else inputs.name(harness, "the harness")
-        vouched_for = client in desk.config.trust.vouched_clients
+        vouched_for = client in store.config.trust.vouched_clients
         if name is None and not reported:
             return cls(harness or "plain", ANONYMOUS, vouched_for)
         name = inputs.name(name, "a session's id")
-        with desk.catalog.read() as db:
+        with store.catalog.read() as db:
             if by != "harness":
-                clearance = Sensitivity.parse("secret" if by == "owner" else desk.config.trust.agent_clearance)
+                clearance = Sensitivity.parse("secret" if by == "owner" else store.config.trust.agent_clearance)
                 name = session_prefixes.completed(db, name, harness, clearance)
             harness = harness or _harness_of(db, name)
         return cls(harness, name, reported or vouched_for)
@@ -83,8 +83,8 @@ class LabelledSession(Actions):
 
     _role = "agent"
 
-    def __init__(self, desk: Desk, caller: Caller) -> None:
-        super().__init__(desk)
+    def __init__(self, store: MemoryStore, caller: Caller) -> None:
+        super().__init__(store)
         self.id = caller.name
         self.harness = caller.harness
         self._caller = caller
@@ -94,19 +94,19 @@ class LabelledSession(Actions):
     @property
     def label(self) -> Labels:
         """The highest class that it has read, and whether anything was untrusted. It only ever rises."""
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             return self._label(db)
 
     @property
     def epoch(self) -> int:
         """How many times it has been compacted."""
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             stored = sessions.find(db, self.harness, self.id)
         return stored.epoch if stored else 0
 
     @property
     def clearance(self) -> Sensitivity:
-        return Sensitivity.parse(self._desk.config.trust.agent_clearance)
+        return Sensitivity.parse(self._store.config.trust.agent_clearance)
 
     def _identity(self) -> Identity:
         standing = super()._identity()
@@ -118,17 +118,17 @@ class LabelledSession(Actions):
         """Record that the session reads labelled text. Call it before the text is handed over."""
         if not isinstance(labels, Labels):
             raise InvalidRequestError(f"labels must be a bethink.Labels, not {labels!r:.80}")
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             if all(labels | (held := _label_of(db, caller)) == held for caller in self._callers):
                 return
-        rise = StoredRise(time.time(), labels, inputs.cause(cause))
-        with self._desk.catalog.write() as db:
+        rise = StoredLabelChange(time.time(), labels, inputs.cause(cause))
+        with self._store.catalog.write() as db:
             for caller in self._callers:
                 sessions.raise_label(db, _stored(db, caller).id, rise)
 
     def new_epoch(self) -> int:
         """Record a compaction. The label stays, since the summary carries on what was read."""
-        with self._desk.catalog.write() as db:
+        with self._store.catalog.write() as db:
             stored = _stored(db, self._caller)
             live_sessions.start_epoch(db, stored.id, stored.epoch + 1, time.time())
         return stored.epoch + 1
@@ -141,18 +141,20 @@ class LabelledSession(Actions):
         if (parent.harness, parent.id) == (self.harness, self.id):
             return
         parent._before_writing()
-        with self._desk.catalog.write() as db:
+        with self._store.catalog.write() as db:
             child, now = _stored(db, self._caller), time.time()
             sessions.set_parent(db, child.id, _stored(db, parent._caller).id, is_subagent=subagent)
             sessions.inherit(db, child.id, now)
             # A session that was resumed from another shell has more than one parent, and an unreported one no rises.
             author = parent._author(db)
             if author.barred_because:
-                sessions.raise_label(db, child.id, StoredRise(now, author.labels, f"started from session {parent.id}"))
+                sessions.raise_label(
+                    db, child.id, StoredLabelChange(now, author.labels, f"started from session {parent.id}")
+                )
 
     def set_log(self, path: StrPath) -> None:
         """Remember where the harness logs the session. Each write first reads that log to its end."""
-        catalog, path = self._desk.catalog, resolve(path)
+        catalog, path = self._store.catalog, resolve(path)
         with catalog.read() as db:
             stored = sessions.find(db, self.harness, self.id)
             if stored and path in session_logs.cursors(db, catalog.machine, stored.id):
@@ -166,14 +168,14 @@ class LabelledSession(Actions):
 
     def before_tool(self, effects: Effects) -> None:
         """Record what a tool is about to read and write, or refuse it. See `bethink.policy.effects_of`."""
-        with self._desk.catalog.read() as db:
+        with self._store.catalog.read() as db:
             places = self._guarded_places(db) if effects.reads or effects.searches else {}
         for labels, cause in rises_from(effects, places):
             self.taint(cause, labels)
         paths = [resolve(path) for path in effects.writes if path and "\0" not in path]
-        if any(is_in_workspace(self._desk.root, path) for path in paths):
+        if any(is_in_workspace(self._store.root, path) for path in paths):
             self._before_writing()
-            with self._desk.catalog.read() as db:
+            with self._store.catalog.read() as db:
                 if reason := self._author(db).barred_because:
                     raise RefusedError(f"{reason}, so it cannot write to bethink's workspace: save a note instead")
         self._mark(paths, with_contents=False)
@@ -183,28 +185,28 @@ class LabelledSession(Actions):
         self._mark([resolve(path)], with_contents=True)
 
     def _guarded_places(self, db: Transaction) -> dict[str, Labels]:
-        return guarded_places(db, self._desk.catalog.machine, self._desk.root)
+        return guarded_places(db, self._store.catalog.machine, self._store.root)
 
     def _mark(self, paths: Sequence[str], *, with_contents: bool) -> None:
-        catalog = self._desk.catalog
+        catalog = self._store.catalog
         with catalog.read() as db:
             author = self._author(db)
         if not (author.barred_because and paths):
             return
         digests = {path: self._digest(path) for path in paths if with_contents}
         with catalog.write() as db:
-            holdings, session_id = Holdings.load(db, catalog.machine), _stored(db, self._caller).id
+            path_labels, session_id = PathLabels.load(db, catalog.machine), _stored(db, self._caller).id
             for path in (path for path in paths if not os.path.isdir(path)):
-                earlier = holdings.written.get(path) or Written(path, None, session_id, 0, UNLABELLED)
+                earlier = path_labels.written.get(path) or Written(path, None, session_id, 0, UNLABELLED)
                 digest = digests.get(path) or earlier.content_hash
                 written = Written(path, digest, session_id, time.time(), author.labels | earlier.labels)
                 written_files.save(db, catalog.machine, written)
-                holdings.written[path] = written
-                holdings.relabel(db, path)
+                path_labels.written[path] = written
+                path_labels.relabel(db, path)
 
     def _digest(self, path: str) -> bytes | None:
         with contextlib.suppress(OSError), open_regular(path) as file:
-            if 0 < os.fstat(file.fileno()).st_size <= self._desk.config.limits.document_mb * MEGABYTE:
+            if 0 < os.fstat(file.fileno()).st_size <= self._store.config.limits.document_mb * MEGABYTE:
                 return passages.content_hash(file.read())
         return None
 
@@ -213,7 +215,7 @@ class LabelledSession(Actions):
             raise InvalidRequestError(f"include_untrusted must be true or false, not {include_untrusted!r:.80}")
         # One anonymous caller's taint must not hand untrusted text to the next.
         is_tainted = self.id != ANONYMOUS and self.label.untrusted
-        return Audience(self.clearance, include_untrusted or is_tainted or self._desk.config.trust.include_untrusted)
+        return Audience(self.clearance, include_untrusted or is_tainted or self._store.config.trust.include_untrusted)
 
     def _label(self, db: Transaction) -> Labels:
         return strictest(_label_of(db, caller) for caller in self._callers)
@@ -223,7 +225,7 @@ class LabelledSession(Actions):
         self._this_call.has_unreadable_log = not all(complete)
 
     def _read_logs(self, caller: Caller) -> bool:
-        catalog, logs = self._desk.catalog, list(caller.logs)
+        catalog, logs = self._store.catalog, list(caller.logs)
         with catalog.read() as db:
             if stored := sessions.find(db, caller.harness, caller.name):
                 logs += session_logs.cursors(db, catalog.machine, stored.id)
@@ -236,7 +238,7 @@ class LabelledSession(Actions):
         if stored is None:
             with catalog.write() as db:
                 stored = _stored(db, caller)
-        return read_to_end(catalog, self._desk.config, stored, logs, places)
+        return read_to_end(catalog, self._store.config, stored, logs, places)
 
     def _author(self, db: Transaction) -> Author:
         stored, labels = sessions.find(db, self.harness, self.id), Labels() | self._label(db)
@@ -248,7 +250,7 @@ class LabelledSession(Actions):
         return Author(labels, *who)
 
 
-def _stored(db: Transaction, caller: Caller) -> sessions.Session:
+def _stored(db: Transaction, caller: Caller) -> sessions.SessionRow:
     return sessions.find_or_create(db, caller.harness, caller.name)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bethink.errors import RefusedError
+from bethink.core.errors import RefusedError
 from bethink.harnesses.registry import HARNESSES
 from bethink.harnesses.sessions import Shell
 

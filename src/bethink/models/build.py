@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 from bethink.models import hub
 from bethink.models.languages import known_scripts
 from bethink.models.runtime import MANIFEST, Manifest, is_whole

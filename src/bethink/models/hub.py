@@ -7,7 +7,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 from bethink.models.sources import Source, presets
 
 _CONNECT_SECONDS = 5

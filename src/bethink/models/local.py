@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from bethink.config import EmbedderConfig, RerankerConfig
+from bethink.core.vocabulary import FUNCTION_WORDS
 from bethink.models.cosines import SAMPLE_TEXTS, CosineScale, measure_scale
 from bethink.models.languages import share_in_scripts
 from bethink.models.protocols import Reading
 from bethink.models.runtime import Runtime, is_whole
 from bethink.models.sources import Source, digest, source_of
-from bethink.vocabulary import FUNCTION_WORDS
 
 if TYPE_CHECKING:
     import numpy as np

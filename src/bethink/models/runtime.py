@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 
 if TYPE_CHECKING:
     import numpy as np

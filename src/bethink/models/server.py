@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from bethink.errors import ConfigError, ModelError
+from bethink.core.errors import ConfigError, ModelError
 
 if TYPE_CHECKING:
     from http.client import HTTPResponse

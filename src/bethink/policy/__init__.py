@@ -4,14 +4,14 @@ It stores nothing and needs only the standard library, since a hook runs it befo
 """
 
 from bethink.policy.effects import PATCHED_FILE, Effects, resolved
-from bethink.policy.labels import UNTRUSTED, Rise, labels_in_recalled_text, rises_from, turn_labels
+from bethink.policy.labels import UNTRUSTED, LabelChange, labels_in_recalled_text, rises_from, turn_labels
 from bethink.policy.tools import ToolCall, command_line_of, effects_of, effects_of_prompt, process_polled_by
 
 __all__ = [
     "PATCHED_FILE",
     "UNTRUSTED",
     "Effects",
-    "Rise",
+    "LabelChange",
     "ToolCall",
     "command_line_of",
     "effects_of",

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from bethink.core.roles import SESSION_ROLES
+from bethink.core.trust import UNLABELLED, Labels, Sensitivity
 from bethink.policy.effects import LONGEST_PATH, Effects
-from bethink.roles import SESSION_ROLES
-from bethink.trust import UNLABELLED, Labels, Sensitivity
 
 UNTRUSTED = Labels(Sensitivity.PUBLIC, untrusted=True)
 
@@ -31,7 +31,7 @@ _SECRET_HIT = re.compile(
 )
 
 
-class Rise(NamedTuple):
+class LabelChange(NamedTuple):
     """Labels that a session takes on, and why, in words for the owner."""
 
     labels: Labels
@@ -54,10 +54,10 @@ def labels_in_recalled_text(text: str) -> Labels:
     )
 
 
-def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[Rise]:
+def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[LabelChange]:
     """What a call does to its session's label. `places` holds the labels of files and folders, by real path."""
     if effects.outside:
-        yield Rise(UNTRUSTED, effects.outside)
+        yield LabelChange(UNTRUSTED, effects.outside)
     guarded = {place: labels for place, labels in places.items() if labels.untrusted or _is_secret(labels)}
     if not guarded:
         return
@@ -66,7 +66,7 @@ def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[Rise]
     for place, labels in guarded.items():
         root = os.path.normcase(place)
         if any(_holds(root, path) for path in read) or any(_holds(folder, root) for folder in searched):
-            yield Rise(labels if _is_secret(labels) else UNTRUSTED, f"read in {place}")
+            yield LabelChange(labels if _is_secret(labels) else UNTRUSTED, f"read in {place}")
 
 
 def _is_secret(labels: Labels) -> bool:

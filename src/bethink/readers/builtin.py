@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 
 from bethink.config import MEGABYTE, LimitsConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.readers.document import Document, Reader
 
 

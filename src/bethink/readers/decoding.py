@@ -6,8 +6,8 @@ import codecs
 import re
 from typing import Any, Literal
 
-from bethink.errors import UnreadableFileError
-from bethink.records import Location
+from bethink.core.errors import UnreadableFileError
+from bethink.core.records import Location
 
 # chardet's name for an encoding with a mark leaves the byte order open, and offsets need it.
 _MARKED = {

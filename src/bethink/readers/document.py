@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from bethink.records import Location
+    from bethink.core.records import Location
 
 
 @dataclass(slots=True)

@@ -7,11 +7,11 @@ from bisect import bisect_left, bisect_right
 from datetime import datetime
 from io import StringIO
 
+from bethink.core.records import Location
 from bethink.readers.decoding import DecodedText
 from bethink.readers.document import Document
 from bethink.readers.metadata import clean_name
 from bethink.readers.outline import MAX_HEADING_CHARACTERS, Heading, blocks_between
-from bethink.records import Location
 
 SPACE, CELL, LINE, PARAGRAPH = " ", " | ", "\n", "\n\n"
 _STRENGTH = {gap: rank for rank, gap in enumerate(("", SPACE, CELL, LINE, PARAGRAPH))}

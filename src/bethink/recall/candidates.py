@@ -16,13 +16,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from bethink.kinds import TALK
+from bethink.core.kinds import TALK
+from bethink.core.roles import TOOL_ROLES
 from bethink.recall.dates import DAY, Period
 from bethink.recall.question import Question
-from bethink.roles import TOOL_ROLES
-from bethink.store.keyword_index import TEXT_FIELDS
-from bethink.store.vector_codes import Floats, Mask, Rows
-from bethink.store.view import Exchange, Outline, View
+from bethink.store.search.keyword_index import TEXT_FIELDS
+from bethink.store.search.vector_codes import Floats, Mask, Rows
+from bethink.store.search.view import Exchange, Outline, View
 
 _TOLD_WITHIN = 7 * DAY  # People tell of a day soon after it.
 _FEWEST_LEADING = 40
@@ -33,7 +33,7 @@ Sort = Literal["work", "chat", "writing"]
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchRows:
     """Rows that the searches returned, each list best first."""
 
     by_keyword: Rows
@@ -45,7 +45,7 @@ class Found:
         return np.union1d(self.by_keyword, self.by_vector)
 
 
-def search(question: Question, view: View, count: int, periods: tuple[Period, ...]) -> Found:
+def search(question: Question, view: View, count: int, periods: tuple[Period, ...]) -> SearchRows:
     """A question that names a time also gets the best passages of that time, which others might have crowded out."""
     found = _search(question, view, count)
     if not periods or max(len(found.by_keyword), len(found.by_vector)) < count:
@@ -54,10 +54,10 @@ def search(question: Question, view: View, count: int, periods: tuple[Period, ..
     until = min(periods[0].end + _TOLD_WITHIN, view.filter.until or math.inf)
     then = replace(view.filter, since=since if since > -math.inf else None, until=until if until < math.inf else None)
     more = _search(question, view.narrowed(then, view.constraint), -(-count // 4))
-    return Found(*map(_followed_by, astuple(found), astuple(more)))
+    return SearchRows(*map(_followed_by, astuple(found), astuple(more)))
 
 
-def _search(question: Question, view: View, count: int) -> Found:
+def _search(question: Question, view: View, count: int) -> SearchRows:
     half = max(count // 2, min(count, _FEWEST_LEADING))
     by_keyword, _ = view.best_by_keyword(question.query, count)
     leading, by_vector = by_keyword[:half], by_keyword[:0]
@@ -68,7 +68,7 @@ def _search(question: Question, view: View, count: int) -> Found:
         by_keyword, leading = _followed_by(by_keyword, said), _followed_by(leading, said)
     if question.vector is not None and question.familiarity:
         by_vector, _ = view.nearest(question.vector, count)
-    return Found(by_keyword, by_vector, np.union1d(leading, by_vector[:half]))
+    return SearchRows(by_keyword, by_vector, np.union1d(leading, by_vector[:half]))
 
 
 def _followed_by(rows: Rows, more: Rows) -> Rows:
@@ -162,7 +162,7 @@ class WorkPool(Pool):
         return np.unique(between + self.threads * 2**32, return_inverse=True)[1]
 
 
-def pools(view: View, found: Found, terms: tuple[str, ...]) -> list[Pool]:
+def pools(view: View, found: SearchRows, terms: tuple[str, ...]) -> list[Pool]:
     groups: dict[Sort, list[Outline]] = {"work": [], "chat": [], "writing": []}
     for _, thread in groupby(view.outlines(found.rows.tolist()), key=lambda each: each.thread):
         outlines = list(thread)

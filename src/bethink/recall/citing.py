@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bethink.api.types.recall import Hit, Provenance
+from bethink.core.records import Passage, to_datetime
 from bethink.lexical import Analyzer
-from bethink.paths import file_signature, open_regular, printable_path
 from bethink.recall.excerpt import excerpt
 from bethink.recall.selection import Chosen
-from bethink.records import Passage, to_datetime
-from bethink.store import passages, session_prefixes, sessions, sources
-from bethink.store.sources import Source
-from bethink.store.view import View
+from bethink.store.search.view import View
+from bethink.store.tables import passages, session_prefixes, sessions, sources
+from bethink.store.tables.sources import SourceRow
+from bethink.workspace.paths import file_signature, open_regular, printable_path
 
 _MOST_OTHER_PLACES = 20
 _MOST_BYTES_COMPARED = 5_000_000
@@ -30,9 +30,9 @@ class Citer:
         self._weights = weights
         self._stale: dict[int, bool] = {}
         self._collections: dict[int, list[str]] = {}
-        self._sessions: dict[int, sessions.Session] = {}
+        self._sessions: dict[int, sessions.SessionRow] = {}
         self._short_names: dict[str, str] = {}
-        self.sources: dict[int, Source] = {}
+        self.sources: dict[int, SourceRow] = {}
 
     def hits(self, chosen: Sequence[Chosen], *, whole: bool, explain: bool) -> list[Hit]:
         copies = [self._copies(each) for each in chosen]
@@ -115,7 +115,7 @@ class Citer:
         return self._stale[source.id]
 
 
-def _has_changed(source: Source) -> bool:
+def _has_changed(source: SourceRow) -> bool:
     try:
         status = os.lstat(source.path)
         if source.kind == "log" or file_signature(status) == source.signature:  # a log grows, but its past stands

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bethink.core.vocabulary import EVERYDAY_WORDS
 from bethink.recall.candidates import Pool, WorkPool
 from bethink.recall.dates import DAY
 from bethink.recall.question import Question
 from bethink.recall.subject import Subject
 from bethink.recall.wording import ASKS_WHAT_WAS_SAID
-from bethink.store import word_codes
-from bethink.store.vector_codes import Mask
-from bethink.vocabulary import EVERYDAY_WORDS
+from bethink.store.search.vector_codes import Mask
+from bethink.store.tables import word_codes
 
 Values = NDArray[np.floating]
 

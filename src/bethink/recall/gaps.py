@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bethink.api.types.recall import Hit
-from bethink.kinds import traits_of
+from bethink.core.kinds import traits_of
+from bethink.core.wording import counted
 from bethink.lexical import Analyzer
 from bethink.recall.weights import WORTH_SHOWING
-from bethink.store.keyword_index import TEXT_FIELDS
-from bethink.store.view import View
-from bethink.wording import counted
+from bethink.store.search.keyword_index import TEXT_FIELDS
+from bethink.store.search.view import View
 
 _MOST_WORDS_NAMED = 8
 

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bethink.core.records import Passage
 from bethink.lexical import Analyzer, BooleanClause, BooleanQuery, Occur, Query, TermQuery
-from bethink.paths import file_stem
 from bethink.recall.links import Link, links_in, names_in, slug
 from bethink.recall.question import Question
-from bethink.records import Passage
-from bethink.store import passages, sources
-from bethink.store.sources import Source
-from bethink.store.view import View
+from bethink.store.search.view import View
+from bethink.store.tables import passages, sources
+from bethink.store.tables.sources import SourceRow
+from bethink.workspace.paths import file_stem
 
 _LINKS_PER_SEED = 6
 _NAMES_PER_SEED = 12
@@ -75,7 +75,7 @@ class Graph:
                 if other.source_id != source.id and _links_to(other.text, source):
                     yield Tie(other.row, seed.row, _BACKLINK, "backlink")
 
-    def _pages(self, link: Link, origin: Source | None) -> Iterator[int]:
+    def _pages(self, link: Link, origin: SourceRow | None) -> Iterator[int]:
         """The sources that a link may mean, the likeliest first."""
         db = self._view.db
         folder = os.path.dirname(origin.path) if origin else ""
@@ -137,7 +137,7 @@ def _when(passage: Passage) -> tuple[float, int]:
     return passage.created_at, passage.position
 
 
-def _links_to(text: str, page: Source) -> bool:
+def _links_to(text: str, page: SourceRow) -> bool:
     stem = file_stem(page.path).casefold()
     names = (link.target.rpartition("/")[2].casefold() for link in links_in(text))
     return any(stem in (name, file_stem(name)) for name in names)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bethink.api.types.recall import Handle
-from bethink.records import Passage, to_datetime
-from bethink.store.view import View
-from bethink.trust import Labels
+from bethink.core.records import Passage, to_datetime
+from bethink.core.trust import Labels
+from bethink.store.search.view import View
 
 MOST_HANDLES = 3
 _LONGEST_REQUEST = 90

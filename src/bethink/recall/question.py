@@ -8,16 +8,16 @@ from functools import cached_property
 
 import numpy as np
 
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
+from bethink.core.vocabulary import FUNCTION_WORDS
 from bethink.lexical import Analyzer, BooleanClause, BooleanQuery, Occur, Query, TermQuery
 from bethink.models import Embedder
 from bethink.models.cosines import USUAL_SCALE, CosineScale
 from bethink.models.protocols import Reading
 from bethink.recall.dates import dates_in
 from bethink.recall.wording import ASKS_ABOUT_THE_PAST, ASKS_FOR_NOW
-from bethink.store.keyword_index import TEXT_FIELDS
-from bethink.store.vector_codes import Floats, unit_length
-from bethink.vocabulary import FUNCTION_WORDS
+from bethink.store.search.keyword_index import TEXT_FIELDS
+from bethink.store.search.vector_codes import Floats, unit_length
 
 
 @dataclass(frozen=True)

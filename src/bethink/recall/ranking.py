@@ -15,17 +15,17 @@ import numpy as np
 
 from bethink.api.types.recall import FoundBy
 from bethink.config import RecallConfig
-from bethink.errors import ConfigError, ModelError
+from bethink.core.errors import ConfigError, ModelError
+from bethink.core.records import embedded_text
 from bethink.models import Reranker
 from bethink.recall import weights
-from bethink.recall.candidates import Found, Sort, pools, search
+from bethink.recall.candidates import SearchRows, Sort, pools, search
 from bethink.recall.confidence import grounds_of, log_odds, total
 from bethink.recall.evidence import Evidence, Values
 from bethink.recall.question import Question
 from bethink.recall.signals import signals_of
 from bethink.recall.subject import subject_of
-from bethink.records import embedded_text
-from bethink.store.view import View
+from bethink.store.search.view import View
 
 _RRF_K = 60
 _PLACES_SPREAD = 12
@@ -80,7 +80,7 @@ def rank(question: Question, view: View, config: RecallConfig, reranker: Reranke
     return ranked
 
 
-def gather(question: Question, view: View, config: RecallConfig) -> tuple[Found, list[Evidence]]:
+def gather(question: Question, view: View, config: RecallConfig) -> tuple[SearchRows, list[Evidence]]:
     subject = subject_of(question, view.keyword)
     found = search(question, view, config.candidates, () if "date" in config.signals_off else subject.periods)
     return found, [Evidence(question, subject, pool) for pool in pools(view, found, subject.terms)]
@@ -121,7 +121,7 @@ def _spread_over_time(behind: Values, times: Values) -> Values:
     return behind
 
 
-def _hits(scored: _Scored, found: Found) -> list[Ranked]:
+def _hits(scored: _Scored, found: SearchRows) -> list[Ranked]:
     pool = scored.evidence.pool
     by_words = np.isin(pool.rows, found.by_keyword) | scored.evidence.holds.any(axis=1)
     by_vector = np.isin(pool.rows, found.by_vector)
@@ -145,7 +145,7 @@ def points_of(score: float) -> float:
     return _SCORE_SCALE * math.tan((score - 0.5) * math.pi)
 
 
-def _fused_by_rank(ranked: list[Ranked], found: Found, familiarity: float) -> list[Ranked]:
+def _fused_by_rank(ranked: list[Ranked], found: SearchRows, familiarity: float) -> list[Ranked]:
     sums: dict[int, float] = {}
     for rows, weight in ((found.by_keyword, 1.0), (found.by_vector, familiarity)):
         for place, row in enumerate(rows.tolist(), 1):

@@ -14,7 +14,8 @@ import numpy as np
 
 from bethink.api.types.recall import Hit, Method, Recall, Shown
 from bethink.config import Config
-from bethink.errors import InvalidRequestError, ModelError, NotFoundError
+from bethink.core.errors import InvalidRequestError, ModelError, NotFoundError
+from bethink.core.trust import OWNER, Audience, Sensitivity
 from bethink.lexical import get_analyzer
 from bethink.models import Embedder, Reranker
 from bethink.recall import gaps
@@ -29,12 +30,11 @@ from bethink.recall.subject import subject_of
 from bethink.recall.supplement import neighbours, supplements
 from bethink.recall.syntax import syntax_question
 from bethink.recall.unasked import worth_giving
-from bethink.store import collections, passages
-from bethink.store.filters import Filter
-from bethink.store.indexes import Indexes
-from bethink.store.vector_codes import unit_length
-from bethink.store.view import View
-from bethink.trust import OWNER, Audience, Sensitivity
+from bethink.store.search.filters import Filter
+from bethink.store.search.indexes import Indexes
+from bethink.store.search.vector_codes import unit_length
+from bethink.store.search.view import View
+from bethink.store.tables import collections, passages
 
 log = logging.getLogger(__name__)
 

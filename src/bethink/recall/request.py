@@ -13,10 +13,10 @@ from typing import Any
 
 from bethink.api.options import Moment, RecallOptions
 from bethink.config import LimitsConfig
-from bethink.errors import InvalidRequestError, LimitError
-from bethink.kinds import KINDS
-from bethink.paths import from_here, is_path
-from bethink.store.filters import Filter
+from bethink.core.errors import InvalidRequestError, LimitError
+from bethink.core.kinds import KINDS
+from bethink.store.search.filters import Filter
+from bethink.workspace.paths import from_here, is_path
 
 MOST_HITS = 100
 

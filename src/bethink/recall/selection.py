@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bethink.core.records import Passage
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked, points_of
 from bethink.recall.statements import Statement
 from bethink.recall.subject import subject_of
-from bethink.records import Passage
 from bethink.store.database import batches
-from bethink.store.view import View
+from bethink.store.search.view import View
 
 _COMPARED = 12  # of the best hits, whatever the limit, so that a smaller limit gives the start of the same list
 _MOST_POINTS_BEHIND = 3.5  # A later passage that matches far worse is about something else.

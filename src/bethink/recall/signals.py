@@ -9,7 +9,7 @@ import numpy as np
 from bethink.recall.candidates import Pool, WorkPool
 from bethink.recall.evidence import Evidence, Values, weighed
 from bethink.recall.wording import ASKS_WHEN, IS_A_QUESTION, QUESTION_MARK, TELLS_WHEN
-from bethink.store.vector_codes import Mask
+from bethink.store.search.vector_codes import Mask
 
 # A few candidates say little about the spread of scores, so it is taken as if this many more had the usual one.
 _IMAGINED_CANDIDATES = 20

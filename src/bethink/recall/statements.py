@@ -9,13 +9,13 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from bethink.kinds import traits_of
+from bethink.core.kinds import traits_of
+from bethink.core.records import Passage
+from bethink.core.roles import TOOL_ROLES
 from bethink.lexical import Analyzer
 from bethink.recall.dates import DAY
 from bethink.recall.excerpt import sentence_spans
 from bethink.recall.wording import TELLS_OF_A_CHANGE
-from bethink.records import Passage
-from bethink.roles import TOOL_ROLES
 
 _WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
 _VARIES_BY_RUN = re.compile(r"\b(?:(?=\d*[a-f])[0-9a-f]{7,40}|\d+\.\d+s)\b")  # hashes and timings

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bethink.core.vocabulary import EVERYDAY_WORDS
 from bethink.lexical import Analyzer, IndexReader, get_analyzer
 from bethink.recall.dates import Period, dates_in
 from bethink.recall.question import Question
-from bethink.store.keyword_index import TEXT_FIELDS
-from bethink.store.vector_codes import Floats, Mask
-from bethink.vocabulary import EVERYDAY_WORDS
+from bethink.store.search.keyword_index import TEXT_FIELDS
+from bethink.store.search.vector_codes import Floats, Mask
 
 _MOST_TERMS = 64  # of a long prompt, the rarest
 # Three notes cannot tell a rare word from a common one. So rarity is counted as if there were this many more

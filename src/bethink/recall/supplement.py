@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from bethink.api.types.recall import FoundBy
+from bethink.core.records import Passage
 from bethink.recall.graph import Graph
 from bethink.recall.ranking import Ranked
-from bethink.records import Passage
-from bethink.store.view import View
+from bethink.store.search.view import View
 
 _SEEDS = 3
 _MOST_TIED = 3

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from bethink.lexical import Analyzer, IndexReader, Schema, TokenKind, lex, parse_query
 from bethink.recall.question import Question
-from bethink.store.keyword_index import TEXT_FIELDS
+from bethink.store.search.keyword_index import TEXT_FIELDS
 
 
 def syntax_question(

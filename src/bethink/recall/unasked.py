@@ -8,6 +8,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from bethink.core.records import Passage
+from bethink.core.roles import TOOL_ROLES
+from bethink.core.vocabulary import CHORE_WORDS
 from bethink.lexical import Analyzer
 from bethink.recall.confidence import worth_injecting
 from bethink.recall.dates import dates_in
@@ -16,10 +19,7 @@ from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked
 from bethink.recall.subject import everyday_terms, subject_of
 from bethink.recall.wording import ASKS_FOR_A_FACT, IS_A_QUESTION, LOOKS_BACK, QUESTION_MARK
-from bethink.records import Passage
-from bethink.roles import TOOL_ROLES
-from bethink.store.view import View
-from bethink.vocabulary import CHORE_WORDS
+from bethink.store.search.view import View
 
 _MOST_NEW_IN_A_REPEAT = 0.25
 _USUAL_TERMS = 6  # No passage holds much of a prompt that has more, so less confidence is asked of work.

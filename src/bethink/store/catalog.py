@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from bethink.errors import FormatVersionError, StorageError
+from bethink.core.errors import FormatVersionError, StorageError
 from bethink.store import migrations
 from bethink.store.database import Database, Transaction
 

@@ -6,12 +6,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from bethink.errors import StorageError
-from bethink.kinds import KINDS
-from bethink.store import migrations, passages, tables
+from bethink.core.errors import StorageError
+from bethink.core.kinds import KINDS
+from bethink.store import dump, migrations
+from bethink.store.backends.sqlite import SqliteDatabase
 from bethink.store.catalog import known_format, last_id, named_format
 from bethink.store.database import Database, Transaction
-from bethink.store.sqlite import SqliteDatabase
+from bethink.store.tables import passages
 
 
 def _orphans(table: str, column: str, parent: str, key: str = "id") -> str:
@@ -53,10 +54,10 @@ def in_catalog(database: Database) -> str | None:
         if (version := named_format(database, db)) is None:
             return "it names no format"
         known_format(version, "the catalog")
-        for table in tables.layout(version):
+        for table in dump.layout(version):
             if table.name not in present:
                 return f"it lacks the table {table.name}"
-            if isinstance(database, SqliteDatabase) and tables.described(db, table.name) != table:
+            if isinstance(database, SqliteDatabase) and dump.described(db, table.name) != table:
                 return f"the table {table.name} has other columns"
         return in_rows(db) if version == migrations.current_format() else None
 
@@ -68,8 +69,8 @@ def in_rows(db: Transaction) -> str | None:
     for table in _COUNTED:
         if (db.value(f"SELECT max(id) FROM {table}") or 0) > last_id(db, table):
             return f"the counter of {table} is behind their ids"
-    texts = tables.Table("texts", ("hash", "body"), ("BLOB", "TEXT"), ("hash",))
-    for page in tables.pages(db, texts):
+    texts = dump.Table("texts", ("hash", "body"), ("BLOB", "TEXT"), ("hash",))
+    for page in dump.pages(db, texts):
         if any(not isinstance(body, str) or passages.content_hash(body.encode()) != digest for digest, body in page):
             return "a text does not match its checksum"
     return None

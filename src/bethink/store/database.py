@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from bethink.store.catalog import Catalog
-    from bethink.store.vector_source import VectorSource
+    from bethink.store.search.vector_source import VectorSource
 
 Row = tuple[Any, ...]
 T = TypeVar("T")

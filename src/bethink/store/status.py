@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from bethink.api.types.status import CollectionStatus, Status
-from bethink.paths import printable_path
-from bethink.records import iso_time
-from bethink.store import collections, passages, sources, vectors
+from bethink.core.records import iso_time
 from bethink.store.catalog import Catalog
+from bethink.store.tables import collections, passages, sources, vectors
+from bethink.workspace.paths import printable_path
 
 
 def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None) -> Status:

@@ -14,18 +14,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from bethink import __version__, atomic
+from bethink import __version__
 from bethink.config import Config
-from bethink.errors import FormatVersionError, StorageError
+from bethink.core.errors import FormatVersionError, StorageError
+from bethink.core.records import iso_time
 from bethink.memory import recall_log
-from bethink.paths import printable_path
-from bethink.records import iso_time
-from bethink.store import tables
+from bethink.store import dump
 from bethink.store.catalog import known_format, setting
 from bethink.store.database import Row, Transaction
-from bethink.store.tables import Table
+from bethink.store.dump import Table
 from bethink.upkeep import drafts, settings
-from bethink.workspace import Workspace
+from bethink.workspace import atomic
+from bethink.workspace.folder import Workspace
+from bethink.workspace.paths import printable_path
 
 FORMAT_VERSION = 1
 
@@ -45,9 +46,9 @@ _MALFORMED = (
 def write(path: Path, db: Transaction, machine: str, place: Workspace, config: Config, *, overwrite: bool) -> None:
     """All that one transaction sees."""
     version = int(setting(db, "format") or 0)
-    layout = tables.portable(version)
+    layout = dump.portable(version)
     members: dict[str, Iterable[bytes]] = {_CONFIG: [settings.portable_text(place, config).encode()]}
-    members |= {_member(table): map(_encoded, tables.pages(db, table)) for table in layout}
+    members |= {_member(table): map(_encoded, dump.pages(db, table)) for table in layout}
     for log in sorted((place.root / recall_log.FOLDER).glob("*")):
         if _RECALL_LOG.fullmatch(name := f"{recall_log.FOLDER}/{log.name}"):
             members[name] = _whole_lines(log)
@@ -99,7 +100,7 @@ class Archive:
         self.machine: str = _field(manifest, "machine", str)
         self.made_at: str = _field(manifest, "made_at", str)
         self._checksums: dict[str, str] = _field(manifest, "sha256", dict)
-        self._layout = tables.portable(self.catalog_format)
+        self._layout = dump.portable(self.catalog_format)
         self.recall_logs = list(filter(_RECALL_LOG.fullmatch, self._checksums))
         columns = {table.name: list(table.columns) for table in self._layout}
         _require(manifest["columns"] == columns, "its tables are not those of its format")

@@ -8,18 +8,19 @@ from pathlib import Path
 
 from bethink.api.types.upkeep import Backup
 from bethink.config import Config
-from bethink.errors import InvalidRequestError, RefusedError, StorageError
-from bethink.ingest.holdings import Holdings
+from bethink.core.errors import InvalidRequestError, RefusedError, StorageError
+from bethink.ingest.path_labels import PathLabels
 from bethink.ingest.registry import resolve
 from bethink.memory import backups
-from bethink.paths import printable_path
-from bethink.store import damage, passages
+from bethink.store import damage
 from bethink.store.catalog import Catalog, setting
 from bethink.store.database import Transaction
-from bethink.store.memory_files import NAMES
+from bethink.store.tables import passages
+from bethink.store.tables.memory_files import NAMES
 from bethink.upkeep import archive, drafts
 from bethink.upkeep.plain import write_plain
-from bethink.workspace import StrPath, Workspace
+from bethink.workspace.folder import StrPath, Workspace
+from bethink.workspace.paths import printable_path
 
 
 def back_up(
@@ -77,8 +78,8 @@ def _require_sound(db: Transaction) -> None:
 
 
 def _require_unindexed(db: Transaction, machine: str, folder: Path) -> None:
-    holdings = Holdings.load(db, machine)
-    if holders := [each for name in NAMES for each in holdings.holders(str(folder / name))]:
+    path_labels = PathLabels.load(db, machine)
+    if holders := [each for name in NAMES for each in path_labels.holders(str(folder / name))]:
         raise RefusedError(
             f"{printable_path(str(folder))} is inside the collection {holders[0].name!r}, which would index secret and "
             "untrusted notes without their labels: choose another place"

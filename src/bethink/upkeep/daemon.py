@@ -11,9 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bethink import __version__, rendezvous
+from bethink import __version__
 from bethink.api.types.upkeep import Finding
-from bethink.errors import DaemonError
+from bethink.core.errors import DaemonError
+from bethink.workspace import daemon_address
 
 _SECONDS_TO_STOP = 60
 _SECONDS_TO_ANSWER = 5
@@ -22,7 +23,7 @@ _SECONDS_TO_ANSWER = 5
 @contextlib.contextmanager
 def kept_away(workspace: Path) -> Iterator[bool]:
     """Stop the daemon, and let none start until this ends. Gives whether one was running."""
-    rendezvous.make_folder(workspace)
+    daemon_address.make_folder(workspace)
     lock, deadline, told = _lock(workspace), time.monotonic() + _SECONDS_TO_STOP, set[int]()
     while not lock.is_locked:
         try:
@@ -30,7 +31,7 @@ def kept_away(workspace: Path) -> Iterator[bool]:
         except Timeout:
             if time.monotonic() > deadline:
                 raise DaemonError("a daemon or another restore is using the workspace: end it, and try again") from None
-            if (address := rendezvous.find(workspace)) and address.pid not in told:
+            if (address := daemon_address.find(workspace)) and address.pid not in told:
                 told.add(address.pid)
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(address.pid, signal.SIGTERM)  # It has just answered the knock, so the number is its own.
@@ -41,9 +42,9 @@ def kept_away(workspace: Path) -> Iterator[bool]:
 
 
 def check(workspace: Path) -> Finding:
-    if address := rendezvous.find(workspace, _SECONDS_TO_ANSWER):
+    if address := daemon_address.find(workspace, _SECONDS_TO_ANSWER):
         return Finding("daemon", "ok", f"running at {address.url} (process {address.pid})")
-    address = rendezvous.published(workspace)
+    address = daemon_address.published(workspace)
     if address is None or not _is_held(workspace):
         return Finding("daemon", "remark", "not running; it starts by itself when an agent needs it")
     problem = "does not answer" if address.version == __version__ else f"is release {address.version}"
@@ -61,4 +62,4 @@ def _is_held(workspace: Path) -> bool:
 
 
 def _lock(workspace: Path) -> FileLock:
-    return FileLock(rendezvous.path_of(workspace, "lock"))
+    return FileLock(daemon_address.path_of(workspace, "lock"))

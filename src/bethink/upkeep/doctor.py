@@ -10,22 +10,25 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from bethink import workspace as places
 from bethink.api.types.upkeep import Checkup, Finding
 from bethink.config import Config
-from bethink.errors import BethinkError, ConfigError, FormatVersionError, StorageError, UnreadableFileError
+from bethink.core.errors import BethinkError, ConfigError, FormatVersionError, StorageError, UnreadableFileError
+from bethink.core.wording import counted
 from bethink.memory import backups, identity_format, notes_format
-from bethink.paths import printable_path
 from bethink.readers.decoding import decode
-from bethink.store import collections, damage, index_checks, migrations, opening, passages, purges, vectors
+from bethink.store import damage, migrations
+from bethink.store.backends import opening
 from bethink.store.catalog import Catalog, named_format
 from bethink.store.database import Database
-from bethink.store.keyword_index import KeywordIndex
-from bethink.store.memory_files import NAMES, NOTES
-from bethink.store.vector_source import VectorSource
+from bethink.store.search import index_checks
+from bethink.store.search.keyword_index import KeywordIndex
+from bethink.store.search.vector_source import VectorSource
+from bethink.store.tables import collections, passages, purges, vectors
+from bethink.store.tables.memory_files import NAMES, NOTES
 from bethink.upkeep import daemon, model_checks
-from bethink.wording import counted
-from bethink.workspace import StrPath, Workspace
+from bethink.workspace import folder as places
+from bethink.workspace.folder import StrPath, Workspace
+from bethink.workspace.paths import printable_path
 
 _LITTLE_SPACE = 50_000_000
 

@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bethink.atomic import flush_folder, new_file
-from bethink.errors import StorageError
-from bethink.paths import printable_path
+from bethink.core.errors import StorageError
+from bethink.workspace.atomic import flush_folder, new_file
+from bethink.workspace.paths import printable_path
 
 
 def time_stamp() -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bethink.api.types.upkeep import Finding
 from bethink.config import AnswerConfig, Config, EmbedderConfig, RerankerConfig
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.models import load_embedder, load_reranker
 from bethink.models.llm import load_llm
 from bethink.models.llm.files import gguf_path

@@ -11,16 +11,16 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from bethink.config import Config
+from bethink.core.records import Passage, to_datetime
+from bethink.core.roles import TOOL_ROLES
 from bethink.ingest.conversations import outputs
 from bethink.ingest.tokens import estimate_tokens
 from bethink.memory import contents
-from bethink.paths import printable_path
-from bethink.records import Passage, to_datetime
-from bethink.roles import TOOL_ROLES
-from bethink.store import collections, memory_files, transcripts
 from bethink.store.database import Transaction
-from bethink.store.sessions import Session
+from bethink.store.tables import collections, memory_files, transcripts
+from bethink.store.tables.sessions import SessionRow
 from bethink.upkeep import drafts
+from bethink.workspace.paths import printable_path
 
 _README = """\
 # A plain backup from bethink
@@ -61,13 +61,13 @@ def _readme(db: Transaction) -> str:
     )
 
 
-def _file_name(session: Session) -> str:
+def _file_name(session: SessionRow) -> str:
     """The number keeps names apart that differ only in case, or in what is left out."""
     words = re.sub(r"[^A-Za-z0-9]+", "-", f"{session.harness} {session.name}").strip("-")
     return f"{session.id:06}-{words[:80]}.jsonl"
 
 
-def _lines(db: Transaction, session: Session, name: str, overlap_tokens: int) -> Iterator[bytes]:
+def _lines(db: Transaction, session: SessionRow, name: str, overlap_tokens: int) -> Iterator[bytes]:
     for _, group in groupby(transcripts.pieces_in_order(db, session.id), lambda piece: piece.record):
         pieces = list(group)
         first = pieces[0]

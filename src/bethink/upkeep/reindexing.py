@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from bethink.api.types.upkeep import Reindexed
 from bethink.config import Config
-from bethink.store import index_checks, passages, vectors
 from bethink.store.catalog import Catalog
-from bethink.workspace import Workspace
+from bethink.store.search import index_checks
+from bethink.store.tables import passages, vectors
+from bethink.workspace.folder import Workspace
 
 
 def reindex(catalog: Catalog, place: Workspace, config: Config, model: str | None) -> Reindexed:

@@ -11,22 +11,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bethink import atomic
 from bethink.api.types.upkeep import Restored
 from bethink.config import Config
-from bethink.errors import ConfigError, FormatVersionError, RefusedError, StorageError
+from bethink.core.errors import ConfigError, FormatVersionError, RefusedError, StorageError
 from bethink.ingest.registry import resolve
 from bethink.memory import backups, markup, recall_log
 from bethink.memory.files import MemoryFiles
-from bethink.paths import printable_path
-from bethink.store import damage, machines, migrations, opening, passages, tables, vectors
+from bethink.store import damage, dump, migrations
+from bethink.store.backends import opening
+from bethink.store.backends.sqlite import SqliteDatabase
 from bethink.store.catalog import Catalog, migrate, named_format
 from bethink.store.database import Database, Transaction
-from bethink.store.memory_files import NAMES
-from bethink.store.sqlite import SqliteDatabase
+from bethink.store.tables import machines, passages, vectors
+from bethink.store.tables.memory_files import NAMES
 from bethink.upkeep import archive, daemon, drafts, settings
 from bethink.upkeep.reindexing import reindex
-from bethink.workspace import StrPath, Workspace
+from bethink.workspace import atomic
+from bethink.workspace.folder import StrPath, Workspace
+from bethink.workspace.paths import printable_path
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +95,7 @@ def _unpack_config(source: archive.Archive, place: Workspace, store: str) -> Con
 
 def _unpack_catalog(source: archive.Archive, database: SqliteDatabase) -> None:
     with database.write() as db:
-        tables.stage(database, db, source.catalog_format, source.tables())
+        dump.stage(database, db, source.catalog_format, source.tables())
         migrate(database, db, source.catalog_format, migrations.current_format())
         if problem := damage.in_rows(db):
             raise ValueError(problem)
@@ -125,7 +127,7 @@ class _Target:
             with database.write() as db, staged.database.read() as source:
                 if not force:
                     self._require_nothing_in(database, db)
-                elif tables.holds_anything(database, db):
+                elif dump.holds_anything(database, db):
                     archive.write(self._aside() / "backup.zip", db, machine, self._place, self._config, overwrite=False)
                 _replace_catalog(database, db, source)
                 machines.hand_over(db, staged.machine, machine)
@@ -139,7 +141,7 @@ class _Target:
         return contextlib.closing(opening.open_database(self._place, self._config.store))
 
     def _require_nothing_in(self, database: Database, db: Transaction) -> None:
-        if tables.holds_anything(database, db):
+        if dump.holds_anything(database, db):
             raise self._refusal()
 
     def _refusal(self) -> RefusedError:
@@ -164,7 +166,7 @@ class _Target:
         with self._opened() as database:
             is_unusable = self._is_unusable(database)
             if database.is_shared and is_unusable:
-                from bethink.store.postgres_upkeep import set_schema_aside
+                from bethink.store.backends.postgres_upkeep import set_schema_aside
 
                 with database.write() as db:
                     schema = set_schema_aside(db, self._aside().name)
@@ -217,10 +219,10 @@ class _Target:
 
 def _replace_catalog(database: Database, db: Transaction, source: Transaction) -> None:
     if database.is_shared:
-        from bethink.store.postgres_upkeep import drop_search_tables
+        from bethink.store.backends.postgres_upkeep import drop_search_tables
 
         drop_search_tables(database, db)
-    tables.replace_all(database, db, source, migrations.current_format())
+    dump.replace_all(database, db, source, migrations.current_format())
 
 
 def _has_content(path: Path) -> bool:

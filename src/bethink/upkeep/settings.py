@@ -10,8 +10,8 @@ from typing import Any
 import tomlkit
 
 from bethink.config import FORMAT_VERSION, Config
-from bethink.errors import ConfigError
-from bethink.workspace import Workspace
+from bethink.core.errors import ConfigError
+from bethink.workspace.folder import Workspace
 
 
 def portable_text(place: Workspace, config: Config) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from bethink.api.codec import Result
 from bethink.api.render import origin
 from bethink.api.types.recall import Hit, Provenance
-from bethink.trust import Labels, strictest
+from bethink.core.trust import Labels, strictest
 
 # Written by a language model; quoted from the passages; or "I don't know".
 AnswerMethod = Literal["model", "quotes", "none"]

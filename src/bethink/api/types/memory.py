@@ -8,8 +8,8 @@ from typing import Literal
 from bethink.api.codec import Result
 from bethink.api.render import render_entries
 from bethink.api.types.notes import Note
-from bethink.kinds import Kind
-from bethink.trust import Labels
+from bethink.core.kinds import Kind
+from bethink.core.trust import Labels
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from typing import ClassVar, Literal
 
 from bethink.api.codec import Form, Result
-from bethink.kinds import Kind
-from bethink.records import entry_id
-from bethink.trust import Labels
+from bethink.core.kinds import Kind
+from bethink.core.records import entry_id
+from bethink.core.trust import Labels
 
 Action = Literal["add", "replace", "remove", "consolidate", "promote", "discard", "edit", "undo"]
 _EXACT_TIME = Form(lambda time: time.isoformat().replace("+00:00", "Z"), datetime.fromisoformat)

@@ -9,9 +9,9 @@ from typing import Any, Literal, TypedDict
 
 from bethink.api.codec import Result
 from bethink.api.render import render_hits, render_recall
-from bethink.kinds import Kind
-from bethink.roles import Role
-from bethink.trust import Labels, TrustTag, strictest, trust_tag
+from bethink.core.kinds import Kind
+from bethink.core.roles import Role
+from bethink.core.trust import Labels, TrustTag, strictest, trust_tag
 
 FoundBy = Literal["keyword", "vector", "hybrid", "graph", "context"]
 Method = Literal["hybrid", "keyword"]

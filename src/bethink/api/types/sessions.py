@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import ClassVar
 
 from bethink.api.codec import Form, Result
-from bethink.kinds import Kind
-from bethink.paths import printable_path
-from bethink.records import iso_time
-from bethink.trust import Labels
+from bethink.core.kinds import Kind
+from bethink.core.records import iso_time
+from bethink.core.trust import Labels
+from bethink.workspace.paths import printable_path
 
 _SECONDS = Form(iso_time, lambda time: datetime.fromisoformat(time).timestamp(), str)
 

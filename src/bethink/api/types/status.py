@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bethink.api.codec import Result
-from bethink.trust import Labels
+from bethink.core.trust import Labels
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bethink.api.codec import Result
-from bethink.paths import printable_path
+from bethink.workspace.paths import printable_path
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from bethink.records import Location
-from bethink.roles import Role
-from bethink.trust import UNLABELLED, Labels
+from bethink.core.records import Location
+from bethink.core.roles import Role
+from bethink.core.trust import UNLABELLED, Labels
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bethink.config import MEGABYTE, LimitsConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.events import Cursor, LineFormat, Record
 from bethink.harnesses.logs.streams import SQLITE_MAGIC, decompress

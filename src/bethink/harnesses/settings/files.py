@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bethink import atomic
-from bethink.errors import ConfigError, StorageError
+from bethink.core.errors import ConfigError, StorageError
 from bethink.harnesses.settings.entries import Entry, SettingsText
+from bethink.workspace import atomic
 
 BACKUP_SUFFIX = ".before-bethink"
 

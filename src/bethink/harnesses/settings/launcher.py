@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from bethink import workspace as places
+from bethink.workspace import folder as places
 
 # Without -P, Python would import from the harness's current folder, which may be a stranger's repository.
 _AS_MODULE = ["-P", "-m", "bethink"]

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, Literal
 
+from bethink.core.redaction import redact
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.events import Answer, Question
 from bethink.readers.decoding import storable
-from bethink.redaction import redact
 
 _MOST_QUESTIONS = 20
 _MOST_OPTIONS = 50

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from bethink.core.trust import Labels
 from bethink.ingest.conversations.timeline import Timeline
-from bethink.trust import Labels
 
 _MOST_SAVED = 20
 

@@ -8,6 +8,9 @@ from functools import lru_cache
 
 from bethink import policy
 from bethink.config import Config
+from bethink.core.records import Location
+from bethink.core.redaction import redact
+from bethink.core.trust import UNLABELLED, Labels
 from bethink.harnesses.logs.events import (
     Briefed,
     Called,
@@ -25,11 +28,8 @@ from bethink.ingest.conversations.projects import matches_folder, project_of
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Step, Turn
 from bethink.ingest.conversations.turn_maker import TurnMaker
-from bethink.policy import UNTRUSTED, Effects, Rise, ToolCall
+from bethink.policy import UNTRUSTED, Effects, LabelChange, ToolCall
 from bethink.readers.decoding import storable
-from bethink.records import Location
-from bethink.redaction import redact
-from bethink.trust import UNLABELLED, Labels
 
 _LONGEST_NAME = 300
 _LONGEST_PATH = 4096
@@ -79,7 +79,7 @@ class Drafter:
         self._cleaned = lru_cache(64)(_cleaned)
 
     def draft(self, record: Record) -> Draft | None:
-        steps: list[Step] = [Rise(record.labels, "its log says so")] if record.labels != UNLABELLED else []
+        steps: list[Step] = [LabelChange(record.labels, "its log says so")] if record.labels != UNLABELLED else []
         folder, project, excluded = self._place_of(record.cwd)
         # What the session read in an excluded project still labels what it says elsewhere.
         turns = None if excluded else self._turns
@@ -125,7 +125,7 @@ class Drafter:
         if words and turns:
             yield from turns.of_words(record, said.role, words, said.who and _short(said.who))
         if said.role == "other":
-            yield Rise(UNTRUSTED, "read another person's words")
+            yield LabelChange(UNTRUSTED, "read another person's words")
         elif said.role == "owner" and self._places:
             yield from self._rises(policy.effects_of_prompt(words, record.cwd))
 
@@ -149,13 +149,13 @@ class Drafter:
         if turns:
             yield from turns.of_result(record, result, call)
 
-    def _rises(self, effects: Effects) -> Iterator[Rise]:
-        return (Rise(labels, _short(cause)) for labels, cause in policy.rises_from(effects, self._places))
+    def _rises(self, effects: Effects) -> Iterator[LabelChange]:
+        return (LabelChange(labels, _short(cause)) for labels, cause in policy.rises_from(effects, self._places))
 
 
-def _recalled(text: str) -> Iterator[Rise]:
+def _recalled(text: str) -> Iterator[LabelChange]:
     if (labels := policy.labels_in_recalled_text(text)) != UNLABELLED:
-        yield Rise(labels, "was given labelled text by bethink")
+        yield LabelChange(labels, "was given labelled text by bethink")
 
 
 def _cleaned(conversation: Conversation) -> Conversation:

@@ -14,15 +14,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bethink.config import Config
-from bethink.errors import NotFoundError, UnreadableFileError
+from bethink.core.errors import NotFoundError, UnreadableFileError
+from bethink.core.records import passage_id
+from bethink.core.trust import UNLABELLED, Labels, Sensitivity
 from bethink.ingest.conversations.projects import matches_folder
-from bethink.ingest.holdings import Holdings
-from bethink.records import passage_id
-from bethink.store import sources, turns
+from bethink.ingest.path_labels import PathLabels
 from bethink.store.catalog import Catalog, set_setting, setting
 from bethink.store.database import Transaction
-from bethink.store.sources import Source
-from bethink.trust import UNLABELLED, Labels, Sensitivity
+from bethink.store.tables import sources, turns
+from bethink.store.tables.sources import SourceRow
 
 if TYPE_CHECKING:
     from bethink.harnesses.logs.events import Log
@@ -65,7 +65,7 @@ class LogImporter:
         with _lack_of_memory_reported():
             return log_format(Path(path), self._config.limits)
 
-    def import_log(self, source: Source) -> Iterator[LogBatch]:
+    def import_log(self, source: SourceRow) -> Iterator[LogBatch]:
         """Store what is new in a log that has been saved as a source, with its format as its type."""
         self.drop_what_is_left_out()
         with _lack_of_memory_reported():
@@ -107,20 +107,20 @@ class LogImporter:
                 source.resume_at = without_words(source.resume_at)
                 sources.save(db, source)
 
-    def _source_for(self, path: str) -> Source | None:
+    def _source_for(self, path: str) -> SourceRow | None:
         machine, log_format = self._catalog.machine, self.recognise(path)
         with self._catalog.write() as db:
-            holdings = Holdings.load(db, machine)
-            floor = holdings.labels_of(path)
+            path_labels = PathLabels.load(db, machine)
+            floor = path_labels.labels_of(path)
             if floor is None:
                 raise NotFoundError(f"{path} is in no collection: add its folder first")
-            source = sources.by_path(db, machine, path) or Source(0, machine, path, "other", "", labels=floor)
+            source = sources.by_path(db, machine, path) or SourceRow(0, machine, path, "other", "", labels=floor)
             if not log_format or source.kind == "removed":
                 return None
             if (source.kind, source.type) != ("log", log_format):
                 source.kind, source.type = "log", log_format
                 sources.save(db, source)
-            for collection in holdings.holders(path):
+            for collection in path_labels.holders(path):
                 sources.join(db, collection.id, [source.id])
         return source
 
@@ -144,7 +144,7 @@ class LogImporter:
             yield LogBatch(stored, reading.log.cursor().get("offset", 0), unread)
         return True
 
-    def _commit(self, source: Source, drafts: list[Draft], reading: Reading) -> int | None:
+    def _commit(self, source: SourceRow, drafts: list[Draft], reading: Reading) -> int | None:
         from bethink.ingest.conversations.writer import BatchWriter
 
         if not drafts and reading.resume_at() == source.resume_at:
@@ -167,7 +167,7 @@ class LogImporter:
     def _guarded_places(self, db: Transaction) -> dict[str, Labels]:
         """The roots of the collections in which a read raises a session's label."""
         places: dict[str, Labels] = {}
-        for collection in Holdings.load(db, self._catalog.machine).collections:
+        for collection in PathLabels.load(db, self._catalog.machine).collections:
             if collection.labels.untrusted or collection.labels.sensitivity is Sensitivity.SECRET:
                 places[collection.root] = places.get(collection.root, UNLABELLED) | collection.labels
         return places

@@ -7,13 +7,13 @@ import re
 import shlex
 
 from bethink.api.types.sessions import SessionSummary
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
+from bethink.core.trust import Sensitivity
 from bethink.harnesses.registry import named
 from bethink.ingest.conversations.projects import matches_folder
-from bethink.store import passages, sessions, sources, turns
 from bethink.store.database import Transaction
-from bethink.store.sessions import Session
-from bethink.trust import Sensitivity
+from bethink.store.tables import passages, sessions, sources, turns
+from bethink.store.tables.sessions import SessionRow
 
 _ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claude.ai/chat/{}"}
 # An id comes from a log. One of any other shape could pass for an option, or leave its place in an address.
@@ -53,7 +53,7 @@ def list_sessions(
     return listed
 
 
-def _summary(db: Transaction, session: Session, thread: turns.ThreadSummary) -> SessionSummary:
+def _summary(db: Transaction, session: SessionRow, thread: turns.ThreadSummary) -> SessionSummary:
     (opening,) = passages.by_rows(db, [thread.first_owner_row or thread.first_row]).values()
     (source,) = sources.by_ids(db, [opening.source_id or 0]).values()
     parent = sessions.by_ids(db, [session.parent_id or 0]).get(session.parent_id or 0)
@@ -75,7 +75,7 @@ def _summary(db: Transaction, session: Session, thread: turns.ThreadSummary) -> 
     )
 
 
-def _resume(session: Session, log: str) -> str | None:
+def _resume(session: SessionRow, log: str) -> str | None:
     """A log that was kept apart may name any session and any folder, so it gets no command."""
     if session.scope or not _PLAIN_ID.fullmatch(session.name):
         return None

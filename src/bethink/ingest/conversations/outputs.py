@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from bethink.core.redaction import redact
 from bethink.readers.decoding import storable
-from bethink.redaction import redact
 
 _PROMPT = "$ "
 _PIECE_CHARACTERS = 600  # what an agent is shown of a hit, so that no excerpt loses the command

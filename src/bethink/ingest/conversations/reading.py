@@ -10,11 +10,11 @@ from bethink.config import LimitsConfig
 from bethink.ingest.conversations.bookmarks import Bookmarks
 from bethink.ingest.conversations.recollection import Recollection
 from bethink.readers.conversations import open_log
-from bethink.store.sources import Source
+from bethink.store.tables.sources import SourceRow
 
 
 class Reading:
-    def __init__(self, source: Source, fingerprint: str, limits: LimitsConfig) -> None:
+    def __init__(self, source: SourceRow, fingerprint: str, limits: LimitsConfig) -> None:
         saved: dict[str, Any] = json.loads(source.resume_at or "{}")
         self._fingerprint = fingerprint
         # Once apart, always apart: its turns would otherwise be stored a second time.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from bethink.core.roles import Role
 from bethink.harnesses.logs.events import Briefed
-from bethink.policy import Rise
-from bethink.roles import Role
+from bethink.policy import LabelChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,4 +30,4 @@ class Repeat:
     origins: tuple[str, ...]
 
 
-Step = Turn | Repeat | Rise | Briefed
+Step = Turn | Repeat | LabelChange | Briefed

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
+from bethink.core.records import Passage, passage_id
 from bethink.ingest.conversations.drafts import Draft
 from bethink.ingest.conversations.steps import Repeat, Turn
-from bethink.records import Passage, passage_id
-from bethink.store import passages, purges, sessions, turns
 from bethink.store.database import Transaction
+from bethink.store.tables import passages, purges, sessions, turns
 
 
 class StoredTurns:

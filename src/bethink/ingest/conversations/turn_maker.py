@@ -8,6 +8,9 @@ from itertools import islice
 
 from bethink import policy
 from bethink.config import Config
+from bethink.core.records import passage_id
+from bethink.core.redaction import redact
+from bethink.core.roles import TOOL_ROLES, Role
 from bethink.harnesses.logs import ToolText
 from bethink.harnesses.logs.events import Called, Record, Reported, Returned
 from bethink.harnesses.logs.markup import INJECTED, inside, opening_tag, split_elements
@@ -23,9 +26,6 @@ from bethink.ingest.conversations.wording import call_wording, elided, error_wor
 from bethink.policy import ToolCall
 from bethink.policy.shell import Command, TooIntricateError, commands_in
 from bethink.readers.decoding import storable
-from bethink.records import passage_id
-from bethink.redaction import redact
-from bethink.roles import TOOL_ROLES, Role
 
 _LONGEST_NAME = 300
 _MOST_MESSAGES = 30  # of one command line, which can name one long file any number of times

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from bethink.core.redaction import redact
 from bethink.harnesses.logs.events import Called
 from bethink.harnesses.logs.markup import without_harness_text
 from bethink.policy import PATCHED_FILE
-from bethink.redaction import redact
 
 _CALL_CHARACTERS = 300
 _ERROR_START, _ERROR_END = 150, 250  # A compiler puts the cause first, and a traceback last.

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bethink import policy
+from bethink.core.records import Passage, passage_id
+from bethink.core.roles import ROLES
+from bethink.core.trust import Labels
 from bethink.harnesses.logs.events import Conversation
 from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
 from bethink.ingest.conversations.steps import Repeat, Turn
 from bethink.ingest.conversations.stored_turns import StoredTurns
-from bethink.policy import Rise
-from bethink.records import Passage, passage_id
-from bethink.roles import ROLES
-from bethink.store import machines, passages, sessions, sources, turns
+from bethink.policy import LabelChange
 from bethink.store.database import Transaction
-from bethink.store.sessions import Session, StoredRise
-from bethink.store.sources import Source
-from bethink.trust import Labels
+from bethink.store.tables import machines, passages, sessions, sources, turns
+from bethink.store.tables.sessions import SessionRow, StoredLabelChange
+from bethink.store.tables.sources import SourceRow
 
 _FOR_EVER = 1e18
 _PAST_ALL_POSITIONS = 2**30
@@ -30,7 +30,7 @@ _PAST_ALL_POSITIONS = 2**30
 class _Thread:
     """A session as it stands in this transaction."""
 
-    session: Session
+    session: SessionRow
     bookmark: Bookmark
     position: int
     record: int
@@ -40,7 +40,7 @@ class BatchWriter:
     """With `apart`, the log's sessions and turns get ids of their own, so that it can touch no real session."""
 
     def __init__(
-        self, db: Transaction, source: Source, bookmarks: Bookmarks, drafts: Sequence[Draft], *, apart: bool
+        self, db: Transaction, source: SourceRow, bookmarks: Bookmarks, drafts: Sequence[Draft], *, apart: bool
     ) -> None:
         self.passed_over: set[str] = set()  # the identities of the turns that are forgotten
         self._db = db
@@ -50,7 +50,7 @@ class BatchWriter:
         self._own_scope = passage_id(machines.id_seed(db, source.machine), source.path)
         self._scope = self._own_scope if apart else ""
         self._threads: dict[tuple[str, str], _Thread] = {}
-        self._rises: dict[int, list[StoredRise]] = {}
+        self._rises: dict[int, list[StoredLabelChange]] = {}
         self._stored = StoredTurns(db, self._scope, drafts)
         self._spine_after = _next_in_spine(drafts)
         self._new: dict[str, Passage] = {}
@@ -68,9 +68,11 @@ class BatchWriter:
                     self._store(thread, draft, step)
                 elif isinstance(step, Repeat):
                     self._withdrawn += [step.identity] if self._stored.any_forgotten(step.origins) else []
-                elif isinstance(step, Rise):
+                elif isinstance(step, LabelChange):
                     thread.bookmark.timeline.shown |= step.labels
-                    self._raise(thread.session.id, StoredRise(draft.time, step.labels, step.cause, in_own_log=True))
+                    self._raise(
+                        thread.session.id, StoredLabelChange(draft.time, step.labels, step.cause, in_own_log=True)
+                    )
                 else:
                     self._inherit(thread, draft.time)
         added = sum(piece_id not in self._stored for piece_id in self._new)
@@ -98,13 +100,13 @@ class BatchWriter:
             thread.session = replace(thread.session, epoch=draft.epoch)
         return thread
 
-    def _open(self, session: Session) -> _Thread:
+    def _open(self, session: SessionRow) -> _Thread:
         position, record = turns.next_place(self._db, session.id)
         bookmark = self._bookmarks.of(session.id)
         bookmark.timeline.begin(self._rises_of(session.id), has_turns=position > 0)
         return _Thread(session, bookmark, position, record)
 
-    def _session(self, draft: Draft) -> Session:
+    def _session(self, draft: Draft) -> SessionRow:
         harness, name = draft.conversation.harness, draft.conversation.name
         if namesake := sessions.find(self._db, harness, name, self._own_scope):
             return namesake
@@ -116,7 +118,7 @@ class BatchWriter:
         self._adopt(self._open(namesake), session.id, _FOR_EVER)
         return replace(namesake, parent_id=session.id)
 
-    def _starts_over(self, session: Session, draft: Draft) -> bool:
+    def _starts_over(self, session: SessionRow, draft: Draft) -> bool:
         """Whether another log began a session of this name with the same id and other words.
 
         That happens where a program numbers sessions and turns from 1 in each file. They are two conversations.
@@ -138,12 +140,12 @@ class BatchWriter:
         sessions.inherit(self._db, thread.session.id, time)
         self._rises.clear()
 
-    def _raise(self, session_id: int, rise: StoredRise) -> None:
+    def _raise(self, session_id: int, rise: StoredLabelChange) -> None:
         if not sessions.adds_nothing(rise, self._rises_of(session_id)):
             sessions.raise_label(self._db, session_id, rise)
             self._rises.clear()
 
-    def _rises_of(self, session_id: int) -> list[StoredRise]:
+    def _rises_of(self, session_id: int) -> list[StoredLabelChange]:
         if session_id not in self._rises:
             self._rises[session_id] = sessions.rises(self._db, session_id)
         return self._rises[session_id]
@@ -249,7 +251,7 @@ class BatchWriter:
 
     def _share_history(self, thread: _Thread, other_id: int, time: float, label: Labels) -> None:
         """Two sessions have a turn in common, so one is a fork. The logs do not always say which."""
-        self._raise(other_id, StoredRise(time, label, "a session with the same history read labelled text"))
+        self._raise(other_id, StoredLabelChange(time, label, "a session with the same history read labelled text"))
         if (
             not thread.session.parent_id
             and sessions.by_ids(self._db, [other_id])[other_id].parent_id != thread.session.id

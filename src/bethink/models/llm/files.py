@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from bethink.config import AnswerConfig
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 from bethink.models import hub
 from bethink.models.sources import digest
 

@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 from llama_cpp import Llama
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 from bethink.models.llm.protocol import CUT_OFF, Message
 
 

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from bethink.config import AnswerConfig
-from bethink.errors import ModelError
+from bethink.core.errors import ModelError
 from bethink.models.llm.files import gguf_path
 from bethink.models.llm.protocol import Message
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from bethink.config import MEGABYTE, LimitsConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.events import Cursor, Record
 from bethink.harnesses.logs.streams import Allowance, UnpackedSizeError, check_unpacked_size, open_bytes

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from bethink.config import MEGABYTE
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
+from bethink.core.records import Location
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.events import Cursor, LineFormat, Record
 from bethink.harnesses.logs.streams import open_bytes
 from bethink.harnesses.registry import HARNESSES
 from bethink.readers.conversations.plain import Plain
-from bethink.records import Location
 
 _FORMATS: dict[str, type[LineFormat]] = {"plain": Plain}
 _FORMATS |= {name: each.logs.lines for name, each in HARNESSES.items() if each.logs.lines}

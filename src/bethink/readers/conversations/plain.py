@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
+from bethink.core.roles import ROLES
+from bethink.core.trust import UNLABELLED, Labels, Sensitivity
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.events import Called, Conversation, Event, LineFormat, Record, Said
 from bethink.harnesses.logs.fields import Json
-from bethink.roles import ROLES
-from bethink.trust import UNLABELLED, Labels, Sensitivity
 
 HARNESS = "plain"
 

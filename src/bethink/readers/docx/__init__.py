@@ -8,7 +8,7 @@ import zlib
 from lxml import etree
 
 from bethink.config import LimitsConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.readers.document import Block, Document
 from bethink.readers.docx.package import Package, attribute
 from bethink.readers.docx.story import Notes, Story, flow

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from bethink.config import MEGABYTE
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 
 Element = etree._Element
 

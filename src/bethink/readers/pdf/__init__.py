@@ -11,7 +11,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from bethink.config import LimitsConfig
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 from bethink.readers.document import Block, Document
 from bethink.readers.metadata import clean_name, stated_title
 from bethink.readers.pdf.annotations import annotation_texts

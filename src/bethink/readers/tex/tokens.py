@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bethink.errors import UnreadableFileError
+from bethink.core.errors import UnreadableFileError
 
 _LENGTH = r"-?(?:\d++(?:\.\d++)?|\.\d++)(?:pt|em|ex|cm|mm|in|bp|pc|mu|fil+)\b"
 _TOKEN = re.compile(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bethink.surfaces.cli.common import Commands, add_command, add_session_options, open_caller, print_json
-from bethink.surfaces.cli.finding import add_filters, add_include_untrusted, filters_of, session_options
+from bethink.surfaces.cli.recall import add_filters, add_include_untrusted, filters_of, session_options
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled, warn
 
 if TYPE_CHECKING:

@@ -101,7 +101,7 @@ def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | Remo
 @contextmanager
 def _opened(args: argparse.Namespace) -> Iterator[Engine]:
     from bethink.engine import Engine
-    from bethink.logs import logging_to
+    from bethink.workspace.logs import logging_to
 
     with (
         Engine.open(args.workspace, config=args.config, model_cache=args.model_cache) as engine,

@@ -6,14 +6,14 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
+from bethink.core.wording import counted
 from bethink.surfaces.cli.common import Commands, add_command, print_json
 from bethink.surfaces.cli.terminal import print_table, safe_line
-from bethink.wording import counted
 
 if TYPE_CHECKING:
-    from bethink.measuring.coding_scores import CodingReport
-    from bethink.measuring.scores import Report
+    from bethink.eval.coding_scores import CodingReport
+    from bethink.eval.scores import Report
 
 
 def register(commands: Commands) -> None:
@@ -26,11 +26,11 @@ def register(commands: Commands) -> None:
 
 def _eval(args: argparse.Namespace) -> None:
     from bethink.config import Config
-    from bethink.measuring.coding_scores import CodingMeasurement
-    from bethink.measuring.coding_sets import is_coding_set
-    from bethink.measuring.scores import Measurement, Report
+    from bethink.eval.coding_scores import CodingMeasurement
+    from bethink.eval.coding_sets import is_coding_set
+    from bethink.eval.scores import Measurement, Report
     from bethink.surfaces.cli.progress import ProgressDisplay
-    from bethink.workspace import Workspace
+    from bethink.workspace.folder import Workspace
 
     config = Config.load(args.config) if args.config else Workspace(args.workspace).load_config()
     with ProgressDisplay() as display:

@@ -9,8 +9,8 @@ from typing import Any
 
 from bethink.api.render import origin
 from bethink.api.types.recall import Hit, Provenance, Recall, Shown
+from bethink.core.trust import Labels, Sensitivity
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
-from bethink.trust import Labels, Sensitivity
 
 _INDENT = "    "
 

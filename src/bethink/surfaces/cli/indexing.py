@@ -6,11 +6,11 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
+from bethink.core.wording import counted
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
-from bethink.wording import counted
 
 if TYPE_CHECKING:
     from bethink.api.types.sync import SyncEvent, SyncReport
@@ -76,7 +76,7 @@ def _sync(args: argparse.Namespace) -> None:
 def follow(events: Iterator[SyncEvent], args: argparse.Namespace) -> None:
     """Show a sync as it goes, and then its report."""
     from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished
-    from bethink.paths import printable_path
+    from bethink.workspace.paths import printable_path
 
     skips = 0
     with ProgressDisplay() as display:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")  # json escapes the other controls.
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")

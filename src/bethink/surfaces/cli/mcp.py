@@ -6,12 +6,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.surfaces.cli.common import Commands, add_command
 from bethink.surfaces.cli.terminal import safe_line, warn
 
 if TYPE_CHECKING:
-    from bethink.rendezvous import Address
+    from bethink.workspace.daemon_address import Address
 
 
 def register(commands: Commands) -> None:
@@ -30,9 +30,9 @@ def _mcp(args: argparse.Namespace) -> None:
 
 
 def _over_stdio(args: argparse.Namespace) -> None:
-    from bethink.logs import logging_to
     from bethink.surfaces.mcp import stdio
     from bethink.surfaces.mcp.backend import Backend
+    from bethink.workspace.logs import logging_to
 
     backend = Backend(args.workspace, args.config, args.model_cache)
     with backend, logging_to(backend.place.logs, echo=args.verbose):
@@ -40,16 +40,16 @@ def _over_stdio(args: argparse.Namespace) -> None:
 
 
 def _over_http(args: argparse.Namespace) -> None:
-    from bethink import rendezvous
     from bethink.memory.shell import require_owner
     from bethink.surfaces.http.daemon import Launch, serve
-    from bethink.workspace import Workspace, model_cache
+    from bethink.workspace import daemon_address
+    from bethink.workspace.folder import Workspace, model_cache
 
     require_owner("`bethink mcp --http`")
     workspace, config = Workspace(args.workspace), Path(args.config).absolute() if args.config else None
 
     def announce(address: Address) -> None:
-        token = rendezvous.path_of(workspace.root, "agent.token")
+        token = daemon_address.path_of(workspace.root, "agent.token")
         url = f"{address.url}/mcp" + "?compact=true" * args.compact
         print(safe_line(f"Serving MCP at {url}. Its bearer token is in {token}."), flush=True)
 

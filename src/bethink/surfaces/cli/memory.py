@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from bethink.surfaces.cli import curating
+from bethink.surfaces.cli import review
 from bethink.surfaces.cli.common import (
     AnyActions,
     Commands,
@@ -42,7 +42,7 @@ def register(commands: Commands) -> None:
     add_session_options(memory)
     actions = memory.add_subparsers(title="actions", metavar="ACTION", required=True)
     _register_actions(actions)
-    curating.register(actions, commands)
+    review.register(actions, commands)
 
 
 def _register_actions(actions: Commands) -> None:

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import bethink
-from bethink.errors import BethinkError, InvalidRequestError
+from bethink.core.errors import BethinkError, InvalidRequestError
 from bethink.surfaces.cli.terminal import report_failure, warn
 
 _MODULES = (
     "indexing",
-    "finding",
+    "recall",
     "ask",
     "sessions",
     "memory",

@@ -10,13 +10,13 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bethink.errors import DaemonError, InvalidRequestError
+from bethink.core.errors import DaemonError, InvalidRequestError
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
 from bethink.surfaces.cli.terminal import safe_line, warn
 
 if TYPE_CHECKING:
     from bethink.api.types.sync import SyncReport
-    from bethink.rendezvous import Address
+    from bethink.workspace.daemon_address import Address
 
 
 _CONTROLS = {
@@ -41,10 +41,10 @@ def register(commands: Commands) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
-    from bethink import rendezvous
     from bethink.memory.shell import require_owner
     from bethink.surfaces.http.daemon import Launch, serve
-    from bethink.workspace import Workspace, model_cache
+    from bethink.workspace import daemon_address
+    from bethink.workspace.folder import Workspace, model_cache
 
     if args.control:
         require_owner(f"`bethink serve --{args.control}`")
@@ -62,7 +62,7 @@ def _serve(args: argparse.Namespace) -> None:
 
     def announce(address: Address) -> None:
         tokens = {
-            f"{role}_token_file": rendezvous.path_of(workspace.root, f"{role}.token") for role in ("owner", "agent")
+            f"{role}_token_file": daemon_address.path_of(workspace.root, f"{role}.token") for role in ("owner", "agent")
         }
         if args.json:
             print_json({"url": address.url, "pid": address.pid, "workspace": str(workspace.root), **tokens})
@@ -78,12 +78,12 @@ def _serve(args: argparse.Namespace) -> None:
 
 
 def _control(workspace: Path, args: argparse.Namespace) -> None:
-    from bethink import rendezvous
     from bethink.api.types.status import Activity
     from bethink.client.client import Client
     from bethink.ingest.watch_state import Pause
+    from bethink.workspace import daemon_address
 
-    pause, address = Pause(workspace), rendezvous.find(workspace, _SECONDS_TO_STOP)
+    pause, address = Pause(workspace), daemon_address.find(workspace, _SECONDS_TO_STOP)
     if args.control in ("pause", "resume"):
         pause.set(args.control == "pause")
     absent = "No daemon is running."
@@ -102,11 +102,11 @@ def _control(workspace: Path, args: argparse.Namespace) -> None:
 
 
 def _stop(workspace: Path, address: Address) -> None:
-    from bethink import rendezvous
+    from bethink.workspace import daemon_address
 
     os.kill(address.pid, signal.SIGTERM)  # It has just answered the knock, so the number is still its own.
     deadline = time.monotonic() + _SECONDS_TO_STOP
-    while (current := rendezvous.find(workspace)) and current.pid == address.pid:
+    while (current := daemon_address.find(workspace)) and current.pid == address.pid:
         if time.monotonic() > deadline:
             raise DaemonError(f"the daemon has not stopped: end process {address.pid} yourself")
         time.sleep(0.05)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from bethink.harnesses.registry import NAMES
 from bethink.surfaces.cli.common import Commands, add_command, open_caller, print_json
-from bethink.surfaces.cli.finding import add_include_untrusted, session_options
+from bethink.surfaces.cli.recall import add_include_untrusted, session_options
 from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe_line, styled
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
+from bethink.core.wording import counted
 from bethink.harnesses.registry import NAMES
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
-from bethink.wording import counted
 
 if TYPE_CHECKING:
     from bethink.api.types.sync import SyncReport

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from bethink.errors import DaemonError
+from bethink.core.errors import DaemonError
 from bethink.surfaces.cli.common import Commands, add_command, print_json
 from bethink.surfaces.cli.terminal import warn
 from bethink.surfaces.web import CODE_PATH
@@ -36,16 +36,16 @@ def _open_page(args: argparse.Namespace) -> None:
 
 
 def _one_time_address(args: argparse.Namespace) -> tuple[str, int]:
-    from bethink import rendezvous
     from bethink.client.client import Client
-    from bethink.workspace import Workspace
+    from bethink.workspace import daemon_address
+    from bethink.workspace.folder import Workspace
 
     root = Workspace(args.workspace).root
     Client(root, config=args.config, model_cache=args.model_cache).activity()  # It starts the daemon if need be.
     try:
-        status, answer = rendezvous.post(root, CODE_PATH, {}, _SECONDS_TO_ANSWER, role="owner")
+        status, answer = daemon_address.post(root, CODE_PATH, {}, _SECONDS_TO_ANSWER, role="owner")
     except OSError as error:
         raise DaemonError(f"{error}: try again") from error
-    if status != 200 or (address := rendezvous.published(root)) is None:
+    if status != 200 or (address := daemon_address.published(root)) is None:
         raise DaemonError(f"the daemon gave no address ({answer.get('error')}): `bethink serve --stop`, and try again")
     return f"{address.url}/#code={answer['code']}", int(str(answer["seconds"]))

@@ -6,9 +6,9 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from bethink.core.wording import counted
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
 from bethink.surfaces.cli.terminal import DIM, MATCH, WARNING, safe_line, styled, warn
-from bethink.wording import counted
 
 if TYPE_CHECKING:
     from bethink.api.types.upkeep import Checkup

@@ -14,8 +14,8 @@ def answer(options: Options, name: str, body: dict[str, Any]) -> dict[str, Any]:
     """All but the injection, for which a model would have to be loaded."""
     from bethink.config import EmbedderConfig
     from bethink.engine import Engine
-    from bethink.logs import logging_to
-    from bethink.workspace import Workspace
+    from bethink.workspace.folder import Workspace
+    from bethink.workspace.logs import logging_to
 
     place = Workspace(options.workspace)
     with logging_to(place.logs):

@@ -8,9 +8,9 @@ import sys
 import threading
 import time
 
-from bethink import rendezvous
 from bethink.surfaces.hooks import payloads
 from bethink.surfaces.hooks.options import Options
+from bethink.workspace import daemon_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class _Hook:
         if hook.is_start(self._payload):
             hook.started(self._event[1].get("sessionKey", ""))
         if self._lacks_daemon:
-            rendezvous.start(self._options.workspace, self._options.for_daemon)
+            daemon_address.start(self._options.workspace, self._options.for_daemon)
 
     def _left(self, share: float) -> float:
         name = self._event[0] if self._event else None
@@ -89,7 +89,7 @@ class _Hook:
         seconds = self._left(_SHARE_FOR_WORK if is_plain_prompt else _SHARE_FOR_DAEMON)
         timed = body | {"expiresAt": time.time() + seconds - _TRAVEL_SECONDS}
         try:
-            status, reply = rendezvous.post(self._options.workspace, f"/api/hooks/{name}", timed, seconds, "owner")
+            status, reply = daemon_address.post(self._options.workspace, f"/api/hooks/{name}", timed, seconds, "owner")
             if status == 200:
                 return reply
         except OSError:
@@ -112,7 +112,7 @@ def _read_payload() -> Json:
 
 
 def _report(error: Exception) -> str:
-    from bethink.errors import BethinkError
+    from bethink.core.errors import BethinkError
 
     if not isinstance(error, BethinkError | OSError | ValueError):
         sys.excepthook(type(error), error, error.__traceback__)

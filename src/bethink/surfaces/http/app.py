@@ -5,13 +5,14 @@ from __future__ import annotations
 from fastapi import FastAPI
 from starlette.routing import Route
 
-from bethink import __version__, rendezvous
+from bethink import __version__
 from bethink.engine import Engine
 from bethink.surfaces.http import hook_routes, library_routes, replies, session_routes, upkeep_routes
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.guard import Guard
 from bethink.surfaces.mcp.http import StreamableHttp
 from bethink.surfaces.web.routes import add_page
+from bethink.workspace import daemon_address
 
 _ABOUT = (
     "Routes under /api take `Authorization: Bearer TOKEN`, from daemon/owner.token or daemon/agent.token in the "
@@ -33,7 +34,7 @@ def create_app(engine: Engine, background: Background) -> FastAPI:
         lifespan=lambda app: mcp.running(),
     )
     app.state.engine, app.state.background = engine, background
-    tokens = {role: rendezvous.token(engine.workspace, role) for role in ("owner", "agent")}
+    tokens = {role: daemon_address.token(engine.workspace, role) for role in ("owner", "agent")}
     app.add_middleware(Guard, config=engine.config, tokens=tokens)
     replies.answer_failures(app)
     app.include_router(library_routes.router)

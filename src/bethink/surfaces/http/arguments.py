@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from bethink.api.rows import OWNER, Operation
-from bethink.errors import InvalidRequestError, LimitError
+from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.surfaces.http.replies import invalid
 
 _NAMING_THE_SESSION = {"sessionKey": (str | None, None), "harness": (str | None, None)}

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from fastapi import Depends, Request
 
 from bethink.client import wire
+from bethink.core.errors import InvalidRequestError, RefusedError
 from bethink.engine import Engine
-from bethink.errors import InvalidRequestError, RefusedError
 from bethink.memory.session import Namer
 from bethink.session import Session
 from bethink.surfaces.http.background import Background

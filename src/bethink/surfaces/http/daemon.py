@@ -16,15 +16,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 import bethink
-from bethink import rendezvous
 from bethink.client.running import settings_digest
 from bethink.config import Config
+from bethink.core.errors import BethinkError, ConfigError, DaemonError, StorageError
 from bethink.engine import Engine
-from bethink.errors import BethinkError, ConfigError, DaemonError, StorageError
-from bethink.logs import logging_to
-from bethink.paths import file_signature
 from bethink.surfaces.http.background import Background
-from bethink.workspace import Workspace
+from bethink.workspace import daemon_address
+from bethink.workspace.folder import Workspace
+from bethink.workspace.logs import logging_to
+from bethink.workspace.paths import file_signature
 
 log = logging.getLogger(__name__)
 
@@ -73,18 +73,21 @@ class Freshness:
         return self._reason
 
 
-def serve(launch: Launch, announce: Callable[[rendezvous.Address], None]) -> str | None:
+def serve(launch: Launch, announce: Callable[[daemon_address.Address], None]) -> str | None:
     """Serve until there is a reason to stop, and give that reason. For a signal it is None."""
     try:
         return _serve(launch, announce)
     except Exception as error:
         # Whoever waits for this daemon learns why it is in vain.
-        with suppress(OSError), open(rendezvous.path_of(launch.workspace.root, rendezvous.STARTING), "r+b") as marker:
+        with (
+            suppress(OSError),
+            open(daemon_address.path_of(launch.workspace.root, daemon_address.STARTING), "r+b") as marker,
+        ):
             marker.write((str(error) or type(error).__name__).encode(errors="replace"))
         raise
 
 
-def _serve(launch: Launch, announce: Callable[[rendezvous.Address], None]) -> str | None:
+def _serve(launch: Launch, announce: Callable[[daemon_address.Address], None]) -> str | None:
     freshness, root = Freshness(launch), launch.workspace.root
     launch.workspace.create()
     with (
@@ -115,15 +118,15 @@ def _serve(launch: Launch, announce: Callable[[rendezvous.Address], None]) -> st
 
 @contextmanager
 def _as_the_only_one(workspace: Path) -> Iterator[None]:
-    lock, deadline = FileLock(rendezvous.path_of(workspace, "lock")), time.monotonic() + _SECONDS_FOR_THE_LOCK
+    lock, deadline = FileLock(daemon_address.path_of(workspace, "lock")), time.monotonic() + _SECONDS_FOR_THE_LOCK
     while not lock.is_locked:
         try:
-            rendezvous.make_folder(workspace)
+            daemon_address.make_folder(workspace)
             lock.acquire(timeout=0.2)
         except Timeout:
-            if (other := rendezvous.find(workspace)) or time.monotonic() > deadline:
+            if (other := daemon_address.find(workspace)) or time.monotonic() > deadline:
                 with suppress(FileNotFoundError):
-                    os.unlink(rendezvous.path_of(workspace, rendezvous.STARTING))
+                    os.unlink(daemon_address.path_of(workspace, daemon_address.STARTING))
                 where = f"at {other.url} (process {other.pid})" if other else "but does not answer"
                 raise DaemonError(f"this workspace's daemon is already running {where}: use it, or stop it") from None
         except OSError as error:

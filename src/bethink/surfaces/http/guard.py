@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bethink.config import MEGABYTE, Config
-from bethink.errors import LimitError, RefusedError
+from bethink.core.errors import LimitError, RefusedError
 from bethink.surfaces.http.replies import failure
 
 # What lies elsewhere holds nothing of the workspace's: the page's files and the description of the routes.

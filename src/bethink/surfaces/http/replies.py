@@ -16,7 +16,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from bethink.api.codec import Result
 from bethink.client import wire
-from bethink.errors import (
+from bethink.core.errors import (
     BethinkError,
     ConfigError,
     InvalidRequestError,

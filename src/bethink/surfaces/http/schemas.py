@@ -14,8 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from bethink.api import codec
 from bethink.api.rows import Operation
 from bethink.api.types.recall import Recall
+from bethink.core.trust import Labels
 from bethink.surfaces.http.replies import JsonLines
-from bethink.trust import Labels
 
 _Class = Literal["public", "private", "secret"]
 

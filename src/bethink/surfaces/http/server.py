@@ -17,12 +17,13 @@ import uvicorn
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bethink import __version__, atomic, rendezvous
+from bethink import __version__
+from bethink.core.errors import ConfigError, DaemonError
 from bethink.engine import Engine
-from bethink.errors import ConfigError, DaemonError
 from bethink.surfaces.http.app import create_app
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.replies import failure
+from bethink.workspace import atomic, daemon_address
 
 _SECONDS_TO_FINISH = 5  # for the requests in progress, once it is told to stop
 
@@ -45,7 +46,9 @@ class Server(uvicorn.Server):
         self._socket = _listen(engine.config.daemon.host, engine.config.daemon.port)
         self._requests, self._last_used = 0, time.monotonic()
         passwords = secrets.token_hex(16), secrets.token_hex(16)
-        self.address = rendezvous.Address(*_reachable_at(self._socket), os.getpid(), __version__, settings, *passwords)
+        self.address = daemon_address.Address(
+            *_reachable_at(self._socket), os.getpid(), __version__, settings, *passwords
+        )
         self.stopped_because: str | None = None
         config = uvicorn.Config(
             self._answer,
@@ -65,13 +68,13 @@ class Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        with atomic.new_file(rendezvous.path_of(self._workspace, rendezvous.ADDRESS)) as file:
+        with atomic.new_file(daemon_address.path_of(self._workspace, daemon_address.ADDRESS)) as file:
             file.write(json.dumps(vars(self.address)).encode())
-        self._delete(rendezvous.STARTING)
+        self._delete(daemon_address.STARTING)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         if self._is_published():
-            self._delete(rendezvous.ADDRESS)
+            self._delete(daemon_address.ADDRESS)
         await super().shutdown(sockets)
 
     async def on_tick(self, counter: int) -> bool:
@@ -94,7 +97,7 @@ class Server(uvicorn.Server):
         # Asked for each request, so that none is answered by rules that the owner has since changed.
         if reason := self._outdated():
             return await failure(DaemonError(f"the daemon is exiting, since {reason}"), 503)(scope, receive, send)
-        if scope["path"] == rendezvous.KNOCK_PATH and self._is_the_knock(scope):
+        if scope["path"] == daemon_address.KNOCK_PATH and self._is_the_knock(scope):
             return await PlainTextResponse(self.address.reply)(scope, receive, send)
         self._requests += 1
         try:
@@ -123,12 +126,12 @@ class Server(uvicorn.Server):
         return compare_digest(dict(scope["headers"]).get(b"x-bethink-knock", b""), self.address.knock.encode())
 
     def _is_published(self) -> bool:
-        address = rendezvous.published(self._workspace)
+        address = daemon_address.published(self._workspace)
         return address is not None and address.knock == self.address.knock
 
     def _delete(self, name: str) -> None:
         with contextlib.suppress(FileNotFoundError):
-            os.unlink(rendezvous.path_of(self._workspace, name))
+            os.unlink(daemon_address.path_of(self._workspace, name))
 
 
 def _listen(host: str, port: int) -> socket.socket:

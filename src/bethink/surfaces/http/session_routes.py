@@ -6,12 +6,12 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from bethink.api import operations
+from bethink.core.trust import Labels, Sensitivity
 from bethink.policy import UNTRUSTED, Effects
 from bethink.session import Session
 from bethink.surfaces.http.arguments import require_absolute
 from bethink.surfaces.http.callers import Agent, Claim, TheEngine
 from bethink.surfaces.http.schemas import SessionState, answering
-from bethink.trust import Labels, Sensitivity
 
 router = APIRouter(tags=["sessions"], responses=answering(SessionState))
 

@@ -12,7 +12,7 @@ from bethink.api.types.status import Activity
 from bethink.config import Config
 from bethink.engine import Engine
 from bethink.ingest.watcher import Watcher, yield_the_processor
-from bethink.logs import logging_to
+from bethink.workspace.logs import logging_to
 
 
 def _take_requests(watcher: Watcher, stop: threading.Event) -> None:

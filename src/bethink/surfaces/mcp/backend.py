@@ -8,12 +8,12 @@ import threading
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
-from bethink import rendezvous
-from bethink import workspace as places
 from bethink.client.running import equivalent_client
-from bethink.errors import DaemonError, StorageError
-from bethink.surfaces.mcp.calls import Call, Reply
+from bethink.core.errors import DaemonError, StorageError
+from bethink.surfaces.mcp.calls import Reply, ToolRequest
 from bethink.surfaces.mcp.tools import ASK, SEARCH
+from bethink.workspace import daemon_address
+from bethink.workspace import folder as places
 
 if TYPE_CHECKING:
     from bethink.client.client import Client
@@ -39,7 +39,7 @@ class Backend:
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
 
-    def run(self, call: Call) -> Reply:
+    def run(self, call: ToolRequest) -> Reply:
         engine = self._current_engine()
         # Only these can be repeated safely, should the daemon fail halfway.
         if call.tool in (SEARCH, ASK):
@@ -65,7 +65,7 @@ class Backend:
         """The one that is running, or a new one. None if it has other settings, and so would give other results."""
         from bethink.client.client import Client
 
-        if not rendezvous.find(self.place.root):
+        if not daemon_address.find(self.place.root):
             starter = Client(self.place.root, agent=True, config=self._config_file, model_cache=self._model_cache)
             starter.memory.identity()  # Any call starts it, and waits for it.
         return equivalent_client(self.place.root, self._config_file, self._model_cache, agent=True)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bethink.errors import InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
 from bethink.surfaces.mcp.tools import ASK, GET, MEMORY, Tool
 
@@ -56,7 +56,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolRequest:
     tool: Tool
     arguments: Mapping[str, Any]
     origin: Origin

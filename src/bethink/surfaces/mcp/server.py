@@ -13,9 +13,9 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from bethink import __version__
-from bethink.errors import BethinkError
+from bethink.core.errors import BethinkError
 from bethink.surfaces.mcp import tools
-from bethink.surfaces.mcp.calls import Call, Origin, Reply
+from bethink.surfaces.mcp.calls import Origin, Reply, ToolRequest
 
 _log = logging.getLogger(__name__)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -24,7 +24,9 @@ Context = ServerRequestContext[Any]
 
 
 def create_server(
-    run: Callable[[Call], Reply], connection_of: Callable[[Context], str | None], is_compact: Callable[[Context], bool]
+    run: Callable[[ToolRequest], Reply],
+    connection_of: Callable[[Context], str | None],
+    is_compact: Callable[[Context], bool],
 ) -> Server[Any]:
     """`run` is called on worker threads.
 
@@ -40,7 +42,7 @@ def create_server(
             raise MCPError(types.INVALID_PARAMS, f"no tool is named {params.name!r:.80}: there is {', '.join(by_name)}")
         client = context.session.client_params
         origin = Origin(client.client_info.name if client else None, connection_of(context), context.meta or {})
-        call = Call(by_name[params.name], params.arguments or {}, origin, is_compact(context))
+        call = ToolRequest(by_name[params.name], params.arguments or {}, origin, is_compact(context))
         try:
             # A search that nobody waits for must not keep the process alive; a write is seen to its end.
             reply = await anyio.to_thread.run_sync(run, call, abandon_on_cancel=not call.tool.writes)

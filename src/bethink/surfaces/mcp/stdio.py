@@ -12,14 +12,14 @@ from contextlib import redirect_stdout
 import anyio
 from mcp.server.stdio import stdio_server
 
-from bethink.surfaces.mcp.calls import Call, Reply
+from bethink.surfaces.mcp.calls import Reply, ToolRequest
 from bethink.surfaces.mcp.server import create_server
 
 
-def serve(run: Callable[[Call], Reply], *, compact: bool = False) -> None:
-    running: list[Call] = []
+def serve(run: Callable[[ToolRequest], Reply], *, compact: bool = False) -> None:
+    running: list[ToolRequest] = []
 
-    def run_counted(call: Call) -> Reply:
+    def run_counted(call: ToolRequest) -> Reply:
         running.append(call)
         try:
             return run(call)
@@ -39,7 +39,7 @@ def serve(run: Callable[[Call], Reply], *, compact: bool = False) -> None:
         os._exit(0)  # Python would wait for searches and answers that nobody is left to read.
 
 
-async def _serve(run: Callable[[Call], Reply], compact: bool) -> None:
+async def _serve(run: Callable[[ToolRequest], Reply], compact: bool) -> None:
     connection = uuid.uuid4().hex
     server = create_server(run, lambda context: connection, lambda context: compact)
     async with stdio_server() as (incoming, outgoing):

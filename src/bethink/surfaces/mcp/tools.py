@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from bethink.kinds import KINDS
+from bethink.core.kinds import KINDS
 from bethink.recall.request import MOST_HITS
 
 Schema = dict[str, Any]

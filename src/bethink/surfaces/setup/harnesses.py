@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from bethink.errors import StorageError
+from bethink.core.errors import StorageError
 from bethink.harnesses.registry import HARNESSES
 from bethink.harnesses.settings.launcher import Launcher
 from bethink.harnesses.settings.setup import LogFolder, Setup
-from bethink.paths import printable_path
 from bethink.surfaces.mcp.tools import TOOLS
+from bethink.workspace.paths import printable_path
 
 if TYPE_CHECKING:
     from bethink.api.types.sync import SyncEvent

@@ -13,7 +13,7 @@ from hmac import compare_digest
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bethink.errors import RefusedError
+from bethink.core.errors import RefusedError
 
 CODE_SECONDS = 300
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 
-from bethink.errors import NotFoundError
+from bethink.core.errors import NotFoundError
 from bethink.surfaces.http.callers import Body, Owner
 from bethink.surfaces.web import CODE_PATH
 from bethink.surfaces.web.admission import CODE_SECONDS, Admission, KeyAsOwner

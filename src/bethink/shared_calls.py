@@ -1,0 +1,71 @@
+"""The operations that an engine and a session both perform."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from bethink.api.operations import SharedCalls
+from bethink.api.rows import Operation
+from bethink.api.types.answer import Answer, AnswerEvent, AnswerFinished
+from bethink.api.types.recall import Recall, RecallEvent, Shown
+from bethink.core.trust import OWNER, Audience, Labels
+from bethink.gate import Gate, hand_over
+from bethink.memory import recall_log
+from bethink.memory.memory_store import MemoryStore
+from bethink.recall.request import Request
+
+if TYPE_CHECKING:
+    from bethink.answer.answerer import Answerer
+    from bethink.recall.recaller import Recaller
+
+
+class Shared(SharedCalls):
+    """As written here the caller is the owner. A session overrides the last two methods."""
+
+    _store: MemoryStore
+    _gate: Gate
+    _recaller: Callable[[], Recaller]
+    _answerer: Callable[[], Answerer]
+    _logged_as: str | None = None
+
+    def _perform(self, operation: Operation, arguments: dict[str, Any]) -> Any:
+        return self._gate.run(self, operation, arguments)
+
+    def _recall(self, query: str, **options: Any) -> Recall:
+        audience = self._take_audience(options)
+        return self._search(audience, Request.parse(query, options, self._store.config.limits))
+
+    def _recall_stream(self, query: str, **options: Any) -> Iterator[RecallEvent]:
+        audience = self._take_audience(options)
+        request = Request.parse(query, options, self._store.config.limits)
+        yield RecallEvent("keyword", self._search(audience, replace(request, rerank=False), keyword_only=True))
+        yield RecallEvent("final", self._search(audience, request))
+
+    def _show(self, id: str, around: int) -> Shown:
+        return self._recaller().show(id, around, self._take_audience({}))
+
+    def _ask(self, question: str, **options: Any) -> Answer:
+        return next(each.answer for each in self._ask_stream(question, **options) if isinstance(each, AnswerFinished))
+
+    def _ask_stream(self, question: str, **options: Any) -> Iterator[AnswerEvent]:
+        search = partial(self._search, self._take_audience(options))
+        return self._answerer().stream(question, options, search, self._label_of_questions())
+
+    def _search(self, audience: Audience, request: Request, *, keyword_only: bool = False) -> Recall:
+        is_agent = self._role == "agent"
+        request = replace(request, syntax=False) if is_agent else request  # No operator of an agent's is ever parsed.
+        found = self._recaller().recall(request, audience, keyword_only=keyword_only)
+        hand_over(self, found)  # An answer draws on hits that it does not list.
+        if is_agent or not keyword_only:  # An agent may stop reading after the first stage.
+            recall_log.append(self._store.root, self._logged_as, found)
+        return found
+
+    def _take_audience(self, options: dict[str, Any]) -> Audience:
+        """What the caller may be given. The options that bear on it are taken out."""
+        return OWNER
+
+    def _label_of_questions(self) -> Labels:
+        return Labels()

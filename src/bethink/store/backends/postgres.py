@@ -1,0 +1,169 @@
+"""The shared store: a schema named `bethink` in a PostgreSQL database with pgvector."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from bethink.core.errors import ConfigError, StorageError
+from bethink.store.database import Row, Transaction
+
+if TYPE_CHECKING:
+    from bethink.store.catalog import Catalog
+    from bethink.store.search.vector_source import VectorSource
+
+Connection = psycopg.Connection[Row]
+
+# Changes are numbered under this lock, so they commit in the order of their numbers. A sequence would not ensure that.
+_WRITER_LOCK = 0x62657468696E6B
+_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+_SESSION_SETTINGS = "SET search_path = bethink, public; SET lock_timeout = '120s'"
+# Most statements look up a few hundred keys. At a spinning disk's costs, the planner would scan the tables for them.
+_PLANNER_SETTINGS = "SET jit = off; SET random_page_cost = 1.1"
+# A machine that drops off the network must not hold the writer's lock for ever.
+_SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
+_CONNECTION_DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "30", "application_name": "bethink"}
+_RESTART_SECONDS = 10.0
+_MOST_IDLE = 8
+_TYPES = {"INTEGER": "BIGINT", "REAL": "DOUBLE PRECISION", "BLOB": "BYTEA"}
+
+
+@lru_cache(maxsize=512)
+def _translated(sql: str) -> str:
+    return sql.replace("%", "%%").replace("?", "%s")
+
+
+class PostgresTransaction(Transaction):
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        cursor = self.connection.execute(_translated(sql), parameters, binary=True)
+        return cursor.fetchall() if cursor.description else []
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        if rows := list(rows):
+            self.connection.cursor().executemany(_translated(sql), rows)
+
+    def run_in(self, sql: str, values: Sequence[Any], before: Sequence[Any] = ()) -> list[Row]:
+        """One array in place of a parameter for each value."""
+        return self.run(sql.replace("IN (*?)", "= ANY(?)"), [*before, list(values)]) if values else []
+
+
+class PostgresDatabase:
+    is_shared = True
+
+    def __init__(self, url: str) -> None:
+        try:
+            self._settings: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(url)
+        except psycopg.Error:
+            # Its own message may quote the password.
+            raise ConfigError("store is not a valid PostgreSQL URL: write postgresql://USER@HOST/DATABASE") from None
+        self._idle: list[Connection] = []
+        self._closed = False
+        self._has_answered = False
+
+    def read(self) -> AbstractContextManager[PostgresTransaction]:
+        return self.transaction(_BEGIN_READ)
+
+    def write(self) -> AbstractContextManager[PostgresTransaction]:
+        return self.transaction(_BEGIN_WRITE)
+
+    def tables(self, db: Transaction) -> set[str]:
+        return {name for (name,) in db.run("SELECT tablename::text FROM pg_tables WHERE schemaname = 'bethink'")}
+
+    def create(self, db: Transaction, statement: str) -> None:
+        if db.value("SELECT count(*) FROM pg_namespace WHERE nspname = 'bethink'") == 0:
+            db.run("CREATE SCHEMA bethink")
+        db.run(re.sub(rf"\b({'|'.join(_TYPES)})\b", lambda match: _TYPES[match[0]], statement))
+
+    def vector_source(self, catalog: Catalog, root: Path, model: str) -> VectorSource:
+        from bethink.store.backends.postgres_vectors import PostgresVectors
+
+        return PostgresVectors(self, model)
+
+    def erase_remnants(self) -> None:
+        """Rewrites the tables. The server's write-ahead log, replicas and backups are beyond reach."""
+        with self._reported(), self._connect() as connection:
+            tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'bethink'").fetchall()
+            for (table,) in tables:
+                connection.execute(f"VACUUM (FULL, ANALYZE) {table}")
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def transaction(self, begin: str) -> Iterator[PostgresTransaction]:
+        if self._closed:
+            raise StorageError("the workspace has been closed: open it again")
+        with self._reported():
+            connection = self._begin(begin)
+            try:
+                yield PostgresTransaction(connection)
+                connection.commit()
+            finally:
+                self._give_back(connection)
+
+    def _begin(self, begin: str) -> Connection:
+        """Connections that a restart has cut are found here, before any work is done on them."""
+        while True:
+            try:
+                connection, is_new = self._idle.pop(), False
+            except IndexError:
+                connection, is_new = self._connect(), True
+            try:
+                connection.execute(begin)
+                return connection
+            except BaseException as error:
+                was_cut = connection.broken and isinstance(error, psycopg.OperationalError)
+                connection.close()
+                if is_new or not was_cut:
+                    raise
+
+    def _give_back(self, connection: Connection) -> None:
+        try:
+            connection.rollback()
+        except psycopg.Error:
+            connection.close()
+        if self._closed or len(self._idle) >= _MOST_IDLE:
+            connection.close()
+        if not connection.closed:
+            self._idle.append(connection)
+
+    def _connect(self) -> Connection:
+        """A server that has answered before is given time to restart. A wrong address fails at once."""
+        deadline = time.monotonic() + (_RESTART_SECONDS if self._has_answered else 0)
+        while True:
+            try:
+                # Plans are not kept: one made while a table was small would go on scanning it whole.
+                connection = psycopg.connect(autocommit=True, prepare_threshold=None, **self._settings)
+                break
+            except psycopg.OperationalError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.2)
+        self._has_answered = True
+        connection.execute(
+            f"{_SESSION_SETTINGS}; {_PLANNER_SETTINGS}; {_SERVER_KEEPALIVES}; SET client_encoding = 'UTF8'"
+        )
+        return connection
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except (psycopg.OperationalError, psycopg.NotSupportedError, psycopg.errors.InsufficientPrivilege) as error:
+            reason = " ".join(str(error).partition("\n")[0].split())
+            where = f"{self._settings.get('dbname', '')} at {self._settings.get('host', 'localhost')}"
+            raise StorageError(f"cannot use the PostgreSQL database {where} ({reason}): check the server") from error

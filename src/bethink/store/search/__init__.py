@@ -1,0 +1,1 @@
+"""The indexes derived from the catalog, and the views that search them."""

@@ -1,0 +1,120 @@
+"""Which passages a request may return."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from bethink.core.trust import Sensitivity
+from bethink.store.database import Transaction, placeholders
+from bethink.store.tables import sources
+
+_Condition = tuple[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """All the conditions that are set must hold. A tuple lists alternatives, but every one of `tags` is needed."""
+
+    collection: tuple[str, ...] = ()
+    kind: tuple[str, ...] = ()
+    type: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    project: tuple[str, ...] = ()
+    who: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    but_roles: tuple[str, ...] = ()  # no turns of these
+    pinned: bool | None = None
+    importance_min: float | None = None
+    since: float | None = None
+    until: float | None = None
+    trusted_only: bool = False
+    above: Sensitivity | None = None
+    turns_of: str | None = None  # no turns of any project but this one; with "", of no project at all
+    without: tuple[int, ...] = ()  # rows; left to the caller of `matching_rows`, as they differ with each request
+
+
+def condition(db: Transaction, wanted: Filter) -> _Condition:
+    """The filter as a clause on `passages`, with its parameters."""
+    conditions = [*_place_conditions(db, wanted), *_name_conditions(wanted), *_range_conditions(wanted)]
+    where = " AND ".join(f"({clause})" for clause, _ in conditions) or "1 = 1"
+    return where, [value for _, values in conditions for value in values]
+
+
+def matching_rows(db: Transaction, wanted: Filter, among: Sequence[int] | None = None) -> list[int]:
+    where, parameters = condition(db, wanted)
+    if among is None:
+        found = db.run(f"SELECT id FROM passages WHERE {where}", parameters)
+    else:
+        found = db.run_in(f"SELECT id FROM passages WHERE {where} AND id IN (*?)", among, parameters)
+    return [row for (row,) in found]
+
+
+def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
+    if wanted.collection:
+        held = "SELECT source_id FROM members JOIN collections c ON c.id = collection_id"
+        yield f"source_id IN ({held} WHERE name IN ({placeholders(len(wanted.collection))}))", wanted.collection
+    if wanted.path:
+        ids = [str(each) for each, path in sources.paths(db) if any(_path_matches(path, p) for p in wanted.path)]
+        yield f"source_id IN ({', '.join(ids) or 'NULL'})", ()
+    for_project = "project = ? OR project LIKE ? ESCAPE '!'"
+    if wanted.project:
+        # A project is named by its folder, or by that folder's name alone.
+        names = [value for name in wanted.project for value in _project_names(name)]
+        yield " OR ".join([for_project] * len(wanted.project)), names
+    if (own := wanted.turns_of) is not None:
+        # A plain log, too, may give just the folder's name.
+        names = [os.path.basename(own), *_project_names(own)]
+        yield f"kind <> 'turn' OR project IS NULL OR project = ? OR {for_project}", names
+
+
+def _project_names(name: str) -> tuple[str, str]:
+    return name, f"%{os.sep}{_like_literal(name)}" if name and not os.path.isabs(name) else _like_literal(name)
+
+
+def _name_conditions(wanted: Filter) -> Iterator[_Condition]:
+    for column, values in (("kind", wanted.kind), ("type", wanted.type)):
+        if values:
+            yield f"{column} IN ({placeholders(len(values))})", values
+    if wanted.but_roles:
+        yield f"role IS NULL OR role NOT IN ({placeholders(len(wanted.but_roles))})", wanted.but_roles
+    if wanted.who:
+        names = [name.lower() for name in wanted.who]
+        yield f"lower(who) IN ({placeholders(len(names))}) OR role IN ({placeholders(len(names))})", names * 2
+    for tag in wanted.tags:
+        # As in Obsidian, a tag also stands for those nested under it.
+        start = f"%\n{_like_literal(tag.lower().removeprefix('#'))}"
+        either = "lower(tags) LIKE ? ESCAPE '!' OR lower(tags) LIKE ? ESCAPE '!'"
+        yield f"tags <> '' AND ({either})", (f"{start}\n%", f"{start}/%")
+
+
+def _range_conditions(wanted: Filter) -> Iterator[_Condition]:
+    bounds = {
+        "pinned = ?": None if wanted.pinned is None else int(wanted.pinned),
+        "importance >= ?": wanted.importance_min,
+        "created_at >= ?": wanted.since,
+        "created_at <= ?": wanted.until,
+    }
+    yield from ((clause, (value,)) for clause, value in bounds.items() if value is not None)
+    if wanted.trusted_only:
+        yield "untrusted = 0", ()
+    if wanted.above is not None:
+        # Spelt out so that the partial index on secret passages applies.
+        yield " OR ".join(f"class = {int(each)}" for each in Sensitivity if each > wanted.above) or "1 = 0", ()
+
+
+def _like_literal(text: str) -> str:
+    return text.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+
+
+def _path_matches(path: str, pattern: str) -> bool:
+    """A file, a folder or a glob. A relative one may start at any folder of the path."""
+    anchor = "" if os.path.isabs(pattern) else os.sep
+    pattern = anchor + pattern.rstrip(os.sep)
+    globs = {pattern, pattern.replace("**" + os.sep, "")}  # `**/` may also stand for no folder at all
+    if anchor:
+        return pattern + os.sep in path + os.sep or any(fnmatchcase(path, "*" + glob) for glob in globs)
+    return (path + os.sep).startswith(pattern + os.sep) or any(fnmatchcase(path, glob) for glob in globs)

@@ -1,0 +1,96 @@
+"""Keeps the derived indexes in step with the catalog, and opens views that miss no committed write."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from bethink.core.errors import StorageError
+from bethink.core.trust import Sensitivity
+from bethink.store import changes
+from bethink.store.catalog import Catalog, last_id
+from bethink.store.changes import Delta
+from bethink.store.database import Transaction
+from bethink.store.search.keyword_index import KeywordIndex
+from bethink.store.search.snapshot import Snapshot
+from bethink.store.search.vector_source import CodeBlocks, VectorSet, VectorSource
+from bethink.store.search.view import View
+
+log = logging.getLogger(__name__)
+
+# A reader that finds an index further behind than this moves it on, unless another process is doing so.
+_TOLERATED_LAG = 500
+_ATTEMPTS = 4
+
+
+class Indexes:
+    def __init__(self, catalog: Catalog, root: Path, analyzer: str, model: str | None) -> None:
+        self._catalog = catalog
+        self._root = root
+        self.keyword = KeywordIndex(catalog, root, analyzer)
+        self.vectors = catalog.database.vector_source(catalog, root, model) if model else None
+        self._snapshot: Snapshot | None = None
+        self._lock = threading.Lock()
+
+    def catch_up(self, *, wait: bool = True, rebuild: bool = False) -> None:
+        self.keyword.catch_up(wait=wait, rebuild=rebuild)
+        if self.vectors:
+            self.vectors.catch_up(wait=wait, rebuild=rebuild)
+        if rebuild:
+            self.release()
+
+    def release(self) -> None:
+        """Let go of the open index files."""
+        self._snapshot = None
+        self.keyword.release()
+
+    @contextmanager
+    def view(self, clearance: Sensitivity) -> Iterator[View]:
+        with ExitStack() as stack:
+            with self._lock:
+                db, snapshot = self._current(stack)
+            yield View(db, snapshot, clearance)
+
+    def _current(self, stack: ExitStack) -> tuple[Transaction, Snapshot]:
+        db = stack.enter_context(self._catalog.read())
+        known = self._snapshot
+        if known is not None and known.position == changes.head(db):
+            return db, known
+        for attempt in range(_ATTEMPTS):
+            stack.close()
+            # Indexes first: they are then at or behind the catalog's snapshot, never ahead of it.
+            keyword = self.keyword.latest()
+            stored = self.vectors.latest() if self.vectors else None
+            db = stack.enter_context(self._catalog.read())
+            keyword_lag = None if keyword is None else changes.since(db, keyword.metadata["position"])
+            vector_lag = None if stored is None else changes.since(db, stored.position)
+            patient = attempt > 0
+            moved = self._move_on(self.keyword, keyword_lag, patient)
+            if self.vectors and self._move_on(self.vectors, vector_lag, patient):
+                continue
+            if moved or keyword is None or keyword_lag is None:
+                continue
+            row_limit = last_id(db, "passages") + 1
+            vectors: VectorSet = CodeBlocks([], row_limit)
+            if self.vectors and stored and vector_lag:
+                vectors = self.vectors.as_of(db, stored, vector_lag, row_limit)
+            reader = self.keyword.overlay(db, keyword, keyword_lag)
+            self._snapshot = Snapshot(changes.head(db), row_limit, reader, vectors, known)
+            return db, self._snapshot
+        raise StorageError(f"the indexes in {self._root} keep being replaced: use one config for one workspace")
+
+    def _move_on(self, index: KeywordIndex | VectorSource, lag: Delta | None, patient: bool) -> bool:
+        """Rebuild an unusable index, or advance one that is far behind. Say whether it should be opened again."""
+        if lag is None:
+            index.catch_up()
+            return True
+        if patient or (lag.size <= _TOLERATED_LAG and not lag.purged):
+            return False
+        try:
+            index.catch_up(wait=False)
+        except StorageError as error:
+            log.warning("reading past a lagging index: %s", error)
+        return True

@@ -1,0 +1,110 @@
+"""The keyword index: one `bethink.lexical` document for each passage."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bethink.core.records import spoken_text
+from bethink.lexical import (
+    ANALYSIS_VERSION,
+    CorruptIndexError,
+    Index,
+    IndexNotFoundError,
+    IndexReader,
+    NumberField,
+    Schema,
+    TextField,
+)
+from bethink.store import changes
+from bethink.store.catalog import Catalog
+from bethink.store.changes import Delta
+from bethink.store.database import Transaction, batches
+from bethink.store.search.derived import DerivedIndex
+from bethink.store.tables import passages
+
+TEXT_FIELDS = ("title", "body")
+_LAYOUT_VERSION = 1
+_FLUSHED_CHARACTERS = 16_000_000  # A flush needs about eight bytes for each.
+
+
+class KeywordIndex(DerivedIndex):
+    def __init__(self, catalog: Catalog, root: Path, analyzer: str) -> None:
+        super().__init__(catalog, root, "keyword", f"{_LAYOUT_VERSION} {ANALYSIS_VERSION} {analyzer}")
+        self.analyzer = analyzer
+        self.schema = Schema(
+            row=NumberField(),
+            embeds=NumberField(),
+            title=TextField(stored=False, analyzer=analyzer),
+            body=TextField(stored=False, analyzer=analyzer),
+        )
+        self._opened: tuple[Path, Index, IndexReader] | None = None
+
+    def latest(self) -> IndexReader | None:
+        """A reader of the last commit, or None if there is no sound index. Its `position` is in its metadata."""
+        folder = self.folder()
+        return self._open(folder) if folder else None
+
+    def overlay(self, db: Transaction, reader: IndexReader, delta: Delta) -> IndexReader:
+        """The reader as it would be with changes that the index has not reached."""
+        if delta.removed:
+            reader = reader.without(np.isin(reader.numbers("row"), list(delta.removed)))
+        return reader.extended(_documents(db, delta.added)) if delta.added else reader
+
+    def release(self) -> None:
+        self._opened = None
+
+    def stored_position(self, folder: Path) -> str | None:
+        reader = self._open(folder)
+        return None if reader is None else reader.metadata.get("position")
+
+    def _open(self, folder: Path) -> IndexReader | None:
+        opened = self._opened
+        try:
+            if opened and opened[0] == folder:
+                index, reader = opened[1], opened[2].reopen()
+            else:
+                reader = (index := Index.open(folder)).open_reader()
+        except (CorruptIndexError, IndexNotFoundError):
+            self._opened = None
+            return None
+        self._opened = folder, index, reader
+        return reader
+
+    def _build(self, db: Transaction, folder: Path) -> None:
+        _write(db, Index.create(folder, self.schema), passages.all_rows(db), ())
+
+    def _advance(self, db: Transaction, folder: Path, delta: Delta) -> bool:
+        opened = self._opened
+        try:
+            _write(db, opened[1] if opened and opened[0] == folder else Index.open(folder), delta.added, delta.removed)
+        except CorruptIndexError:
+            return False
+        return True
+
+
+def _write(db: Transaction, index: Index, added: Iterable[int], removed: Iterable[int]) -> None:
+    with index.writer() as writer:
+        for row in removed:
+            writer.delete_by_term("row", row)
+        buffered = 0
+        for document in _documents(db, added):
+            writer.add_document(**document)
+            buffered += len(document["body"])
+            if buffered > _FLUSHED_CHARACTERS:
+                writer.flush()
+                buffered = 0
+        writer.commit(metadata={"position": changes.head(db)})
+
+
+def _documents(db: Transaction, rows: Iterable[int]) -> Iterator[dict[str, Any]]:
+    sql = (
+        "SELECT id, vector_key IS NOT NULL, context, aliases, who, body FROM passages JOIN texts ON hash = text_hash "
+        "WHERE id IN (*?) ORDER BY id"
+    )
+    for batch in batches(sorted(rows), 2000):
+        for row, embeds, context, aliases, who, text in db.run_in(sql, batch):
+            yield {"row": row, "embeds": int(embeds), "title": f"{context}\n{aliases}", "body": spoken_text(who, text)}

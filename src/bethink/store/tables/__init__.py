@@ -1,0 +1,1 @@
+"""Reading and writing the catalog's tables: one module for each subject."""

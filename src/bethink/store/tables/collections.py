@@ -1,0 +1,75 @@
+"""Collections: the folders and files that the owner has added."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bethink.core.trust import Labels
+from bethink.store.catalog import new_ids
+from bethink.store.database import Transaction
+from bethink.store.tables.passages import label_columns, labels_from
+
+
+@dataclass(frozen=True)
+class Collection:
+    name: str
+    machine: str
+    root: str  # absolute, with links resolved
+    root_identity: str  # device and inode, which differ at a mount point whose drive is away
+    labels: Labels = Labels()
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    synced_at: float | None = None
+    id: int = 0
+
+
+def every(db: Transaction, machine: str | None = None) -> list[Collection]:
+    """One machine's collections, or those of all."""
+    rows = db.run(
+        "SELECT name, machine, root, root_identity, class, untrusted, include, exclude, synced_at, id "
+        "FROM collections ORDER BY name, id"
+    )
+    return [
+        Collection(
+            *(name, owner, os.fsdecode(bytes(root)), identity, labels_from(sensitivity, untrusted)),
+            *(tuple(json.loads(include)), tuple(json.loads(exclude)), synced_at, collection_id),
+        )
+        for name, owner, root, identity, sensitivity, untrusted, include, exclude, synced_at, collection_id in rows
+        if machine in (None, owner)
+    ]
+
+
+def save(db: Transaction, collection: Collection) -> int:
+    """Insert a collection or, if it has an id, replace it."""
+    collection_id = collection.id or new_ids(db, "collections")[0]
+    db.run("DELETE FROM collections WHERE id = ?", (collection_id,))
+    db.run(
+        "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(collection_id, collection.name, collection.machine, os.fsencode(collection.root)),
+            *(collection.root_identity, *label_columns(collection.labels)),
+            *(json.dumps(collection.include), json.dumps(collection.exclude), collection.synced_at),
+        ),
+    )
+    return collection_id
+
+
+def mark_synced(db: Transaction, collection_id: int, root_identity: str, time: float) -> None:
+    db.run("UPDATE collections SET root_identity = ?, synced_at = ? WHERE id = ?", (root_identity, time, collection_id))
+
+
+def delete(db: Transaction, collection_id: int) -> None:
+    db.run("DELETE FROM collections WHERE id = ?", (collection_id,))
+
+
+def sizes(db: Transaction, ids: Sequence[int]) -> dict[int, tuple[int, int]]:
+    """The files with text, and the passages, of each collection."""
+    rows = db.run_in(
+        "SELECT collection_id, count(DISTINCT p.source_id), count(*) FROM members m "
+        "JOIN passages p ON p.source_id = m.source_id WHERE collection_id IN (*?) GROUP BY collection_id",
+        ids,
+    )
+    return {collection_id: (files, passages) for collection_id, files, passages in rows}

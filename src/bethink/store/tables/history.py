@@ -1,0 +1,78 @@
+"""Every change to identity, and every change to notes.md but a plain append."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from bethink.api.types.notes import Change, Note
+from bethink.core.records import iso_time
+from bethink.core.trust import Labels, Sensitivity
+from bethink.store.catalog import new_ids
+from bethink.store.database import Transaction
+
+_PAGE = 200
+
+# The stored form, which must not follow the public JSON. A key that is added needs a default for the rows without it.
+_OF_A_CHANGE = ("id", "action", "file", "session", "harness", "undoes", "undone_by")
+_ENTRIES = ("before", "after")
+_NOTES = ("notes_removed", "notes_added")
+_OF_A_NOTE = ("id", "text", "kind", "file", "session", "harness", "epoch", "type", "importance", "pinned", "project")
+
+
+def record(db: Transaction, change: Change) -> Change:
+    change = replace(change, id=new_ids(db, "history")[0])
+    db.run("INSERT INTO history VALUES (?, NULL, ?)", (change.id, _packed(change)))
+    if change.undoes:
+        db.run("UPDATE history SET undone_by = ? WHERE id = ?", (change.id, change.undoes))
+    return change
+
+
+def rewrite(db: Transaction, change: Change) -> None:
+    db.run("UPDATE history SET change = ? WHERE id = ?", (_packed(change), change.id))
+
+
+def by_id(db: Transaction, change_id: int) -> Change | None:
+    rows = db.run("SELECT undone_by, change FROM history WHERE id = ?", (change_id,))
+    return _unpacked(*rows[0]) if rows else None
+
+
+def latest_first(db: Transaction) -> Iterator[Change]:
+    below = 2**62
+    while rows := db.run(
+        "SELECT id, undone_by, change FROM history WHERE id < ? ORDER BY id DESC LIMIT ?", (below, _PAGE)
+    ):
+        yield from (_unpacked(undone_by, packed) for _, undone_by, packed in rows)
+        below = rows[-1][0]
+
+
+def _packed(change: Change) -> str:
+    stored = {name: getattr(change, name) for name in (*_OF_A_CHANGE, *_ENTRIES)}
+    stored |= {name: [_packed_note(note) for note in getattr(change, name)] for name in _NOTES}
+    return json.dumps(stored | {"time": iso_time(change.time.timestamp())}, ensure_ascii=False)
+
+
+def _unpacked(undone_by: int | None, packed: str) -> Change:
+    stored = json.loads(packed) | {"undone_by": undone_by}
+    values = {name: stored[name] for name in _OF_A_CHANGE}
+    values |= {name: tuple(stored[name]) for name in _ENTRIES}
+    values |= {name: tuple(map(_unpacked_note, stored[name])) for name in _NOTES}
+    return Change(time=datetime.fromisoformat(stored["time"]), **values)
+
+
+def _packed_note(note: Note) -> dict[str, Any]:
+    labels = {"class": str(note.labels.sensitivity), "untrusted": note.labels.untrusted}
+    time = note.created_at.isoformat().replace("+00:00", "Z")
+    return {name: getattr(note, name) for name in _OF_A_NOTE} | labels | {"created_at": time, "tags": note.tags}
+
+
+def _unpacked_note(stored: dict[str, Any]) -> Note:
+    return Note(
+        labels=Labels(Sensitivity.parse(stored["class"]), stored["untrusted"]),
+        created_at=datetime.fromisoformat(stored["created_at"]),
+        tags=tuple(stored["tags"]),
+        **{name: stored[name] for name in _OF_A_NOTE},
+    )

@@ -1,0 +1,57 @@
+"""The entries of memory.md and user.md."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bethink.core.records import Passage, entry_id
+from bethink.core.trust import Labels
+from bethink.store.database import Transaction
+from bethink.store.tables import memory_files, passages
+
+FILES = (memory_files.MEMORY, memory_files.USER)
+
+# An editor that is further behind than this can still add entries, but not remove them.
+_REVISIONS_KEPT = 1000
+_ENTRIES = "FROM passages JOIN texts ON hash = text_hash WHERE kind = 'identity' AND ref = ? ORDER BY position"
+
+
+def entries(db: Transaction, file: str) -> list[str]:
+    return [text for (text,) in db.run(f"SELECT body {_ENTRIES}", (file,))]
+
+
+def set_entries(db: Transaction, file: str, texts: Sequence[str]) -> None:
+    """Make these the file's entries, as its next revision."""
+    old = {text: (row, position) for text, row, position in db.run(f"SELECT body, id, position {_ENTRIES}", (file,))}
+    new, moved = [], []
+    for position, text in enumerate(texts):
+        row, old_position = old.pop(text, (None, position))
+        if row is None:
+            entry = Passage(entry_id(file, text), "identity", "markdown", text, time.time(), Labels(), position)
+            new.append(replace(entry, ref=file))
+        elif old_position != position:
+            moved.append((position, row))
+    passages.delete(db, [row for row, _ in old.values()])
+    db.run_many("UPDATE passages SET position = ? WHERE id = ?", moved)  # No index or filter reads it.
+    passages.insert(db, new)
+    revision = memory_files.revise(db, file)
+    remember_view(db, file, revision, texts)
+    db.run("DELETE FROM identity_revisions WHERE name = ? AND revision <= ?", (file, revision - _REVISIONS_KEPT))
+
+
+def remember_view(db: Transaction, file: str, revision: int, texts: Iterable[str]) -> None:
+    """Only ids are kept, so that nothing here has to be forgotten."""
+    db.run(
+        "INSERT INTO identity_revisions VALUES (?, ?, ?) "
+        "ON CONFLICT (name, revision) DO UPDATE SET entry_ids = excluded.entry_ids",
+        (file, revision, json.dumps([entry_id(file, text) for text in texts])),
+    )
+
+
+def view(db: Transaction, file: str, revision: int) -> set[str]:
+    """The ids of the entries that an editor last had, if it opened the file at a revision."""
+    sql = "SELECT entry_ids FROM identity_revisions WHERE name = ? AND revision = ?"
+    return set(json.loads(db.value(sql, (file, revision)) or "[]"))

@@ -1,0 +1,59 @@
+"""The revisions of the three Markdown files, and how far each machine's copies have followed them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from bethink.core.trust import Labels
+from bethink.store.catalog import last_id, new_ids
+from bethink.store.database import Transaction
+from bethink.store.tables import passages, turns
+
+MEMORY, USER, NOTES = "memory.md", "user.md", "notes.md"
+NAMES = (MEMORY, USER, NOTES)
+
+
+class FileState(NamedTuple):
+    signature: str = ""  # empty for a file that is not there
+    size: int = 0
+    revision: int = -1  # -1 until it is known to say just what the catalog does
+    position: int = 0  # of the last note in it
+
+
+def states(db: Transaction, machine: str) -> dict[str, FileState]:
+    rows = db.run("SELECT name, signature, size, revision, position FROM memory_files WHERE machine = ?", (machine,))
+    return dict.fromkeys(NAMES, FileState()) | {name: FileState(*state) for name, *state in rows}
+
+
+def save_state(db: Transaction, machine: str, name: str, state: FileState) -> None:
+    db.run("DELETE FROM memory_files WHERE machine = ? AND name = ?", (machine, name))
+    db.run("INSERT INTO memory_files VALUES (?, ?, ?, ?, ?, ?)", (machine, name, *state))
+
+
+def revision(db: Transaction, name: str) -> int:
+    return last_id(db, name)
+
+
+def revise(db: Transaction, name: str) -> int:
+    """Have a file written anew. A note that is only appended needs no new revision."""
+    return new_ids(db, name)[0]
+
+
+def last_note_position(db: Transaction) -> int:
+    return last_id(db, "notes")
+
+
+def new_note_positions(db: Transaction, count: int) -> range:
+    return new_ids(db, "notes", count)
+
+
+def raise_notes_after(db: Transaction, session_id: int, time: float, labels: Labels) -> None:
+    """Give labels to the notes that a session wrote after a time, when news of what it had read comes late."""
+    lower = db.run(
+        "SELECT id FROM passages WHERE kind = 'note' AND session_id = ? AND created_at > ? "
+        "AND (class < ? OR untrusted < ?)",
+        (session_id, time, *passages.label_columns(labels)),
+    )
+    if lower:
+        turns.raise_labels(db, [row for (row,) in lower], labels)
+        revise(db, NOTES)

@@ -1,0 +1,95 @@
+"""The passages that make up notes.md: notes, and the entries that were moved or dropped from identity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from bethink.api.types.notes import Note
+from bethink.core.kinds import KINDS
+from bethink.core.records import Passage
+from bethink.core.trust import UNLABELLED, Labels
+from bethink.store.database import Transaction
+from bethink.store.tables import memory_files, passages, sessions
+
+NOTE_KINDS = tuple(kind for kind, traits in KINDS.items() if traits.file == "notes.md")
+
+_ARE_NOTES = f"thread IS NULL AND kind IN {NOTE_KINDS}"
+
+
+def append(db: Transaction, notes: Sequence[Note]) -> None:
+    if notes:
+        positions = memory_files.new_note_positions(db, len(notes))
+        passages.insert(db, [_passage(db, note, place) for note, place in zip(notes, positions, strict=True)])
+
+
+def replace(db: Transaction, notes: Sequence[Note]) -> None:
+    """Each keeps its id and its place."""
+    sql = "SELECT public_id, position FROM passages WHERE public_id IN (*?)"
+    position_of: dict[str, int] = dict(db.run_in(sql, [note.id for note in notes]))
+    delete(db, list(position_of))
+    passages.insert(db, [_passage(db, note, position_of[note.id]) for note in notes])
+
+
+def delete(db: Transaction, ids: Sequence[str]) -> None:
+    if ids:
+        passages.delete(db, list(passages.rows_by_id(db, ids).values()))
+        memory_files.revise(db, memory_files.NOTES)
+
+
+def by_ids(db: Transaction, ids: Sequence[str]) -> list[Note]:
+    return _notes(db, list(passages.rows_by_id(db, ids).values()))
+
+
+def after(db: Transaction, position: int) -> list[Note]:
+    """In the order of the file. Every note is after position 0."""
+    return _selected(db, "position > ?", position)
+
+
+def awaiting_review(db: Transaction) -> list[Note]:
+    return _selected(db, "kind = 'note' AND ref IS NOT NULL")
+
+
+def of_session(db: Transaction, session_id: int) -> list[Note]:
+    return _selected(db, "kind = 'note' AND session_id = ?", session_id)
+
+
+def strictest_labels(db: Transaction) -> Labels:
+    ((sensitivity, untrusted),) = db.run(f"SELECT max(class), max(untrusted) FROM passages WHERE {_ARE_NOTES}")
+    return UNLABELLED if sensitivity is None else passages.labels_from(sensitivity, untrusted)
+
+
+def _selected(db: Transaction, condition: str, *parameters: object) -> list[Note]:
+    rows = db.run(f"SELECT id FROM passages WHERE {_ARE_NOTES} AND {condition}", parameters)
+    return _notes(db, [row for (row,) in rows])
+
+
+def _notes(db: Transaction, rows: Sequence[int]) -> list[Note]:
+    found = [each for each in passages.by_rows(db, rows).values() if each.kind in NOTE_KINDS]
+    found.sort(key=lambda each: each.position)
+    authors = sessions.by_ids(db, list({each.session_id for each in found if each.session_id}))
+    return [_note(each, authors.get(each.session_id or 0)) for each in found]
+
+
+_SHARED = ("id", "text", "labels", "kind", "epoch", "type", "tags", "importance", "pinned", "project")
+
+
+def _note(passage: Passage, author: sessions.SessionRow | None) -> Note:
+    return Note(
+        created_at=datetime.fromtimestamp(passage.created_at, UTC),
+        file=passage.ref,
+        session=author.name if author else None,
+        harness=author.harness if author else None,
+        **{name: getattr(passage, name) for name in _SHARED},
+    )
+
+
+def _passage(db: Transaction, note: Note, position: int) -> Passage:
+    return Passage(
+        created_at=note.created_at.timestamp(),
+        position=position,
+        aliases="\n".join(note.tags),
+        ref=note.file,
+        session_id=sessions.find_or_create(db, note.harness or "plain", note.session).id if note.session else None,
+        **{name: getattr(note, name) for name in _SHARED},
+    )

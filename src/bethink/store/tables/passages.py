@@ -1,0 +1,211 @@
+"""Passages, and the texts that they share. Every write here also enters the change log."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from bethink.core.kinds import traits_of
+from bethink.core.records import Location, Passage
+from bethink.core.trust import UNLABELLED, Labels, Sensitivity
+from bethink.store import changes
+from bethink.store.catalog import new_ids
+from bethink.store.database import Row, Transaction, placeholders
+from bethink.store.tables import vectors
+
+# What the indexes hold never changes in place: another text or context is another passage.
+_FIXED = "id, public_id, text_hash, vector_key, length, thread, kind, context, aliases, who, source_id, session_id"
+_CHANGEABLE = (
+    "type, position, created_at, class, untrusted, own_class, own_untrusted, heading, first_line, last_line, "
+    "start_byte, end_byte, page, paragraph, tags, project, role, epoch, record, ref, pinned, importance"
+)
+_COLUMNS = f"{_FIXED}, {_CHANGEABLE}"
+_INSERT = f"INSERT INTO passages ({_COLUMNS}) VALUES ({placeholders(_COLUMNS.count(',') + 1)})"
+_UPDATE = f"UPDATE passages SET {_CHANGEABLE.replace(',', ' = ?,')} = ? WHERE id = ?"
+_SELECT = f"SELECT body, {_COLUMNS} FROM passages JOIN texts ON hash = text_hash"
+_SAME_TEXT = (
+    "SELECT other.id FROM passages p JOIN passages other ON other.text_hash = p.text_hash "
+    "WHERE other.id <> p.id AND other.class = p.class AND other.untrusted = p.untrusted"
+)
+
+
+def content_hash(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+def labels_from(sensitivity: int, untrusted: int) -> Labels:
+    return Labels(Sensitivity(sensitivity), bool(untrusted))
+
+
+def label_columns(labels: Labels) -> tuple[int, int]:
+    return int(labels.sensitivity), int(labels.untrusted)
+
+
+def insert(db: Transaction, passages: Sequence[Passage]) -> None:
+    """Store new passages, and give each its `row`."""
+    if not passages:
+        return
+    floors = _floors(db, passages)
+    hashes = [content_hash(passage.text.encode()) for passage in passages]
+    rows = new_ids(db, "passages", len(passages))
+    for passage, row in zip(passages, rows, strict=True):
+        passage.row = row
+    db.run_many(
+        "INSERT INTO texts VALUES (?, ?) ON CONFLICT DO NOTHING",
+        [(text_hash, passage.text) for text_hash, passage in zip(hashes, passages, strict=True)],
+    )
+    db.run_many(
+        _INSERT,
+        [
+            _fixed_columns(passage, text_hash) + _changeable_columns(passage, floors[passage.source_id])
+            for text_hash, passage in zip(hashes, passages, strict=True)
+        ],
+    )
+    vectors.enqueue(db, rows)
+    changes.record(db, "added", rows)
+
+
+def update(db: Transaction, passages: Sequence[Passage]) -> None:
+    """Store new places, times and labels for passages that have a `row`. Their text and context stay."""
+    floors = _floors(db, passages)
+    db.run_many(_UPDATE, [(*_changeable_columns(each, floors[each.source_id]), each.row) for each in passages])
+    changes.record(db, "updated", [passage.row for passage in passages])
+
+
+def delete(db: Transaction, rows: Sequence[int]) -> None:
+    """Their texts and vectors stay until `collect_garbage`."""
+    db.run_in("INSERT INTO released_texts SELECT text_hash FROM passages WHERE id IN (*?) ON CONFLICT DO NOTHING", rows)
+    vectors.dequeue(db, rows)
+    db.run_in("DELETE FROM passages WHERE id IN (*?)", rows)
+    changes.record(db, "removed", rows)
+
+
+def collect_garbage(db: Transaction) -> None:
+    """Delete the texts and vectors that no passage uses any more."""
+    released = [bytes(text_hash) for (text_hash,) in db.run("SELECT hash FROM released_texts")]
+    for table in vectors.TABLES:
+        db.run_many(
+            f"DELETE FROM {table} WHERE vector_key BETWEEN ? AND ? AND NOT EXISTS "
+            f"(SELECT 1 FROM passages p WHERE p.text_hash = ? AND p.vector_key = {table}.vector_key)",
+            [(text_hash, text_hash + b"\xff" * 16, text_hash) for text_hash in released],
+        )
+    db.run_in(
+        "DELETE FROM texts WHERE NOT EXISTS (SELECT 1 FROM passages WHERE text_hash = hash) AND hash IN (*?)", released
+    )
+    db.run("DELETE FROM released_texts")
+
+
+def apply_floor(db: Transaction, source_id: int, floor: Labels) -> None:
+    """Label a source's passages anew after its own labels changed."""
+    sensitivity, untrusted = label_columns(floor)
+    db.run(
+        "UPDATE passages SET class = CASE WHEN own_class > ? THEN own_class ELSE ? END, "
+        "untrusted = own_untrusted | ? WHERE source_id = ?",
+        (sensitivity, sensitivity, untrusted, source_id),
+    )
+    changes.record(db, "updated", rows_of_sources(db, [source_id]))
+
+
+def by_rows(db: Transaction, rows: Sequence[int]) -> dict[int, Passage]:
+    return {passage.row: passage for passage in map(_passage, db.run_in(f"{_SELECT} WHERE id IN (*?)", rows))}
+
+
+def rows_by_id(db: Transaction, ids: Sequence[str]) -> dict[str, int]:
+    return dict(db.run_in("SELECT public_id, id FROM passages WHERE public_id IN (*?)", ids))
+
+
+def ids_of_source(db: Transaction, source_id: int) -> dict[str, int]:
+    return dict(db.run("SELECT public_id, id FROM passages WHERE source_id = ?", (source_id,)))
+
+
+def rows_of_sources(db: Transaction, source_ids: Sequence[int]) -> list[int]:
+    return [row for (row,) in db.run_in("SELECT id FROM passages WHERE source_id IN (*?)", source_ids)]
+
+
+def all_rows(db: Transaction) -> list[int]:
+    return [row for (row,) in db.run("SELECT id FROM passages ORDER BY id")]
+
+
+def headings(db: Transaction, source_id: int, limit: int) -> list[tuple[int, str | None]]:
+    """The first passages of a document, in order, each with its heading."""
+    return db.run("SELECT id, heading FROM passages WHERE thread = ? ORDER BY position LIMIT ?", (source_id, limit))
+
+
+def rows_with_same_text(db: Transaction, row: int, limit: int) -> list[int]:
+    """Other passages with this one's text and labels."""
+    found = db.run(f"{_SAME_TEXT} AND p.id = ? ORDER BY other.public_id LIMIT ?", (row, limit))
+    return [other for (other,) in found]
+
+
+def copies_of(db: Transaction, rows: Sequence[int]) -> list[int]:
+    """Every other passage of a document that has the text and labels of one of these."""
+    found = db.run_in(f"{_SAME_TEXT} AND p.kind = 'document' AND other.kind = 'document' AND p.id IN (*?)", rows)
+    return [other for (other,) in found]
+
+
+def forgotten_among(db: Transaction, ids: Sequence[str]) -> set[str]:
+    return {found for (found,) in db.run_in("SELECT public_id FROM forgotten WHERE public_id IN (*?)", ids)}
+
+
+def count_by_kind(db: Transaction) -> dict[str, int]:
+    return dict(db.run("SELECT kind, count(*) FROM passages GROUP BY kind ORDER BY kind"))
+
+
+def _floors(db: Transaction, passages: Sequence[Passage]) -> dict[int | None, Labels]:
+    source_ids = list({passage.source_id for passage in passages} - {None})
+    found = db.run_in("SELECT id, class, untrusted FROM sources WHERE id IN (*?)", source_ids)
+    return {None: UNLABELLED} | {source_id: labels_from(*labels) for source_id, *labels in found}
+
+
+def _fixed_columns(passage: Passage, text_hash: bytes) -> Row:
+    vector_key = None
+    if passage.embed and traits_of(passage.kind).is_embedded:
+        vector_key = text_hash + content_hash(f"{passage.context}\n{passage.who or ''}".encode())[:8]
+    return (
+        *(passage.row, passage.id, text_hash, vector_key, len(passage.text), passage.thread, passage.kind),
+        *(passage.context, passage.aliases, passage.who, passage.source_id, passage.session_id),
+    )
+
+
+def _changeable_columns(passage: Passage, floor: Labels) -> Row:
+    where = passage.location
+    # Newlines at both ends let a filter match one whole tag.
+    tags = "".join(f"\n{' '.join(tag.split())}" for tag in passage.tags) + "\n" if passage.tags else ""
+    return (
+        *(passage.type, passage.position, passage.created_at),
+        *label_columns(passage.labels | floor),
+        *label_columns(passage.labels),
+        passage.heading,
+        *(where.lines or (None, None)),
+        *(where.bytes or (None, None)),
+        *(where.page, where.paragraph, tags, passage.project, passage.role, passage.epoch, passage.record),
+        *(passage.ref, int(passage.pinned), passage.importance),
+    )
+
+
+_NAMES = ["body", *_COLUMNS.split(", ")]
+_SAME_NAME = (
+    *("kind", "type", "created_at", "position", "context", "aliases", "heading", "project", "who", "role"),
+    *("epoch", "record", "ref", "importance", "source_id", "session_id"),
+)
+
+
+def _passage(row: Row) -> Passage:
+    column: dict[str, Any] = dict(zip(_NAMES, row, strict=True))
+    return Passage(
+        id=column["public_id"],
+        row=column["id"],
+        text=column["body"],
+        labels=labels_from(column["class"], column["untrusted"]),
+        embed=column["vector_key"] is not None,
+        location=Location(
+            lines=None if column["first_line"] is None else (column["first_line"], column["last_line"]),
+            bytes=None if column["start_byte"] is None else (column["start_byte"], column["end_byte"]),
+            page=column["page"],
+            paragraph=column["paragraph"],
+        ),
+        tags=tuple(column["tags"].split("\n")[1:-1]),
+        pinned=bool(column["pinned"]),
+        **{name: column[name] for name in _SAME_NAME},
+    )

@@ -1,0 +1,154 @@
+"""The passages that are turns, seen as threads. A turn is one passage or several, which share its `record`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from bethink.core.records import passage_id
+from bethink.core.roles import SESSION_ROLES
+from bethink.core.trust import Labels
+from bethink.store import changes
+from bethink.store.database import Transaction, placeholders
+from bethink.store.tables import passages
+from bethink.store.tables.passages import label_columns, labels_from
+
+
+class ThreadSummary(NamedTuple):
+    session_id: int
+    turns: int
+    first_time: float
+    last_time: float
+    labels: Labels  # the strictest among its turns
+    first_row: int
+    first_owner_row: int | None
+
+
+def next_place(db: Transaction, session_id: int) -> tuple[int, int]:
+    """The `position` and `record` that a session's next turn gets."""
+    last = db.run(
+        "SELECT position, record FROM passages WHERE thread = ? ORDER BY position DESC LIMIT 1", (-session_id,)
+    )
+    return (last[0][0] + 1, last[0][1] + 1) if last else (0, 0)
+
+
+def first_turn(db: Transaction, session_id: int) -> tuple[str | None, int | None]:
+    """The `ref` and the source of a session's first turn."""
+    rows = db.run("SELECT ref, source_id FROM passages WHERE thread = ? ORDER BY position LIMIT 1", (-session_id,))
+    return (rows[0][0], rows[0][1]) if rows else (None, None)
+
+
+def content_mark(session: str, time: float, first_piece: str) -> str:
+    """What stands among the forgotten ids for a turn of a log that is kept apart, whose own id follows its path."""
+    return passage_id("said", session, float(time), first_piece)
+
+
+def own_labels(db: Transaction, row: int) -> Labels:
+    """A passage's labels without its collections' floor."""
+    return labels_from(*db.run("SELECT own_class, own_untrusted FROM passages WHERE id = ?", (row,))[0])
+
+
+def raise_after(db: Transaction, session_id: int, time: float, labels: Labels) -> None:
+    """Give labels to what a session itself said after a time."""
+    found = db.run(
+        f"SELECT id FROM passages WHERE thread = ? AND created_at > ? AND role IN ({placeholders(len(SESSION_ROLES))})",
+        (-session_id, time, *SESSION_ROLES),
+    )
+    raise_labels(db, [row for (row,) in found], labels)
+
+
+def raise_labels(db: Transaction, rows: Sequence[int], labels: Labels) -> None:
+    sensitivity, untrusted = label_columns(labels)
+    sql = "SELECT id FROM passages WHERE (own_class < ? OR own_untrusted < ?) AND id IN (*?)"
+    lower = [row for (row,) in db.run_in(sql, rows, (sensitivity, untrusted))]
+    db.run_in(
+        "UPDATE passages SET class = CASE WHEN class > ? THEN class ELSE ? END, "
+        "own_class = CASE WHEN own_class > ? THEN own_class ELSE ? END, "
+        "untrusted = untrusted | ?, own_untrusted = own_untrusted | ? WHERE id IN (*?)",
+        lower,
+        (*[sensitivity] * 4, untrusted, untrusted),
+    )
+    changes.record(db, "updated", lower)
+
+
+def last_record_by(db: Transaction, session_id: int, time: float) -> int:
+    """-1 if the session has no turn that early."""
+    sql = "SELECT coalesce(max(record), -1) FROM passages WHERE thread = ? AND created_at <= ?"
+    return int(db.value(sql, (-session_id, time)))
+
+
+def close_gaps(db: Transaction, session_id: int, inserted: Collection[str] = ()) -> None:
+    """Number a session's passages without gaps again, after some were deleted or cut anew.
+
+    `inserted` are the ids of turns that were given the record of the turn before them. Each gets one of its own.
+    """
+    sql = "SELECT id, public_id, position, record FROM passages WHERE thread = ? ORDER BY record, position"
+    rows = db.run(sql, (-session_id,))
+    moved, shift = [], 0
+    for position, (row, public_id, old_position, record) in enumerate(rows):
+        shift += public_id in inserted
+        if shift or position != old_position:
+            moved.append((position, record + shift, row))
+    db.run_many("UPDATE passages SET position = ?, record = ? WHERE id = ?", moved)
+    changes.record(db, "updated", [row for *_, row in moved])
+    if not rows:
+        db.run("UPDATE sessions SET title = '', folder = '' WHERE id = ?", (session_id,))
+
+
+def projects(db: Transaction) -> list[str]:
+    rows = db.run("SELECT DISTINCT project FROM passages WHERE thread < 0 AND project IS NOT NULL")
+    return [project for (project,) in rows]
+
+
+def delete_projects(db: Transaction, names: Sequence[str]) -> None:
+    _delete(db, db.run_in("SELECT id, session_id FROM passages WHERE thread < 0 AND project IN (*?)", names))
+
+
+def delete_turn(db: Transaction, first_piece_id: str) -> None:
+    sql = (
+        "SELECT piece.id, piece.session_id FROM passages piece JOIN passages head "
+        "ON piece.thread = head.thread AND piece.record = head.record WHERE head.public_id = ?"
+    )
+    _delete(db, db.run(sql, (first_piece_id,)))
+
+
+def delete_outputs(db: Transaction) -> None:
+    """What commands printed. Of an error, the first piece stays."""
+    sql = (
+        "SELECT id, session_id FROM passages piece WHERE thread < 0 AND (role = 'output' OR (role = 'error' AND EXISTS "
+        "(SELECT 1 FROM passages WHERE thread = piece.thread AND position = piece.position - 1 "
+        "AND record = piece.record)))"
+    )
+    _delete(db, db.run(sql))
+
+
+def note_repeats(db: Transaction, source_id: int, holder_ids: Sequence[int]) -> None:
+    sql = "INSERT INTO repeated_logs VALUES (?, ?) ON CONFLICT DO NOTHING"
+    db.run_many(sql, [(holder_id, source_id) for holder_id in holder_ids])
+
+
+def delete_of_sources(db: Transaction, source_ids: Sequence[int]) -> None:
+    """Delete the turns of logs that are being removed. Other logs that also hold them are marked to be read again."""
+    _delete(db, db.run_in("SELECT id, session_id FROM passages WHERE kind = 'turn' AND source_id IN (*?)", source_ids))
+    db.run_in(
+        "UPDATE sources SET resume_at = NULL, fingerprint = '' "
+        "WHERE id IN (SELECT source_id FROM repeated_logs WHERE holder_id IN (*?))",
+        source_ids,
+    )
+    db.run_in("DELETE FROM repeated_logs WHERE holder_id IN (*?)", source_ids)
+
+
+def summaries(db: Transaction) -> list[ThreadSummary]:
+    """Every session that has turns, the latest first."""
+    rows = db.run(
+        "SELECT session_id, count(DISTINCT record), min(created_at), max(created_at), max(class), max(untrusted), "
+        "min(id), min(CASE WHEN role = 'owner' THEN id END) FROM passages WHERE thread < 0 "
+        "GROUP BY session_id ORDER BY max(created_at) DESC, session_id DESC"
+    )
+    return [ThreadSummary(*row[:4], labels_from(*row[4:6]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+
+
+def _delete(db: Transaction, rows_and_sessions: Sequence[tuple[int, ...]]) -> None:
+    passages.delete(db, [row for row, _ in rows_and_sessions])
+    for session_id in {session_id for _, session_id in rows_and_sessions}:
+        close_gaps(db, session_id)

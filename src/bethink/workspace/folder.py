@@ -1,0 +1,85 @@
+"""Where a workspace and the models are, and what lies where in a workspace."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from pathlib import Path
+
+from bethink.config import Config, commented_defaults
+from bethink.core.errors import StorageError
+
+StrPath = str | os.PathLike[str]
+
+
+class Workspace:
+    """The folder given, else `BETHINK_WORKSPACE`, else the user's data folder. Never one found in a project."""
+
+    def __init__(self, root: StrPath | None = None) -> None:
+        self.root = Path(os.path.realpath(os.path.expanduser(root or os.environ.get("BETHINK_WORKSPACE") or _data())))
+        self.config = self.root / "config.toml"
+        self.catalog = self.root / "catalog.db"
+        self.index = self.root / "index"
+        self.logs = self.root / "logs"
+
+    def create(self) -> None:
+        if os.path.exists(self.catalog):
+            return
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.root.chmod(0o700)
+        except OSError as error:
+            reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise StorageError(f"cannot use {self.root} as the workspace: {reason}") from error
+
+    def machine(self) -> str:
+        """This workspace's name in a shared store. It is made once, so a new host name changes nothing."""
+        file = self.root / "machine"
+        try:
+            if not file.exists():
+                import socket
+
+                draft = self.root / f"machine.{os.urandom(4).hex()}"
+                draft.write_text(f"{socket.gethostname()}-{draft.suffix[1:]}", encoding="utf-8")
+                with contextlib.suppress(FileExistsError):  # Another process was first.
+                    os.link(draft, file)
+                draft.unlink()
+            return file.read_text(encoding="utf-8").strip() or "unnamed"
+        except OSError as error:
+            raise StorageError(f"cannot use {file}: {error.strerror}") from error
+
+    def load_config(self) -> Config:
+        return Config.load(self.config) if os.path.exists(self.config) else Config()
+
+    def choose_config(self, given: Config | StrPath | None) -> Config:
+        """The settings given, or those in the file given, or else the workspace's own."""
+        if isinstance(given, Config):
+            return given
+        return self.load_config() if given is None else Config.load(given)
+
+    def write_default_config(self) -> bool:
+        """Write the commented config, unless there is one. Say whether it was written."""
+        try:
+            with self.config.open("x", encoding="utf-8") as file:
+                file.write(commented_defaults())
+        except FileExistsError:
+            return False
+        except OSError as error:
+            raise StorageError(f"cannot write {self.config}: {error.strerror}") from error
+        return True
+
+
+def model_cache(folder: StrPath | None = None) -> Path:
+    """The folder given, else `BETHINK_MODEL_CACHE`, else one in the user's cache."""
+    chosen = folder or os.environ.get("BETHINK_MODEL_CACHE")
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("bethink", appauthor=False) / "models"
+
+
+def _data() -> str:
+    import platformdirs
+
+    return platformdirs.user_data_dir("bethink", appauthor=False)
