@@ -172,7 +172,7 @@ def test_callers_that_make_a_token_at_once_get_the_same(tmp_path):
 
 
 def test_finding_the_daemon_loads_nothing_heavy():
-    code = "import sys; before = set(sys.modules); import bethink.workspace.daemon_address; print(*set(sys.modules) - before)"
+    code = "import sys; old = {*sys.modules}; import bethink.workspace.daemon_address; print(*{*sys.modules} - old)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "bethink.workspace.daemon_address" in loaded
     assert not {"typing", "pathlib", "dataclasses", "logging", "argparse", "http", "subprocess"} & set(loaded)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 if TYPE_CHECKING:
     from bethink.client.client import Client
-    from bethink.client.remote import RemoteActions, RemoteSession
+    from bethink.client.remote import RemoteMemory, RemoteSession
     from bethink.engine import Engine
     from bethink.memory.actions import Actions
     from bethink.session import Session
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 Caller: TypeAlias = "Engine | Session | Client | RemoteSession"
-AnyActions: TypeAlias = "Actions | RemoteActions"
+AnyActions: TypeAlias = "Actions | RemoteMemory | RemoteSession"
 Run = Callable[[argparse.Namespace], int | None]
 
 
