@@ -59,7 +59,7 @@ def _read(catalog: Catalog, config: Config, session: SessionRow, path: Path, pla
     for record in log.records():
         if record and _is_part_of(record.conversation, session) and (draft := drafter.draft(record)):
             moment = min(draft.time, time.time())
-            for rise in (StoredLabelChange(moment, *step) for step in draft.steps if isinstance(step, LabelChange)):
+            for rise in (StoredLabelChange(moment, *each[:2]) for each in draft.steps if isinstance(each, LabelChange)):
                 if not sessions.adds_nothing(rise, rises):
                     rises.append(rise)
             ancestors |= _ancestors(draft.conversation, session)

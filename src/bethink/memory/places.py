@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from bethink.core.paths import path_below
 from bethink.core.trust import Labels
-from bethink.ingest.path_labels import PathLabels, relative_to
+from bethink.ingest.path_labels import PathLabels
 from bethink.store.database import Transaction
 from bethink.store.tables import notes
 from bethink.store.tables.memory_files import NAMES, NOTES
@@ -16,7 +17,7 @@ from bethink.workspace.folder import Workspace
 def is_in_workspace(root: str | Path, real_path: str) -> bool:
     place = Workspace(root)
     own = (place.root, place.config, *(place.root / name for name in NAMES))
-    return any(relative_to(os.path.realpath(each), real_path) is not None for each in own)
+    return any(path_below(os.path.realpath(each), real_path) is not None for each in own)
 
 
 def guarded_places(db: Transaction, machine: str, root: Path) -> dict[str, Labels]:

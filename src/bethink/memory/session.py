@@ -170,7 +170,7 @@ class LabelledSession(Actions):
         """Record what a tool is about to read and write, or refuse it. See `bethink.policy.effects_of`."""
         with self._store.catalog.read() as db:
             places = self._guarded_places(db) if effects.reads or effects.searches else {}
-        for labels, cause in rises_from(effects, places):
+        for labels, cause, _ in rises_from(effects, places):
             self.taint(cause, labels)
         paths = [resolve(path) for path in effects.writes if path and "\0" not in path]
         if any(is_in_workspace(self._store.root, path) for path in paths):

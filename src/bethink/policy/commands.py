@@ -6,7 +6,7 @@ import re
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from bethink.policy.effects import PATCHED_FILE, Effects, fixed_part, resolved
+from bethink.policy.effects import PATCHED_FILE, Effects, add_outside, fixed_part, resolved
 from bethink.policy.shell import Command, TooIntricateError, commands_in, program_name
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ def add_command_line(effects: Effects, line: str, cwd: str, config: TrustConfig)
     latest = cwd
     try:
         for command in commands_in(line):
-            if not effects.outside and (name := _outside_command(command, config)):
-                effects.outside = f"ran {name}"
+            if name := _outside_command(command, config):
+                add_outside(effects, f"ran {name}")
             if command.program == "bethink":
                 effects.asks_bethink = effects.may_return_hits = True
             if command.program in ("cd", "pushd"):
@@ -46,7 +46,7 @@ def add_command_line(effects: Effects, line: str, cwd: str, config: TrustConfig)
             for folder in dict.fromkeys((cwd, latest)):
                 _add_paths(effects, command, folder)
     except TooIntricateError:
-        effects.outside = "ran a command that is too intricate to judge"
+        add_outside(effects, "ran a command that is too intricate to judge")
 
 
 def _outside_command(command: Command, config: TrustConfig) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+UNKNOWN = ""  # the source that cannot be named
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 LONGEST_PATH = 4096  # No system opens a longer one, and what is done for each word must not grow with a folder's name.
 
@@ -20,6 +22,13 @@ class Effects:
     writes: list[str] = field(default_factory=list)
     asks_bethink: bool = False
     may_return_hits: bool = False  # its result is to be searched for the labels of recalled text
+    writes_under: list[str] = field(default_factory=list)  # folders in which it may write files that it does not name
+    sources: list[str] = field(default_factory=list)  # where the outside content is from; "" or none at all is unknown
+
+
+def add_outside(effects: Effects, cause: str, sources: Iterable[str] = ()) -> None:
+    effects.outside = effects.outside or cause
+    effects.sources = list(dict.fromkeys([*effects.sources, *(list(sources) or [UNKNOWN])]))
 
 
 def resolved(path: str, cwd: str) -> str:

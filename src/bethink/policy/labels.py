@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import fnmatch
 from typing import NamedTuple
 
+from bethink.core.paths import folded, is_same_path
 from bethink.core.roles import SESSION_ROLES
 from bethink.core.trust import UNLABELLED, Labels, Sensitivity
-from bethink.policy.effects import LONGEST_PATH, Effects
+from bethink.policy.effects import LONGEST_PATH, UNKNOWN, Effects
 
 UNTRUSTED = Labels(Sensitivity.PUBLIC, untrusted=True)
 
@@ -36,6 +37,7 @@ class LabelChange(NamedTuple):
 
     labels: Labels
     cause: str
+    source: str = UNKNOWN
 
 
 def turn_labels(role: str, own: Labels, session: Labels) -> Labels:
@@ -57,16 +59,16 @@ def labels_in_recalled_text(text: str) -> Labels:
 def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[LabelChange]:
     """What a call does to its session's label. `places` holds the labels of files and folders, by real path."""
     if effects.outside:
-        yield LabelChange(UNTRUSTED, effects.outside)
+        for source in dict.fromkeys(effects.sources or [UNKNOWN]):
+            yield LabelChange(UNTRUSTED, effects.outside, source)
     guarded = {place: labels for place, labels in places.items() if labels.untrusted or _is_secret(labels)}
     if not guarded:
         return
     searched = [_real(path) for path in effects.searches]
     read = [_real(path) for path in effects.reads] + searched
     for place, labels in guarded.items():
-        root = os.path.normcase(place)
-        if any(_holds(root, path) for path in read) or any(_holds(folder, root) for folder in searched):
-            yield LabelChange(labels if _is_secret(labels) else UNTRUSTED, f"read in {place}")
+        if any(_holds(place, path) for path in read) or any(_holds(folder, place) for folder in searched):
+            yield LabelChange(labels if _is_secret(labels) else UNTRUSTED, f"read in {place}", f"file:{place}")
 
 
 def _is_secret(labels: Labels) -> bool:
@@ -77,7 +79,7 @@ def _real(path: str) -> str:
     if len(path) > LONGEST_PATH:  # which would take quadratic time
         return path[:LONGEST_PATH]
     try:
-        return os.path.normcase(os.path.realpath(path))
+        return os.path.realpath(path)
     except (ValueError, OSError):  # a word of a command line that no file system could name
         return path
 
@@ -85,10 +87,17 @@ def _real(path: str) -> str:
 def _holds(folder: str, path: str) -> bool:
     """`path` may be a shell's glob."""
     outer, inner = folder.rstrip(os.sep).split(os.sep), path.split(os.sep)
-    pairs = zip(outer, inner, strict=False)
-    return len(inner) >= len(outer) and all(name == glob or _matches(name, glob) for name, glob in pairs)
+    spelled = []
+    for name, glob in zip(outer, inner, strict=False):
+        if folded(name) == folded(glob):
+            spelled.append(glob)
+        elif _matches(name, glob):
+            spelled.append(name)
+        else:
+            return False
+    return is_same_path(os.sep.join(outer), os.sep.join(spelled))
 
 
 def _matches(name: str, glob: str) -> bool:
     # fnmatch takes quadratic time over brackets that never close, and those stand only for themselves.
-    return glob.count("[", glob.rfind("]") + 1) <= name.count("[") and fnmatchcase(name, glob)
+    return glob.count("[", glob.rfind("]") + 1) <= name.count("[") and fnmatch(name, glob)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from bethink.harnesses.registry import USUAL, pool_of
 from bethink.harnesses.tools import Sort
 from bethink.policy.commands import add_command_line
-from bethink.policy.effects import PATCHED_FILE, Effects, fixed_part, resolved
+from bethink.policy.effects import PATCHED_FILE, Effects, add_outside, fixed_part, resolved
 
 if TYPE_CHECKING:
     from bethink.config import TrustConfig
@@ -64,7 +64,7 @@ def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
     known = _add_effects(effects, call, config)
     listed = any(fnmatchcase(name, pattern.lower()) for pattern in config.safe_tools)
     if not listed and (config.policy == "strict" or not known):
-        effects.outside = effects.outside or f"called {call.name or 'a tool with no name'}"
+        add_outside(effects, f"called {call.name or 'a tool with no name'}", _sources_of(call))
     return effects
 
 
@@ -128,9 +128,17 @@ def _add_script(effects: Effects, lines: list[str], names: list[str], call: Tool
     for name in dict.fromkeys(names):
         if name not in shells or len(lines) < shells.total():
             inner = effects_of(ToolCall(name, harness=call.harness), config)
-            effects.outside = effects.outside or inner.outside
+            if inner.outside:
+                add_outside(effects, inner.outside, inner.sources)
             effects.may_return_hits |= inner.may_return_hits
     return True
+
+
+def _sources_of(call: ToolCall) -> list[str]:
+    name = call.name.lower()
+    if name.startswith("mcp__"):
+        return [f"mcp:{name.split('__')[1]}"]
+    return [f"tool:{name}"] if name and call.sort is None else []
 
 
 def _command_lines(arguments: Mapping[str, object]) -> list[str]:

@@ -150,7 +150,7 @@ class Drafter:
             yield from turns.of_result(record, result, call)
 
     def _rises(self, effects: Effects) -> Iterator[LabelChange]:
-        return (LabelChange(labels, _short(cause)) for labels, cause in policy.rises_from(effects, self._places))
+        return (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
 
 
 def _recalled(text: str) -> Iterator[LabelChange]:
