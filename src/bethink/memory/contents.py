@@ -19,15 +19,19 @@ def notes_after(db: Transaction, position: int) -> bytes:
     return "".join(map(notes_format.render, notes.after(db, position))).encode()
 
 
+def ends_in_torn_note(db: Transaction, data: bytes, last_seen: FileState) -> bool:
+    """Half a note that a crash left is not the owner's shortening of it."""
+    tail = data[last_seen.size :]
+    return bool(last_seen.size and tail) and notes_after(db, last_seen.position).startswith(tail)
+
+
 def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState) -> bool:
     """Merge an edited file, and say whether it can stay as it is."""
     from bethink.memory import merging
 
     if name != NOTES:
         return merging.merge_identity(db, name, decode(data, "bethink").text)
-    # Half a note that a crash left is not the owner's shortening of it.
-    tail = data[last_seen.size :]
-    if last_seen.size and tail and notes_after(db, last_seen.position).startswith(tail):
+    if ends_in_torn_note(db, data, last_seen):
         data = data[: last_seen.size]
     merging.merge_notes(db, decode(data, "bethink").text)
     return False

@@ -22,8 +22,8 @@ from bethink.workspace.paths import file_signature
 
 # File times move in ticks. Dating our own writing back makes an edit within the same tick show.
 _BACKDATED_NS = 50_000_000
-# Many editors empty a file and then fill it.
-_SAVING_SECONDS = 0.1
+# A save that takes longer is left alone: calls go by the catalog meanwhile, and a later one merges the two.
+_SECONDS_FOR_A_SAVE = 1.2
 
 
 class MemoryFiles:
@@ -35,9 +35,8 @@ class MemoryFiles:
 
     def sync(self) -> list[int]:
         """Take in the owner's edits, and write what the files lack. Gives the passages that the edits made."""
-        with self._catalog.read() as db:
-            if not any(self._out_of_step(db)):
-                return []
+        if not self._wait_for_saves():
+            return []
         new: list[int] = []
         while True:
             with self._catalog.write() as db:
@@ -47,6 +46,35 @@ class MemoryFiles:
                         self._publish(db, name, state)
                     return new
                 new += range(before + 1, last_id(db, "passages") + 1)
+
+    def _wait_for_saves(self) -> bool:
+        """Without the write lock. Gives whether there is anything to do afterwards."""
+        deadline = time.monotonic() + _SECONDS_FOR_A_SAVE
+        while True:
+            with self._catalog.read() as db:
+                ages = [self._age_of_save(db, *each) for each in self._out_of_step(db)]
+            if time.monotonic() > deadline or all(age is None or age > _SECONDS_FOR_A_SAVE for age in ages):
+                return None in ages
+            time.sleep(0.02)
+
+    def _age_of_save(self, db: Transaction, name: str, state: FileState) -> float | None:
+        """The seconds since an editor that seems to be saving the file last wrote to it. None if none does."""
+        path = self._root / name
+        if not self._is_edited(name, state) or not path.is_file():
+            return None
+        from bethink.memory import contents, saving
+
+        with _reported("read", path), contextlib.suppress(FileNotFoundError):
+            if name == NOTES and contents.ends_in_torn_note(db, path.read_bytes(), state):
+                return None
+            seconds = saving.seconds_to_trust(path, lambda: contents.whole(db, name, state.revision))
+            age = abs(time.time() - path.stat().st_mtime)
+            return age if age < seconds else None
+        return None
+
+    def _is_edited(self, name: str, state: FileState) -> bool:
+        """A file that has been deleted is no edit: it is written again."""
+        return self._editable and self._signature(name) not in (state.signature, "")
 
     def _out_of_step(self, db: Transaction) -> Iterator[tuple[str, FileState]]:
         states = memory_files.states(db, self._catalog.machine)
@@ -61,12 +89,13 @@ class MemoryFiles:
         return ""
 
     def _merge(self, db: Transaction, name: str, state: FileState) -> bool:
-        """A file that has been deleted is no edit: it is written again."""
-        if not self._editable or self._signature(name) in (state.signature, ""):
+        if not self._is_edited(name, state):
             return False
         from bethink.memory import contents
 
         signature, data = self._read(name)
+        if self._age_of_save(db, name, state) is not None or self._signature(name) != signature:
+            return False
         try:
             can_stay = contents.take_in(db, name, data, state)
         except UnreadableFileError as error:
@@ -80,8 +109,6 @@ class MemoryFiles:
         with _reported("read", path):
             if not path.is_file():
                 raise StorageError(f"{path} is not a file: move it away, and it is written again")
-            if not path.stat().st_size:
-                time.sleep(_SAVING_SECONDS)
             return self._signature(name), path.read_bytes()
 
     def _publish(self, db: Transaction, name: str, state: FileState) -> None:

@@ -33,9 +33,12 @@ class NotRunningError(OSError):
 
 
 class Address:
-    """What a running daemon publishes. `settings` is a digest of its config."""
+    """What a running daemon publishes. `settings` is a digest of its config, and `folder` tells whose it is."""
 
-    def __init__(self, host: str, port: int, pid: int, version: str, settings: str, knock: str, reply: str) -> None:
+    def __init__(
+        self, host: str, port: int, pid: int, version: str, settings: str, knock: str, reply: str, folder: str = ""
+    ) -> None:
+        self.folder = folder
         self.host, self.port, self.pid = host, port, pid
         self.version, self.settings = version, settings
         self.knock, self.reply = knock, reply
@@ -58,11 +61,18 @@ def make_folder(workspace: str | os.PathLike[str]) -> None:
         os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
+def identity_of(workspace: str | os.PathLike[str]) -> str:
+    """The same by every path that leads to a folder, and another for a copy of it."""
+    status = os.stat(workspace)
+    return f"{status.st_dev}:{status.st_ino}"
+
+
 def published(workspace: str | os.PathLike[str]) -> Address | None:
-    """The last address that was published, whether or not its daemon lives."""
+    """The last address that was published, whether or not its daemon lives. One that was copied here is none."""
     try:
         with open(path_of(workspace, ADDRESS), "rb") as file:
-            return Address(**json.loads(file.read()))
+            address = Address(**json.loads(file.read()))
+        return address if address.folder in ("", identity_of(workspace)) else None
     except (OSError, ValueError, TypeError):
         return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from bethink.core.errors import ConfigError, StorageError
+from bethink.store.backends import patience, postgres_erasing
 from bethink.store.database import Row, Transaction
 
 if TYPE_CHECKING:
@@ -25,7 +26,16 @@ Connection = psycopg.Connection[Row]
 # Changes are numbered under this lock, so they commit in the order of their numbers. A sequence would not ensure that.
 _WRITER_LOCK = 0x62657468696E6B
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+_BEGIN_WRITE = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; "
+    f"SELECT pg_advisory_xact_lock({_WRITER_LOCK}); SET LOCAL lock_timeout = '120s'"
+)
+# The server shows this only of a role's own connections. Behind another role's, a writer waits the longest time.
+_SILENT_WRITER = (
+    "SELECT pid FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted "
+    f"AND classid = {_WRITER_LOCK >> 32} AND objid = {_WRITER_LOCK & 0xFFFFFFFF} AND datname = current_database() "
+    "AND wait_event_type = 'Client' AND clock_timestamp() - state_change > make_interval(secs => %s)"
+)
 _SESSION_SETTINGS = "SET search_path = bethink, public; SET lock_timeout = '120s'"
 # Most statements look up a few hundred keys. At a spinning disk's costs, the planner would scan the tables for them.
 _PLANNER_SETTINGS = "SET jit = off; SET random_page_cost = 1.1"
@@ -58,6 +68,10 @@ class PostgresTransaction(Transaction):
         """One array in place of a parameter for each value."""
         return self.run(sql.replace("IN (*?)", "= ANY(?)"), [*before, list(values)]) if values else []
 
+    def show_life(self) -> None:
+        with suppress(psycopg.Error):  # The work itself meets the same failure.
+            self.connection.execute("SELECT 1")
+
 
 class PostgresDatabase:
     is_shared = True
@@ -75,8 +89,10 @@ class PostgresDatabase:
     def read(self) -> AbstractContextManager[PostgresTransaction]:
         return self.transaction(_BEGIN_READ)
 
-    def write(self) -> AbstractContextManager[PostgresTransaction]:
-        return self.transaction(_BEGIN_WRITE)
+    @contextmanager
+    def write(self) -> Iterator[PostgresTransaction]:
+        with self.transaction(_BEGIN_WRITE) as db, patience.showing_life(db.show_life):
+            yield db
 
     def tables(self, db: Transaction) -> set[str]:
         return {name for (name,) in db.run("SELECT tablename::text FROM pg_tables WHERE schemaname = 'bethink'")}
@@ -85,6 +101,8 @@ class PostgresDatabase:
         if db.value("SELECT count(*) FROM pg_namespace WHERE nspname = 'bethink'") == 0:
             db.run("CREATE SCHEMA bethink")
         db.run(re.sub(rf"\b({'|'.join(_TYPES)})\b", lambda match: _TYPES[match[0]], statement))
+        if isinstance(db, PostgresTransaction) and "TABLE" in statement:
+            postgres_erasing.stop_sampling(db.connection)
 
     def vector_source(self, catalog: Catalog, root: Path, model: str) -> VectorSource:
         from bethink.store.backends.postgres_vectors import PostgresVectors
@@ -94,9 +112,7 @@ class PostgresDatabase:
     def erase_remnants(self) -> None:
         """Rewrites the tables. The server's write-ahead log, replicas and backups are beyond reach."""
         with self._reported(), self._connect() as connection:
-            tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'bethink'").fetchall()
-            for (table,) in tables:
-                connection.execute(f"VACUUM (FULL, ANALYZE) {table}")
+            postgres_erasing.erase(connection)
 
     def close(self) -> None:
         self._closed = True
@@ -123,7 +139,7 @@ class PostgresDatabase:
             except IndexError:
                 connection, is_new = self._connect(), True
             try:
-                connection.execute(begin)
+                _begin_in_turn(connection, begin)
                 return connection
             except BaseException as error:
                 was_cut = connection.broken and isinstance(error, psycopg.OperationalError)
@@ -167,3 +183,20 @@ class PostgresDatabase:
             reason = " ".join(str(error).partition("\n")[0].split())
             where = f"{self._settings.get('dbname', '')} at {self._settings.get('host', 'localhost')}"
             raise StorageError(f"cannot use the PostgreSQL database {where} ({reason}): check the server") from error
+
+
+def _begin_in_turn(connection: Connection, begin: str) -> None:
+    deadline = time.monotonic() + patience.LONGEST_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute(begin)
+            return
+        except psycopg.errors.LockNotAvailable as error:
+            connection.rollback()
+            if silent := connection.execute(_SILENT_WRITER, [patience.SILENT_SECONDS]).fetchone():
+                advice = f"{patience.STOPPED_ADVICE} (it is connected to server process {silent[0]})"
+            elif time.monotonic() > deadline:
+                advice = patience.BUSY_ADVICE
+            else:
+                continue
+            raise StorageError(f"cannot write to the PostgreSQL database: {advice}") from error

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bethink.core.errors import StorageError
+from bethink.store.backends import patience
 from bethink.store.database import Row, Transaction
 
 if TYPE_CHECKING:
     from bethink.store.catalog import Catalog
     from bethink.store.search.vector_source import VectorSource
 
-_WAIT_SECONDS = 120.0
+_READERS_WAIT_MS = 30_000  # for a recovery to end, and a checkpoint for readers
+_TRY_MS = 1000
 _PRAGMAS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -32000", "journal_size_limit = 16000000")
 _UNDECODABLE = "Could not decode to UTF-8"
 _REMEDIES = {
-    sqlite3.SQLITE_BUSY: "another process has held it for two minutes; try again",
+    sqlite3.SQLITE_BUSY: patience.BUSY_ADVICE,
     sqlite3.SQLITE_FULL: "free some disk space and try again",
     sqlite3.SQLITE_IOERR: "check the disk and its free space",
     sqlite3.SQLITE_READONLY: "check the workspace's permissions",
@@ -58,19 +61,27 @@ class SqliteDatabase:
         self._inode: int | None = None
         # Threads queue here, which is quicker and fairer than SQLite's polling.
         self._writing = threading.Lock()
+        self._log = f"{path}-wal"
+        self._stalled_at: object = None  # the signs of life when a holder of the lock was last given up on
 
     @property
     def has_file(self) -> bool:
         """To be asked first: opening an emptied file deletes its write-ahead log, which may be all that is left."""
         return self.path.exists() and self.path.stat().st_size > 0
 
-    def read(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN")
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self._connection() as connection:
+            connection.execute("BEGIN")
+            yield _SqliteTransaction(connection)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        with self._writing, self._transaction("BEGIN IMMEDIATE") as db:
-            yield db
+        with self._writing, self._connection() as connection:
+            self._in_turn(connection, "BEGIN IMMEDIATE")
+            with patience.showing_life(self._touch_log):
+                yield _SqliteTransaction(connection)
+                connection.commit()
 
     def tables(self, db: Transaction) -> set[str]:
         return {name for (name,) in db.run("SELECT name FROM sqlite_master WHERE type = 'table'")}
@@ -85,8 +96,11 @@ class SqliteDatabase:
 
     def erase_remnants(self) -> None:
         with self._writing, self._connection() as connection:
-            connection.execute("VACUUM")  # secure_delete misses the copies that rebalancing a page leaves
-            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            self._in_turn(connection, "BEGIN IMMEDIATE")  # Signs of life must not be given on a stopped one's behalf.
+            connection.rollback()
+            with patience.showing_life(self._touch_log):
+                self._in_turn(connection, "VACUUM")  # secure_delete misses the copies that rebalancing a page leaves
+                is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if is_busy:
             raise StorageError(f"another process keeps reading {self.path}, so old copies remain: try again")
 
@@ -95,15 +109,41 @@ class SqliteDatabase:
         while self._idle:
             self._idle.pop().close()
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
-        with self._connection() as connection:
-            try:
-                connection.execute(begin)
-                yield _SqliteTransaction(connection)
-                connection.commit()
-            finally:
-                connection.rollback()
+    def _in_turn(self, connection: sqlite3.Connection, statement: str) -> None:
+        """Run a statement that takes the write lock, waiting for as long as the lock's holders show life."""
+        started = heard = time.monotonic()
+        signs = None
+        connection.execute(f"PRAGMA busy_timeout = {_TRY_MS}")
+        try:
+            while True:
+                try:
+                    connection.execute(statement)
+                    self._stalled_at = None
+                    return
+                except sqlite3.OperationalError as error:
+                    now = time.monotonic()
+                    if _primary_code(error) != sqlite3.SQLITE_BUSY or now - started > patience.LONGEST_WAIT_SECONDS:
+                        raise
+                    if signs != (signs := self._signs_of_life()):
+                        heard = now
+                    if signs == self._stalled_at or now - heard > patience.SILENT_SECONDS:
+                        self._stalled_at = signs
+                        raise StorageError(f"cannot write to {self.path}: {patience.STOPPED_ADVICE}") from error
+                time.sleep(0.01)  # SQLite itself does not wait when it switches to write-ahead mode.
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {_READERS_WAIT_MS}")
+
+    def _signs_of_life(self) -> list[tuple[int, int]]:
+        """Every commit changes the log, whichever program makes it, and a long write of ours touches it meanwhile."""
+        signs = []
+        for path in (self.path, self._log):
+            with suppress(OSError):
+                signs.append(((status := os.stat(path)).st_mtime_ns, status.st_size))
+        return signs
+
+    def _touch_log(self) -> None:
+        with suppress(OSError):
+            os.utime(self._log)
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -115,6 +155,7 @@ class SqliteDatabase:
             try:
                 yield connection
             finally:
+                connection.rollback()
                 self._idle.append(connection)
                 if self._closed:
                     self.close()
@@ -139,9 +180,9 @@ class SqliteDatabase:
         try:
             return self._idle.pop()
         except IndexError:
-            connection = sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
         try:
-            _switch_to_write_ahead(connection)
+            self._in_turn(connection, "PRAGMA journal_mode = WAL")
             for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
             # SQLite's own knows ASCII alone.
@@ -152,16 +193,3 @@ class SqliteDatabase:
                 raise sqlite3.DatabaseError(f"{_UNDECODABLE} its schema") from error
             raise
         return connection
-
-
-def _switch_to_write_ahead(connection: sqlite3.Connection) -> None:
-    # SQLite ignores its busy timeout here, so processes that start together must take turns themselves.
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
