@@ -6,7 +6,7 @@ KERNEL := $(wildcard src/bethink/lexical/_kernel/*.pyx src/bethink/lexical/_kern
 export BETHINK_MODEL_CACHE ?= $(CURDIR)/.cache/models
 DEMO := $(BIN)/bethink --workspace .cache/demo
 
-.PHONY: demo test fuzz lint setup tools pins
+.PHONY: demo test fuzz lint setup tools pins credential-rules
 
 demo: setup
 	$(DEMO) add examples/notes
@@ -44,3 +44,10 @@ tools: setup
 pins:
 	@uv pip compile pyproject.toml --extra dev --extra postgres --universal --python-version 3.11 --upgrade --quiet \
 		--no-header --no-annotate --output-file requirements-dev.txt
+
+# Fetches gitleaks' rules and their licence. If they changed, raise _VERSION in ingest/conversations/importer.py.
+GITLEAKS ?= v8.30.1
+credential-rules:
+	cd src/bethink/core/redaction/gitleaks && curl --fail --silent --show-error --remote-name-all \
+		https://raw.githubusercontent.com/gitleaks/gitleaks/$(GITLEAKS)/config/gitleaks.toml \
+		https://raw.githubusercontent.com/gitleaks/gitleaks/$(GITLEAKS)/LICENSE

@@ -17,6 +17,8 @@ _COMMANDS = encoded(
 _CREDENTIALS = encoded(
     "https://me:hunter22@host/ Authorization: Bearer abcdefgh12345678x curl -u me:pw mysql -ppw sshpass -p pw",
     'password = "a b c1" API_KEY=abcd1234 token is a.b.c -----BEGIN PRIVATE KEY-----\\nProc-Type: 4\nQUJDQUJDQUJDQUJD',
+    "Cookie: sid=a1b2c3d4; b=c redis-cli -a pw <password>pw</password> h:5432:d:u:pw ?sig=a1b2c3d4 echo pw | sudo -S",
+    "create user a identified by 'pw' name: token value: a1 ('secret', 'a1b2c3d4') okta_key = dapi0a1b2c3d4e5f6a7b8c",
 )
 _QUESTIONS = encoded(
     "from May 3rd to 9 of sept., 2023 or before 2024-02-29, 12 weeks ago and the 31st, since last friday in 1999",

@@ -239,7 +239,7 @@ def test_any_line_is_judged_and_none_hides_the_command_before_it(pieces):
 
 def test_the_policy_needs_only_the_standard_library():
     script = (
-        "import sys; before = set(sys.modules); import bethink.policy, bethink.core.redaction;"
+        "import sys; before = set(sys.modules); import bethink.policy;"
         "print(*{name.split('.')[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split() == ["bethink"]

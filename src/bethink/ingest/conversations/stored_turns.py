@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 
 from bethink.core.records import Passage, passage_id
@@ -19,6 +20,7 @@ class StoredTurns:
         self._db = db
         self._scope = scope
         self._stored: dict[str, Passage] = {}
+        self._keep_former_identities(drafts)
         batch = [(draft, turn) for draft in drafts for turn in draft.turns]
         # One id more than a turn has pieces tells whether it was once cut into more.
         ids = [self.id_of(turn.identity, index) for _, turn in batch for index in range(len(turn.pieces) + 1)]
@@ -74,6 +76,20 @@ class StoredTurns:
     def retire(self, identity: str) -> None:
         self._forgotten.add(self.id_of(identity))
         purges.retire(self._db, [self.id_of(identity)])
+
+    def _keep_former_identities(self, drafts: Sequence[Draft]) -> None:
+        """A turn that was stored or forgotten under another identity is given that one again, in its draft."""
+        former = {t.identity: t.formerly for d in drafts for t in d.turns if t.formerly not in ("", t.identity)}
+        if not former:
+            return
+        ids = list({*former.values(), *map(self.id_of, former.values())})
+        known = {*passages.rows_by_id(self._db, ids), *passages.forgotten_among(self._db, ids)}
+        former = {new: old for new, old in former.items() if known & {old, self.id_of(old)}}
+        for draft in drafts:
+            for at, step in enumerate(draft.steps):
+                if isinstance(step, Turn | Repeat):
+                    identity, *origins = (former.get(each, each) for each in (step.identity, *step.origins))
+                    draft.steps[at] = replace(step, identity=identity, origins=(*origins,))
 
     def _load(self, ids: Sequence[str]) -> None:
         found = passages.by_rows(self._db, list(passages.rows_by_id(self._db, ids).values()))

@@ -22,7 +22,7 @@ from bethink.ingest.conversations.messages import messages_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Repeat, Turn
 from bethink.ingest.conversations.telling import may_print_secrets, prints_something_telling
-from bethink.ingest.conversations.wording import call_wording, elided, error_wording
+from bethink.ingest.conversations.wording import call_mark, call_wording, elided, error_wording
 from bethink.policy import ToolCall
 from bethink.policy.shell import Command, TooIntricateError, commands_in
 from bethink.readers.decoding import storable
@@ -69,7 +69,7 @@ class TurnMaker:
         stored_apart = [plan] if plan else [part for message in messages for part in message.spellings]
         wording = storable(call_wording(call, stored_apart))
         whole = storable(call_wording(call)) if stored_apart else ""
-        opened.identity = _identity(record, "call", call.call_id or whole or wording)
+        opened.identity = _identity(record, "call", call.call_id or storable(call_mark(call)))
         opened.origins, opened.has_plan = [opened.identity], bool(plan)
         if starter := self._recollection.starter_of(policy.process_polled_by(tool_call)):
             opened.command, opened.origins = starter.command, [starter.identity, opened.identity]
@@ -79,7 +79,8 @@ class TurnMaker:
         opened.questions = answers.remembered(text.questions(call.arguments))
         # A question to bethink would be its own best hit the next time it is asked.
         if wording and not opened.asks_bethink:
-            yield Turn(opened.identity, "call", [wording], on_its_own=whole)
+            formerly = "" if call.call_id else _identity(record, "call", whole or wording)
+            yield Turn(opened.identity, "call", [wording], on_its_own=whole, formerly=formerly)
         yield from self.of_plan(record, plan, opened.origins)
         for message in messages:
             yield from self._once(record, "commit", message.text, opened.origins)

@@ -23,10 +23,21 @@ _TELLING = (
 
 def call_wording(call: Called, without: Sequence[str] = ()) -> str:
     """Empty for a call whose arguments say nothing, such as one that updates a list or waits for a command."""
+    return _short(redact(elided(_whole(call), without)[:_REDACTED_CHARACTERS]))
+
+
+def call_mark(call: Called) -> str:
+    """What tells a call without an id from others, whatever the rules of redaction. Only its hash may be stored."""
+    return _short(_whole(call)[:_REDACTED_CHARACTERS])
+
+
+def _whole(call: Called) -> str:
     subject = _subject(call)
-    text = call.wording or (f"{call.tool}: {subject}" if subject else "" if call.arguments else call.tool)
-    text = elided(text, without)
-    text = " ".join(redact(text[:_REDACTED_CHARACTERS]).split())
+    return call.wording or (f"{call.tool}: {subject}" if subject else "" if call.arguments else call.tool)
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
     return text if len(text) <= _CALL_CHARACTERS else text[:_CALL_CHARACTERS] + "…"
 
 
