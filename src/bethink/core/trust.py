@@ -54,6 +54,8 @@ class Labels:
 
 # Adds nothing to a join: the labels of text that only its collection labels.
 UNLABELLED = Labels(Sensitivity.PUBLIC)
+# What a label counts as when it fails its checksum.
+STRICTEST = Labels(Sensitivity.SECRET, untrusted=True)
 
 
 def strictest(labels: Iterable[Labels], at_least: Labels = UNLABELLED) -> Labels:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from bethink.core.records import entry_id
 from bethink.memory import identity_format, notes_format
 from bethink.readers.decoding import decode
 from bethink.store.database import Transaction
-from bethink.store.tables import identity, notes
+from bethink.store.tables import identity, notes, passages
 from bethink.store.tables.memory_files import NOTES, FileState
 
 
@@ -13,6 +14,20 @@ def whole(db: Transaction, name: str, revision: int) -> bytes:
     if name == NOTES:
         return notes_format.preamble(revision).encode() + notes_after(db, 0)
     return identity_format.render(name, revision, identity.entries(db, name)).encode()
+
+
+def require_nothing_lost(db: Transaction, name: str, old: bytes, new: bytes) -> None:
+    """What leaves a file must have left the catalog. Damage can hide a passage from the search that fills the file."""
+
+    def ids(data: bytes) -> set[str]:
+        text = data.decode(errors="replace")
+        if name == NOTES:
+            return set(notes_format.ids_in(text))
+        return {entry_id(name, entry) for entry in identity_format.parse(name, text)[1]}
+
+    rows = passages.rows_by_id(db, list(ids(old) - ids(new)))
+    if any(each.memory_file == name for each in passages.by_rows(db, list(rows.values())).values()):
+        raise passages.damage_error(f"the list of what {name} holds")
 
 
 def notes_after(db: Transaction, position: int) -> bytes:

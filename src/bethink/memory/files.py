@@ -125,8 +125,10 @@ class MemoryFiles:
                 _append(path, data)
                 size = state.size + len(data)
             else:
-                data = contents.whole(db, name, revision)
-                if not (signature and path.read_bytes() == data) and not self._replace(name, path, data, signature):
+                data, old = contents.whole(db, name, revision), path.read_bytes() if signature else b""
+                if self._editable:
+                    contents.require_nothing_lost(db, name, old, data)
+                if old != data and not self._replace(name, path, data, signature):
                     return
                 size = len(data)
             status = path.stat()

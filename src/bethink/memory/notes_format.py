@@ -80,6 +80,10 @@ class Block:
             return {"labels": UNREADABLE}
 
 
+def ids_in(text: str) -> list[str]:
+    return _ID.findall(text)
+
+
 def new_id() -> str:
     return os.urandom(8).hex()
 

@@ -79,6 +79,8 @@ def migrate(database: Database, db: Transaction, old: int, new: int) -> None:
     for version in range(old + 1, new + 1):
         migrations.STEPS[version](database, db)
     set_setting(db, "format", str(new))
+    if old < new:
+        db.seal_all()
 
 
 def setting(db: Transaction, name: str) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from bethink.core.errors import StorageError
 from bethink.core.kinds import KINDS
 from bethink.store import dump, migrations
+from bethink.store.backends import seals
 from bethink.store.backends.sqlite import SqliteDatabase
 from bethink.store.catalog import known_format, last_id, named_format
 from bethink.store.database import Database, Transaction
@@ -59,7 +60,11 @@ def in_catalog(database: Database) -> str | None:
                 return f"it lacks the table {table.name}"
             if isinstance(database, SqliteDatabase) and dump.described(db, table.name) != table:
                 return f"the table {table.name} has other columns"
-        return in_rows(db) if version == migrations.current_format() else None
+        if version != migrations.current_format():
+            return None
+        if isinstance(database, SqliteDatabase) and dump.described(db, seals.TABLE).columns != seals.COLUMNS:
+            return "it lacks its checksums"
+        return in_rows(db)
 
 
 def in_rows(db: Transaction) -> str | None:
@@ -73,10 +78,17 @@ def in_rows(db: Transaction) -> str | None:
     for page in dump.pages(db, texts):
         if any(not isinstance(body, str) or passages.content_hash(body.encode()) != digest for digest, body in page):
             return "a text does not match its checksum"
+    if broken := db.broken_tables():
+        return f"rows of {' and '.join(broken)} do not match their checksums"
     return None
 
 
-def _in_file(path: Path) -> str | None:
+def in_structure(path: Path) -> str | None:
+    """Damage to SQLite's own pages and indexes, which writing to the file could spread."""
+    return _in_file(path, with_values=False)
+
+
+def _in_file(path: Path, *, with_values: bool = True) -> str | None:
     """Through a connection that cannot write: an ordinary one would fold the write-ahead log into the damage."""
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", 120, uri=True)) as connection:
@@ -84,7 +96,8 @@ def _in_file(path: Path) -> str | None:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
             if verdict != "ok":
                 return " ".join(verdict.removeprefix("*** in database main ***").split())
-            for name, _ in connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall():
+            tables = connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall()
+            for name, _ in tables if with_values else ():
                 for _ in connection.execute('SELECT * FROM "{}"'.format(name.replace('"', '""'))):
                     pass  # SQLite does not check that text is UTF-8. Reading it does.
     except UnicodeDecodeError:

@@ -30,6 +30,8 @@ def placeholders(count: int) -> str:
 class Transaction(ABC):
     """Statements mark parameters with `?` and keep to the SQL that SQLite and PostgreSQL share."""
 
+    is_salvaging = False  # whether damaged passages are read all the same, and marked
+
     @abstractmethod
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]: ...
 
@@ -47,6 +49,17 @@ class Transaction(ABC):
         for batch in batches(values, _VALUES_PER_STATEMENT):
             rows += self.run(sql.replace("*?", placeholders(len(batch))), [*before, *batch])
         return rows
+
+    def damaged(self, table: str, column: str, among: Sequence[Any] | None = None) -> set[Any]:
+        """A column's values in the rows that fail their checksums. A server keeps checksums of its own."""
+        return set()
+
+    def broken_tables(self) -> list[str]:
+        """Those in which a row is not as it was written, or is missing."""
+        return []
+
+    def seal_all(self) -> None:  # noqa: B027
+        """Make the checksums anew, after the schema has changed."""
 
 
 class Database(Protocol):

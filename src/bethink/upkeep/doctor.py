@@ -1,4 +1,4 @@
-"""The checks. They need no engine, fetch nothing, and write only to index/."""
+"""The checks. They need no engine, fetch nothing, and unless told to repair they write only to index/."""
 
 from __future__ import annotations
 
@@ -25,23 +25,32 @@ from bethink.store.search.keyword_index import KeywordIndex
 from bethink.store.search.vector_source import VectorSource
 from bethink.store.tables import collections, passages, purges, vectors
 from bethink.store.tables.memory_files import NAMES, NOTES
-from bethink.upkeep import daemon, model_checks
+from bethink.upkeep import daemon, model_checks, repairs
 from bethink.workspace import folder as places
 from bethink.workspace.folder import StrPath, Workspace
 from bethink.workspace.paths import printable_path
 
 _LITTLE_SPACE = 50_000_000
+_REPAIR_FIRST = "`bethink doctor --repair` mends small damage; failing that, "
 
 
 def doctor(
-    workspace: StrPath | None = None, *, config: Config | StrPath | None = None, model_cache: StrPath | None = None
+    workspace: StrPath | None = None,
+    *,
+    config: Config | StrPath | None = None,
+    model_cache: StrPath | None = None,
+    repair: bool = False,
 ) -> Checkup:
-    """Check a workspace, even one that cannot be opened. An index that is damaged or missing is rebuilt."""
+    """Check a workspace, even one that cannot be opened. An index that is damaged or missing is rebuilt.
+
+    With `repair`, so are the catalog's texts and rows that fail their checksums, as far as they can be.
+    """
     place = Workspace(workspace)
-    return Checkup(printable_path(str(place.root)), tuple(_findings(place, config, places.model_cache(model_cache))))
+    findings = _findings(place, config, places.model_cache(model_cache), repair)
+    return Checkup(printable_path(str(place.root)), tuple(findings))
 
 
-def _findings(place: Workspace, chosen: Config | StrPath | None, cache: Path) -> Iterator[Finding]:
+def _findings(place: Workspace, chosen: Config | StrPath | None, cache: Path, repair: bool) -> Iterator[Finding]:
     yield (folder := _check_folder(place.root))
     if folder.state == "fault":
         return
@@ -51,6 +60,8 @@ def _findings(place: Workspace, chosen: Config | StrPath | None, cache: Path) ->
         yield Finding.of_error("config", error, "mend it, and check again: the catalog and the models were not checked")
     else:
         yield Finding("config", "ok", "valid")
+        if repair and not config.store:
+            yield from repairs.repair_catalog(place)
         yield from _check_store(place, config)
         yield from model_checks.check(config, cache)
     yield from (_check_file(place.root / name) for name in NAMES if os.path.lexists(place.root / name))
@@ -88,7 +99,12 @@ def _why_unusable(place: Workspace, config: Config, database: Database) -> Findi
     latest = [printable_path(str(path)) for path in backups.known(place.root) if os.path.isfile(path)][-1:]
     advice = "; ".join([opening.RESTORE_ADVICE, *(f"the latest backup is {path}" for path in latest)])
     if problem := damage.in_catalog(database):
-        return Finding("catalog", "fault", f"it is damaged ({problem}), and has been left as it is", advice)
+        return Finding(
+            "catalog",
+            "fault",
+            f"it is damaged ({problem}), and has been left as it is",
+            _REPAIR_FIRST * (not config.store) + advice,
+        )
     if opening.is_lost(place, config.store, database):
         return Finding("catalog", "fault", "it is missing, or has been emptied", advice)
     if opening.is_blank(database):

@@ -41,6 +41,7 @@ _LEAST_OVERLAP = 12
 
 
 def write_plain(path: Path, db: Transaction, config: Config) -> None:
+    db.is_salvaging = True
     with drafts.new_folder(path) as folder:
         drafts.write_private(folder / "README.md", [_readme(db).encode()])
         for name in memory_files.NAMES:

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bethink.core.errors import StorageError
-from bethink.store.backends import patience
+from bethink.store.backends import patience, seals
+from bethink.store.backends.seals import SealingConnection
 from bethink.store.database import Row, Transaction
 
 if TYPE_CHECKING:
@@ -40,15 +41,28 @@ def _primary_code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-class _SqliteTransaction(Transaction):
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+class SqliteTransaction(Transaction):
+    def __init__(self, connection: SealingConnection) -> None:
+        self.connection = connection
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        return self._connection.execute(sql, parameters).fetchall()
+        self.connection.arm_for(sql)
+        return self.connection.execute(sql, parameters).fetchall()
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._connection.executemany(sql, rows)
+        self.connection.arm_for(sql)
+        self.connection.executemany(sql, rows)
+        if sql.startswith(seals.BULK_INSERT):
+            self.connection.seal_inserted()
+
+    def damaged(self, table: str, column: str, among: Sequence[Any] | None = None) -> set[Any]:
+        return self.connection.damaged(table, column, among)
+
+    def broken_tables(self) -> list[str]:
+        return list(self.connection.broken_tables())
+
+    def seal_all(self) -> None:
+        self.connection.seal_all()
 
 
 class SqliteDatabase:
@@ -56,7 +70,7 @@ class SqliteDatabase:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[SealingConnection] = []
         self._closed = False
         self._inode: int | None = None
         # Threads queue here, which is quicker and fairer than SQLite's polling.
@@ -73,20 +87,23 @@ class SqliteDatabase:
     def read(self) -> Iterator[Transaction]:
         with self._connection() as connection:
             connection.execute("BEGIN")
-            yield _SqliteTransaction(connection)
+            yield SqliteTransaction(connection)
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
+    def write(self) -> Iterator[SqliteTransaction]:
         with self._writing, self._connection() as connection:
             self._in_turn(connection, "BEGIN IMMEDIATE")
             with patience.showing_life(self._touch_log):
-                yield _SqliteTransaction(connection)
+                connection.begin_writing()
+                yield SqliteTransaction(connection)
                 connection.commit()
 
     def tables(self, db: Transaction) -> set[str]:
-        return {name for (name,) in db.run("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        return {name for (name,) in db.run("SELECT name FROM sqlite_master WHERE type = 'table'")} - {seals.TABLE}
 
     def create(self, db: Transaction, statement: str) -> None:
+        if isinstance(db, SqliteTransaction):
+            db.connection.disarm()
         db.run(statement)
 
     def vector_source(self, catalog: Catalog, root: Path, model: str) -> VectorSource:
@@ -146,7 +163,7 @@ class SqliteDatabase:
             os.utime(self._log)
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self) -> Iterator[SealingConnection]:
         if self._closed:
             raise StorageError("the workspace has been closed: open it again")
         self._require_same_file()
@@ -176,11 +193,13 @@ class SqliteDatabase:
             raise StorageError(f"{self.path} was deleted or replaced while it was open: start this program again")
         self._inode = inode
 
-    def _borrow(self) -> sqlite3.Connection:
+    def _borrow(self) -> SealingConnection:
         try:
             return self._idle.pop()
         except IndexError:
-            connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(
+                self.path, isolation_level=None, check_same_thread=False, factory=SealingConnection
+            )
         try:
             self._in_turn(connection, "PRAGMA journal_mode = WAL")
             for pragma in _PRAGMAS:

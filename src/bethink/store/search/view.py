@@ -193,6 +193,8 @@ class View:
     def passages(self, rows: Sequence[int]) -> dict[int, Passage]:
         """Those of the rows that are visible, in the order given."""
         found = passages.by_rows(self.db, [int(row) for row in rows if self.visible[row]])
+        if any(each.labels.sensitivity > self.clearance for each in found.values()):
+            raise passages.damage_error("the list of secret passages")
         return {int(row): found[row] for row in rows if row in found}
 
     def texts(self, rows: Sequence[int]) -> dict[int, str]:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bethink.core.trust import Labels
+from bethink.core.trust import STRICTEST, Labels
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
 from bethink.store.tables.passages import label_columns, labels_from
@@ -32,9 +32,11 @@ def every(db: Transaction, machine: str | None = None) -> list[Collection]:
         "SELECT name, machine, root, root_identity, class, untrusted, include, exclude, synced_at, id "
         "FROM collections ORDER BY name, id"
     )
+    damaged = db.damaged("collections", "id")
     return [
         Collection(
-            *(name, owner, os.fsdecode(bytes(root)), identity, labels_from(sensitivity, untrusted)),
+            *(name, owner, os.fsdecode(bytes(root)), identity),
+            STRICTEST if collection_id in damaged else labels_from(sensitivity, untrusted),
             *(tuple(json.loads(include)), tuple(json.loads(exclude)), synced_at, collection_id),
         )
         for name, owner, root, identity, sensitivity, untrusted, include, exclude, synced_at, collection_id in rows

@@ -13,6 +13,7 @@ from bethink.core.records import iso_time
 from bethink.core.trust import Labels, Sensitivity
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
+from bethink.store.tables import passages
 
 _PAGE = 200
 
@@ -37,6 +38,7 @@ def rewrite(db: Transaction, change: Change) -> None:
 
 def by_id(db: Transaction, change_id: int) -> Change | None:
     rows = db.run("SELECT undone_by, change FROM history WHERE id = ?", (change_id,))
+    _require_sound(db, [change_id])
     return _unpacked(*rows[0]) if rows else None
 
 
@@ -45,8 +47,15 @@ def latest_first(db: Transaction) -> Iterator[Change]:
     while rows := db.run(
         "SELECT id, undone_by, change FROM history WHERE id < ? ORDER BY id DESC LIMIT ?", (below, _PAGE)
     ):
+        _require_sound(db, [change_id for change_id, *_ in rows])
         yield from (_unpacked(undone_by, packed) for _, undone_by, packed in rows)
         below = rows[-1][0]
+
+
+def _require_sound(db: Transaction, ids: list[int]) -> None:
+    """An undo would write the damage into the owner's files."""
+    if db.damaged("history", "id", ids):
+        raise passages.damage_error("a change in the history")
 
 
 def _packed(change: Change) -> str:

@@ -16,16 +16,21 @@ FILES = (memory_files.MEMORY, memory_files.USER)
 
 # An editor that is further behind than this can still add entries, but not remove them.
 _REVISIONS_KEPT = 1000
-_ENTRIES = "FROM passages JOIN texts ON hash = text_hash WHERE kind = 'identity' AND ref = ? ORDER BY position"
+_ENTRIES = "SELECT id FROM passages WHERE kind = 'identity' AND ref = ?"
 
 
 def entries(db: Transaction, file: str) -> list[str]:
-    return [text for (text,) in db.run(f"SELECT body {_ENTRIES}", (file,))]
+    return [entry.text for entry in _stored(db, file)]
+
+
+def _stored(db: Transaction, file: str) -> list[Passage]:
+    found = passages.by_rows(db, [row for (row,) in db.run(_ENTRIES, (file,))])
+    return sorted(found.values(), key=lambda entry: entry.position)
 
 
 def set_entries(db: Transaction, file: str, texts: Sequence[str]) -> None:
     """Make these the file's entries, as its next revision."""
-    old = {text: (row, position) for text, row, position in db.run(f"SELECT body, id, position {_ENTRIES}", (file,))}
+    old = {entry.text: (entry.row, entry.position) for entry in _stored(db, file)}
     new, moved = [], []
     for position, text in enumerate(texts):
         row, old_position = old.pop(text, (None, position))

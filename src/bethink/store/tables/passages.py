@@ -6,9 +6,10 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
+from bethink.core.errors import StorageError
 from bethink.core.kinds import traits_of
 from bethink.core.records import Location, Passage
-from bethink.core.trust import UNLABELLED, Labels, Sensitivity
+from bethink.core.trust import STRICTEST, UNLABELLED, Labels, Sensitivity
 from bethink.store import changes
 from bethink.store.catalog import new_ids
 from bethink.store.database import Row, Transaction, placeholders
@@ -23,7 +24,7 @@ _CHANGEABLE = (
 _COLUMNS = f"{_FIXED}, {_CHANGEABLE}"
 _INSERT = f"INSERT INTO passages ({_COLUMNS}) VALUES ({placeholders(_COLUMNS.count(',') + 1)})"
 _UPDATE = f"UPDATE passages SET {_CHANGEABLE.replace(',', ' = ?,')} = ? WHERE id = ?"
-_SELECT = f"SELECT body, {_COLUMNS} FROM passages JOIN texts ON hash = text_hash"
+_SELECT = f"SELECT body, {_COLUMNS} FROM passages LEFT JOIN texts ON hash = text_hash"
 _SAME_TEXT = (
     "SELECT other.id FROM passages p JOIN passages other ON other.text_hash = p.text_hash "
     "WHERE other.id <> p.id AND other.class = p.class AND other.untrusted = p.untrusted"
@@ -108,7 +109,20 @@ def apply_floor(db: Transaction, source_id: int, floor: Labels) -> None:
 
 
 def by_rows(db: Transaction, rows: Sequence[int]) -> dict[int, Passage]:
-    return {passage.row: passage for passage in map(_passage, db.run_in(f"{_SELECT} WHERE id IN (*?)", rows))}
+    """A passage whose text, labels or any other part fails its checksum raises, so that none is taken for sound."""
+    found, damaged = db.run_in(f"{_SELECT} WHERE id IN (*?)", rows), db.damaged("passages", "id", rows)
+    damaged |= {row for body, row, _, digest, *_ in found if not matches_hash(body, digest)}
+    if damaged and not db.is_salvaging:
+        raise damage_error("a passage")
+    return {each[1]: _salvaged(each) if each[1] in damaged else _passage(each) for each in found}
+
+
+def matches_hash(body: object, digest: bytes) -> bool:
+    return isinstance(body, str) and content_hash(body.encode()) == digest
+
+
+def damage_error(what: str) -> StorageError:
+    return StorageError(f"the catalog is damaged ({what} does not match its checksum): run `bethink doctor --repair`")
 
 
 def rows_by_id(db: Transaction, ids: Sequence[str]) -> dict[str, int]:
@@ -189,6 +203,12 @@ _SAME_NAME = (
     *("kind", "type", "created_at", "position", "context", "aliases", "heading", "project", "who", "role"),
     *("epoch", "record", "ref", "importance", "source_id", "session_id"),
 )
+
+
+def _salvaged(row: Row) -> Passage:
+    mended = dict(zip(_NAMES, row, strict=True)) | {"body": f"[damaged] {row[0] or ''}"}
+    mended["class"], mended["untrusted"] = label_columns(STRICTEST)
+    return _passage(tuple(mended.values()))
 
 
 def _passage(row: Row) -> Passage:
