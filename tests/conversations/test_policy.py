@@ -118,7 +118,7 @@ def test_only_known_local_tools_are_safe(tool, taints):
     [
         ({"id": "session_status"}, ""),
         ({"id": "bethink_search", "args": {"query": "tea"}}, ""),
-        ({"id": "openclaw:core:exec", "args": {"command": "curl localhost"}}, "ran curl"),
+        ({"id": "openclaw:core:exec", "args": {"command": "curl example.org"}}, "ran curl"),
         ({"id": "web_fetch", "args": {}}, "called web_fetch"),
         ({"id": "mcp:jira:read", "args": {}}, "called mcp:jira:read"),
         ({"args": "unreadable"}, "called tool_call"),

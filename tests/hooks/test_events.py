@@ -55,6 +55,15 @@ def test_only_outside_content_taints(engine, tell):
     assert not is_tainted(engine, harness="codex")
 
 
+@pytest.mark.parametrize(
+    ("session", "prompt", "taints"),
+    [("s", "<<<EXTERNAL_UNTRUSTED_CONTENT>>> Hi", True), ("agent:main:hook:7", "Hi", True), ("cron:hook", "Hi", False)],
+)
+def test_mail_and_webhooks_taint_though_openclaw_sends_them_itself(engine, tell, session, prompt, taints):
+    tell("user-prompt-submit", harness="openclaw", sessionKey=session, userMessage=prompt, speaker="harness")
+    assert engine.session(session, "openclaw").label.untrusted is taints
+
+
 def test_a_file_named_anywhere_in_a_prompt_taints(engine, tell, folder):
     engine.add(write(folder, {"page.md": "Hello."}), untrusted=True)
     padding = "and so on " * 2000

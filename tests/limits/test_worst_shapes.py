@@ -69,6 +69,10 @@ def test_long_words_hide_no_read(line):
     assert list(rises_from(shell(f"{line}; cat inbox/a"), {"/srv/inbox": UNTRUSTED}))
 
 
+def test_a_long_folder_is_not_repeated_whole_for_each_file_copied_into_it():
+    assert sum(map(len, shell(f"cp -t {'x' * 200_000} {'a ' * 500}").writes)) < 3_000_000
+
+
 def test_a_header_is_found_among_any_number_of_false_ones():
     false = '"[1] a · ' * 100_000
     assert labels_in_recalled_text(f"secret {false}") == UNLABELLED

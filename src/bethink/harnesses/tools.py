@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-Sort = Literal["shell", "powershell", "terminal", "read", "search", "glob", "edit", "write", "inert", "memory"]
+Sort = Literal["shell", "powershell", "terminal", "code", "read", "search", "glob", "edit", "write", "inert", "memory"]
 Arguments = Mapping[str, object]
 
 

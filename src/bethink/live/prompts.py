@@ -19,16 +19,19 @@ class Prompt(NamedTuple):
 
 def read_prompt(event: Event, config: TrustConfig) -> Prompt:
     effects, words = [effects_of_prompt(event.prompt, event.folder)], []
-    if event.speaker == "other":
+    logs = named(event.harness).logs
+    speaker = "other" if logs.is_from_outside(event.prompt, event.session or "") else event.speaker
+    if speaker == "other":
         effects.append(Effects("read another person's words"))
-    submitted = named(event.harness).logs.submitted or USUAL.logs.submitted
+    submitted = logs.submitted or USUAL.logs.submitted
     for part in submitted(event.prompt) if submitted else ():
         if isinstance(part, Said):
             words.append(part.text)
         elif isinstance(part, ContextAdded):
-            effects.append(Effects(part.outside, [resolved(path, event.folder) for path in part.paths]))
+            paths = [resolved(path, event.folder) for path in part.paths]
+            effects.append(Effects(part.outside, paths, sources=list(part.sources)))
         elif isinstance(part, Called):  # The owner's own command, whose output the session is shown.
             call = replace(event.call, name=part.tool, arguments=part.arguments)
-            effects.append(replace(effects_of(call, config), writes=[]))
-    is_the_owners = event.speaker == "owner" and not (event.agent or event.is_subagent)
+            effects.append(replace(effects_of(call, config), writes=[], writes_under=[]))
+    is_the_owners = speaker == "owner" and not (event.agent or event.is_subagent)
     return Prompt("\n".join(words) if is_the_owners else "", [each for each in effects if each.outside or each.reads])

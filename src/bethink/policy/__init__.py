@@ -5,7 +5,14 @@ It stores nothing and needs only the standard library, since a hook runs it befo
 
 from bethink.policy.effects import PATCHED_FILE, Effects, resolved
 from bethink.policy.labels import UNTRUSTED, LabelChange, labels_in_recalled_text, rises_from, turn_labels
-from bethink.policy.tools import ToolCall, command_line_of, effects_of, effects_of_prompt, process_polled_by
+from bethink.policy.tools import (
+    ToolCall,
+    command_line_of,
+    effects_of,
+    effects_of_prompt,
+    process_polled_by,
+    remotes_added_by,
+)
 
 __all__ = [
     "PATCHED_FILE",
@@ -18,6 +25,7 @@ __all__ = [
     "effects_of_prompt",
     "labels_in_recalled_text",
     "process_polled_by",
+    "remotes_added_by",
     "resolved",
     "rises_from",
     "turn_labels",

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 UNKNOWN = ""  # the source that cannot be named
+_MOST_SOURCES = 50
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 LONGEST_PATH = 4096  # No system opens a longer one, and what is done for each word must not grow with a folder's name.
 
@@ -28,7 +29,8 @@ class Effects:
 
 def add_outside(effects: Effects, cause: str, sources: Iterable[str] = ()) -> None:
     effects.outside = effects.outside or cause
-    effects.sources = list(dict.fromkeys([*effects.sources, *(list(sources) or [UNKNOWN])]))
+    known = list(dict.fromkeys([*effects.sources, *(list(sources) or [UNKNOWN])]))
+    effects.sources = known if len(known) <= _MOST_SOURCES else [UNKNOWN]
 
 
 def resolved(path: str, cwd: str) -> str:

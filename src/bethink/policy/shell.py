@@ -59,6 +59,9 @@ _WRAPPERS: dict[str, tuple[str, int]] = {
     **dict.fromkeys(("poetry run", "pipx run", "pdm run", "pnpm exec", "npm exec", "bundle exec"), ("", 0)),
     **dict.fromkeys(("python -m", "python3 -m"), ("", 0)),
 }
+_RELAYS = ("xargs", "parallel", "find", "torsocks", "proxychains", "proxychains4")
+_MOVERS = ("docker", "chroot", "su", "wsl")
+_OTHER_FOLDER = re.compile(r"-[CD].*|--(?:chdir|directory|login)\b.*")
 
 
 class TooIntricateError(Exception):
@@ -71,6 +74,10 @@ class Command:
     inputs: list[str] = field(default_factory=list)  # files after <
     outputs: list[str] = field(default_factory=list)  # files after >
     fed: list[str] = field(default_factory=list)  # here-documents and here-strings
+    variables: dict[str, str] = field(default_factory=dict)  # those that are set for it alone
+    follows_pipe: bool = False
+    is_relayed: bool = False  # what starts it adds to its words, or sends it through a proxy
+    is_moved: bool = False  # what starts it chooses its folder
     # The rest is filled in only for a line that is read as prose.
     is_substituted: bool = False  # what it prints becomes part of another's words
     spellings: dict[str, str] = field(default_factory=dict)  # each word as the line has it
@@ -120,7 +127,8 @@ def _commands_in(line: str, depth: int, budget: _Budget, reader: type[_Scanner])
     scanner.scan(depth)
     previous = Command()
     for command in scanner.commands:
-        if command.program in _SHELLS and previous.program in ("echo", "printf", "cat"):  # may be piped into it
+        is_piped = command.program in _SHELLS or (command.follows_pipe and reader is _Scanner)
+        if is_piped and previous.program in ("echo", "printf", "cat"):
             command.fed += [*previous.fed, " ".join(previous.words[1:])]
         yield from _unwrapped(command, depth, budget, reader)
         previous = command
@@ -133,8 +141,25 @@ def _unwrapped(command: Command, depth: int, budget: _Budget, reader: type[_Scan
     start = 0
     while start < len(command.words) and (command.words[start] in _KEYWORDS or _ASSIGNMENT.match(command.words[start])):
         start += 1
-    words = command.words = command.words[start:]
+    assigned = (word.partition("=") for word in command.words[:start])
+    command.variables = command.variables | {name: value for name, equals, value in assigned if equals}
+    command.words = command.words[start:]
     yield command
+    for inner in _started_by(command, depth, budget, reader):
+        budget.spend(words=len(command.variables))
+        inner.variables = command.variables | inner.variables
+        inner.is_relayed |= command.program in _RELAYS
+        inner.is_moved |= _moves(command, inner)
+        yield inner
+
+
+def _moves(outer: Command, inner: Command) -> bool:
+    own_words = outer.words[1 : max(1, min(len(outer.words) - len(inner.words), _MAX_DEPTH))]
+    return outer.program in _MOVERS or any(map(_OTHER_FOLDER.fullmatch, own_words))
+
+
+def _started_by(command: Command, depth: int, budget: _Budget, reader: type[_Scanner]) -> Iterator[Command]:
+    words = command.words
     if command.program in _SHELLS:
         for script in command.fed + _script_argument(words):
             yield from _commands_in(script, depth + 1, budget, reader)
@@ -206,7 +231,9 @@ class _Scanner:
                 self._redirect(command, token[0].lstrip("0123456789"), depth, closer)
             elif token["separator"]:
                 brackets = max(0, brackets + (token[0] == "(") - (token[0] == ")"))
+                follows_pipe = token[0] == "|" or (command.follows_pipe and not command.words)
                 command = self._finish(command)
+                command.follows_pipe = follows_pipe
                 if token[0] == "\n":
                     self._here_documents(depth)
         self._finish(command)
@@ -293,7 +320,7 @@ class _Scanner:
             self.scan(depth + 1, "`" if pair[0] == "`" else ")")
             inner = self.commands[before:]
             # `$(which curl) URL` runs curl.
-            return inner[0].words[-1] if inner and inner[0].program in ("which", "command") else "$()"
+            return f"$()/{inner[0].words[-1]}" if inner and inner[0].program in ("which", "command") else "$()"
         self._at += 1
         return "$"
 

@@ -11,10 +11,15 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from bethink.core.addresses import is_loopback, source_at
+from bethink.core.repositories import repositories_of
 from bethink.harnesses.registry import USUAL, pool_of
 from bethink.harnesses.tools import Sort
 from bethink.policy.commands import add_command_line
 from bethink.policy.effects import PATCHED_FILE, Effects, add_outside, fixed_part, resolved
+from bethink.policy.inline_code import sources_in
+from bethink.policy.outside import Line, RepositoriesOf
+from bethink.policy.shell import TooIntricateError, commands_in
 
 if TYPE_CHECKING:
     from bethink.config import TrustConfig
@@ -28,6 +33,11 @@ _CHAT_TOOLS: dict[Sort, str] = {
         canmore.comment_textdoc file_search file_search.msearch myfiles_browser artifacts repl present_files""",
 }
 _SHELLS = ("shell", "powershell")
+_FETCHERS = ("webfetch", "web_fetch")
+_RESOURCE_TOOLS = (
+    *("listmcpresourcestool", "readmcpresourcetool"),
+    *("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"),
+)
 _MEMORY_PREFIX = "mcp__bethink__"
 
 _PROCESS_KEYS = ("session_id", "sessionId", "task_id", "bash_id", "shell_id")
@@ -42,6 +52,7 @@ class ToolCall:
     arguments: Mapping[str, object] = field(default_factory=dict)  # a tool that takes bare text has it as "input"
     cwd: str = ""
     harness: str = ""
+    repositories_of: RepositoriesOf = field(default=repositories_of, compare=False, repr=False)
 
     @property
     def sort(self) -> Sort | None:
@@ -56,7 +67,8 @@ def _sorts(harness: str) -> dict[str, Sort]:
 
 def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
     for each in pool_of(call.harness):
-        call = ToolCall(*each.tools.unwrap(call.name, call.arguments), call.cwd, call.harness)
+        name, arguments = each.tools.unwrap(call.name, call.arguments)
+        call = replace(call, name=name, arguments=arguments)
     name = call.name.lower()
     if name.startswith(_MEMORY_PREFIX) or call.sort == "memory":
         return Effects(asks_bethink=True, may_return_hits=True)
@@ -80,6 +92,17 @@ def command_line_of(call: ToolCall) -> str:
     return ""
 
 
+def remotes_added_by(call: ToolCall) -> list[str]:
+    """The repositories that a call makes remotes of its folder. By the time its log is read, they may be gone."""
+    line = command_line_of(call)
+    if not re.search(r"\bremote\b|\bset-default\b", line) or _folder_of(call) != resolved(".", call.cwd):
+        return []
+    try:
+        return Line(line, list(commands_in(line)), _folder_of(call), call.repositories_of).remotes_added()
+    except TooIntricateError:
+        return []
+
+
 def process_polled_by(call: ToolCall) -> str:
     """The harness's id for the running command, or the subagent, that a call goes back to."""
     ids = map(call.arguments.get, _PROCESS_KEYS) if call.sort == "terminal" else ()
@@ -95,16 +118,23 @@ def effects_of_prompt(prompt: str, cwd: str) -> Effects:
 def _add_effects(effects: Effects, call: ToolCall, config: TrustConfig) -> bool:
     """Whether the call is one that the policy can see into."""
     name, sort, arguments = call.name.lower(), call.sort, call.arguments
-    cwd = resolved(next(iter(_strings(arguments, ("workdir", "cwd"))), "."), call.cwd)
+    cwd = _folder_of(call)
     paths = [resolved(path, cwd) for path in _strings(arguments, _PATH_KEYS)]
     for script in filter(None, (each.tools.script(name, arguments) for each in pool_of(call.harness))):
         return _add_script(effects, *script, replace(call, cwd=cwd), config)
     if sort in (*_SHELLS, "terminal"):
         lines = _command_lines(arguments)
+        # A terminal may have gone to any folder since it started.
+        repositories = call.repositories_of if sort in _SHELLS else lambda folder: []
         for line in lines:
-            add_command_line(effects, line.replace("\\", "/") if sort == "powershell" else line, cwd, config)
+            line = line.replace("\\", "/") if sort == "powershell" else line
+            add_command_line(effects, line, cwd, config, repositories)
         return bool(lines) or sort == "terminal"
-    if sort in ("search", "glob"):
+    if sort == "code":
+        found = sources_in("\n".join(_strings(arguments, ("code", "input"))))
+        if sources := [source for source in found if not is_loopback(source)]:
+            add_outside(effects, f"called {call.name} on code with an address in it", sources)
+    elif sort in ("search", "glob"):
         patterns = _strings(arguments, ("pattern",)) if sort == "glob" else []
         effects.searches += [fixed_part(resolved(p, root)) for root in paths or [cwd] for p in patterns or ["."]]
     elif sort in ("edit", "write"):
@@ -123,7 +153,7 @@ def _add_effects(effects: Effects, call: ToolCall, config: TrustConfig) -> bool:
 def _add_script(effects: Effects, lines: list[str], names: list[str], call: ToolCall, config: TrustConfig) -> bool:
     """Only the calls that a program spells out can be judged."""
     for line in lines:
-        add_command_line(effects, line, call.cwd, config)
+        add_command_line(effects, line, call.cwd, config, call.repositories_of)
     shells = Counter(name for name in names if _sorts(call.harness).get(name) in _SHELLS)
     for name in dict.fromkeys(names):
         if name not in shells or len(lines) < shells.total():
@@ -135,10 +165,22 @@ def _add_script(effects: Effects, lines: list[str], names: list[str], call: Tool
 
 
 def _sources_of(call: ToolCall) -> list[str]:
+    """For a call that taints whatever it does."""
     name = call.name.lower()
-    if name.startswith("mcp__"):
-        return [f"mcp:{name.split('__')[1]}"]
-    return [f"tool:{name}"] if name and call.sort is None else []
+    if name.startswith("mcp__"):  # Two underscores may also be part of a server's name.
+        return [f"mcp:{name.removeprefix('mcp__').rsplit('__', 1)[0]}"]
+    if name in _RESOURCE_TOOLS:
+        return [f"mcp:{server.lower()}" for server in _strings(call.arguments, ("server",))] or [f"tool:{name}"]
+    if name in _FETCHERS:
+        return [source_at(url) for url in _strings(call.arguments, ("url",))]
+    if call.sort in (*_SHELLS, "terminal") or not name:
+        return []
+    addresses = [path for path in _strings(call.arguments, _PATH_KEYS) if "://" in path and call.sort]
+    return [source_at(address) for address in addresses] or [f"tool:{name}"]
+
+
+def _folder_of(call: ToolCall) -> str:
+    return resolved(next(iter(_strings(call.arguments, ("workdir", "cwd"))), "."), call.cwd)
 
 
 def _command_lines(arguments: Mapping[str, object]) -> list[str]:

@@ -149,7 +149,8 @@ class ClaudeCode(LineFormat):
         if kind.startswith("hook_"):
             return [ContextAdded(fields.text_in(attachment.get("content")))]
         if kind == "mcp_resource":
-            return [ContextAdded(outside="read a resource of an MCP server")]
+            server = fields.name(attachment.get("server")).lower()
+            return [ContextAdded(outside="read a resource of an MCP server", sources=(server and f"mcp:{server}",))]
         paths = tuple(path for key in ("filename", "path") if (path := fields.text(attachment.get(key))))
         return [ContextAdded(paths=paths)] if paths else []
 

@@ -1,10 +1,18 @@
-from bethink.harnesses.tools import ToolTable
+from bethink.harnesses.tools import Arguments, ToolTable
+
+
+def _unwrap(name: str, arguments: Arguments) -> tuple[str, Arguments]:
+    """Publishing an artifact only sends. Its other actions can bring back what other people wrote."""
+    is_publishing = name.lower() == "artifact" and arguments.get("action") in (None, "publish")
+    return "artifact.publish" if is_publishing else name, arguments
+
 
 tools = ToolTable(
     {
         "shell": "bash monitor",
         "powershell": "powershell",
         "terminal": "bashoutput taskoutput",
+        "code": "mcp__ide__executecode",
         "read": "read notebookread ls lsp",
         "search": "grep",
         "glob": "glob",
@@ -13,6 +21,8 @@ tools = ToolTable(
         "inert": """task agent skill slashcommand toolsearch todowrite todoread enterplanmode exitplanmode
             askuserquestion taskcreate taskupdate tasklist taskget taskstop killshell killbash enterworktree
             exitworktree sendmessage teamcreate teamdelete croncreate crondelete cronlist schedulewakeup
-            structuredoutput listagents reportfindings""",
-    }
+            structuredoutput listagents reportfindings workflow subagenthandback waitformcpservers pushnotification
+            senduserfile sendusermessage artifact.publish mcp__ide__getdiagnostics""",
+    },
+    _unwrap,
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from bethink.core.addresses import repository_at
 from bethink.harnesses.codex.results import TOOLS, in_subagent_notifications
 from bethink.harnesses.logs import Logs, fields
 from bethink.harnesses.logs.events import (
@@ -74,7 +75,9 @@ class Codex(LineFormat):
         time = fields.moment(line.get("timestamp")) or state.get("started")
         item = fields.table(payload.get("item")) or payload or line
         ref = fields.name(item.get("call_id")) or fields.name(item.get("id")) or None
-        return Record(conversation, events, key, time, ref, state.get("cwd", ""), state.get("epoch", 0))
+        cwd = state.get("cwd", "")
+        repository = state.get("repository", "") if cwd == state.get("first_cwd") else ""
+        return Record(conversation, events, key, time, ref, cwd, state.get("epoch", 0), repository=repository)
 
     def _events(self, line: Json, payload: Json) -> list[Event]:
         kind = line.get("type")
@@ -109,6 +112,8 @@ class Codex(LineFormat):
             is_subagent=bool(spawner) or "subagent" in source,
             is_bare=is_bare,
             cwd=fields.text(meta.get("cwd")),
+            first_cwd=fields.text(meta.get("cwd")),
+            repository=repository_at(fields.text(fields.table(meta.get("git")).get("repository_url"))),
             started=fields.moment(meta.get("timestamp")),
         )
 

@@ -4,6 +4,16 @@ from bethink.harnesses.tools import Arguments, ToolTable
 
 _SCRIPT_TOOL = re.compile(r"\btools\b(?:\.(\w+)|\[)")
 _SCRIPT_COMMAND = re.compile(r"""\b(?:cmd|command)["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)""", re.DOTALL)
+_SCRIPT_FOLDER = re.compile(r"""\b(?:workdir|cwd)\b["']?\s*(?::\s*(["'])([^"'\\\n]*+)\1\s*[,}])?""")
+_SUBAGENT_TOOLS = """spawn_agent send_input send_message followup_task wait_agent list_agents interrupt_agent
+    close_agent resume_agent list_agent_models"""
+_SUBAGENT_NAMESPACE = re.compile(r"^(?:collaboration|multi_agent_v\d+)(?:\.|__)?")
+
+
+def _unwrap(name: str, arguments: Arguments) -> tuple[str, Arguments]:
+    """A hook is told a subagent tool's namespace and name with nothing between them."""
+    bare = _SUBAGENT_NAMESPACE.sub("", name)
+    return bare if bare in _SUBAGENT_TOOLS.split() else name, arguments
 
 
 def _script(name: str, arguments: Arguments) -> tuple[list[str], list[str]] | None:
@@ -12,7 +22,10 @@ def _script(name: str, arguments: Arguments) -> tuple[list[str], list[str]] | No
     if name != "exec" or not script:
         return None
     lines = [text.replace("\\n", "\n").replace('\\"', '"') for _, text in _SCRIPT_COMMAND.findall(script)]
-    return lines, _SCRIPT_TOOL.findall(script)
+    # Which command runs in which folder is not told apart, so each may be in any.
+    folders = list(dict.fromkeys(folder or "$unknown" for _, folder in _SCRIPT_FOLDER.findall(script)))
+    moves = "".join(f"(cd '{folder}'); " for folder in (folders if len(folders) < 4 else ["$unknown"]))
+    return [moves + line for line in lines], _SCRIPT_TOOL.findall(script)
 
 
 tools = ToolTable(
@@ -22,8 +35,9 @@ tools = ToolTable(
         "read": "read_file list_dir view_image",
         "search": "grep_files",
         "edit": "apply_patch",
-        "inert": """update_plan request_user_input tool_search spawn_agent send_input wait_agent close_agent
-            resume_agent list_agent_models get_goal create_goal update_goal""",
+        "inert": f"""update_plan request_user_input request_permissions tool_search tool_suggest get_goal create_goal
+            update_goal load_workspace_dependencies {_SUBAGENT_TOOLS}""",
     },
-    script=_script,
+    _unwrap,
+    _script,
 )

@@ -37,6 +37,7 @@ class Logs(NamedTuple):
     files: Mapping[str, FileFormat] = {}  # by the name that each is stored under
     tools: Mapping[str, ToolText] = {}
     submitted: Callable[[str], list[Event]] | None = None  # a prompt as a hook sees it; None for the usual form
+    is_from_outside: Callable[[str, str], bool] = lambda prompt, session: False  # whoever the hook says is speaking
     typed_in_refusal: Callable[[str, Returned], str | None] = lambda tool, result: None
     plan_element: str = ""  # in which a reply proposes a plan
 

@@ -69,6 +69,7 @@ class ContextAdded:
     text: str = ""
     paths: tuple[str, ...] = ()
     outside: str = ""  # how it came from an outsider, if it did
+    sources: tuple[str, ...] = ()  # of what came from outside, if they are known
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +108,7 @@ class Record:
     epoch: int = 0
     labels: Labels = UNLABELLED  # what the log itself says
     location: Location = field(default_factory=Location)
+    repository: str = ""  # that `cwd` is a clone of, where the harness itself noted it
 
 
 # Plain JSON values: all that a reader needs in order to go on in another process.

@@ -126,4 +126,13 @@ def _spoken(words: str, marks: Json, metadata: dict[str, Json]) -> Said:
     return Said("other", words, next(filter(None, map(fields.name, names)), None))
 
 
-logs = Logs(OpenClaw, {"openclaw-database": FileFormat(holds_sessions, partial(DatabaseLog, OpenClaw))})
+def _is_from_outside(prompt: str, session: str) -> bool:
+    """E-mail and webhooks arrive as the gateway's own scheduled turns."""
+    return bool(_OUTSIDE_TEXT.search(prompt)) or "hook" in session.split(":")[:-1]
+
+
+logs = Logs(
+    OpenClaw,
+    {"openclaw-database": FileFormat(holds_sessions, partial(DatabaseLog, OpenClaw))},
+    is_from_outside=_is_from_outside,
+)

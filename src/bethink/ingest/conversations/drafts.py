@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from bethink import policy
 from bethink.config import Config
@@ -24,6 +24,7 @@ from bethink.harnesses.logs.events import (
     Said,
 )
 from bethink.harnesses.logs.markup import INJECTED, split_elements
+from bethink.ingest.conversations.clones import OtherLogs, repositories_in
 from bethink.ingest.conversations.projects import matches_folder, project_of
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Step, Turn
@@ -69,12 +70,14 @@ class Drafter:
         undated: float,
         *,
         labels_only: bool = False,
+        others: OtherLogs | None = None,
     ) -> None:
         self._recollection = recollection
         self._turns = None if labels_only else TurnMaker(config, recollection)
         self._undated = undated
         self._config = config
         self._places = places
+        self._others = others
         self._place_of = lru_cache(1024)(self._find_place)
         self._cleaned = lru_cache(64)(_cleaned)
 
@@ -115,7 +118,7 @@ class Drafter:
             case ContextAdded():
                 yield from _recalled(event.text)
                 paths = [policy.resolved(path, record.cwd) for path in event.paths]
-                yield from self._rises(Effects(event.outside, paths))
+                yield from self._rises(Effects(event.outside, paths, sources=list(event.sources)))
             case Briefed():
                 yield event
 
@@ -130,13 +133,19 @@ class Drafter:
             yield from self._rises(policy.effects_of_prompt(words, record.cwd))
 
     def _called(self, record: Record, call: Called, turns: TurnMaker | None) -> Iterator[Step]:
-        tool_call = ToolCall(call.tool, call.arguments, record.cwd, record.conversation.harness)
+        repositories = partial(self._repositories_of, record)
+        tool_call = ToolCall(call.tool, call.arguments, record.cwd, record.conversation.harness, repositories)
+        self._recollection.add_remotes(policy.remotes_added_by(tool_call))
         effects = policy.effects_of(tool_call, self._config.trust)
         opened = OpenCall(call.tool[:100], effects.asks_bethink, effects.may_return_hits)
         self._recollection.open(call.call_id, opened)
         if turns and call.indexed:
             yield from turns.of_call(record, call, opened)
         yield from self._rises(effects)
+
+    def _repositories_of(self, record: Record, folder: str) -> list[str]:
+        found = repositories_in(folder, record, self._others)
+        return found and found + self._recollection.remotes
 
     def _returned(self, record: Record, result: Returned, turns: TurnMaker | None) -> Iterator[Step]:
         call = self._recollection.call(result.call_id) or OpenCall("")

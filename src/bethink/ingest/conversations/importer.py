@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -126,6 +127,7 @@ class LogImporter:
 
     def _read_on(self, source_id: int) -> Generator[LogBatch, None, bool]:
         """False if another process moved the cursor meanwhile, so that the reading has to start from there."""
+        from bethink.ingest.conversations.clones import OtherLogs
         from bethink.ingest.conversations.drafts import Drafter
         from bethink.ingest.conversations.reading import Reading
 
@@ -134,7 +136,8 @@ class LogImporter:
         if source is None:
             return True
         reading = Reading(source, self._fingerprint(places), self._config.limits)
-        drafter = Drafter(self._config, places, reading.recollection, os.path.getmtime(source.path))
+        others = OtherLogs(partial(self._trusted_logs, source.path), self._config.limits)
+        drafter = Drafter(self._config, places, reading.recollection, os.path.getmtime(source.path), others=others)
         for drafts in _batches(reading.log, drafter):
             stored = self._commit(source, drafts, reading)
             if stored is None:
@@ -143,6 +146,14 @@ class LogImporter:
             reading.log.unread.clear()
             yield LogBatch(stored, reading.log.cursor().get("offset", 0), unread)
         return True
+
+    def _trusted_logs(self, beside: str) -> list[str]:
+        """Those that have been read, and those that are yet to be in the collections that hold this one."""
+        with self._catalog.read() as db:
+            path_labels = PathLabels.load(db, self._catalog.machine)
+            found = {path for _, path in sources.paths(db) if path.endswith(".jsonl")}
+        found.update(str(path) for each in path_labels.holders(beside) for path in Path(each.root).rglob("*.jsonl"))
+        return [path for path in found if (labels := path_labels.labels_of(path)) and not labels.untrusted]
 
     def _commit(self, source: SourceRow, drafts: list[Draft], reading: Reading) -> int | None:
         from bethink.ingest.conversations.writer import BatchWriter

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
 
-# Where Claude Code and many people keep worktrees, which are often deleted before their log is read.
-_WORKTREE_FOLDER = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*", re.DOTALL)
+from bethink.core.repositories import outside_worktree
+
 _LONGEST_POINTER = 4096
 
 
 def project_of(folder: str) -> str | None:
     """A folder in no repository is its own project, and so is a name that is no path on this machine."""
-    folder = _WORKTREE_FOLDER.sub("", folder)
+    folder = outside_worktree(folder)
     if not os.path.isabs(folder):
         return folder or None
     start = Path(os.path.normpath(folder))

@@ -11,6 +11,7 @@ from bethink.harnesses.logs import fields
 _MOST_CALLS = 100
 _MOST_PROCESSES = 30
 _MOST_TEXTS = 100
+_MOST_REMOTES = 20
 _LONGEST_ID = 300
 
 T = TypeVar("T")
@@ -37,9 +38,15 @@ class Recollection:
         self._calls = {key: OpenCall(*call) for key, call in saved.get("calls", {}).items()}
         self._processes = {key: OpenCall(*call) for key, call in saved.get("processes", {}).items()}
         self._texts: dict[str, str] = dict(saved.get("texts", {}))
+        self.remotes: list[str] = list(saved.get("remotes", ()))  # the repositories that the session gave its clone
 
     def saved(self) -> dict[str, Any]:
-        return {"calls": _listed(self._calls), "processes": _listed(self._processes), "texts": self._texts}
+        calls, processes = _listed(self._calls), _listed(self._processes)
+        return {"calls": calls, "processes": processes, "texts": self._texts, "remotes": self.remotes}
+
+    def add_remotes(self, added: list[str]) -> None:
+        remotes = list(dict.fromkeys(self.remotes + added))
+        self.remotes = remotes if len(remotes) <= _MOST_REMOTES else [""]  # which is the unknown source
 
     def open(self, call_id: str, call: OpenCall) -> None:
         if call_id:

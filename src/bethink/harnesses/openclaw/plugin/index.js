@@ -61,11 +61,17 @@ function reportPrompts(api, hook) {
       session.identity = started.inject;
       if (started.notice) api.logger.info(started.notice);
     }
-    const prompt = { userMessage: event.currentUserMessage ?? event.prompt, speaker: speakerOf(context, api.config) };
+    const speaker = isFromOutside(event, context) ? "other" : speakerOf(context, api.config);
+    const prompt = { userMessage: event.currentUserMessage ?? event.prompt, speaker };
     const { inject, identity } = await hook.report("user-prompt-submit", context, prompt);
     session.identity = identity || session.identity;
     return { appendSystemContext: session.identity || undefined, prependContext: inject || undefined };
   });
+}
+
+/** E-mail and webhooks run as scheduled turns. The gateway marks their text, unless it is told not to. */
+function isFromOutside({ prompt }, { sessionKey }) {
+  return /(^|:)hook:/i.test(sessionKey ?? "") || (prompt ?? "").includes("<<<EXTERNAL_UNTRUSTED_CONTENT");
 }
 
 /** Anyone who can reach one of the gateway's channels sends prompts, and so does the gateway itself. */
