@@ -40,6 +40,7 @@ class Event:
     call: ToolCall
     call_id: str
     stage: str  # of a compaction
+    config: str | None  # the hook's own file; empty for the workspace's
 
     @classmethod
     def parse(cls, name: str, body: Mapping[str, Any]) -> Event:
@@ -70,6 +71,7 @@ class Event:
             call=ToolCall(_field(body, "toolName", ""), arguments, folder, _name(body, "harness")),
             call_id=_name(body, "toolUseId"),
             stage=_choice(body, "stage", "after", "before"),
+            config=None if body.get("configPath") is None else _cleaned(_field(body, "configPath", "")),
         )
 
     def writes_to_workspace(self, root: str) -> bool:

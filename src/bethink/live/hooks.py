@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from bethink.api.types.injection import Injection
+from bethink.config import Config
 from bethink.core.errors import RefusedError, StorageError
 from bethink.core.records import entry_id
 from bethink.harnesses.registry import named
@@ -18,6 +19,7 @@ from bethink.live import missed
 from bethink.live.capture import capture
 from bethink.live.epochs import Epochs
 from bethink.live.events import Event
+from bethink.live.hook_settings import config_of_hook, gives_the_same
 from bethink.live.prompts import read_prompt
 from bethink.memory import inputs
 from bethink.memory.memory_store import MemoryStore
@@ -37,12 +39,15 @@ class Hooks:
     def __init__(self, store: MemoryStore, parts: IngestContext, session: Callable[[Caller], Session]) -> None:
         self._store = store
         self._catalog = store.catalog
+        self._own = store.config
         self._parts = parts
         self._as = session
 
     def handle(self, name: str, body: Mapping[str, Any], *, by_owner: bool = True, inject: bool = True) -> Reply:
         """Record an event, and say what the harness is to be told. Without `inject`, no index or model is loaded."""
-        event = Event.parse(name, body)
+        event = Event.parse(name, body if by_owner else {**body, "configPath": None})
+        if name in ("session-start", "user-prompt-submit") and not gives_the_same(self._config(event), self._own):
+            raise RefusedError("the hook's config gives a session other memories than this one does")
         if name in ("session-start", "compaction") and event.expires_at and event.expires_at < time.time():
             # The hook process has stood in by now, and after later events this would look like another compaction.
             raise RefusedError("the event has expired")
@@ -108,6 +113,9 @@ class Hooks:
             Caller.identify(self._store, name, harness, reported=name is not None, client=None, by="harness")
         )
 
+    def _config(self, event: Event) -> Config:
+        return config_of_hook(event.config, str(self._store.root), self._own)
+
     def _epochs(self, session: Session) -> Epochs:
         return Epochs(self._catalog, session.harness, session.id)
 
@@ -116,7 +124,7 @@ class Hooks:
             case "session-start":
                 self._start(event, session)
             case "user-prompt-submit" if event.session:
-                for effects in read_prompt(event, self._store.config.trust).effects:
+                for effects in read_prompt(event, self._config(event).trust).effects:
                     session.before_tool(effects)
             case "pre-tool" | "post-tool":
                 return self._tool(event, session)
@@ -135,7 +143,7 @@ class Hooks:
             session.read_logs()
 
     def _tool(self, event: Event, session: Session) -> Reply:
-        effects, refusal = effects_of(event.call, self._store.config.trust), None
+        effects, refusal = effects_of(event.call, self._config(event).trust), None
         try:
             session.before_tool(effects)
         except RefusedError as error:
@@ -155,7 +163,7 @@ class Hooks:
 
     def _prompt_reply(self, event: Event, session: Session, inject: bool) -> Reply:
         lacks_identity = bool(event.session) and self._epochs(session).prompted()
-        words = read_prompt(event, self._store.config.trust).words
+        words = read_prompt(event, self._config(event).trust).words
         seconds = self._store.config.injection.deadline_seconds
         if event.expires_at:
             now = time.time()
