@@ -145,3 +145,8 @@ def test_broken_markup_gives_located_text_or_a_reason(parts, name):
     for chunk in found:
         assert 0 <= chunk.location.bytes[0] < chunk.location.bytes[1] <= len(data)
         assert b"\0" not in chunk.text.encode()
+
+
+@pytest.mark.parametrize("text", ["a\0b", "Buy milk.\0", "\0Grüße aus Köln\0 und Bonn\0", "one two three\0\0\0"])
+def test_a_stray_nul_does_not_make_a_short_file_binary(text):
+    assert text_of("a.txt", text.encode()).strip() == text.replace("\0", " ").strip()

@@ -118,3 +118,10 @@ def test_inline_tags_are_found_outside_code():
 
 def test_the_title_is_a_leading_top_heading_or_nothing():
     assert [read("a.md", note).title for note in ("# One\n\n# Two", "## Minor\n\n# One", "Text")] == ["One", None, None]
+
+
+@pytest.mark.parametrize("space", "\u00a0\u202f\u2009\u3000")
+def test_any_space_may_follow_the_hashes_of_a_heading(space):
+    text = f"#{space}Plans{space}#\n\nOne.\n\nLater\n---{space}\n\nTwo.\n"
+    assert (read("a.md", text).title, read("a.md", text).tags) == ("Plans", ())
+    assert chunks("a.md", text, size=16)[-1].headings == ("Plans", "Later")

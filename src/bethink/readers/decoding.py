@@ -15,6 +15,8 @@ _MARKED = {
     "utf-16": {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"},
     "utf-32": {codecs.BOM_UTF32_LE: "utf-32-le", codecs.BOM_UTF32_BE: "utf-32-be"},
 }
+_WIDE_MARKS = (*_MARKED["utf-16"], *_MARKED["utf-32"])
+_STRAY_NULS = 3
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -65,6 +67,9 @@ def decode(data: bytes, origin: Literal["anywhere", "web", "bethink"] = "anywher
     }
     # To chardet, the colours, bells and overstrikes of a terminal's output are signs of a binary file.
     plain = data.replace(b"\x1b[", b"  ").translate(bytes.maketrans(b"\a\b", b"  "))
+    # So is a stray NUL in a short file. UTF-16 and UTF-32 show themselves by many.
+    if data.count(0) <= min(len(data) // 3, max(_STRAY_NULS, len(data) // 50)) and not data.startswith(_WIDE_MARKS):
+        plain = plain.replace(b"\0", b" ")
     found = detect(plain, max_bytes=len(data) or 1, prefer_superset=True, compat_names=False, **candidates[origin])
     if not (encoding := found["encoding"]):
         raise UnreadableFileError("the file is binary, not text")

@@ -17,10 +17,11 @@ from bethink.readers.metadata import clean_name, parse_date
 from bethink.readers.outline import MAX_HEADING_CHARACTERS, MAX_HEADINGS, Heading, blocks_between
 
 _LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])[ \t]"
+_SPACE = r"[^\S\n]"  # Also the no-break space of Option-Space, and the wide one of Chinese and Japanese keyboards.
 _STRUCTURE = re.compile(
     rf"""^(?:
-        [ ]{{0,3}}(?: (?P<hashes>\#{{1,6}})(?P<name>[ \t].*+)?$
-                    | (?P<underline>=++|-++)[ \t]*+$
+        [ ]{{0,3}}(?: (?P<hashes>\#{{1,6}})(?P<name>{_SPACE}.*+)?$
+                    | (?P<underline>=++|-++){_SPACE}*+$
                     | (?P<raw><!--|<(?i:pre|script|style)\b) )
       | (?P<indent>[ \t>]*+(?:{_LIST_MARKER}[ ]*+)?)(?P<fence>`{{3,}}+(?=[^`\n]*+$)|~{{3,}}+)
     )""",
@@ -97,7 +98,7 @@ def _scan(text: str, position: int) -> tuple[list[Heading], list[str]]:
 
 def _hash_heading(match: re.Match[str]) -> Heading | None:
     name = (match["name"] or "").strip()
-    if (opened := name.rstrip("#")).endswith((" ", "\t")):
+    if (opened := name.rstrip("#"))[-1:].isspace():
         name = opened
     if not name or len(name) > 10 * MAX_HEADING_CHARACTERS:
         return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
@@ -11,6 +12,9 @@ from typing import Any
 Json = dict[str, Any]
 
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_FIRST_COUNT = 1e8  # in 1973. A smaller number is a year, a spreadsheet's day or a turn's number.
+# 20260922, with or without 1030 or 103000 after it. As a count, none of these would be a time of our age.
+_DATE_IN_DIGITS = re.compile(r"(?P<day>(?:19|20)\d{6})(?P<time>\d{4}|\d{6})?(?:\.0)?", re.ASCII)
 _MOST_REASONS = 50
 
 
@@ -57,14 +61,29 @@ def embedded_json(source: str) -> Json:
 
 def moment(value: object) -> float | None:
     """Seconds since 1970, from ISO 8601 (UTC if it names no zone) or a count of seconds or milliseconds."""
+    if digits := _DATE_IN_DIGITS.fullmatch(name(value).strip()):
+        value = f"{digits['day']}T{digits['time'] or '00'}"
+    if is_count(value):
+        seconds = counted_seconds(value)
+        return seconds if seconds is not None and seconds >= _FIRST_COUNT else None
     try:
-        if isinstance(value, str) and not (len(value) > 8 and value.replace(".", "", 1).isdecimal()):
-            parsed = datetime.fromisoformat(value.strip().upper().removesuffix("UTC").rstrip())
-            seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-        elif isinstance(value, str | int | float) and not isinstance(value, bool):
-            seconds = float(value) / (1000 if float(value) > 1e11 else 1)
-        else:
-            return None
+        parsed = datetime.fromisoformat(text(value).strip().upper().removesuffix("UTC").rstrip())
+        seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None
+    return seconds if 0 <= seconds < _LAST_TIME else None
+
+
+def is_count(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) > 8 and value.replace(".", "", 1).isdecimal()
+    return type(value) in (int, float)
+
+
+def counted_seconds(count: Any) -> float | None:
+    """A count of seconds or milliseconds since 1970, taken at its word."""
+    try:
+        seconds = float(count) / (1000 if float(count) > 1e11 else 1)
     except (ValueError, OverflowError):
         return None
     return seconds if 0 <= seconds < _LAST_TIME else None

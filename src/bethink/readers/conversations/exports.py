@@ -32,7 +32,7 @@ _Parser = Callable[[fields.Json, Counter[str]], Iterator[Record]]
 
 def is_export(path: Path, limits: LimitsConfig) -> bool:
     try:
-        with closing(_conversations(path, limits)) as conversations:
+        with closing(items_in(path, limits)) as conversations:
             return any(_parser(item) for item, _ in zip(conversations, range(_ITEMS_TO_RECOGNISE), strict=False))
     except UnreadableFileError as error:
         if isinstance(error, UnpackedSizeError) or path.name.lower().startswith("conversations"):
@@ -55,7 +55,7 @@ class ExportLog:
         return {"file": self._file, "conversations": self._done}
 
     def records(self) -> Iterator[Record | None]:
-        for number, conversation in enumerate(_conversations(self._path, self._limits), 1):
+        for number, conversation in enumerate(items_in(self._path, self._limits), 1):
             if number <= self._done:
                 continue
             if parse := _parser(conversation):
@@ -73,7 +73,8 @@ def _parser(item: object) -> _Parser | None:
     return claude_ai.records if isinstance(conversation.get("chat_messages"), list) else None
 
 
-def _conversations(path: Path, limits: LimitsConfig) -> Generator[object]:
+def items_in(path: Path, limits: LimitsConfig) -> Generator[object]:
+    """The items of the file's JSON array, or of those in its zip."""
     item_limit, allowance = limits.transcript_line_mb * MEGABYTE, Allowance(path, limits)
     with open_bytes(path) as stream:
         if not stream.peek(4).startswith(ZIP_MAGIC):

@@ -18,8 +18,8 @@ from bethink.harnesses.logs.streams import open_bytes
 from bethink.harnesses.registry import HARNESSES
 from bethink.readers.conversations.plain import Plain
 
-_FORMATS: dict[str, type[LineFormat]] = {"plain": Plain}
-_FORMATS |= {name: each.logs.lines for name, each in HARNESSES.items() if each.logs.lines}
+FORMATS: dict[str, type[LineFormat]] = {"plain": Plain}
+FORMATS |= {name: each.logs.lines for name, each in HARNESSES.items() if each.logs.lines}
 _LINES_TO_RECOGNISE = 100
 _LONG_LINES_TO_RECOGNISE = 4
 _MARK_BYTES = 1024
@@ -35,7 +35,7 @@ def line_format(path: Path, line_limit: int) -> str | None:
             if too_long > _LONG_LINES_TO_RECOGNISE:
                 break
             line = (len(raw) - raw.endswith(b"\n") <= line_limit and _decoded(raw)) or {}
-            for name, candidate in _FORMATS.items():
+            for name, candidate in FORMATS.items():
                 if candidate.recognises(line):
                     return name
     if too_long and {".jsonl", ".ndjson"}.intersection(map(str.lower, path.suffixes)):
@@ -56,7 +56,7 @@ class LineLog:
             cursor = {"offset": 0, "newlines": 0, "head": None, "tail": None, "state": {}}
         self._cursor = {**cursor, "format": format_name, "state": json.loads(json.dumps(cursor["state"]))}
         self._last_bytes = b""
-        self._format = _FORMATS[format_name](self._cursor["state"], self.unread, path.name)
+        self._format = FORMATS[format_name](self._cursor["state"], self.unread, path.name)
 
     def cursor(self) -> Cursor:
         if self._last_bytes:

@@ -36,7 +36,9 @@ class Plain(LineFormat):
         if time is None:
             self._unread["time that is missing or not ISO 8601"] += 1
         ref = fields.name(line.get("id")) or None
-        key = fields.digest(session, str(time), role, speaker, ref or self._repeat(time, session, role, speaker, text))
+        # A number enters the key as a count, whatever it means, so that stored turns keep their ids.
+        mark = fields.counted_seconds(line["time"]) if fields.is_count(line.get("time")) else time
+        key = fields.digest(session, str(mark), role, speaker, ref or self._repeat(mark, session, role, speaker, text))
         project = fields.name(line.get("project"))
         return Record(Conversation(HARNESS, session), [event], key, time, ref, project, labels=self._labels(line))
 
