@@ -1,6 +1,6 @@
 """The embedded store's tests, run again on PostgreSQL. Left out are those of the embedded store's own files."""
 
-from engine import test_graph, test_keeping_in_step, test_processes, test_response, test_stopped_writer
+from engine import test_filters, test_graph, test_keeping_in_step, test_processes, test_response, test_stopped_writer
 from memory import test_actions, test_forget, test_session_prefixes, test_ways_around
 
 EMBEDDED_ONLY = {
@@ -22,6 +22,7 @@ NOT_OF_THE_STORE = {
 
 notes, impatient = test_response.notes, test_stopped_writer.impatient
 for module in (
+    test_filters,
     test_graph,
     test_keeping_in_step,
     test_processes,
@@ -36,5 +37,5 @@ for module in (
         if name.startswith("test_") and name not in EMBEDDED_ONLY | NOT_OF_THE_STORE:
             assert name not in globals()
             globals()[name] = test
-del test, test_graph, test_keeping_in_step, test_processes, test_response, test_stopped_writer
+del test, test_filters, test_graph, test_keeping_in_step, test_processes, test_response, test_stopped_writer
 del test_actions, test_forget, test_session_prefixes, test_ways_around

@@ -21,6 +21,9 @@ def _to_format_2(database: Database, db: Transaction) -> None:
         "CREATE TABLE word_codes (vector_key BLOB NOT NULL, model TEXT NOT NULL, codes BLOB NOT NULL, "
         "PRIMARY KEY (vector_key, model))",
     )
+    # The times of the first and the last turn that a log repeats. They are filled in when it is read again.
+    for column in ("first_time", "last_time"):
+        database.create(db, f"ALTER TABLE repeated_logs ADD COLUMN {column} REAL")
     database.create(db, "CREATE INDEX passages_requests ON passages (thread, position) WHERE role = 'owner'")
     database.create(db, "CREATE INDEX sessions_by_prefix ON sessions (substr(name, 1, 8))")
     db.run(

@@ -55,6 +55,7 @@ class BatchWriter:
         self._spine_after = _next_in_spine(drafts)
         self._new: dict[str, Passage] = {}
         self._holders: dict[int | None, bool] = {}  # other logs that hold repeated turns: whether each is gone
+        self._repeated: list[Passage] = []
         # The sessions that have to be numbered anew, with the ids of the turns that were put between others.
         self._disordered: defaultdict[int, set[str]] = defaultdict(set)
         self._withdrawn: list[str] = []
@@ -82,7 +83,7 @@ class BatchWriter:
         for identity in self._withdrawn:
             self._stored.retire(identity)
             turns.delete_turn(self._db, self._stored.id_of(identity))
-        turns.note_repeats(self._db, self._source.id, [holder for holder in self._holders if holder])
+        turns.note_repeats(self._db, self._source.id, self._repeated)
         return added
 
     def _thread(self, draft: Draft) -> _Thread:
@@ -234,6 +235,7 @@ class BatchWriter:
             is_outdated = first.location != draft.location or [piece.text for piece in old] != turn.pieces
         else:
             is_outdated = self._is_gone(first.source_id)  # moved, compressed, or outlived by its fork
+            self._repeated += [] if is_outdated else [first]
         if is_outdated:
             self._replace(old, draft, turn, labels)
         else:

@@ -10,9 +10,10 @@ from typing import Any
 
 from bethink.core.trust import Sensitivity
 from bethink.store.database import Transaction, placeholders
-from bethink.store.tables import sources
+from bethink.store.tables import sources, turns
 
 _Condition = tuple[str, Sequence[Any]]
+_MOST_LETTERS = 20  # An older SQLite nests no more than about 30 calls.
 
 
 @dataclass(frozen=True)
@@ -56,23 +57,29 @@ def matching_rows(db: Transaction, wanted: Filter, among: Sequence[int] | None =
 def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
     if wanted.collection:
         held = "SELECT source_id FROM members JOIN collections c ON c.id = collection_id"
-        yield f"source_id IN ({held} WHERE name IN ({placeholders(len(wanted.collection))}))", wanted.collection
+        yield _in_sources(db, f"{held} WHERE name IN ({placeholders(len(wanted.collection))})", wanted.collection)
     if wanted.path:
         ids = [str(each) for each, path in sources.paths(db) if any(_path_matches(path, p) for p in wanted.path)]
-        yield f"source_id IN ({', '.join(ids) or 'NULL'})", ()
-    for_project = "project = ? OR project LIKE ? ESCAPE '!'"
+        yield _in_sources(db, ", ".join(ids) or "NULL", ())
     if wanted.project:
-        # A project is named by its folder, or by that folder's name alone.
-        names = [value for name in wanted.project for value in _project_names(name)]
-        yield " OR ".join([for_project] * len(wanted.project)), names
+        yield _like("project", [pattern for name in wanted.project for pattern in _project_patterns(name)])
     if (own := wanted.turns_of) is not None:
         # A plain log, too, may give just the folder's name.
-        names = [os.path.basename(own), *_project_names(own)]
-        yield f"kind <> 'turn' OR project IS NULL OR project = ? OR {for_project}", names
+        clause, values = _like("project", [_like_literal(os.path.basename(own)), *_project_patterns(own)])
+        yield f"kind <> 'turn' OR project IS NULL OR project = ? OR {clause}", [own, *values]
 
 
-def _project_names(name: str) -> tuple[str, str]:
-    return name, f"%{os.sep}{_like_literal(name)}" if name and not os.path.isabs(name) else _like_literal(name)
+def _in_sources(db: Transaction, chosen: str, values: Sequence[str]) -> _Condition:
+    """A turn is stored once, but is also in each copy of its log."""
+    clause = f"source_id IN ({chosen})"
+    if not db.run(f"SELECT 1 FROM repeated_logs WHERE {clause} LIMIT 1", values):
+        return clause, values
+    return f"{clause} OR id IN ({turns.REPEATED_ROWS} WHERE r.{clause})", [*values, *values]
+
+
+def _project_patterns(name: str) -> list[str]:
+    """A project is named by its folder, or by that folder's name alone."""
+    return [_like_literal(name), *([f"%{os.sep}{_like_literal(name)}"] if name and not os.path.isabs(name) else [])]
 
 
 def _name_conditions(wanted: Filter) -> Iterator[_Condition]:
@@ -82,19 +89,32 @@ def _name_conditions(wanted: Filter) -> Iterator[_Condition]:
     if wanted.but_roles:
         yield f"role IS NULL OR role NOT IN ({placeholders(len(wanted.but_roles))})", wanted.but_roles
     if wanted.who:
-        names = [name.lower() for name in wanted.who]
-        yield f"lower(who) IN ({placeholders(len(names))}) OR role IN ({placeholders(len(names))})", names * 2
+        roles = [name.lower() for name in wanted.who]
+        clause, names = _like("who", [_like_literal(name) for name in wanted.who])
+        yield f"{clause} OR role IN ({placeholders(len(roles))})", [*names, *roles]
     for tag in wanted.tags:
         # As in Obsidian, a tag also stands for those nested under it.
-        start = f"%\n{_like_literal(tag.lower().removeprefix('#'))}"
-        either = "lower(tags) LIKE ? ESCAPE '!' OR lower(tags) LIKE ? ESCAPE '!'"
-        yield f"tags <> '' AND ({either})", (f"{start}\n%", f"{start}/%")
+        start = f"%\n{_like_literal(tag.removeprefix('#'))}"
+        clause, patterns = _like("tags", [f"{start}\n%", f"{start}/%"])
+        yield f"tags <> '' AND ({clause})", patterns
+
+
+def _like(column: str, patterns: Sequence[str]) -> _Condition:
+    """Any of the patterns, in any letter case."""
+    patterns = [pattern.lower() for pattern in patterns]
+    # A PostgreSQL database in the C locale lowers only ASCII. Sigma has two small forms, and is left to the store.
+    letters = sorted({each for each in "".join(patterns) if not each.isascii() and each.upper().lower() == each})
+    letters = [each for each in letters if each.upper() not in (each, "Σ")][:_MOST_LETTERS]
+    lowered = f"lower({'replace(' * len(letters)}{column}{', ?, ?)' * len(letters)})"
+    pairs = [case for each in letters for case in (each.upper(), each)]
+    clause = " OR ".join([f"{lowered} LIKE ? ESCAPE '!'"] * len(patterns))
+    return clause, [value for pattern in patterns for value in (*pairs, pattern)]
 
 
 def _range_conditions(wanted: Filter) -> Iterator[_Condition]:
     bounds = {
-        "pinned = ?": None if wanted.pinned is None else int(wanted.pinned),
-        "importance >= ?": wanted.importance_min,
+        "pinned = ? AND (pinned = 1 OR kind = 'note')": None if wanted.pinned is None else int(wanted.pinned),
+        "coalesce(importance, CASE WHEN kind = 'note' THEN 0 END) >= ?": wanted.importance_min,
         "created_at >= ?": wanted.since,
         "created_at <= ?": wanted.until,
     }

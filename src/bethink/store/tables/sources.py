@@ -134,14 +134,14 @@ def join(db: Transaction, collection_id: int, source_ids: Sequence[int]) -> None
     sql = "SELECT source_id FROM members WHERE collection_id = ? AND source_id IN (*?)"
     new = sorted(set(source_ids) - {held for (held,) in db.run_in(sql, source_ids, (collection_id,))})
     db.run_many("INSERT INTO members VALUES (?, ?)", [(collection_id, source_id) for source_id in new])
-    changes.record(db, "updated", passages.rows_of_sources(db, new))
+    changes.record(db, "updated", passages.rows_of_sources(db, new) + turns.repeated_by(db, new))
 
 
 def leave(db: Transaction, collection_id: int, source_ids: Sequence[int]) -> int:
     """Take sources out of a collection, delete those that no other holds, and count the passages deleted."""
     db.run_in("DELETE FROM members WHERE collection_id = ? AND source_id IN (*?)", source_ids, (collection_id,))
     held = {found for (found,) in db.run_in("SELECT source_id FROM members WHERE source_id IN (*?)", source_ids)}
-    changes.record(db, "updated", passages.rows_of_sources(db, list(held)))
+    changes.record(db, "updated", passages.rows_of_sources(db, list(held)) + turns.repeated_by(db, list(held)))
     return delete(db, [source_id for source_id in source_ids if source_id not in held])
 
 

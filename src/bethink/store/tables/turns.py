@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from bethink.core.records import passage_id
+from bethink.core.records import Passage, passage_id
 from bethink.core.roles import SESSION_ROLES
 from bethink.core.trust import Labels
 from bethink.store import changes
@@ -122,9 +122,31 @@ def delete_outputs(db: Transaction) -> None:
     _delete(db, db.run(sql))
 
 
-def note_repeats(db: Transaction, source_id: int, holder_ids: Sequence[int]) -> None:
-    sql = "INSERT INTO repeated_logs VALUES (?, ?) ON CONFLICT DO NOTHING"
-    db.run_many(sql, [(holder_id, source_id) for holder_id in holder_ids])
+# The turns that the log `r.source_id` repeats: those of their holder, from the first to the last that it has too.
+REPEATED_ROWS = (
+    "SELECT p.id FROM repeated_logs r JOIN passages p ON p.source_id = r.holder_id "
+    "AND p.created_at BETWEEN r.first_time AND r.last_time"
+)
+
+
+def note_repeats(db: Transaction, source_id: int, repeated: Sequence[Passage]) -> None:
+    """`repeated` are stored as the turns of other logs."""
+    for holder_id in {each.source_id for each in repeated if each.source_id}:
+        pair, where = (holder_id, source_id), "WHERE holder_id = ? AND source_id = ?"
+        db.run("INSERT INTO repeated_logs (holder_id, source_id) VALUES (?, ?) ON CONFLICT DO NOTHING", pair)
+        (known,) = db.run(f"SELECT first_time, last_time FROM repeated_logs {where}", pair)
+        times = [each.created_at for each in repeated if each.source_id == holder_id]
+        times += [each for each in known if each is not None]
+        if (span := (min(times), max(times))) != tuple(known):
+            db.run(f"UPDATE repeated_logs SET first_time = ?, last_time = ? {where}", (*span, *pair))
+            rows = db.run(
+                "SELECT id FROM passages WHERE source_id = ? AND created_at BETWEEN ? AND ?", (holder_id, *span)
+            )
+            changes.record(db, "updated", [row for (row,) in rows])
+
+
+def repeated_by(db: Transaction, source_ids: Sequence[int]) -> list[int]:
+    return [row for (row,) in db.run_in(f"{REPEATED_ROWS} WHERE r.source_id IN (*?)", source_ids)]
 
 
 def delete_of_sources(db: Transaction, source_ids: Sequence[int]) -> None:
@@ -135,6 +157,7 @@ def delete_of_sources(db: Transaction, source_ids: Sequence[int]) -> None:
         "WHERE id IN (SELECT source_id FROM repeated_logs WHERE holder_id IN (*?))",
         source_ids,
     )
+    changes.record(db, "updated", repeated_by(db, source_ids))
     db.run_in("DELETE FROM repeated_logs WHERE holder_id IN (*?)", source_ids)
 
 
