@@ -67,6 +67,8 @@ class RecallConfig:
     candidates: int = _setting(100, "Candidates from each of keyword and vector search.", least=1, most=10_000)
     rerank_top: int = _setting(20, "Hits that the reranker reads.", least=1, most=1000)
     signals_off: tuple[str, ...] = _setting((), "Ranking signals to switch off; `bethink eval` shows each one's worth.")
+    log_days: int = _setting(180, "A month of the recall log is deleted this many days after its end.")
+    log_kb: int = _setting(20_000, "The recall log's size at most. Its oldest entries go first.", least=1)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from bethink import ModelError
 class WordEmbedder:
     """A bag of hashed words. It records what it is asked to embed."""
 
+    is_remote = False
+
     def __init__(self, dimensions=256):
         self.fingerprint = f"words-{dimensions}"
         self.dimensions = dimensions

@@ -18,7 +18,7 @@ from bethink.core.records import embedded_text
 from bethink.core.trust import Labels, Sensitivity
 from bethink.core.wording import counted
 from bethink.lexical import get_analyzer
-from bethink.models import Reranker
+from bethink.models import Reranker, is_remote
 from bethink.models.llm import LLM
 from bethink.models.llm.protocol import CUT_OFF
 from bethink.recall.request import MOST_HITS, Request
@@ -49,13 +49,14 @@ class Answerer:
         defaults = {"limit": self._config.passages, "rerank": True}
         request = Request.parse(question, defaults | given | {"expand": True}, self._limits)
         found = recall(request)
+        if is_remote(self._reranker) and any(map(_is_secret, [asker, *(hit.labels for hit in found.primary)])):
+            request = replace(request, rerank=False)  # for the choice of quotations
         if self._llm is None:
             return self._quoted(request, found, "No language model is set")
         if not _confident(found.primary):
             return _not_known(found)
         hits, gaps = found.primary, _gaps(found)
-        # A model that does not say where it runs is taken to be elsewhere.
-        if getattr(self._llm, "is_remote", True):
+        if is_remote(self._llm):
             if _is_secret(asker):
                 return self._quoted(request, found, "This session is secret and the model is not on this machine")
             if secrets := sum(_is_secret(hit.labels) for hit in hits):

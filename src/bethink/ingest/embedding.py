@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from bethink.api.types.sync import Progress
 from bethink.core.errors import ModelError
 from bethink.core.trust import Sensitivity
-from bethink.models import Embedder
+from bethink.models import Embedder, is_remote
 from bethink.store.catalog import Catalog
 from bethink.store.tables import vectors
 from bethink.store.tables.vectors import Embedded, Pending
@@ -98,4 +98,4 @@ def _packed(batch: list[Pending], made: object) -> dict[bytes, bytes]:
 
 def clearance_of(embedder: Embedder) -> Sensitivity:
     """Secret text never goes to a server on another machine."""
-    return Sensitivity.PRIVATE if getattr(embedder, "is_remote", False) else Sensitivity.SECRET
+    return Sensitivity.PRIVATE if is_remote(embedder) else Sensitivity.SECRET

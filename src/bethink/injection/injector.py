@@ -73,7 +73,8 @@ class Injector:
         hits, named = tuple(hit for hit in kept if hit.id in new), tuple(each for each in handles if each.id in new)
         if not new:
             return Injection()
-        recall_log.append(self._store.root, self._session.id, Recall(query, "hybrid", hits, ""), injected=found.engine)
+        given = Recall(query, "hybrid", hits, "")
+        recall_log.append(self._store.root, self._session.id, given, self._store.config.recall, injected=found.engine)
         return Injection(found.engine, lines.rendered(hits, named, most), hits, named)
 
     def _search(self, queries: list[str], folder: str) -> tuple[str, Injection]:
@@ -100,7 +101,7 @@ class Injector:
     def _stages(
         self, query: str, written: Filter, spoken: Filter, project: str, given: set[str]
     ) -> Iterator[Injection]:
-        search = self._recaller().confident(query, self._session.clearance)
+        search = self._recaller().confident(query, self._session.clearance, self._session.label)
         found = search(written, self._config.max_lines, given)
         yield Injection(found.method, results=found.results)
 

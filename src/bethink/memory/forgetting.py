@@ -17,7 +17,7 @@ from bethink.core.errors import InvalidRequestError, NotFoundError, StorageError
 from bethink.core.kinds import traits_of
 from bethink.core.records import Passage, entry_id
 from bethink.ingest.conversations import LogImporter
-from bethink.memory import backups, inputs, scrubbing
+from bethink.memory import backups, inputs, recall_log, scrubbing
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.offshoots import offshoots_of
 from bethink.memory.quoting import Traces
@@ -108,7 +108,7 @@ class Forgetting:
             log.warning("forgotten text is not purged yet: %s", error)
 
     def _turn_to_purge(self, *, wait: bool) -> filelock.BaseFileLock:
-        return filelock.FileLock(self._store.root / ".purge.lock", blocking=wait)
+        return filelock.FileLock(self._store.root / recall_log.PURGE_LOCK, blocking=wait)
 
     def _purge(self) -> None:
         """Purge whatever has been hidden. Every step can be taken twice."""

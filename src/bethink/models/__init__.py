@@ -7,9 +7,9 @@ from pathlib import Path
 from bethink.config import EmbedderConfig, RerankerConfig
 from bethink.models.endpoint import EndpointEmbedder
 from bethink.models.local import LocalEmbedder, LocalReranker
-from bethink.models.protocols import Embedder, Reranker
+from bethink.models.protocols import Embedder, Reranker, is_remote
 
-__all__ = ["Embedder", "Reranker", "load_embedder", "load_reranker"]
+__all__ = ["Embedder", "Reranker", "is_remote", "load_embedder", "load_reranker"]
 
 
 def load_embedder(config: EmbedderConfig, cache: Path) -> LocalEmbedder | EndpointEmbedder | None:

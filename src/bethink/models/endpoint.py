@@ -29,7 +29,7 @@ class EndpointEmbedder:
         self._url = config.endpoint.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         self._server = Server(self._url, config.api_key_env, table="embedder", noun="embedding server")
         self._scale: CosineScale | None = None
-        self.is_remote = self._server.is_remote
+        self.is_remote = self._server.runs_elsewhere(config.model)
         self.fingerprint = f"endpoint-{digest(self._url, config.model, config.revision, config.passage_prefix)}"
 
     def is_cached(self) -> bool:

@@ -18,8 +18,15 @@ class Reading(NamedTuple):
     states: NDArray[np.float32]  # a unit row for each word
 
 
+def is_remote(model: object) -> bool:
+    """Whether what a model is given may leave this machine. One that does not say is taken to be elsewhere."""
+    return bool(getattr(model, "is_remote", True))
+
+
 class Embedder(Protocol):
     """Turns text into vectors whose cosine says how close two texts are in meaning.
+
+    It is given secret text only if it has `is_remote = False`.
 
     Ranking also uses these, if they are there:
     - `familiarity(text)`, from 0 to 1: how much of a text is in a language that the model knows;
@@ -39,7 +46,7 @@ class Embedder(Protocol):
 
 
 class Reranker(Protocol):
-    """Reads a question together with each passage."""
+    """Reads a question together with each passage. It is given secret text only if it has `is_remote = False`."""
 
     def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
         """A score for each text; the higher, the better it answers the question."""

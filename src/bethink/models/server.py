@@ -23,7 +23,11 @@ class Server:
         self._api_key_env = api_key_env
         self._table = table
         self._name = f"the {noun} at {host}"
-        self.is_remote = not _is_loopback(host)
+        self._is_elsewhere = not _is_loopback(host)
+
+    def runs_elsewhere(self, model: str) -> bool:
+        """Ollama listens on this machine, but passes requests for a model tagged "cloud" on to its own servers."""
+        return self._is_elsewhere or model.strip().lower().endswith((":cloud", "-cloud"))
 
     @contextmanager
     def open(self, url: str, payload: dict[str, Any] | None, seconds: float) -> Iterator[HTTPResponse]:
@@ -34,7 +38,7 @@ class Server:
         # No redirect is followed and no proxy is used for this machine, so text and key go only where the config says.
         opener = request.OpenerDirector()
         for handler in (
-            request.ProxyHandler(None if self.is_remote else {}),
+            request.ProxyHandler(None if self._is_elsewhere else {}),
             request.HTTPHandler(),
             request.HTTPSHandler(),
         ):

@@ -52,10 +52,12 @@ def about_hits(hits: Sequence[Hit]) -> Iterator[str]:
         yield f"Stale: {counted(len(stale), 'cited file')} changed or went after being read. Run `bethink sync`."
 
 
-def about_vectors(view: View) -> Iterator[str]:
+def about_vectors(view: View, *, is_remote: bool) -> Iterator[str]:
     present, missing = view.vector_counts
     if missing:
         yield (
             f"Vectors are still missing for {missing:,} of {counted(present + missing, 'passage')}, which only their "
             "words can find. `bethink sync` makes them, and fetches the model if need be."
+            + " Secret passages get none, since the embedder is remote."
+            * is_remote
         )

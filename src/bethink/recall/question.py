@@ -27,6 +27,7 @@ class Question:
     query: Query  # finds the keyword candidates
     now: float  # what "last week" is counted from
     vector: Floats | None = None  # unit length; None where no vectors take part
+    is_secret: bool = False  # Then no remote model may read it.
     familiarity: float = 1.0  # how much of the text is in a language that the embedder knows
     cosine_scale: CosineScale = USUAL_SCALE
     embedder: Embedder | None = None  # that made the vector

@@ -15,9 +15,9 @@ import numpy as np
 from bethink.api.types.recall import Hit, Method, Recall, Shown
 from bethink.config import Config
 from bethink.core.errors import InvalidRequestError, ModelError, NotFoundError
-from bethink.core.trust import OWNER, Audience, Sensitivity
+from bethink.core.trust import OWNER, Audience, Labels, Sensitivity
 from bethink.lexical import get_analyzer
-from bethink.models import Embedder, Reranker
+from bethink.models import Embedder, Reranker, is_remote
 from bethink.recall import gaps
 from bethink.recall.citing import Citer
 from bethink.recall.graph import Graph
@@ -76,12 +76,15 @@ class Recaller:
         self._chunker = chunker
         self._analyzer = get_analyzer(config.index.analyzer)
 
-    def recall(self, request: Request, audience: Audience = OWNER, *, keyword_only: bool = False) -> Recall:
+    def recall(
+        self, request: Request, audience: Audience = OWNER, asker: Labels = Labels(), *, keyword_only: bool = False
+    ) -> Recall:
+        """`asker` labels the question itself."""
         notes = _Notes()
         with notes.timed("total"), self._indexes.view(audience.clearance) as view:
             if audience == OWNER:  # An agent is not told which collections exist.
                 _check_collections(view, request.filter)
-            question = self._question(request, view)
+            question = _asked_by(asker, self._question(request, view))
             view = view.narrowed(request.filter, question.query if request.syntax else None)
             if self._embedder and not keyword_only:
                 with notes.timed("embed"):
@@ -102,7 +105,9 @@ class Recaller:
         summary, told = gaps.summary(hits[: len(primary)]), tuple(dict.fromkeys(notes.gaps))
         return Recall(request.query, method, hits, summary, told, len(withheld), notes.timings, handles, rarity)
 
-    def confident(self, query: str, clearance: Sensitivity) -> Callable[[Filter, int, Container[str]], Recall]:
+    def confident(
+        self, query: str, clearance: Sensitivity, asker: Labels = Labels()
+    ) -> Callable[[Filter, int, Container[str]], Recall]:
         """A search for hits that are worth showing unasked. It can be run with several filters, and embeds once.
 
         It takes a filter, a limit and the ids to pass over. Those are still ranked, or lesser hits would look better.
@@ -116,7 +121,7 @@ class Recaller:
                 if not view.eligible.any():
                     return Recall(query, "keyword", (), "")
                 if not asked:
-                    plain = plain_question(query, self._analyzer, time.time())
+                    plain = _asked_by(asker, plain_question(query, self._analyzer, time.time()))
                     asked.append(self._with_vector(self._embedder, plain, view, _Notes()) if self._embedder else plain)
                 question = asked[0]
                 config = replace(self._config.recall, candidates=_CANDIDATES_FOR_A_LINE * limit)
@@ -161,7 +166,10 @@ class Recaller:
         return plain_question(request.query, self._analyzer, time.time())
 
     def _with_vector(self, embedder: Embedder, question: Question, view: View, notes: _Notes) -> Question:
-        notes.gaps += gaps.about_vectors(view)
+        if question.is_secret and is_remote(embedder):
+            notes.gaps.append("Searched by keyword alone: this session is secret, and the embedder is remote.")
+            return question
+        notes.gaps += gaps.about_vectors(view, is_remote=is_remote(embedder))
         if not view.vector_counts[0] or not re.search(r"[^\W_]", question.text):
             return question
         try:
@@ -229,6 +237,10 @@ class Recaller:
             explain = hit.explain and hit.explain | {"tie": each.reason}
             hits.append(replace(hit, supports=primary[each.supports].id, explain=explain))
         return tuple(hits)
+
+
+def _asked_by(asker: Labels, question: Question) -> Question:
+    return replace(question, is_secret=True) if asker.sensitivity is Sensitivity.SECRET else question
 
 
 def _check_collections(view: View, wanted: Filter) -> None:

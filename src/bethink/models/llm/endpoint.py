@@ -23,8 +23,7 @@ class EndpointLLM:
         self._api = config.endpoint.rstrip("/").removesuffix("/chat/completions")
         self._root = self._api.removesuffix("/v1")
         self._config = config
-        # Ollama listens on this machine, but passes requests for a model tagged "cloud" on to its own servers.
-        self.is_remote = self._server.is_remote or config.model.lower().endswith((":cloud", "-cloud"))
+        self.is_remote = self._server.runs_elsewhere(config.model)
 
     def context_tokens(self) -> int:
         return self._llama_server_context() or self._config.context_tokens
