@@ -18,16 +18,18 @@ from itertools import takewhile
 from typing import Any
 
 from bethink.api.types.notes import Note
+from bethink.core.kinds import Kind, traits_of
 from bethink.core.trust import Labels, Sensitivity
 from bethink.memory import markup
-from bethink.store.tables.memory_files import NOTES
+from bethink.store.tables.memory_files import MEMORY, NOTES, USER
+from bethink.store.tables.notes import NOTE_KINDS
 
 UNREADABLE = Labels(Sensitivity.SECRET, untrusted=True)
 
 _ADVICE = 'Notes, oldest first. To add one, write "## note" and your text under it. To delete one, delete its text.'
 _HEADING = re.compile(
     r"## (?P<time>\d{4}-\d\d-\d\d \d\d:\d\d) UTC"
-    r" · (?:note|(?P<kind>moved from|dropped from|note for) (?P<file>memory\.md|user\.md))"
+    r" · (?P<what>[^·]+)"
     r" · (?P<class>public|private|secret)(?P<untrusted>, untrusted)?",
     re.ASCII,
 )
@@ -118,10 +120,21 @@ def _unquoted(lines: list[str]) -> str:
     return markup.unescaped("\n".join(_QUOTE_MARK.sub("", line) for line in lines))
 
 
+def _what(kind: Kind, file: str | None) -> str:
+    return f"{kind} {'from' if traits_of(kind).is_entry else 'for'} {file}" if file else kind
+
+
+_KIND_AND_FILE = {
+    _what(kind, file): {"kind": kind, "file": file}
+    for kind in NOTE_KINDS
+    for file in (MEMORY, USER, None)
+    if file or not traits_of(kind).is_entry
+}
+
+
 def _heading(note: Note) -> str:
-    what = f"{note.kind} {'for' if note.kind == 'note' else 'from'} {note.file}" if note.file else "note"
     labels = f"{note.labels.sensitivity}{', untrusted' * note.labels.untrusted}"
-    return f"## {note.created_at:%Y-%m-%d %H:%M} UTC · {what} · {labels}"
+    return f"## {note.created_at:%Y-%m-%d %H:%M} UTC · {_what(note.kind, note.file)} · {labels}"
 
 
 def _details(note: Note) -> Iterator[str]:
@@ -144,12 +157,11 @@ def _value(text: str) -> str:
 
 def _read_heading(line: str) -> dict[str, Any]:
     found = _HEADING.fullmatch(line)
-    if found is None or found["time"] < "1970":
+    if found is None or found["time"] < "1970" or found["what"] not in _KIND_AND_FILE:
         raise ValueError(line)
     return {
         "created_at": datetime.fromisoformat(found["time"]).replace(tzinfo=UTC),
-        "kind": (found["kind"] or "note").split()[0],
-        "file": found["file"],
+        **_KIND_AND_FILE[found["what"]],
         "labels": Labels(Sensitivity.parse(found["class"]), bool(found["untrusted"])),
     }
 
