@@ -33,7 +33,8 @@ class Perturbing:
 
     def __init__(self, sample=()):
         self.model = load_embedder(Config().embedder, model_cache())
-        self._real = self.model.embed_passages(sample)
+        self._readings = self.model.read_passages(sample)
+        self._real = np.array([each.vector for each in self._readings])
         self._chance = np.random.default_rng(0)
 
     def __getattr__(self, name):
@@ -42,6 +43,12 @@ class Perturbing:
     def embed_passages(self, texts):
         base, *others = self._real[self._chance.integers(len(self._real), size=(7, len(texts)))]
         return base + 0.25 * (sum(others[:3]) - sum(others[3:]))
+
+    def read_passages(self, texts):
+        """A turn borrows the word states of a real text."""
+        borrowed = self._chance.integers(len(self._readings), size=len(texts))
+        vectors = self.embed_passages(texts)
+        return [self._readings[at]._replace(vector=vector) for at, vector in zip(borrowed, vectors, strict=True)]
 
 
 def corpus(unpacked, count):
