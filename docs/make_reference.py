@@ -12,6 +12,7 @@ import typing
 from pathlib import Path
 
 import bethink
+from bethink.api.operations import OPERATIONS
 from bethink.surfaces.cli.program import build_parser, subcommands
 
 DOCS = Path(__file__).resolve().parent
@@ -133,7 +134,14 @@ def api_page():
 
 
 def operation_blocks():
-    return []
+    def code(text):
+        return f"`{text}`" if text else ""
+
+    rows = [
+        (code(name), " and ".join(sorted(row.who)), code(row.path), code(row.tool), code(" ".join(row.words)))
+        for name, row in OPERATIONS.items()
+    ]
+    return ["## Each call on each surface", table(("Call", "For", "Route", "MCP tool", "Command"), rows)]
 
 
 def section_of(name, value):

@@ -179,11 +179,7 @@ def test_every_released_name_argument_flag_route_and_tool_is_kept(tmp_path):
     now = surface(tmp_path)
     assert releases()
     for release in releases().values():
-        faults = list(broken(release["surface"], now))
-        # Known to be broken: `short_session` stands among Provenance's positional fields.
-        assert not [each for each in faults if not re.match(r"bethink\.Provenance\(\) lost \d", each)], "\n".join(
-            faults
-        )
+        assert list(broken(release["surface"], now)) == []
 
 
 def test_a_released_workspace_says_what_it_said(tmp_path):

@@ -1,52 +1,33 @@
 """Local memory for AI agents. Start with `Engine.open`."""
 
 import importlib
+import os
 
 __version__ = "0.1.0"
 
-# A name's module loads on first use, so that `import bethink` costs a hook nothing. Not even `typing` is imported.
-_PUBLIC = {
-    "api.options": "AddOptions NoteOptions RecallOptions",
-    "api.types.answer": "Answer AnswerEvent AnswerFinished AnswerStarted AnswerText Citation Mention",
-    "api.types.injection": "Injection",
-    "api.types.memory": "Copy Forgotten Identity IdentityFile Proposal Review Saved WrittenFile",
-    "api.types.notes": "Change Note",
-    "api.types.recall": "Handle Hit HitsOfOneSource Provenance Recall RecallEvent Shown",
-    "api.types.sessions": "Given LoggedRecall SessionRecalls SessionSummary",
-    "api.types.status": "Activity CollectionStatus Status",
-    "api.types.sync": "FileIndexed FileRemoved FileSkipped Progress Removal SyncEvent SyncFinished SyncReport",
-    "api.types.upkeep": "Backup Checkup Finding Reindexed Restored",
-    "client.client": "Client",
-    "client.remote": "RemoteMemory RemoteSession",
-    "config": "AnswerConfig Config ConversationsConfig DaemonConfig EmbedderConfig IndexConfig InjectionConfig "
-    "LimitsConfig MemoryConfig RecallConfig RerankerConfig TrustConfig",
-    "engine": "Engine",
-    "core.errors": "BethinkError ConfigError DaemonError FormatVersionError InvalidRequestError LimitError ModelError "
-    "NotFoundError RefusedError StorageError UnreadableFileError",
-    "ingest.chunker": "Chunker",
-    "ingest.watcher": "Watcher",
-    "live.hooks": "Hooks",
-    "memory.owner": "Memory",
-    "models": "Embedder Reranker",
-    "models.llm": "LLM Message",
-    "policy": "Effects",
-    "readers.document": "Block Document Reader Source",
-    "core.records": "Chunk Location",
-    "session": "Session",
-    "core.trust": "Labels Sensitivity",
-    "upkeep.doctor": "doctor",
-    "upkeep.restoring": "restore",
-}
-_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 
-__all__ = sorted(_MODULE_OF)
+def _exports(*, wholesale: bool) -> dict[str, str]:
+    """The module of each name that __init__.pyi imports. `*` stands for a module's own classes and their unions."""
+    with open(os.path.join(os.path.dirname(__file__), "__init__.pyi"), encoding="utf-8") as stub:
+        imports = [line.split()[1:4:2] for line in stub if line.startswith("from ")]
+    found = {name: module for module, name in imports if name != "*"}
+    for module in (module for module, name in imports if name == "*" and wholesale):
+        for name, value in vars(importlib.import_module(module)).items():
+            kind = getattr(value, "__args__", [value])[0]
+            if name[0] != "_" and isinstance(kind, type) and kind.__module__ == module:
+                found[name] = module
+    return found
 
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULE_OF:
+    """A name's module loads on first use, so that `import bethink` costs a hook nothing."""
+    if name == "__all__":
+        return sorted(_exports(wholesale=True))
+    module = _exports(wholesale=False).get(name) or _exports(wholesale=name[:1].isupper()).get(name)
+    if module is None:
         raise AttributeError(f"module 'bethink' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"bethink.{_MODULE_OF[name]}"), name)
+    return globals().setdefault(name, getattr(importlib.import_module(module), name))
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_exports(wholesale=True))

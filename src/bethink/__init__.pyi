@@ -1,79 +1,21 @@
-# What type checkers see of the names that __init__.py loads lazily.
+# The public names. Type checkers read this list, and __init__.py loads them from it on first use.
+# ruff: noqa: F403
 
-from bethink.api.options import AddOptions as AddOptions
-from bethink.api.options import NoteOptions as NoteOptions
-from bethink.api.options import RecallOptions as RecallOptions
-from bethink.api.types.answer import Answer as Answer
-from bethink.api.types.answer import AnswerEvent as AnswerEvent
-from bethink.api.types.answer import AnswerFinished as AnswerFinished
-from bethink.api.types.answer import AnswerStarted as AnswerStarted
-from bethink.api.types.answer import AnswerText as AnswerText
-from bethink.api.types.answer import Citation as Citation
-from bethink.api.types.answer import Mention as Mention
-from bethink.api.types.injection import Injection as Injection
-from bethink.api.types.memory import Copy as Copy
-from bethink.api.types.memory import Forgotten as Forgotten
-from bethink.api.types.memory import Identity as Identity
-from bethink.api.types.memory import IdentityFile as IdentityFile
-from bethink.api.types.memory import Proposal as Proposal
-from bethink.api.types.memory import Review as Review
-from bethink.api.types.memory import Saved as Saved
-from bethink.api.types.memory import WrittenFile as WrittenFile
-from bethink.api.types.notes import Change as Change
-from bethink.api.types.notes import Note as Note
-from bethink.api.types.recall import Handle as Handle
-from bethink.api.types.recall import Hit as Hit
-from bethink.api.types.recall import HitsOfOneSource as HitsOfOneSource
-from bethink.api.types.recall import Provenance as Provenance
-from bethink.api.types.recall import Recall as Recall
-from bethink.api.types.recall import RecallEvent as RecallEvent
-from bethink.api.types.recall import Shown as Shown
-from bethink.api.types.sessions import Given as Given
-from bethink.api.types.sessions import LoggedRecall as LoggedRecall
-from bethink.api.types.sessions import SessionRecalls as SessionRecalls
-from bethink.api.types.sessions import SessionSummary as SessionSummary
-from bethink.api.types.status import Activity as Activity
-from bethink.api.types.status import CollectionStatus as CollectionStatus
-from bethink.api.types.status import Status as Status
-from bethink.api.types.sync import FileIndexed as FileIndexed
-from bethink.api.types.sync import FileRemoved as FileRemoved
-from bethink.api.types.sync import FileSkipped as FileSkipped
-from bethink.api.types.sync import Progress as Progress
-from bethink.api.types.sync import Removal as Removal
-from bethink.api.types.sync import SyncEvent as SyncEvent
-from bethink.api.types.sync import SyncFinished as SyncFinished
-from bethink.api.types.sync import SyncReport as SyncReport
-from bethink.api.types.upkeep import Backup as Backup
-from bethink.api.types.upkeep import Checkup as Checkup
-from bethink.api.types.upkeep import Finding as Finding
-from bethink.api.types.upkeep import Reindexed as Reindexed
-from bethink.api.types.upkeep import Restored as Restored
+from bethink.api.options import *
+from bethink.api.types.answer import *
+from bethink.api.types.injection import *
+from bethink.api.types.memory import *
+from bethink.api.types.notes import *
+from bethink.api.types.recall import *
+from bethink.api.types.sessions import *
+from bethink.api.types.status import *
+from bethink.api.types.sync import *
+from bethink.api.types.upkeep import *
 from bethink.client.client import Client as Client
 from bethink.client.remote import RemoteMemory as RemoteMemory
 from bethink.client.remote import RemoteSession as RemoteSession
-from bethink.config import AnswerConfig as AnswerConfig
-from bethink.config import Config as Config
-from bethink.config import ConversationsConfig as ConversationsConfig
-from bethink.config import DaemonConfig as DaemonConfig
-from bethink.config import EmbedderConfig as EmbedderConfig
-from bethink.config import IndexConfig as IndexConfig
-from bethink.config import InjectionConfig as InjectionConfig
-from bethink.config import LimitsConfig as LimitsConfig
-from bethink.config import MemoryConfig as MemoryConfig
-from bethink.config import RecallConfig as RecallConfig
-from bethink.config import RerankerConfig as RerankerConfig
-from bethink.config import TrustConfig as TrustConfig
-from bethink.core.errors import BethinkError as BethinkError
-from bethink.core.errors import ConfigError as ConfigError
-from bethink.core.errors import DaemonError as DaemonError
-from bethink.core.errors import FormatVersionError as FormatVersionError
-from bethink.core.errors import InvalidRequestError as InvalidRequestError
-from bethink.core.errors import LimitError as LimitError
-from bethink.core.errors import ModelError as ModelError
-from bethink.core.errors import NotFoundError as NotFoundError
-from bethink.core.errors import RefusedError as RefusedError
-from bethink.core.errors import StorageError as StorageError
-from bethink.core.errors import UnreadableFileError as UnreadableFileError
+from bethink.config import *
+from bethink.core.errors import *
 from bethink.core.records import Chunk as Chunk
 from bethink.core.records import Location as Location
 from bethink.core.trust import Labels as Labels

@@ -5,7 +5,6 @@ import inspect
 import re
 import sys
 import typing
-from pathlib import Path
 
 import bethink
 from bethink.store.database import Database
@@ -69,6 +68,7 @@ def test_every_class_in_a_public_signature_is_exported():
     assert missing == set()
 
 
-def test_type_checkers_see_what_is_exported():
-    stub = ast.parse(Path(bethink.__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
-    assert {node.names[0].asname for node in stub.body if isinstance(node, ast.ImportFrom)} == set(EXPORTED)
+def test_what_is_exported_wholesale_is_a_modules_own():
+    assert {"Recall", "SyncEvent", "NoteOptions", "NotFoundError", "Config"} <= EXPORTED.keys()
+    assert not {"Result", "Span", "Kind", "Names", "_Meta"} & EXPORTED.keys()
+    assert not hasattr(bethink, "Result")

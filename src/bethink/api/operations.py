@@ -1,7 +1,7 @@
 """Every call, declared once: its signature, its route and who may make it.
 
 `Engine`, `Memory`, `Session` and their twins in `Client` inherit these methods. In the library, `name` passes the gate
-and runs that class's `_name`. The routes, the MCP tools and the command line's flags are made from the same rows.
+and runs that class's `_name`. The routes, the MCP tools and the commands are made from the same rows.
 """
 # mypy: disable-error-code="empty-body"
 
@@ -31,11 +31,11 @@ OPERATIONS = ROWS  # by the name that reaches each from an `Engine`, such as "re
 class ActionCalls(Calls):
     """Of a session, and of the owner's `memory`. A file is "memory" or "user". A refusal raises `RefusedError`."""
 
-    @operation("/api/memory/identity", ANYONE, catch_up="nothing")
+    @operation("/api/memory/identity", ANYONE, catch_up="nothing", command="memory show")
     def identity(self) -> Identity:
         """The entries of memory.md and user.md, which are private. Its `text` is what a session is given."""
 
-    @operation("/api/memory/remember", ANYONE, tool="memory", renamed={"text": "content"})
+    @operation("/api/memory/remember", ANYONE, tool="memory", command="note", renamed={"text": "content"})
     def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
         """Append to notes.md, with the writer's labels."""
 
@@ -87,7 +87,7 @@ class MemoryCalls(ActionCalls):
 class SharedCalls(Calls):
     """Of an engine and of a session alike."""
 
-    @operation("/api/memory/show", ANYONE, tool="memory_get")
+    @operation("/api/memory/show", ANYONE, tool="memory_get", read_only=True)
     def show(self, id: str, *, around: int = 1) -> Shown:
         """A hit's whole passage, with its neighbours. An untrusted one taints the session."""
 
@@ -95,7 +95,7 @@ class SharedCalls(Calls):
 class SessionCalls(SharedCalls, ActionCalls):
     """Of a session. The owner's forms of these lack `include_untrusted`, since the owner is given everything."""
 
-    @operation("/api/memory/recall", ANYONE, tool="memory_search")
+    @operation("/api/memory/recall", ANYONE, tool="memory_search", read_only=True)
     def recall(
         self, query: str, limit: int | None = None, *, include_untrusted: bool = False, **options: Unpack[RecallOptions]
     ) -> Recall:
@@ -107,7 +107,7 @@ class SessionCalls(SharedCalls, ActionCalls):
     ) -> Iterator[RecallEvent]:
         """A response by keyword at once, and then that of `recall`."""
 
-    @operation("/api/memory/ask", ANYONE, tool="ask")
+    @operation("/api/memory/ask", ANYONE, tool="ask", read_only=True)
     def ask(
         self,
         question: str,
@@ -141,7 +141,8 @@ class SessionCalls(SharedCalls, ActionCalls):
     ) -> list[SessionSummary]:
         """The conversations within its clearance, the latest first. Untrusted ones are listed as hits would be."""
 
-    @operation("/api/session/inject", AGENT, catch_up="nothing", files=("project",))  # It does so within its deadline.
+    # It catches up itself, within its deadline.
+    @operation("/api/session/inject", AGENT, catch_up="nothing", command=None, files=("project",))
     def inject(self, prompt: str, project: StrPath | None = None, *, seconds: float | None = None) -> Injection:
         """The few memories that a prompt should be given unasked, if any. `project` is the session's folder.
 
@@ -180,11 +181,11 @@ class EngineCalls(SharedCalls):
     ) -> list[SessionSummary]:
         """The conversations that have been read, the latest first."""
 
-    @operation("/api/page/preview")
+    @operation("/api/page/preview", command=None)
     def preview(self, query: str, limit: int | None = None, **options: Unpack[RecallOptions]) -> Recall:
         """What `recall` would return, for a query that is still being typed. It stays out of the recall log."""
 
-    @operation("/api/page/recalls", listed_as="sessions")
+    @operation("/api/page/recalls", command=None, listed_as="sessions")
     def recalls(self, *, limit: int = 100) -> list[SessionRecalls]:
         """The latest recalls, by session, each with the passages that it gave."""
 
@@ -223,7 +224,7 @@ class EngineCalls(SharedCalls):
     def remove(self, name: str | None = None, *, file: StrPath | None = None) -> Removal:
         """Un-index a collection, or one file. The files themselves are never touched."""
 
-    @operation("/api/collections/clear")
+    @operation("/api/collections/clear", command=None)  # `remove --all` calls it.
     def clear(self) -> Removal:
         """Un-index every collection. Notes and identity stay."""
 

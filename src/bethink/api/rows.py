@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import json
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -32,6 +33,13 @@ class Calls:
 class Parameter(NamedTuple):
     hint: Any  # its type in JSON
     default: Any  # `...` if it is required
+    is_positional: bool = False
+
+    @property
+    def types(self) -> list[Any]:
+        """What a value may be, apart from None."""
+        members = get_args(self.hint) if isinstance(self.hint, UnionType) else [self.hint]
+        return [each for each in members if each is not NoneType]
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,9 @@ class Operation:
     path: str
     who: frozenset[str]
     catch_up: Literal["nothing", "edits", "hooks"] = "edits"  # what the gate takes in first; "hooks" implies "edits"
-    tool: str | None = None  # the MCP tool that offers it
+    tool: str | None = None  # the MCP tool that offers it; rows that share one are its actions
+    read_only: bool = False  # as its tool tells clients
+    command: str | None = ""  # its words on the command line, if they are not its name; None for no command
     listed_as: str | None = None  # the key of the result, if that is a list
     files: tuple[str, ...] = ()  # the arguments that name files, which a client makes absolute
     renamed: Mapping[str, str] = field(default_factory=dict)  # arguments that have another name in the body
@@ -51,6 +61,15 @@ class Operation:
     def name(self) -> str:
         is_of_memory = self.method.__qualname__.startswith(("ActionCalls.", "MemoryCalls."))
         return "memory." * is_of_memory + self.method.__name__
+
+    @property
+    def words(self) -> list[str]:
+        """Those of its command, such as `memory history`."""
+        return [] if self.command is None else (self.command or self.name.replace(".", " ").replace("_", "-")).split()
+
+    @property
+    def about(self) -> str:
+        return inspect.getdoc(self.method) or ""
 
     @property
     def streams(self) -> bool:
@@ -72,8 +91,13 @@ class Operation:
                 options = get_type_hints(get_args(hints[name])[0])
                 found |= {option: Parameter(_in_json(hint) | None, None) for option, hint in options.items()}
             else:
-                found[name] = Parameter(_in_json(hints[name]), ... if each.default is each.empty else each.default)
+                default = ... if each.default is each.empty else each.default
+                found[name] = Parameter(_in_json(hints[name]), default, each.kind is not each.KEYWORD_ONLY)
         return found
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name, each in self.parameters.items() if each.default is ...]
 
     def admit(self, caller: Calls) -> None:
         if caller._role not in self.who:
@@ -90,6 +114,11 @@ class Operation:
     def encode(self, result: Any) -> dict[str, Any]:
         return {self.listed_as: [each.to_dict() for each in result]} if self.listed_as else result.to_dict()
 
+    def render(self, result: Any) -> str:
+        """For a surface that has no better words: the result's `text`, or else its JSON."""
+        results = result if self.listed_as else [result]
+        return "\n".join(each.text if hasattr(each, "text") else json.dumps(each.to_dict()) for each in results)
+
     def decode(self, reply: Mapping[str, Any]) -> Any:
         read = self.result.from_dict
         return [read(each) for each in reply[self.listed_as]] if self.listed_as else read(reply)
@@ -102,7 +131,7 @@ def operation(path: str, who: frozenset[str] = OWNER, **rest: Any) -> Callable[[
 def stream(method: Method) -> Method:
     """The twin of an operation, which yields events."""
     whole = ROWS[method.__name__.removesuffix("_stream")]
-    return _added(replace(whole, method=method, path=f"{whole.path}/stream", tool=None), method)
+    return _added(replace(whole, method=method, path=f"{whole.path}/stream", tool=None, command=None), method)
 
 
 def for_the_owner(method: Method) -> Method:

@@ -16,11 +16,10 @@ from bethink.core.errors import BethinkError, ConfigError, FormatVersionError, S
 from bethink.core.wording import counted
 from bethink.memory import backups, identity_format, notes_format
 from bethink.readers.decoding import decode
-from bethink.store import damage, migrations
+from bethink.store import damage, index_checks, migrations
 from bethink.store.backends import opening
 from bethink.store.catalog import Catalog, named_format
 from bethink.store.database import Database
-from bethink.store.search import index_checks
 from bethink.store.search.keyword_index import KeywordIndex
 from bethink.store.search.vector_source import VectorSource
 from bethink.store.tables import collections, passages, purges, vectors

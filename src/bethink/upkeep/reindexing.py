@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from bethink.api.types.upkeep import Reindexed
 from bethink.config import Config
+from bethink.store import index_checks
 from bethink.store.catalog import Catalog
-from bethink.store.search import index_checks
 from bethink.store.tables import passages, vectors
 from bethink.workspace.folder import Workspace
 

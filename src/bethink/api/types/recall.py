@@ -95,7 +95,7 @@ class HitsOfOneSource(TypedDict):
     hits: list[str]
 
 
-class Meta(TypedDict):
+class _Meta(TypedDict):
     totalReturned: int
     hasSupplementary: bool
     noHits: bool
@@ -146,8 +146,8 @@ class Recall(Result):
         return render_recall(self)
 
     @property
-    def _meta(self) -> Meta:
-        return Meta(
+    def _meta(self) -> _Meta:
+        return _Meta(
             totalReturned=len(self.results),
             hasSupplementary=any(hit.supplementary for hit in self.results),
             noHits=not self.results,

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import psycopg
 
 from bethink.core.errors import StorageError
 from bethink.store import changes
-from bethink.store.backends.postgres import PostgresDatabase, PostgresTransaction
 from bethink.store.catalog import set_setting, setting
 from bethink.store.changes import Delta
 from bethink.store.database import Transaction, batches
 from bethink.store.search.vector_codes import Codes, Floats, Mask, Rows, unpack
 from bethink.store.search.vector_source import StoredVectors
 from bethink.store.tables import passages, vectors
+
+if TYPE_CHECKING:
+    from bethink.store.backends.postgres import PostgresDatabase, PostgresTransaction
 
 # Held apart from the writer's lock, since inserting into the graph is slow.
 INDEXER_LOCK = 0x62657468696E6C

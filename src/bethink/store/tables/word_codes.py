@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-
-from bethink.store.search.vector_codes import Floats
+from numpy.typing import NDArray
 
 # The cosine of a typical unit vector with its own signs.
 _KEPT_BY_SIGNS = 0.8
@@ -14,11 +13,11 @@ _LARGEST_SUM = 30_000  # fits in 16 bits
 _SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
 
 
-def pack(states: Floats) -> bytes:
+def pack(states: NDArray[np.float32]) -> bytes:
     return np.packbits(states > 0, axis=1).tobytes()
 
 
-def best_cosines(codes: Sequence[bytes], states: Floats) -> Floats:
+def best_cosines(codes: Sequence[bytes], states: NDArray[np.float32]) -> NDArray[np.float32]:
     """For each turn and each of the question's words, about the cosine with the closest word of that turn."""
     count, dimensions = states.shape
     width = -(-dimensions // 8)

@@ -6,8 +6,11 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bethink.surfaces.cli.common import Commands, add_command, add_session_options, open_caller, print_json
-from bethink.surfaces.cli.recall import add_filters, add_include_untrusted, filters_of, session_options
+from bethink.api.operations import OPERATIONS
+from bethink.surfaces.cli.calls import add_call, arguments_of, flag, run_call
+from bethink.surfaces.cli.common import Commands, open_caller
+from bethink.surfaces.cli.hits import title, warnings
+from bethink.surfaces.cli.recall import FILTERS
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled, warn
 
 if TYPE_CHECKING:
@@ -15,29 +18,28 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    parser = add_command(commands, "ask", _ask, "answer a question, with citations that can be checked")
-    parser.add_argument("question", nargs="+", metavar="QUESTION")
-    parser.add_argument("-k", "--limit", "--top-k", type=int, metavar="N", help="passages (default: answer.passages)")
-    parser.add_argument("--no-rerank", action="store_true", help="choose the passages without the cross-encoder")
-    add_include_untrusted(parser)
-    add_session_options(parser)
-    add_filters(parser)
+    add_call(
+        commands,
+        "ask",
+        "answer a question, with citations that can be checked",
+        run=_ask,
+        question=flag(nargs="+"),
+        limit=flag("-k --limit --top-k", "passages (default: answer.passages)", metavar="N"),
+        rerank=flag("--no-rerank", "choose the passages without the cross-encoder", default=True),
+        **FILTERS | dict.fromkeys(("syntax", "explain", "expand", "min_score")),
+    )
 
 
 def _ask(args: argparse.Namespace) -> None:
-    question = " ".join(args.question)
+    if args.json:
+        run_call(args)
+        return
     with open_caller(args) as caller:
-        options = filters_of(args) | session_options(caller, args)
-        options["rerank"] = not args.no_rerank
-        if args.json:
-            print_json(caller.ask(question, args.limit, **options).to_dict())
-        else:
-            _follow(caller.ask_stream(question, args.limit, **options))
+        _follow(OPERATIONS["ask_stream"].call(caller, **arguments_of(args)))
 
 
 def _follow(events: Iterator[AnswerEvent]) -> None:
     from bethink.api.types.answer import AnswerFinished, AnswerStarted, AnswerText
-    from bethink.surfaces.cli.hits import warnings
 
     within_line = False
     try:
@@ -58,8 +60,6 @@ def _follow(events: Iterator[AnswerEvent]) -> None:
 
 
 def _print_sources(answer: Answer) -> None:
-    from bethink.surfaces.cli.hits import title
-
     if answer.passages:
         print("\n" + styled("Sources" if answer.citations else "Passages given to the model", BOLD))
     for citation in answer.citations:

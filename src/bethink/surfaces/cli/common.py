@@ -6,18 +6,16 @@ import argparse
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from bethink.client.client import Client
-    from bethink.client.remote import RemoteMemory, RemoteSession
+    from bethink.client.remote import RemoteSession
     from bethink.engine import Engine
-    from bethink.memory.actions import Actions
     from bethink.session import Session
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 Caller: TypeAlias = "Engine | Session | Client | RemoteSession"
-AnyActions: TypeAlias = "Actions | RemoteMemory | RemoteSession"
 Run = Callable[[argparse.Namespace], int | None]
 
 
@@ -31,23 +29,12 @@ def add_command(
     return parser
 
 
-def add_session_options(parser: argparse.ArgumentParser) -> None:
-    how: dict[str, Any] = {"default": argparse.SUPPRESS}  # so that they may also stand before a subcommand
-    parser.add_argument(
-        "--session",
-        metavar="S",
-        help="act as this session (its id, or a header's short form of it), within its label and clearance",
-        **how,
-    )
-    parser.add_argument("--harness", metavar="H", help="the session's harness, if several know its id", **how)
-
-
 @contextmanager
 def open_engine(args: argparse.Namespace) -> Iterator[Engine]:
     """For the owner's commands, which an agent is refused. A command that agents may use calls `open_caller`."""
     from bethink.memory.shell import require_owner
 
-    require_owner(f"`{getattr(args, 'command', 'this command')}`", acting_as=getattr(args, "session", None))
+    require_owner(f"`{getattr(args, 'command', 'this command')}`", acting_as=getattr(args, "as_session", None))
     with _opened(args) as engine:
         yield engine
 
@@ -60,7 +47,7 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
     """
     from bethink.memory.shell import require_owner
 
-    if (named := getattr(args, "session", None)) is not None:
+    if (named := getattr(args, "as_session", None)) is not None:
         require_owner("--session")
     if remote := _in_the_daemon(args, named):
         yield remote
@@ -69,16 +56,7 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
         if named is None:
             yield engine.shell_session() or engine
         else:
-            yield engine.session(named, getattr(args, "harness", None))
-
-
-def is_session(caller: Caller) -> bool:
-    return hasattr(caller, "taint")
-
-
-def actions_of(caller: Caller) -> AnyActions:
-    """A session takes the five actions itself, and the owner through `memory`."""
-    return cast("AnyActions", getattr(caller, "memory", caller))
+            yield engine.session(named, getattr(args, "as_harness", None))
 
 
 def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | RemoteSession | None:
@@ -91,7 +69,7 @@ def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | Remo
         return None
     client = equivalent_client(args.workspace, args.config, args.model_cache, agent=bool(shells))
     if client is None or not shells:
-        return client.session(named, getattr(args, "harness", None)) if client and named is not None else client
+        return client.session(named, getattr(args, "as_harness", None)) if client and named is not None else client
     session = client.session(shells[0].session, shells[0].harness, reported=bool(shells[0].session))
     for log in shells[0].logs:
         session.set_log(log)

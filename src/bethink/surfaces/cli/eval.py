@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
 from bethink.surfaces.cli.common import Commands, add_command, print_json
-from bethink.surfaces.cli.terminal import print_table, safe_line
+from bethink.surfaces.cli.terminal import safe_line, table
 
 if TYPE_CHECKING:
     from bethink.eval.coding_scores import CodingReport
@@ -54,20 +54,20 @@ def _eval(args: argparse.Namespace) -> None:
 def _print_coding(report: CodingReport) -> None:
     fts5 = {name: f"{score:.3f}" for name, score in report.fts5.items()}
     rows = ((name, f"{each.score:.3f}", f"{each.of:,}", fts5.get(name, "")) for name, each in report.measures.items())
-    print_table([("measure", "bethink", "of", "FTS5"), *rows])
+    print(table([("measure", "bethink", "of", "FTS5"), *rows]))
     if kinds := sorted(report.found_by_kind.items()):
         tallies = (f"{kind} {each.of - len(each.missed)} of {each.of}" for kind, each in kinds)
         print("\n" + safe_line(f"Found, by kind of question: {', '.join(tallies)}."))
     if report.variants:
         varied = ((name, f"{each['found']:.3f}", f"{each['first']:.3f}") for name, each in report.variants.items())
         print()
-        print_table([("variant", "found", "first"), *varied])
+        print(table([("variant", "found", "first"), *varied]))
 
 
 def _print_ranks(report: Report) -> None:
     metrics = (f"{name}@{report.k}" for name in ("P", "recall", "MRR", "nDCG"))
     heading = (counted(report.questions, "question"), *metrics)
-    print_table([heading, *((name, *(f"{each:.3f}" for each in scores)) for name, scores in report.variants.items())])
+    print(table([heading, *((name, *(f"{each:.3f}" for each in scores)) for name, scores in report.variants.items())]))
     if graph := report.graph:
         print(
             f"\nRecall on the {graph.questions:,} questions with several answers: {graph.primary:.3f}; "

@@ -5,33 +5,35 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bethink.api.render import origin
-from bethink.api.types.recall import Hit, Provenance, Recall, Shown
 from bethink.core.trust import Labels, Sensitivity
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
+
+if TYPE_CHECKING:
+    from bethink.api.types.recall import Hit, Provenance, Recall, Shown
 
 _INDENT = "    "
 
 
-def print_recall(found: Recall) -> None:
+def recall_lines(found: Recall) -> Iterator[str]:
     number_of = {hit.id: number for number, hit in enumerate(found.results, 1)}
     for hit in found.results:
         if hit.supports and number_of[hit.id] == len(found.primary) + 1:
-            print(styled("Supplementary", BOLD), end="\n\n")
+            yield styled("Supplementary", BOLD) + "\n"
         how = f"score {hit.score:.2f} · confidence {hit.confidence:.2f} · {hit.source}"
         if hit.supports:
             how = f"{hit.source} for {number_of[hit.supports]}"
-        _print_hit(f"{number_of[hit.id]}.", hit, how)
-    print(found.summary)
+        yield from _hit_lines(f"{number_of[hit.id]}.", hit, how)
+    yield found.summary
     for gap in found.gaps:
         warn(gap)
 
 
-def print_shown(shown: Shown) -> None:
+def shown_lines(shown: Shown) -> Iterator[str]:
     for hit in shown.hits:
-        _print_hit("▶" if hit is shown.hit else "·", hit, hit.type)
+        yield from _hit_lines("▶" if hit is shown.hit else "·", hit, hit.type)
 
 
 def place(where: Provenance) -> str:
@@ -60,13 +62,13 @@ def warnings(labels: Labels) -> list[str]:
     return ["untrusted"] * labels.untrusted + ["secret"] * (labels.sensitivity is Sensitivity.SECRET)
 
 
-def _print_hit(mark: str, hit: Hit, how: str) -> None:
-    print(styled(mark, BOLD), title(hit))
+def _hit_lines(mark: str, hit: Hit, how: str) -> Iterator[str]:
+    yield f"{styled(mark, BOLD)} {title(hit)}"
     lines = [*_highlighted(hit).split("\n"), *(f"also at {place(other)}" for other in hit.provenance.also)]
     lines += (
         styled(line, DIM) for line in (f"{hit.id} · {hit.created_at.date()} · {how}", *_signals(hit.explain or {}))
     )
-    print("\n".join(_INDENT + line if line else "" for line in lines), end="\n\n")
+    yield from (_INDENT + line if line else "" for line in [*lines, ""])
 
 
 def _highlighted(hit: Hit) -> str:

@@ -4,42 +4,48 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from bethink.api.operations import OPERATIONS
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
+from bethink.surfaces.cli.calls import add_call, arguments_of, flag, run_call
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
 
 if TYPE_CHECKING:
-    from bethink.api.types.sync import SyncEvent, SyncReport
+    from bethink.api.types.sync import Removal, SyncReport
 
 _MOST_SKIPS_PRINTED = 50
 
 
 def register(commands: Commands) -> None:
     add_command(commands, "init", _init, "write the commented config and fetch the models (optional)")
-
-    add = add_command(commands, "add", _add, "index folders or files: documents and conversation logs")
-    add.add_argument("paths", nargs="+", metavar="PATH")
-    add.add_argument("--name", help="the collection's name (default: the folder's)")
-    add.add_argument("--class", dest="sensitivity", choices=("public", "private", "secret"), help="default: private")
+    shared: dict[str, Any] = {
+        "run": _sync,
+        "embed": flag("--no-embed", "index for keyword search; leave vectors for later"),
+        "dry_run": "say what would be read, and change nothing",
+    }
+    add = add_call(
+        commands,
+        "add",
+        "index folders or files: documents and conversation logs",
+        name=flag("--name", "the collection's name (default: the folder's)"),
+        sensitivity=flag("--class", "default: private", choices=("public", "private", "secret"), metavar=None),
+        untrusted=None,
+        include=flag(help="read only such files; may be repeated", metavar="GLOB"),
+        exclude=flag(help="leave such files out; may be repeated", metavar="GLOB"),
+        **shared,
+    )
     trust = add.add_mutually_exclusive_group()
     trust.add_argument("--untrusted", action="store_true", default=None, help="outsiders wrote it, as with saved pages")
     trust.add_argument("--trusted", dest="untrusted", action="store_false", default=None, help="undo --untrusted")
-    add.add_argument("--include", action="append", metavar="GLOB", help="read only such files; may be repeated")
-    add.add_argument("--exclude", action="append", metavar="GLOB", help="leave such files out; may be repeated")
-
-    sync = add_command(commands, "sync", _sync, "read what has changed, and make the missing vectors")
-    sync.add_argument("name", nargs="?", metavar="NAME", help="one collection (default: all)")
-    for parser in (add, sync):
-        parser.add_argument("--no-embed", action="store_true", help="index for keyword search; leave vectors for later")
-        parser.add_argument("--dry-run", action="store_true", help="say what would be read, and change nothing")
-
-    remove = add_command(commands, "remove", _remove, "un-index; your files are not touched", aliases=["del"])
-    remove.add_argument("name", nargs="?", metavar="NAME", help="a collection")
-    remove.add_argument("--file", metavar="PATH", help="one file, which stays out until it is added again")
+    about = "read what has changed, and make the missing vectors"
+    add_call(commands, "sync", about, name="one collection (default: all)", **shared)
+    about = "un-index; your files are not touched"
+    file = flag(help="one file, which stays out until it is added again", metavar="PATH")
+    remove = add_call(commands, "remove", about, _removed, run=_remove, aliases=["del"], name="a collection", file=file)
     remove.add_argument("--all", action="store_true", help="every collection")
 
 
@@ -53,34 +59,14 @@ def _init(args: argparse.Namespace) -> None:
         print(safe_line(f"The models are ready, and the settings are in {config}. Next: bethink add FOLDER"))
 
 
-def _add(args: argparse.Namespace) -> None:
-    with open_engine(args) as engine:
-        events = engine.add_stream(
-            args.paths,
-            args.name,
-            sensitivity=args.sensitivity,
-            untrusted=args.untrusted,
-            include=args.include,
-            exclude=args.exclude,
-            embed=not args.no_embed,
-            dry_run=args.dry_run,
-        )
-        follow(events, args)
-
-
 def _sync(args: argparse.Namespace) -> None:
-    with open_engine(args) as engine:
-        follow(engine.sync_stream(args.name, embed=not args.no_embed, dry_run=args.dry_run), args)
-
-
-def follow(events: Iterator[SyncEvent], args: argparse.Namespace) -> None:
-    """Show a sync as it goes, and then its report."""
+    """Show an add or a sync as it goes, and then its report."""
     from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished
     from bethink.workspace.paths import printable_path
 
     skips = 0
-    with ProgressDisplay() as display:
-        for event in events:
+    with open_engine(args) as engine, ProgressDisplay() as display:
+        for event in OPERATIONS[f"{args.operation.name}_stream"].call(engine, **arguments_of(args)):
             match event:
                 case Progress():
                     display.update(event)
@@ -123,9 +109,9 @@ def _describe(report: SyncReport, skips_printed: int) -> Iterator[str]:
 def _remove(args: argparse.Namespace) -> None:
     if (args.name is not None) + (args.file is not None) + args.all != 1:
         raise InvalidRequestError("say what to remove: a collection's name, --file PATH or --all")
-    with open_engine(args) as engine:
-        removal = engine.clear() if args.all else engine.remove(args.name, file=args.file)
-    if args.json:
-        print_json(removal.to_dict())
-    else:
-        print(f"Un-indexed {counted(removal.files, 'file')} and {counted(removal.passages, 'passage')}.")
+    args.operation = OPERATIONS["clear" if args.all else "remove"]
+    run_call(args)
+
+
+def _removed(removal: Removal, args: argparse.Namespace) -> Iterator[str]:
+    yield f"Un-indexed {counted(removal.files, 'file')} and {counted(removal.passages, 'passage')}."

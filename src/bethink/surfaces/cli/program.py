@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 import bethink
 from bethink.core.errors import BethinkError, InvalidRequestError
+from bethink.surfaces.cli.calls import add_the_rest
 from bethink.surfaces.cli.terminal import report_failure, warn
 
 _MODULES = (
@@ -59,6 +60,7 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
         importlib.import_module(f"{__package__}.{name}").register(commands)
         if wanted in commands.choices:
             break
+    add_the_rest(commands, wanted if wanted in commands.choices else None)
     for command in subcommands(parser):
         _add_global_options(command, shown=False)
     # A shortened flag that works today would stop working when a similar one is added.

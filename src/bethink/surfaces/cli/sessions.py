@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bethink.core.wording import counted
 from bethink.harnesses.registry import NAMES
-from bethink.surfaces.cli.common import Commands, add_command, open_caller, print_json
-from bethink.surfaces.cli.recall import add_include_untrusted, session_options
+from bethink.surfaces.cli.calls import add_call, flag
+from bethink.surfaces.cli.common import Commands
+from bethink.surfaces.cli.hits import warnings
+from bethink.surfaces.cli.recall import INCLUDE_UNTRUSTED
 from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe_line, styled
 
 if TYPE_CHECKING:
@@ -15,42 +19,36 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    parser = add_command(commands, "sessions", _sessions, "list conversations, each with the command that resumes it")
-    parser.add_argument("-k", "--limit", type=int, default=20, metavar="N", help="how many, latest first (default 20)")
-    parser.add_argument("--harness", help=f"only {', '.join(NAMES)}, chatgpt, claude-ai or plain")
-    parser.add_argument("--project", help="only this project: a folder, a folder's name or a glob")
-    parser.add_argument("--subagents", action="store_true", help="list subagents too")
-    add_include_untrusted(parser)
+    add_call(
+        commands,
+        "sessions",
+        "list conversations, each with the command that resumes it",
+        _sessions,
+        limit=flag("-k --limit", "how many, latest first (default 20)", metavar="N"),
+        harness=f"only {', '.join(NAMES)}, chatgpt, claude-ai or plain",
+        project="only this project: a folder, a folder's name or a glob",
+        subagents="list subagents too",
+        include_untrusted=INCLUDE_UNTRUSTED,
+    )
 
 
-def _sessions(args: argparse.Namespace) -> None:
-    wanted = {name: getattr(args, name) for name in ("limit", "harness", "project", "subagents")}
-    with open_caller(args) as caller:
-        found = caller.sessions(**wanted, **session_options(caller, args))
-    if args.json:
-        print_json({"sessions": [each.to_dict() for each in found]})
-    elif found:
-        print("\n\n".join("\n".join(_lines(each)) for each in found))
+def _sessions(found: list[SessionSummary], args: argparse.Namespace) -> Iterator[str]:
+    if found:
+        yield "\n\n".join("\n".join(_lines(each)) for each in found)
     elif args.harness or args.project:
-        print("No conversation matches.")
+        yield "No conversation matches."
     else:
-        print("There is no conversation yet. Start with: bethink add ~/.claude/projects")
+        yield "There is no conversation yet. Start with: bethink add ~/.claude/projects"
 
 
 def _lines(session: SessionSummary) -> list[str]:
     when = session.to_dict()["ended_at"][:16].replace("T", " ")
-    facts = [
-        f"{when} UTC",
-        f"{session.harness} {session.session}",
-        f"{session.turns:,} turn{'s' * (session.turns != 1)}",
-    ]
+    facts = [f"{when} UTC", f"{session.harness} {session.session}", counted(session.turns, "turn")]
     facts += filter(None, [session.project])
     lines = [styled(safe_line(session.title), BOLD), styled(safe_line("  " + " · ".join(facts)), DIM)]
-    if warnings := ["untrusted"] * session.labels.untrusted + ["secret"] * (
-        str(session.labels.sensitivity) == "secret"
-    ):
+    if words := warnings(session.labels):
         causes = f": {'; '.join(session.causes)}" if session.causes else ""
-        lines.append(styled(safe_line(f"  {', '.join(warnings)}{causes}"), WARNING))
+        lines.append(styled(safe_line(f"  {', '.join(words)}{causes}"), WARNING))
     if session.resume:
         lines.append(styled(safe_line(f"  {session.resume}"), PLACE))
     return lines

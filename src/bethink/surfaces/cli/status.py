@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
-from bethink.surfaces.cli.terminal import print_table, safe_line
+from bethink.surfaces.cli.calls import add_call
+from bethink.surfaces.cli.common import Commands
+from bethink.surfaces.cli.terminal import safe_line, table
+
+if TYPE_CHECKING:
+    from bethink.api.types.status import Status
 
 _MOST_SKIPS_PRINTED = 20
 
 
 def register(commands: Commands) -> None:
-    add_command(commands, "status", _status, "say what is indexed, and what is missing")
+    add_call(commands, "status", "say what is indexed, and what is missing", _status)
 
 
-def _status(args: argparse.Namespace) -> None:
-    with open_engine(args) as engine:
-        status = engine.status()
-    if args.json:
-        print_json(status.to_dict())
-        return
+def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in status.kinds.items())
     missing = f"{status.vectors_missing:,} missing; `bethink sync` makes them" if status.vectors_missing else "complete"
     facts = {
@@ -29,24 +30,21 @@ def _status(args: argparse.Namespace) -> None:
         "passages": f"{status.passages:,}" + (f" ({kinds})" if kinds else ""),
         "vectors": missing if status.embedder else "none",
     }
-    print("\n".join(safe_line(f"{name:10} {value}") for name, value in facts.items()), end="\n\n")
+    yield from (safe_line(f"{name:10} {value}") for name, value in facts.items())
     rows = [
         (
-            *(
-                f"{each.name}@{each.machine}" if each.machine else each.name,
-                each.files,
-                each.passages,
-                f"{each.labels.sensitivity}{', untrusted' * each.labels.untrusted}",
-            ),
-            *(each.synced_at or "unfinished", each.path + ("" if each.available else " (not there)")),
+            f"{each.name}@{each.machine}" if each.machine else each.name,
+            each.files,
+            each.passages,
+            f"{each.labels.sensitivity}{', untrusted' * each.labels.untrusted}",
+            each.synced_at or "unfinished",
+            each.path + ("" if each.available else " (not there)"),
         )
         for each in status.collections
     ]
-    if rows:
-        print_table([("collection", "files", "passages", "labels", "synced", "path"), *rows])
-    else:
-        print("There is no collection yet. Start with: bethink add FOLDER")
+    heading = ("collection", "files", "passages", "labels", "synced", "path")
+    yield "\n" + (table([heading, *rows]) if rows else "There is no collection yet. Start with: bethink add FOLDER")
     if status.skipped:
-        print(f"\nSkipped ({len(status.skipped):,}):")
+        yield f"\nSkipped ({len(status.skipped):,}):"
     for skipped in status.skipped[:_MOST_SKIPS_PRINTED]:
-        print(safe_line(f"  {skipped['path']}: {skipped['reason']}"))
+        yield safe_line(f"  {skipped['path']}: {skipped['reason']}")

@@ -52,10 +52,9 @@ def report_failure(error: Exception) -> None:
         print(safe(caret), file=sys.stderr)
 
 
-def print_table(rows: Sequence[Sequence[object]]) -> None:
+def table(rows: Sequence[Sequence[object]]) -> str:
     """The first row is the heading."""
     cells = [[safe_line(f"{cell:,}" if type(cell) is int else str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for index, row in enumerate(cells):
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        print(line if index else styled(line, DIM))
+    heading, *lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join([styled(heading, DIM), *lines])

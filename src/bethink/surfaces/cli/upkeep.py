@@ -3,32 +3,33 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bethink.core.wording import counted
-from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.surfaces.cli.calls import add_call, flag
+from bethink.surfaces.cli.common import Commands, add_command, print_json
 from bethink.surfaces.cli.terminal import DIM, MATCH, WARNING, safe_line, styled, warn
 
 if TYPE_CHECKING:
-    from bethink.api.types.upkeep import Checkup
+    from bethink.api.types.upkeep import Backup, Checkup, Reindexed
 
 _STYLES = {"ok": DIM, "remark": DIM, "mended": MATCH, "fault": WARNING}
 
 
 def register(commands: Commands) -> None:
     add_command(commands, "doctor", _doctor, "check everything, rebuild a damaged index, and say how to mend the rest")
-    add_command(commands, "reindex", _reindex, "build the indexes anew from the catalog, without embedding again")
-
-    backup = add_command(commands, "backup", _backup, "write one archive of the workspace, even while it is in use")
-    backup.add_argument(
-        "path", nargs="?", default=".", metavar="PATH", help="a new file, or a folder (default: this one)"
+    add_call(commands, "reindex", "build the indexes anew from the catalog, without embedding again", _reindexed)
+    add_call(
+        commands,
+        "backup",
+        "write one archive of the workspace, even while it is in use",
+        _backed_up,
+        path=flag(help="a new file, or a folder (default: this one)", nargs="?", default="."),
+        plain="a folder of Markdown and transcripts, to read without bethink",
+        overwrite=flag("--force", "replace the file at PATH"),
     )
-    backup.add_argument(
-        "--plain", action="store_true", help="a folder of Markdown and transcripts, to read without bethink"
-    )
-    backup.add_argument("--force", action="store_true", help="replace the file at PATH")
-
     restore = add_command(commands, "restore", _restore, "fill an empty workspace from an archive")
     restore.add_argument("archive", metavar="ARCHIVE", help="what `bethink backup` wrote")
     restore.add_argument("--force", action="store_true", help="set aside what the workspace holds, and restore anyway")
@@ -65,25 +66,13 @@ def _print_checkup(checkup: Checkup) -> None:
         print("\nNo fault remains.")
 
 
-def _reindex(args: argparse.Namespace) -> None:
-    with open_engine(args) as engine:
-        done = engine.reindex()
-    if args.json:
-        print_json(done.to_dict())
-        return
+def _reindexed(done: Reindexed, args: argparse.Namespace) -> Iterator[str]:
     missing = f" {done.vectors_missing:,} lack a vector: `bethink sync` makes them." if done.vectors_missing else ""
-    print(f"Indexed {counted(done.passages, 'passage')} anew.{missing}")
+    yield f"Indexed {counted(done.passages, 'passage')} anew.{missing}"
 
 
-def _backup(args: argparse.Namespace) -> None:
-    with open_engine(args) as engine:
-        backup = engine.backup(args.path, plain=args.plain, overwrite=args.force)
-    if args.json:
-        print_json(backup.to_dict())
-    else:
-        print(
-            safe_line(f"Wrote {backup.path} ({counted(backup.passages, 'passage')}, {-(-backup.bytes // 1000):,} kB).")
-        )
+def _backed_up(backup: Backup, args: argparse.Namespace) -> Iterator[str]:
+    yield safe_line(f"Wrote {backup.path} ({counted(backup.passages, 'passage')}, {-(-backup.bytes // 1000):,} kB).")
 
 
 def _restore(args: argparse.Namespace) -> None:

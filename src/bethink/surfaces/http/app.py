@@ -10,8 +10,8 @@ from bethink.engine import Engine
 from bethink.surfaces.http import hook_routes, library_routes, replies, session_routes, upkeep_routes
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.guard import Guard
+from bethink.surfaces.http.page_routes import add_page
 from bethink.surfaces.mcp.http import StreamableHttp
-from bethink.surfaces.web.routes import add_page
 from bethink.workspace import daemon_address
 
 _ABOUT = (

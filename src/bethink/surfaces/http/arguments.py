@@ -21,7 +21,7 @@ class Arguments:
 
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
-        self._fields = {operation.renamed.get(name, name): tuple(field) for name, field in operation.parameters.items()}
+        self._fields = {operation.renamed.get(name, name): field[:2] for name, field in operation.parameters.items()}
         self._parameters = {key: name for name, key in operation.renamed.items()}
         fields: dict[str, Any] = self._fields | (_NAMING_THE_SESSION if operation.who != OWNER else {})
         title = "".join(map(str.title, operation.path.removesuffix("/stream").split("/")[2:])) + "Request"

@@ -1,6 +1,5 @@
 """A route for each operation, and the two other ways to recall."""
 
-import inspect
 from collections.abc import Callable
 
 from fastapi import APIRouter, Request, Response
@@ -36,7 +35,7 @@ def _serve(operation: Operation) -> None:
         endpoints.get(operation.who, for_anyone),
         methods=["POST"],
         name=operation.path.removeprefix("/api/").replace("/", " "),
-        description=inspect.getdoc(operation.method),
+        description=operation.about,
         tags=["the owner" if operation.who == OWNER else _FOR_ALL],
         response_class=replies.JsonLines if operation.streams else replies.Json,
         responses=schemas.of(operation),

@@ -64,7 +64,7 @@ def with_message() -> type[BaseModel]:
 def shape(result: type, event: str | None = None) -> type[BaseModel]:
     if event:
         return _model(f"{event.title()}Event", {"event": (Literal[event], ...), **_fields(result)})
-    return _model(result.__name__, _fields(result))
+    return _model(result.__name__.lstrip("_"), _fields(result))
 
 
 def _model(title: str, fields: dict[str, Any]) -> type[BaseModel]:

@@ -6,9 +6,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from bethink.api.render import render_answer, render_compact, render_for_tool
+from bethink.api.rows import Operation
 from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
-from bethink.surfaces.mcp.tools import ASK, GET, MEMORY, Tool
+from bethink.surfaces.mcp.tools import ASK, SEARCH, Tool
 
 if TYPE_CHECKING:
     from bethink.client.remote import RemoteSession
@@ -16,15 +18,6 @@ if TYPE_CHECKING:
     from bethink.session import Session
 
 _NO_HARNESS = "mcp"
-
-# What each action needs, and what else it takes.
-_ACTIONS = {
-    "note": (("text",), ("type", "tags", "importance", "pinned", "project")),
-    "add": (("file", "text"), ()),
-    "replace": (("file", "old", "new"), ()),
-    "remove": (("file", "old"), ()),
-    "consolidate": (("file", "old", "new"), ()),
-}
 
 
 class Reply(NamedTuple):
@@ -66,41 +59,32 @@ class ToolRequest:
         return self.run_as(engine.session(**self.origin.session(engine)))
 
     def run_as(self, session: Session | RemoteSession) -> Reply:
-        from bethink.api.render import render_answer, render_compact, render_for_tool
-
         # Some models fill in every argument, with nothing where they mean the default.
         given = {name: value for name, value in self.arguments.items() if value not in (None, "")}
-        _check(self.tool.name, given, self.tool.required, self.tool.optional)
-        if self.tool is MEMORY:
-            return _act(session, given.pop("action"), given)
-        if self.tool is GET:
-            shown = session.show(**given)
-            return Reply(shown.text, shown.to_dict())
-        if self.tool is ASK:
-            answer = session.ask(**given)
-            return Reply(render_answer(answer), answer.to_dict())
-        found = session.recall(**given)
-        return Reply((render_compact if self.compact else render_for_tool)(found), found.to_dict())
+        _check(self.tool.name, given, self.tool.input_schema["required"], self.tool.input_schema["properties"])
+        row, *others = self.tool.actions.values()
+        if others:
+            row, given = _chosen(self.tool.actions, given.pop("action"), given)
+        result = row.call(session, **given)
+        renderers = {SEARCH.name: render_compact if self.compact else render_for_tool, ASK.name: render_answer}
+        render: Any = renderers.get(self.tool.name, row.render)
+        return Reply(render(result), row.encode(result))
 
 
-def _act(session: Session | RemoteSession, action: object, given: Mapping[str, Any]) -> Reply:
-    if not isinstance(action, str) or action not in _ACTIONS:
-        raise InvalidRequestError(f"action must be one of {', '.join(_ACTIONS)}, not {action!r:.80}")
-    required, optional = _ACTIONS[action]
-    given = {name: value for name, value in given.items() if value or name in required + optional}
-    _check(action, given, required, optional)
-    if action in ("replace", "remove"):  # The schema allows a list, for the sake of consolidate.
-        given = {
-            name: value[0] if isinstance(value, list) and len(value) == 1 else value for name, value in given.items()
-        }
-    saved = getattr(session, action)(**given)
-    return Reply(saved.text, saved.to_dict())
+def _chosen(actions: dict[str, Operation], action: object, given: dict[str, Any]) -> tuple[Operation, dict[str, Any]]:
+    if not isinstance(action, str) or action not in actions:
+        raise InvalidRequestError(f"action must be one of {', '.join(actions)}, not {action!r:.80}")
+    row = actions[action]
+    given = {name: value for name, value in given.items() if value or name in row.parameters}
+    _check(action, given, row.required, row.parameters)
+    for name, value in given.items():  # The schema may allow a list for the sake of another action.
+        if isinstance(value, list) and len(value) == 1 and row.parameters[name].hint is str:
+            given[name] = value[0]
+    return row, given
 
 
-def _check(what: str, given: Collection[str], required: Collection[str], optional: Collection[str]) -> None:
-    if unknown := [name for name in given if name not in required and name not in optional]:
-        raise InvalidRequestError(
-            f"{what} has no argument {unknown[0]!r:.80}: it takes {', '.join([*required, *optional])}"
-        )
+def _check(what: str, given: Collection[str], required: Collection[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise InvalidRequestError(f"{what} has no argument {unknown[0]!r:.80}: it takes {', '.join(known)}")
     if missing := [name for name in required if name not in given]:
         raise InvalidRequestError(f"{what} needs {' and '.join(missing)}, which cannot be empty")

@@ -32,10 +32,10 @@ def create_server(
 
     A compact result has no structured part at all, since some clients show the model that in place of the text.
     """
-    by_name = {tool.name: tool for tool in tools.TOOLS}
+    by_name = tools.by_name()
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool, is_compact(context)) for tool in tools.TOOLS])
+        return types.ListToolsResult(tools=[_described(tool, is_compact(context)) for tool in by_name.values()])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in by_name:
@@ -71,7 +71,7 @@ def _described(tool: tools.Tool, compact: bool) -> types.Tool:
         title=tool.title,
         description=tool.description,
         input_schema=tool.input_schema,
-        output_schema=None if compact else tools.OUTPUT_SCHEMA,
+        output_schema=None if compact else tool.output_schema,
         # No edit destroys anything: what it takes out stays in the history.
         annotations=types.ToolAnnotations(
             read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False

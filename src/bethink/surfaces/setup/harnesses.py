@@ -11,7 +11,7 @@ from bethink.core.errors import StorageError
 from bethink.harnesses.registry import HARNESSES
 from bethink.harnesses.settings.launcher import Launcher
 from bethink.harnesses.settings.setup import LogFolder, Setup
-from bethink.surfaces.mcp.tools import TOOLS
+from bethink.surfaces.mcp.tools import by_name
 from bethink.workspace.paths import printable_path
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def setups(launcher: Launcher) -> dict[str, Setup]:
     tools = [
         {"mcpName": tool.name, "label": tool.title, "description": tool.description, "parameters": tool.input_schema}
-        for tool in TOOLS
+        for tool in by_name().values()
     ]
     return {name: each.setup(replace(launcher, tools=tools)) for name, each in HARNESSES.items() if each.setup}
 

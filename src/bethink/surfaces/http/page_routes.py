@@ -15,7 +15,7 @@ _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript",
 # Read once, so that an upgrade cannot give a running daemon the page of another release.
 _FILES = {
     file.name: (file.read_bytes(), media_type)
-    for file in (resources.files(__package__) / "static").iterdir()
+    for file in (resources.files("bethink.surfaces.web") / "static").iterdir()
     if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
 }
 _POLICY = (
