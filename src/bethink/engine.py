@@ -12,11 +12,13 @@ from bethink.api.types.recall import Recall
 from bethink.api.types.status import Status
 from bethink.api.types.sync import Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.config import Config
+from bethink.core.closing import Closing
 from bethink.core.errors import InvalidRequestError
 from bethink.gate import Gate
 from bethink.ingest.chunker import Chunker, SentenceChunker
 from bethink.ingest.context import IngestContext
 from bethink.memory.memory_store import MemoryStore
+from bethink.memory.shell import surrounding_shells
 from bethink.models import Embedder, Reranker, load_embedder, load_reranker
 from bethink.models.llm import LLM, load_llm
 from bethink.readers import Reader, default_readers
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
     from bethink.api.options import AddOptions
     from bethink.api.types.memory import Forgotten
-    from bethink.api.types.sessions import SessionRecalls, SessionSummary
+    from bethink.api.types.sessions import SessionRecalls
     from bethink.api.types.upkeep import Backup, Reindexed
     from bethink.ingest.indexer import Indexer
     from bethink.ingest.watcher import Watcher
@@ -45,7 +47,7 @@ if TYPE_CHECKING:
     from bethink.store.search.indexes import Indexes
 
 
-class Engine(Shared, EngineCalls):
+class Engine(Shared, EngineCalls, Closing):
     """A workspace, opened by its owner. One engine may serve many threads, and one workspace many processes."""
 
     def __init__(
@@ -108,12 +110,6 @@ class Engine(Shared, EngineCalls):
             self._searching[0].release()
         self._catalog.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
     def init(self) -> None:
         """Write the commented config if there is none, and fetch the models now, not at their first use."""
         self._place.write_default_config()
@@ -163,8 +159,6 @@ class Engine(Shared, EngineCalls):
 
     def shell_session(self) -> Session | None:
         """The session whose shell this process runs in, or None in the owner's terminal."""
-        from bethink.memory.shell import surrounding_shells
-
         if not (shells := surrounding_shells()):
             return None
         from bethink.memory.session import Caller
@@ -209,12 +203,6 @@ class Engine(Shared, EngineCalls):
 
     def _forget(self, id: str | None, session: str | None, harness: str | None) -> Forgotten:
         return self._forgetting.forget(id, session, harness)
-
-    def _sessions(self, **wanted: Any) -> list[SessionSummary]:
-        from bethink.ingest.conversations import list_sessions
-
-        with self._catalog.read() as db:
-            return list_sessions(db, **wanted)
 
     def _recalls(self, limit: int) -> list[SessionRecalls]:
         from bethink.memory.recall_history import recalls_by_session

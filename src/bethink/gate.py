@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from bethink.api.render import origin
 from bethink.api.rows import Calls, Operation
 from bethink.api.types.answer import Answer, AnswerFinished, AnswerStarted, AnswerText
 from bethink.api.types.injection import Injection
@@ -73,7 +74,5 @@ def _causes(result: Any) -> dict[Labels, str]:
 
 
 def _of_hits(hits: tuple[Hit, ...], verb: str) -> Iterator[tuple[Labels, str]]:
-    from bethink.api.render import origin
-
     for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
         yield labels, f"{verb} {hit.id} ({origin(hit)})"

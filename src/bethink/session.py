@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bethink.api.operations import SessionCalls
-from bethink.core.errors import InvalidRequestError
+from bethink.api.types.injection import Injection
+from bethink.core.trust import Audience, Labels
 from bethink.memory.session import Caller, LabelledSession
 from bethink.shared_calls import Shared
-
-if TYPE_CHECKING:
-    from bethink.api.types.injection import Injection
-    from bethink.api.types.sessions import SessionSummary
-    from bethink.core.trust import Audience, Labels
-    from bethink.workspace.folder import StrPath
+from bethink.workspace.folder import StrPath
 
 
 class Session(Shared, LabelledSession, SessionCalls):
@@ -29,16 +25,6 @@ class Session(Shared, LabelledSession, SessionCalls):
         from bethink.injection.injector import Injector
 
         return Injector(self._store, self, self._recaller).inject(prompt, project, seconds)
-
-    def _sessions(self, limit: int, include_untrusted: bool, **wanted: Any) -> list[SessionSummary]:
-        from bethink.ingest.conversations import list_sessions
-
-        if type(limit) is not int or limit < 1:
-            raise InvalidRequestError(f"limit must be a whole number of at least 1, not {limit!r:.80}")
-        audience = self._audience(include_untrusted)
-        with self._store.catalog.read() as db:
-            found = list_sessions(db, clearance=self.clearance, **wanted)
-        return [each for each in found if audience.reads_untrusted or not each.labels.untrusted][:limit]
 
     def _take_audience(self, options: dict[str, Any]) -> Audience:
         return self._audience(options.pop("include_untrusted", False))

@@ -11,6 +11,8 @@ from bethink.api.operations import SharedCalls
 from bethink.api.rows import Operation
 from bethink.api.types.answer import Answer, AnswerEvent, AnswerFinished
 from bethink.api.types.recall import Recall, RecallEvent, Shown
+from bethink.api.types.sessions import SessionSummary
+from bethink.core.errors import InvalidRequestError
 from bethink.core.trust import OWNER, Audience, Labels
 from bethink.gate import Gate, hand_over
 from bethink.memory import recall_log
@@ -53,6 +55,17 @@ class Shared(SharedCalls):
     def _ask_stream(self, question: str, **options: Any) -> Iterator[AnswerEvent]:
         search = partial(self._search, self._take_audience(options))
         return self._answerer().stream(question, options, search, self._label_of_questions())
+
+    def _sessions(self, limit: int | None, **wanted: Any) -> list[SessionSummary]:
+        from bethink.ingest.conversations import list_sessions
+
+        if limit is not None and (type(limit) is not int or limit < 1):
+            raise InvalidRequestError(f"limit must be a whole number of at least 1, not {limit!r:.80}")
+        audience = self._take_audience(wanted)
+        with self._store.catalog.read() as db:
+            most = limit if audience.reads_untrusted else None
+            found = list_sessions(db, limit=most, clearance=audience.clearance, **wanted)
+        return [each for each in found if audience.reads_untrusted or not each.labels.untrusted][:limit]
 
     def _search(self, audience: Audience, request: Request, *, keyword_only: bool = False) -> Recall:
         is_agent = self._role == "agent"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from bethink.core.kinds import traits_of
 from bethink.core.roles import ROLES
-from bethink.core.trust import Sensitivity
+from bethink.core.trust import Labels, Sensitivity
 
 if TYPE_CHECKING:
     from bethink.api.types.answer import Answer
@@ -94,7 +94,7 @@ def render_compact(found: Recall) -> str:
 
 def render_answer(answer: Answer) -> str:
     """The text, then each cited passage's header over its quotes. No line of either can pass for a header."""
-    labels = ["untrusted"] * answer.labels.untrusted + ["secret"] * (answer.labels.sensitivity is Sensitivity.SECRET)
+    labels = warnings(answer.labels)
     lines = [f"(This answer draws on {' and '.join(labels)} text.)"] if labels else []
     lines.append(quoted(answer.text))
     if answer.citations:
@@ -105,6 +105,10 @@ def render_answer(answer: Answer) -> str:
     if answer.gaps:
         lines += ["", f"Gaps: {one_line(' '.join(answer.gaps))}"]
     return "\n".join(lines)
+
+
+def warnings(labels: Labels) -> list[str]:
+    return ["untrusted"] * labels.untrusted + ["secret"] * (labels.sensitivity is Sensitivity.SECRET)
 
 
 def render_entries(file: str, entries: Sequence[str], limit: int) -> str:

@@ -9,11 +9,12 @@ from bethink.api import operations
 from bethink.api.types.status import Activity
 from bethink.client import transport
 from bethink.client.remote import Remote, RemoteMemory, RemoteSession
+from bethink.core.closing import Closing
 from bethink.workspace import folder as places
 from bethink.workspace.folder import StrPath, Workspace
 
 
-class Client(Remote, operations.EngineCalls):
+class Client(Remote, operations.EngineCalls, Closing):
     """Its calls take, return and raise what those of `Engine` do. One client may serve many threads."""
 
     def __init__(
@@ -49,12 +50,6 @@ class Client(Remote, operations.EngineCalls):
 
     def close(self) -> None:
         """No connection outlasts its call, and the daemon stays for others."""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def init(self) -> None:
         self._post(operations.INIT)

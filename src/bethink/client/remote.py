@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from bethink.api import operations
@@ -13,11 +13,8 @@ from bethink.api.rows import Calls, Operation
 from bethink.client import transport, wire
 from bethink.core.errors import InvalidRequestError
 from bethink.core.trust import Labels, Sensitivity
-from bethink.policy import UNTRUSTED
-
-if TYPE_CHECKING:
-    from bethink.policy import Effects
-    from bethink.workspace.folder import StrPath
+from bethink.policy import UNTRUSTED, Effects
+from bethink.workspace.folder import StrPath
 
 
 class Remote(Calls):

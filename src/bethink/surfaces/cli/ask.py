@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bethink.api.operations import OPERATIONS
+from bethink.api.render import warnings
 from bethink.surfaces.cli.calls import add_call, arguments_of, flag, run_call
 from bethink.surfaces.cli.common import Commands, open_caller
-from bethink.surfaces.cli.hits import title, warnings
+from bethink.surfaces.cli.hits import title
 from bethink.surfaces.cli.recall import FILTERS
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled, warn
 

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from bethink.api.operations import OPERATIONS
 from bethink.api.rows import OWNER, Parameter
-from bethink.surfaces.cli.common import Commands, Run, add_command, open_caller, open_engine, print_json
+from bethink.surfaces.cli.common import Commands, Run, add_command, open_caller, open_engine, report
 from bethink.surfaces.cli.terminal import safe
 
 # An argument's help, or what `flag` gives. None leaves the argument out.
@@ -107,8 +107,4 @@ def run_call(args: argparse.Namespace) -> None:
     with (open_engine if row.who == OWNER else open_caller)(args) as caller:
         result = row.call(caller, **arguments_of(args))
     args.is_session = caller._role == "agent"
-    if args.json:
-        print_json(row.encode(result))
-        return
-    for line in args.lines(result, args) if args.lines else [safe(row.render(result))]:
-        print(line)
+    report(args, row.encode(result), args.lines(result, args) if args.lines else [safe(row.render(result))])

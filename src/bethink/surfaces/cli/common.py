@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+from bethink.memory.shell import require_owner, surrounding_shells
 
 if TYPE_CHECKING:
     from bethink.client.client import Client
@@ -32,9 +34,8 @@ def add_command(
 @contextmanager
 def open_engine(args: argparse.Namespace) -> Iterator[Engine]:
     """For the owner's commands, which an agent is refused. A command that agents may use calls `open_caller`."""
-    from bethink.memory.shell import require_owner
 
-    require_owner(f"`{getattr(args, 'command', 'this command')}`", acting_as=getattr(args, "as_session", None))
+    require_owner(f"`{args.command}`", acting_as=getattr(args, "as_session", None))
     with _opened(args) as engine:
         yield engine
 
@@ -45,7 +46,6 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
 
     The calls go to a running daemon, whose models are warm, if it would give the same results.
     """
-    from bethink.memory.shell import require_owner
 
     if (named := getattr(args, "as_session", None)) is not None:
         require_owner("--session")
@@ -61,7 +61,6 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
 
 def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | RemoteSession | None:
     from bethink.client.running import equivalent_client
-    from bethink.memory.shell import surrounding_shells
 
     shells = surrounding_shells()
     # The log to be echoed is this process's, and a request can name only one session.
@@ -88,6 +87,8 @@ def _opened(args: argparse.Namespace) -> Iterator[Engine]:
         yield engine
 
 
-def print_json(data: Mapping[str, Any]) -> None:
-    # ASCII alone, so that no control character of an indexed text reaches a terminal.
-    print(json.dumps(data, indent=2))
+def report(args: argparse.Namespace, data: Mapping[str, Any], lines: Iterable[str]) -> None:
+    """The data with `--json`, and else the lines, which must be safe for a terminal."""
+    # JSON is ASCII alone, so that no control character of an indexed text reaches a terminal.
+    for line in [json.dumps(data, indent=2)] if args.json else lines:
+        print(line)

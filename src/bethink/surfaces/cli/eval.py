@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bethink.config import Config
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
-from bethink.surfaces.cli.common import Commands, add_command, print_json
+from bethink.surfaces.cli.common import Commands, add_command, report
+from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, table
+from bethink.workspace.folder import Workspace
 
 if TYPE_CHECKING:
     from bethink.eval.coding_scores import CodingReport
@@ -25,12 +29,9 @@ def register(commands: Commands) -> None:
 
 
 def _eval(args: argparse.Namespace) -> None:
-    from bethink.config import Config
     from bethink.eval.coding_scores import CodingMeasurement
     from bethink.eval.coding_sets import is_coding_set
     from bethink.eval.scores import Measurement, Report
-    from bethink.surfaces.cli.progress import ProgressDisplay
-    from bethink.workspace.folder import Workspace
 
     config = Config.load(args.config) if args.config else Workspace(args.workspace).load_config()
     with ProgressDisplay() as display:
@@ -42,34 +43,28 @@ def _eval(args: argparse.Namespace) -> None:
             measurement = CodingMeasurement(config, args.model_cache, on_progress=display.update)
         else:
             raise InvalidRequestError("a coding set is scored by characters read, not by hits: leave -k out")
-        report = measurement.run(args.set, ablate=not args.no_ablation, rerank=args.rerank)
-    if args.json:
-        print_json(report.to_dict())
-    elif isinstance(report, Report):
-        _print_ranks(report)
-    else:
-        _print_coding(report)
+        scored = measurement.run(args.set, ablate=not args.no_ablation, rerank=args.rerank)
+    report(args, scored.to_dict(), _ranks(scored) if isinstance(scored, Report) else _coding(scored))
 
 
-def _print_coding(report: CodingReport) -> None:
-    fts5 = {name: f"{score:.3f}" for name, score in report.fts5.items()}
-    rows = ((name, f"{each.score:.3f}", f"{each.of:,}", fts5.get(name, "")) for name, each in report.measures.items())
-    print(table([("measure", "bethink", "of", "FTS5"), *rows]))
-    if kinds := sorted(report.found_by_kind.items()):
+def _coding(scored: CodingReport) -> Iterator[str]:
+    fts5 = {name: f"{score:.3f}" for name, score in scored.fts5.items()}
+    rows = ((name, f"{each.score:.3f}", f"{each.of:,}", fts5.get(name, "")) for name, each in scored.measures.items())
+    yield (table([("measure", "bethink", "of", "FTS5"), *rows]))
+    if kinds := sorted(scored.found_by_kind.items()):
         tallies = (f"{kind} {each.of - len(each.missed)} of {each.of}" for kind, each in kinds)
-        print("\n" + safe_line(f"Found, by kind of question: {', '.join(tallies)}."))
-    if report.variants:
-        varied = ((name, f"{each['found']:.3f}", f"{each['first']:.3f}") for name, each in report.variants.items())
-        print()
-        print(table([("variant", "found", "first"), *varied]))
+        yield ("\n" + safe_line(f"Found, by kind of question: {', '.join(tallies)}."))
+    if scored.variants:
+        varied = ((name, f"{each['found']:.3f}", f"{each['first']:.3f}") for name, each in scored.variants.items())
+        yield ("\n" + table([("variant", "found", "first"), *varied]))
 
 
-def _print_ranks(report: Report) -> None:
-    metrics = (f"{name}@{report.k}" for name in ("P", "recall", "MRR", "nDCG"))
-    heading = (counted(report.questions, "question"), *metrics)
-    print(table([heading, *((name, *(f"{each:.3f}" for each in scores)) for name, scores in report.variants.items())]))
-    if graph := report.graph:
-        print(
+def _ranks(scored: Report) -> Iterator[str]:
+    metrics = (f"{name}@{scored.k}" for name in ("P", "recall", "MRR", "nDCG"))
+    heading = (counted(scored.questions, "question"), *metrics)
+    yield (table([heading, *((name, *(f"{each:.3f}" for each in scores)) for name, scores in scored.variants.items())]))
+    if graph := scored.graph:
+        yield (
             f"\nRecall on the {graph.questions:,} questions with several answers: {graph.primary:.3f}; "
             f"{graph.with_graph:.3f} with graph hits; {graph.with_more_primary:.3f} with as many more primary ones."
         )

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from bethink.api.render import origin
-from bethink.core.trust import Labels, Sensitivity
+from bethink.api.render import origin, warnings
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
 
 if TYPE_CHECKING:
@@ -56,10 +55,6 @@ def title(hit: Hit) -> str:
     doubts = ["stale"] * hit.stale + ["may be outdated"] * bool(hit.outdated_by)
     parts += [styled(word, WARNING) for word in warnings(hit.labels) + doubts]
     return " · ".join(filter(None, parts))
-
-
-def warnings(labels: Labels) -> list[str]:
-    return ["untrusted"] * labels.untrusted + ["secret"] * (labels.sensitivity is Sensitivity.SECRET)
 
 
 def _hit_lines(mark: str, hit: Hit, how: str) -> Iterator[str]:

@@ -10,9 +10,10 @@ from bethink.api.operations import OPERATIONS
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
 from bethink.surfaces.cli.calls import add_call, arguments_of, flag, run_call
-from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
+from bethink.workspace.paths import printable_path
 
 if TYPE_CHECKING:
     from bethink.api.types.sync import Removal, SyncReport
@@ -53,16 +54,13 @@ def _init(args: argparse.Namespace) -> None:
     with open_engine(args) as engine:
         engine.init()
     config = engine.workspace / "config.toml"
-    if args.json:
-        print_json({"workspace": str(engine.workspace), "config": str(config)})
-    else:
-        print(safe_line(f"The models are ready, and the settings are in {config}. Next: bethink add FOLDER"))
+    said = f"The models are ready, and the settings are in {config}. Next: bethink add FOLDER"
+    report(args, {"workspace": str(engine.workspace), "config": str(config)}, [safe_line(said)])
 
 
 def _sync(args: argparse.Namespace) -> None:
     """Show an add or a sync as it goes, and then its report."""
     from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished
-    from bethink.workspace.paths import printable_path
 
     skips = 0
     with open_engine(args) as engine, ProgressDisplay() as display:
@@ -77,14 +75,11 @@ def _sync(args: argparse.Namespace) -> None:
                 case FileIndexed(path) | FileRemoved(path) if args.dry_run and not args.json:
                     verb = "read" if isinstance(event, FileIndexed) else "remove"
                     print(safe_line(f"would {verb} {printable_path(path)}"))
-                case SyncFinished(report):
+                case SyncFinished(done):
                     display.erase()
-                    for warning in report.warnings:
+                    for warning in done.warnings:
                         warn(warning)
-                    if args.json:
-                        print_json(report.to_dict())
-                    else:
-                        print("\n".join(map(safe_line, _describe(report, skips))))
+                    report(args, done.to_dict(), map(safe_line, _describe(done, skips)))
 
 
 def _describe(report: SyncReport, skips_printed: int) -> Iterator[str]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bethink.core.errors import InvalidRequestError
+from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.common import Commands, add_command
-from bethink.surfaces.cli.terminal import safe_line, warn
-
-if TYPE_CHECKING:
-    from bethink.workspace.daemon_address import Address
+from bethink.surfaces.cli.serve import run_daemon
+from bethink.surfaces.cli.terminal import safe_line
+from bethink.workspace import daemon_address
+from bethink.workspace.daemon_address import Address
+from bethink.workspace.folder import Workspace
 
 
 def register(commands: Commands) -> None:
@@ -24,8 +24,8 @@ def register(commands: Commands) -> None:
 
 
 def _mcp(args: argparse.Namespace) -> None:
-    if args.port is not None and not (args.http and 0 <= args.port <= 65_535):
-        raise InvalidRequestError("--port goes with --http, and is from 0 to 65535")
+    if args.port is not None and not args.http:
+        raise InvalidRequestError("--port goes with --http")
     (_over_http if args.http else _over_stdio)(args)
 
 
@@ -40,19 +40,12 @@ def _over_stdio(args: argparse.Namespace) -> None:
 
 
 def _over_http(args: argparse.Namespace) -> None:
-    from bethink.memory.shell import require_owner
-    from bethink.surfaces.http.daemon import Launch, serve
-    from bethink.workspace import daemon_address
-    from bethink.workspace.folder import Workspace, model_cache
 
     require_owner("`bethink mcp --http`")
-    workspace, config = Workspace(args.workspace), Path(args.config).absolute() if args.config else None
 
     def announce(address: Address) -> None:
-        token = daemon_address.path_of(workspace.root, "agent.token")
+        token = daemon_address.path_of(Workspace(args.workspace).root, "agent.token")
         url = f"{address.url}/mcp" + "?compact=true" * args.compact
         print(safe_line(f"Serving MCP at {url}. Its bearer token is in {token}."), flush=True)
 
-    launch = Launch(workspace, config, model_cache(args.model_cache), port=args.port, verbose=args.verbose)
-    if reason := serve(launch, announce):
-        warn(f"the daemon has stopped, since {reason}")
+    run_daemon(args, announce)

@@ -8,7 +8,7 @@ import sys
 
 from bethink.surfaces.cli import review
 from bethink.surfaces.cli.calls import add_call, add_session_options, flag, run_call
-from bethink.surfaces.cli.common import Commands, open_caller, print_json
+from bethink.surfaces.cli.common import Commands, open_caller, report
 from bethink.surfaces.cli.terminal import safe
 
 _FILE_HELP = "memory (what the agent must always know) or user (who the owner is)"
@@ -58,7 +58,6 @@ def _show(args: argparse.Namespace) -> None:
     with open_caller(args) as caller:
         identity = args.operation.call(caller)
     shown = getattr(identity, args.file.removesuffix(".md")) if args.file else identity
-    if args.json:
-        print_json(shown.to_dict())
-    else:
-        print(safe(shown.text) or "There is no entry yet. Start with: bethink memory add memory TEXT")
+    report(
+        args, shown.to_dict(), [safe(shown.text) or "There is no entry yet. Start with: bethink memory add memory TEXT"]
+    )

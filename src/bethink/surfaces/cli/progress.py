@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
+
+from bethink.core.closing import Closing
 
 if TYPE_CHECKING:
     from bethink.api.types.sync import Progress
@@ -14,7 +16,7 @@ _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_LINES = 5.0
 
 
-class ProgressDisplay:
+class ProgressDisplay(Closing):
     """A terminal gets one line that is redrawn. A file or a pipe gets a new line every few seconds."""
 
     def __init__(self) -> None:
@@ -23,12 +25,6 @@ class ProgressDisplay:
         self._began: dict[str, float] = {}  # by stage, since one may go on after another has cut in
         self._last_event = self._last_shown = time.monotonic()
         self._is_drawn = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.erase()
 
     def update(self, progress: Progress) -> None:
         now, last = time.monotonic(), self._last.get(progress.stage)
@@ -45,6 +41,8 @@ class ProgressDisplay:
         if self._is_drawn:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
             self._is_drawn = False
+
+    close = erase
 
     def _show(self, progress: Progress, seconds: float) -> None:
         import shutil

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bethink.core.errors import InvalidRequestError
+from bethink.core.trust import Labels
 from bethink.core.wording import counted
 from bethink.surfaces.cli.calls import add_call, flag, run_call
 from bethink.surfaces.cli.common import Commands
@@ -15,7 +16,6 @@ from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, s
 if TYPE_CHECKING:
     from bethink.api.types.memory import Forgotten, Review, WrittenFile
     from bethink.api.types.notes import Change
-    from bethink.core.trust import Labels
 
 
 def register(commands: Commands) -> None:

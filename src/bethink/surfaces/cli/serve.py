@@ -6,18 +6,21 @@ import argparse
 import json
 import os
 import signal
+import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from bethink.api.types.status import Activity
+from bethink.api.types.sync import Progress, SyncFinished, SyncReport
 from bethink.core.errors import DaemonError, InvalidRequestError
-from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.memory.shell import require_owner
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
+from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
-
-if TYPE_CHECKING:
-    from bethink.api.types.sync import SyncReport
-    from bethink.workspace.daemon_address import Address
-
+from bethink.workspace import daemon_address
+from bethink.workspace.daemon_address import Address
+from bethink.workspace.folder import Workspace, model_cache
 
 _CONTROLS = {
     "status": "say whether it is running, and what it is doing",
@@ -41,36 +44,34 @@ def register(commands: Commands) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
-    from bethink.memory.shell import require_owner
-    from bethink.surfaces.http.daemon import Launch, serve
-    from bethink.workspace import daemon_address
-    from bethink.workspace.folder import Workspace, model_cache
-
+    root = Workspace(args.workspace).root
     if args.control:
         require_owner(f"`bethink serve --{args.control}`")
-        _control(Workspace(args.workspace).root, args)
+        _control(root, args)
         return
-    if args.port is not None and not 0 <= args.port <= 65_535:
-        raise InvalidRequestError(f"--port must be from 0 to 65535, not {args.port}")
     # A hook starts it from within a harness. It then runs by the owner's settings, and gives nothing away.
     if not args.on_demand or args.host:
         require_owner("`bethink serve`")
-    workspace = Workspace(args.workspace)
-    config_file = Path(args.config).absolute() if args.config else None
-    options = args.host, args.port, args.on_demand, args.verbose
-    launch = Launch(workspace, config_file, model_cache(args.model_cache), *options)
 
     def announce(address: Address) -> None:
-        tokens = {
-            f"{role}_token_file": daemon_address.path_of(workspace.root, f"{role}.token") for role in ("owner", "agent")
-        }
-        if args.json:
-            print_json({"url": address.url, "pid": address.pid, "workspace": str(workspace.root), **tokens})
-        else:
-            print(safe_line(f"Serving at {address.url}. The tokens are in {' and '.join(tokens.values())}."))
+        tokens = {f"{role}_token_file": daemon_address.path_of(root, f"{role}.token") for role in ("owner", "agent")}
+        said = f"Serving at {address.url}. The tokens are in {' and '.join(tokens.values())}."
+        report(args, {"url": address.url, "pid": address.pid, "workspace": str(root), **tokens}, [safe_line(said)])
         print(end="", flush=True)
 
-    if args.on_demand:
+    run_daemon(args, announce, args.host, on_demand=args.on_demand)
+
+
+def run_daemon(
+    args: argparse.Namespace, announce: Callable[[Address], None], host: str | None = None, *, on_demand: bool = False
+) -> None:
+    from bethink.surfaces.http.daemon import Launch, serve
+
+    if args.port is not None and not 0 <= args.port <= 65_535:
+        raise InvalidRequestError(f"--port must be from 0 to 65535, not {args.port}")
+    workspace, config = Workspace(args.workspace), Path(args.config).absolute() if args.config else None
+    launch = Launch(workspace, config, model_cache(args.model_cache), host, args.port, on_demand, args.verbose)
+    if on_demand:
         workspace.create()
         os.chdir(workspace.root)  # It outlives the project that it was started from.
     if reason := serve(launch, announce):
@@ -78,10 +79,8 @@ def _serve(args: argparse.Namespace) -> None:
 
 
 def _control(workspace: Path, args: argparse.Namespace) -> None:
-    from bethink.api.types.status import Activity
     from bethink.client.client import Client
     from bethink.ingest.watch_state import Pause
-    from bethink.workspace import daemon_address
 
     pause, address = Pause(workspace), daemon_address.find(workspace, _SECONDS_TO_STOP)
     if args.control in ("pause", "resume"):
@@ -92,17 +91,13 @@ def _control(workspace: Path, args: argparse.Namespace) -> None:
         absent = f"Stopped the daemon (process {address.pid})."
         address = None
     activity = Client(workspace, start=False).activity() if address else Activity(paused=pause.is_set)
-    if args.json:
-        place = {"url": address and address.url, "pid": address and address.pid}
-        print_json({"running": bool(address), **place, "background": activity.to_dict()})
-        return
-    print(f"The daemon is running at {address.url} (process {address.pid})." if address else absent)
-    if address or activity.paused:
-        print(safe_line(activity.text))
+    place = {"url": address and address.url, "pid": address and address.pid}
+    lines = [f"The daemon is running at {address.url} (process {address.pid})." if address else absent]
+    lines += [safe_line(activity.text)] if address or activity.paused else []
+    report(args, {"running": bool(address), **place, "background": activity.to_dict()}, lines)
 
 
 def _stop(workspace: Path, address: Address) -> None:
-    from bethink.workspace import daemon_address
 
     os.kill(address.pid, signal.SIGTERM)  # It has just answered the knock, so the number is still its own.
     deadline = time.monotonic() + _SECONDS_TO_STOP
@@ -113,12 +108,7 @@ def _stop(workspace: Path, address: Address) -> None:
 
 
 def _watch(args: argparse.Namespace) -> None:
-    import threading
-
-    from bethink.api.types.status import Activity
-    from bethink.api.types.sync import Progress, SyncFinished
     from bethink.ingest.watcher import yield_the_processor
-    from bethink.surfaces.cli.progress import ProgressDisplay
 
     stop, warned = threading.Event(), set[str]()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
@@ -132,21 +122,21 @@ def _watch(args: argparse.Namespace) -> None:
                     display.update(event)
                 case Activity():
                     warnings = event.remarks
-                case SyncFinished(report):
+                case SyncFinished(change):
                     display.erase()
-                    warnings = [f"skipped {each['path']}: {each['reason']}" for each in report.to_dict()["skipped"]]
-                    _print_change(report, args)
+                    warnings = [f"skipped {each['path']}: {each['reason']}" for each in change.to_dict()["skipped"]]
+                    _print_change(change, args)
             for warning in (each for each in warnings if each not in warned):
                 warned.add(warning)
                 display.erase()
                 warn(warning)
 
 
-def _print_change(report: SyncReport, args: argparse.Namespace) -> None:
+def _print_change(change: SyncReport, args: argparse.Namespace) -> None:
     """With --json, an object a line."""
-    counts = {name: count for name in ("added", "updated", "removed", "embedded") if (count := getattr(report, name))}
+    counts = {name: count for name in ("added", "updated", "removed", "embedded") if (count := getattr(change, name))}
     if counts and args.json:
-        print(json.dumps(report.to_dict()), flush=True)
+        print(json.dumps(change.to_dict()), flush=True)
     elif counts:
-        done = ", ".join(f"{count:,} {name}" for name, count in counts.items())
-        print(safe_line(f"{', '.join(report.collections) or 'vectors'}: {done}"), flush=True)
+        said = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        print(safe_line(f"{', '.join(change.collections) or 'vectors'}: {said}"), flush=True)

@@ -6,11 +6,11 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bethink.api.render import warnings
 from bethink.core.wording import counted
 from bethink.harnesses.registry import NAMES
 from bethink.surfaces.cli.calls import add_call, flag
 from bethink.surfaces.cli.common import Commands
-from bethink.surfaces.cli.hits import warnings
 from bethink.surfaces.cli.recall import INCLUDE_UNTRUSTED
 from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe_line, styled
 

@@ -6,17 +6,18 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
+from bethink.api.types.sync import Progress, SyncFinished, SyncReport
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
 from bethink.harnesses.registry import NAMES
-from bethink.surfaces.cli.common import Commands, add_command, open_engine, print_json
+from bethink.harnesses.settings.launcher import Launcher
+from bethink.memory.shell import require_owner
+from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
 
 if TYPE_CHECKING:
-    from bethink.api.types.sync import SyncReport
     from bethink.harnesses.settings.files import FileEdit
-    from bethink.harnesses.settings.launcher import Launcher
     from bethink.harnesses.settings.setup import Setup
 
 
@@ -28,8 +29,6 @@ def register(commands: Commands) -> None:
 
 
 def _setup(args: argparse.Namespace) -> None:
-    from bethink.harnesses.settings.launcher import Launcher
-    from bethink.memory.shell import require_owner
     from bethink.surfaces.setup.harnesses import setups
 
     launcher = Launcher.of(args.workspace, args.config, args.model_cache)
@@ -44,14 +43,11 @@ def _setup(args: argparse.Namespace) -> None:
         harness.apply(changes)
     elif not args.dry_run:
         changes, imported = _install(args, harness)
-    if args.json:
-        print_json(_report(args, harness, changes, imported))
-    else:
-        print("\n".join(map(safe_line, _describe(args, harness, changes, imported))))
+    outcome = args, harness, changes, imported
+    report(args, _as_json(*outcome), map(safe_line, _describe(*outcome)))
 
 
 def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], list[SyncReport]]:
-    from bethink.api.types.sync import Progress, SyncFinished
     from bethink.surfaces.setup.harnesses import import_logs
 
     imported = []
@@ -67,7 +63,7 @@ def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], 
     return changes, imported
 
 
-def _report(
+def _as_json(
     args: argparse.Namespace, harness: Setup, changes: list[FileEdit], imported: list[SyncReport]
 ) -> dict[str, Any]:
     return {
@@ -75,7 +71,7 @@ def _report(
         "dry_run": args.dry_run,
         "changes": [{"path": str(change.path), "action": change.action} for change in changes],
         "logs": [] if args.remove else [str(logs.folder) for logs in harness.logs],
-        "imported": [report.to_dict() for report in imported],
+        "imported": [done.to_dict() for done in imported],
         "next": None if args.remove else harness.next_step,
     }
 
@@ -90,11 +86,11 @@ def _describe(
         return [*lines, "Its conversations stay indexed, and new ones are read, until you `bethink remove` them."]
     if args.dry_run:
         return lines + [f"would import the conversations in {logs.folder}" for logs in harness.logs]
-    for logs, report in zip(harness.logs, imported, strict=True):
-        read = f"{counted(report.added + report.updated, 'log')} ({counted(report.passages, 'passage')})"
-        skipped = f"; `bethink status` lists the {len(report.skipped):,} skipped" if report.skipped else ""
+    for logs, done in zip(harness.logs, imported, strict=True):
+        read = f"{counted(done.added + done.updated, 'log')} ({counted(done.passages, 'passage')})"
+        skipped = f"; `bethink status` lists the {len(done.skipped):,} skipped" if done.skipped else ""
         lines.append(f"imported {read} from {logs.folder}{skipped}")
-    if any(report.vectors_missing for report in imported):
+    if any(done.vectors_missing for done in imported):
         lines.append("Keyword recall works now. The daemon makes the vectors once a session starts it.")
     return [*lines, harness.next_step]
 

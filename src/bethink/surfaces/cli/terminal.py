@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -33,7 +34,6 @@ def styled(text: str, style: str) -> str:
 
 def file_link(text: str, path: str) -> str:
     """Text that opens a file when clicked, in terminals that know OSC 8."""
-    from pathlib import Path
 
     if not (is_styled() and os.path.isabs(path)):
         return text

@@ -6,9 +6,12 @@ import argparse
 import sys
 
 from bethink.core.errors import DaemonError
-from bethink.surfaces.cli.common import Commands, add_command, print_json
+from bethink.memory.shell import require_owner
+from bethink.surfaces.cli.common import Commands, add_command, report
 from bethink.surfaces.cli.terminal import warn
 from bethink.surfaces.web import CODE_PATH
+from bethink.workspace import daemon_address
+from bethink.workspace.folder import Workspace
 
 _SECONDS_TO_ANSWER = 30
 
@@ -21,24 +24,18 @@ def register(commands: Commands) -> None:
 def _open_page(args: argparse.Namespace) -> None:
     import webbrowser
 
-    from bethink.memory.shell import require_owner
-
     require_owner("`bethink ui`")
     url, seconds = _one_time_address(args)
-    if args.json:
-        print_json({"url": url, "seconds": seconds})
-    else:
-        print(url, flush=True)
-        warn(f"this address lets one browser in, within {seconds // 60} minutes")
+    report(args, {"url": url, "seconds": seconds}, [url])
     sys.stdout.flush()
+    if not args.json:
+        warn(f"this address lets one browser in, within {seconds // 60} minutes")
     if not args.no_browser and not webbrowser.open(url):
         warn("no browser could be started: open the address yourself")
 
 
 def _one_time_address(args: argparse.Namespace) -> tuple[str, int]:
     from bethink.client.client import Client
-    from bethink.workspace import daemon_address
-    from bethink.workspace.folder import Workspace
 
     root = Workspace(args.workspace).root
     Client(root, config=args.config, model_cache=args.model_cache).activity()  # It starts the daemon if need be.

@@ -5,15 +5,14 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from bethink.api.types.upkeep import Backup, Checkup, Reindexed, Restored
 from bethink.core.wording import counted
+from bethink.harnesses.settings.launcher import Launcher
+from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.calls import add_call, flag
-from bethink.surfaces.cli.common import Commands, add_command, print_json
+from bethink.surfaces.cli.common import Commands, add_command, report
 from bethink.surfaces.cli.terminal import DIM, MATCH, WARNING, safe_line, styled, warn
-
-if TYPE_CHECKING:
-    from bethink.api.types.upkeep import Backup, Checkup, Reindexed
 
 _STYLES = {"ok": DIM, "remark": DIM, "mended": MATCH, "fault": WARNING}
 
@@ -36,8 +35,6 @@ def register(commands: Commands) -> None:
 
 
 def _doctor(args: argparse.Namespace) -> int:
-    from bethink.harnesses.settings.launcher import Launcher
-    from bethink.memory.shell import require_owner
     from bethink.surfaces.setup.checkup import check_harnesses
     from bethink.upkeep.doctor import doctor
 
@@ -45,25 +42,22 @@ def _doctor(args: argparse.Namespace) -> int:
     checkup = doctor(args.workspace, config=args.config, model_cache=args.model_cache)
     harnesses = check_harnesses(Launcher.of(args.workspace, args.config, args.model_cache))
     checkup = replace(checkup, findings=(*checkup.findings, *harnesses))
-    if args.json:
-        print_json(checkup.to_dict())
-    else:
-        _print_checkup(checkup)
+    report(args, checkup.to_dict(), _checkup_lines(checkup))
     if checkup.ok:
         return 0
     warn(f"{counted(len(checkup.faults), 'fault')} to mend, in: {', '.join(each.subject for each in checkup.faults)}")
     return 2
 
 
-def _print_checkup(checkup: Checkup) -> None:
+def _checkup_lines(checkup: Checkup) -> Iterator[str]:
     width = max(len(finding.subject) for finding in checkup.findings)
     for finding in checkup.findings:
         state = styled(f"{finding.state:6}", _STYLES[finding.state])
-        print(f"{state}  {finding.subject:{width}}  {safe_line(finding.message)}")
+        yield f"{state}  {finding.subject:{width}}  {safe_line(finding.message)}"
         if finding.remedy:
-            print(f"{'':{width + 10}}{safe_line(finding.remedy)}")
+            yield f"{'':{width + 10}}{safe_line(finding.remedy)}"
     if checkup.ok:
-        print("\nNo fault remains.")
+        yield "\nNo fault remains."
 
 
 def _reindexed(done: Reindexed, args: argparse.Namespace) -> Iterator[str]:
@@ -76,16 +70,16 @@ def _backed_up(backup: Backup, args: argparse.Namespace) -> Iterator[str]:
 
 
 def _restore(args: argparse.Namespace) -> None:
-    from bethink.memory.shell import require_owner
     from bethink.upkeep.restoring import restore
 
     require_owner("`bethink restore`")
     done = restore(args.archive, args.workspace, config=args.config, force=args.force)
-    if args.json:
-        print_json(done.to_dict())
-        return
-    print(safe_line(f"Restored {counted(done.passages, 'passage')} into {done.workspace}, as of {done.made_at}."))
+    report(args, done.to_dict(), map(safe_line, _restored(done)))
+
+
+def _restored(done: Restored) -> Iterator[str]:
+    yield f"Restored {counted(done.passages, 'passage')} into {done.workspace}, as of {done.made_at}."
     if done.set_aside:
-        print(safe_line(f"What was replaced is in {done.set_aside}. Delete it when you no longer need it."))
+        yield f"What was replaced is in {done.set_aside}. Delete it when you no longer need it."
     if done.stopped_daemon:
-        print("The daemon was stopped. It starts again when an agent needs it, or with `bethink serve`.")
+        yield "The daemon was stopped. It starts again when an agent needs it, or with `bethink serve`."

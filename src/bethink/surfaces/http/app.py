@@ -37,10 +37,8 @@ def create_app(engine: Engine, background: Background) -> FastAPI:
     tokens = {role: daemon_address.token(engine.workspace, role) for role in ("owner", "agent")}
     app.add_middleware(Guard, config=engine.config, tokens=tokens)
     replies.answer_failures(app)
-    app.include_router(library_routes.router)
-    app.include_router(session_routes.router)
-    app.include_router(upkeep_routes.router)
-    app.include_router(hook_routes.router)
+    for routes in (library_routes, session_routes, upkeep_routes, hook_routes):
+        app.include_router(routes.router)
     app.router.routes.append(Route("/mcp", mcp))
     add_page(app, tokens["owner"])
     return app

@@ -62,14 +62,12 @@ async def _claim(request: Request, body: Body) -> Claim | None:
 _Claimed = Annotated[Claim | None, Depends(_claim)]
 
 
-async def _engine(request: Request) -> Engine:
-    engine: Engine = request.app.state.engine
-    return engine
+async def _engine(request: Request) -> Any:
+    return request.app.state.engine
 
 
-async def _background(request: Request) -> Background:
-    background: Background = request.app.state.background
-    return background
+async def _background(request: Request) -> Any:
+    return request.app.state.background
 
 
 TheEngine = Annotated[Engine, Depends(_engine)]  # whoever calls: never hand its results to an agent

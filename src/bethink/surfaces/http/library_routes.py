@@ -1,12 +1,10 @@
 """A route for each operation, and the two other ways to recall."""
 
-from collections.abc import Callable
-
 from fastapi import APIRouter, Request, Response
 
 from bethink.api.operations import OPERATIONS
 from bethink.api.render import render_for_tool
-from bethink.api.rows import AGENT, OWNER, Operation
+from bethink.api.rows import AGENT, ANYONE, OWNER, Operation
 from bethink.surfaces.http import replies, schemas
 from bethink.surfaces.http.arguments import Arguments
 from bethink.surfaces.http.callers import Agent, Body, Caller, Owner
@@ -18,21 +16,15 @@ _FOR_ALL = "agents and the owner"
 
 def _serve(operation: Operation) -> None:
     arguments = Arguments(operation)
+    who_calls = {OWNER: Owner, AGENT: Agent, ANYONE: Caller}[operation.who]
 
-    def for_anyone(caller: Caller, body: Body) -> Response:
+    def answer(caller: who_calls, body: Body) -> Response:  # type: ignore[valid-type]
         result = operation.call(caller, **arguments.from_body(body))
         return replies.stream(result) if operation.streams else replies.Json(operation.encode(result))
 
-    def for_a_session(session: Agent, body: Body) -> Response:
-        return for_anyone(session, body)
-
-    def for_the_owner(engine: Owner, body: Body) -> Response:
-        return for_anyone(engine, body)
-
-    endpoints: dict[object, Callable[..., Response]] = {OWNER: for_the_owner, AGENT: for_a_session}
     router.add_api_route(
         operation.path,
-        endpoints.get(operation.who, for_anyone),
+        answer,
         methods=["POST"],
         name=operation.path.removeprefix("/api/").replace("/", " "),
         description=operation.about,

@@ -6,9 +6,10 @@ import logging
 import os
 import threading
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from bethink.client.running import equivalent_client
+from bethink.core.closing import Closing
 from bethink.core.errors import DaemonError, StorageError
 from bethink.surfaces.mcp.calls import Reply, ToolRequest
 from bethink.surfaces.mcp.tools import ASK, SEARCH
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-class Backend:
+class Backend(Closing):
     """Nothing is opened before the first call, so the handshake is answered even if the workspace needs mending."""
 
     def __init__(self, workspace: str | None, config: str | None, model_cache: str | None) -> None:
@@ -33,10 +34,7 @@ class Backend:
         self._opened = ExitStack()
         self._lock = threading.Lock()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._opened.close()
 
     def run(self, call: ToolRequest) -> Reply:

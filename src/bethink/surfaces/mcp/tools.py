@@ -26,6 +26,7 @@ class Tool:
     title: str
     description: str
     # What a model is told of an argument besides its type: a description, or more of a schema. None hides it.
+    # It sees them in this order, after those that are required.
     notes: Mapping[str, str | Schema | None] = field(default_factory=dict)
     output_schema: Schema | None = field(default_factory=lambda: _LABELLED)
 
@@ -43,7 +44,7 @@ class Tool:
         rows, types = list(self.actions.values()), dict[str, list[Any]]()
         for name, parameter in (each for row in rows for each in row.parameters.items()):
             types.setdefault(name, []).extend(parameter.types)
-        notes = {name: self.notes.get(name, {}) for name in types}
+        notes = {name: self.notes.get(name, {}) for name in (*rows[0].required, *self.notes, *types)}
         properties = {name: _schema(types[name], note) for name, note in notes.items() if note is not None}
         required = rows[0].required
         if rows[1:]:
@@ -75,10 +76,12 @@ _FILTERS: dict[str, str | Schema | None] = {
     "until": "Likewise.",
     "kind": {"description": "A turn is from a conversation.", "enum": list(KINDS)},
     "project": "A project's folder, or that folder's name.",
+    "collection": {},
     "path": "A file, a folder or a glob.",
     "who": "The speaker.",
     "type": "A file's format, a conversation's harness or a note's type.",
     "tags": {"only": list[str]},
+    **{name: {} for name in ("pinned", "importance_min", "trusted_only")},
     "syntax": None,  # No operator of an agent's is ever parsed.
 }
 
@@ -91,10 +94,11 @@ SEARCH = Tool(
     {
         "query": "A question or keywords, in plain words.",
         "limit": {"description": "Default 10.", "minimum": 1, "maximum": MOST_HITS},
+        **_FILTERS,
+        "min_score": {},
         "rerank": "Slower, and more exact.",
         "expand": "Whole passages with their surroundings, in place of excerpts.",
         "explain": "The signals behind each score.",
-        **_FILTERS,
     },
 )
 GET = Tool(
