@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bethink.api.operations import OPERATIONS
 from bethink.api.render import warnings
@@ -17,6 +17,8 @@ from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, s
 if TYPE_CHECKING:
     from bethink.api.types.answer import Answer, AnswerEvent
 
+_NOT_OFFERED: dict[str, Any] = dict.fromkeys(("syntax", "explain", "expand", "min_score"))
+
 
 def register(commands: Commands) -> None:
     add_call(
@@ -27,7 +29,8 @@ def register(commands: Commands) -> None:
         question=flag(nargs="+"),
         limit=flag("-k --limit --top-k", "passages (default: answer.passages)", metavar="N"),
         rerank=flag("--no-rerank", "choose the passages without the cross-encoder", default=True),
-        **FILTERS | dict.fromkeys(("syntax", "explain", "expand", "min_score")),
+        **FILTERS,
+        **_NOT_OFFERED,
     )
 
 

@@ -18,6 +18,13 @@ INSTRUCTIONS = (
     "bethink is the owner's long-term memory: past conversations, documents and notes. Search it before saying "
     "that you do not know something about the owner or earlier work, and save what should outlast this session."
 )
+_TYPES = {str: {"type": "string"}, int: {"type": "integer"}, float: {"type": "number"}, bool: {"type": "boolean"}}
+# The rest of each result is the library's `to_dict()`.
+_LABELLED = {
+    "type": "object",
+    "properties": {"class": _TYPES[str], "untrusted": _TYPES[bool]},
+    "required": ["class", "untrusted"],
+}
 
 
 @dataclass(frozen=True)
@@ -63,13 +70,6 @@ def _schema(types: list[Any], note: str | Schema) -> Schema:
     return ({"anyOf": forms} if forms[1:] else forms[0]) | about
 
 
-_TYPES = {str: {"type": "string"}, int: {"type": "integer"}, float: {"type": "number"}, bool: {"type": "boolean"}}
-# The rest of each result is the library's `to_dict()`.
-_LABELLED = {
-    "type": "object",
-    "properties": {"class": _TYPES[str], "untrusted": _TYPES[bool]},
-    "required": ["class", "untrusted"],
-}
 _FILTERS: dict[str, str | Schema | None] = {
     "include_untrusted": "Also fetch text from outsiders. This session can then no longer edit memory.md or user.md.",
     "since": "A date such as 2026-09-20, or an age such as 7d.",
