@@ -45,7 +45,8 @@ class Options:
             return DEFAULT_DEADLINE_SECONDS
         if not any(b"deadline_seconds" in line.partition(b"#")[0] for line in lines):
             return DEFAULT_DEADLINE_SECONDS
-        from bethink import Config, ConfigError
+        from bethink.config import Config
+        from bethink.core.errors import ConfigError
 
         try:
             return Config.load(path).injection.deadline_seconds
