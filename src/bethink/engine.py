@@ -8,9 +8,13 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from bethink.api.operations import EngineCalls
+from bethink.api.options import AddOptions
+from bethink.api.types.memory import Forgotten
 from bethink.api.types.recall import Recall
+from bethink.api.types.sessions import SessionRecalls
 from bethink.api.types.status import Status
 from bethink.api.types.sync import Removal, SyncEvent, SyncFinished, SyncReport
+from bethink.api.types.upkeep import Backup, Reindexed
 from bethink.config import Config
 from bethink.core.closing import Closing
 from bethink.core.errors import InvalidRequestError
@@ -32,10 +36,6 @@ from bethink.workspace.folder import StrPath, Workspace
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
-    from bethink.api.options import AddOptions
-    from bethink.api.types.memory import Forgotten
-    from bethink.api.types.sessions import SessionRecalls
-    from bethink.api.types.upkeep import Backup, Reindexed
     from bethink.ingest.indexer import Indexer
     from bethink.ingest.watcher import Watcher
     from bethink.live.hooks import Hooks
@@ -221,9 +221,9 @@ class Engine(Shared, EngineCalls, Closing):
         return back_up(self._catalog, self._place, self.config, path, plain=plain, overwrite=overwrite)
 
     def _reindex(self) -> Reindexed:
-        from bethink.upkeep.reindexing import reindex
+        from bethink.store.index_checks import reindex
 
-        return reindex(self._catalog, self._place, self.config, self._model)
+        return reindex(self._catalog, self._place.index, self.config.index.analyzer, self._model)
 
     def _session(self, caller: Caller) -> Session:
         from bethink.session import Session

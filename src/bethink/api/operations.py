@@ -8,22 +8,20 @@ and runs that class's `_name`. The routes, the MCP tools and the commands are ma
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from bethink.api.options import AddOptions, Entries, NoteOptions, RecallOptions
 from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operation, stream
+from bethink.api.types.answer import Answer, AnswerEvent
+from bethink.api.types.injection import Injection
+from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
+from bethink.api.types.notes import Change
+from bethink.api.types.recall import Recall, RecallEvent, Shown
+from bethink.api.types.sessions import SessionRecalls, SessionSummary
+from bethink.api.types.status import Status
+from bethink.api.types.sync import Removal, SyncEvent, SyncReport
+from bethink.api.types.upkeep import Backup, Reindexed
 from bethink.workspace.folder import StrPath
-
-if TYPE_CHECKING:  # `--help` has no use for them.
-    from bethink.api.types.answer import Answer, AnswerEvent
-    from bethink.api.types.injection import Injection
-    from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
-    from bethink.api.types.notes import Change
-    from bethink.api.types.recall import Recall, RecallEvent, Shown
-    from bethink.api.types.sessions import SessionRecalls, SessionSummary
-    from bethink.api.types.status import Status
-    from bethink.api.types.sync import Removal, SyncEvent, SyncReport
-    from bethink.api.types.upkeep import Backup, Reindexed
 
 OPERATIONS = ROWS  # by the name that reaches each from an `Engine`, such as "recall" or "memory.add"
 

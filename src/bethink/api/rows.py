@@ -8,10 +8,9 @@ import json
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from types import GenericAlias, NoneType, SimpleNamespace, UnionType
+from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-import bethink
 from bethink.core.errors import RefusedError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -75,16 +74,16 @@ class Operation:
     def streams(self) -> bool:
         return self.name.endswith("_stream")
 
-    @property
+    @functools.cached_property
     def result(self) -> Any:
-        """The type of the result, or of each item or event. It is one that `bethink` exports."""
-        return getattr(bethink, self.method.__annotations__["return"].rstrip("]").rpartition("[")[2])
+        """The type of the result, or of each item or event."""
+        hint = get_type_hints(self.method)["return"]
+        return get_args(hint)[0] if self.listed_as or self.streams else hint
 
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:
         """`**options` stands for the keys of its TypedDict."""
-        written = {name: hint for name, hint in self.method.__annotations__.items() if name != "return"}
-        hints = get_type_hints(SimpleNamespace(__annotations__=written), self.method.__globals__)
+        hints = get_type_hints(self.method)
         found: dict[str, Parameter] = {}
         for name, each in list(inspect.signature(self.method).parameters.items())[1:]:
             if each.kind is each.VAR_KEYWORD:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bethink.api.types.upkeep import Reindexed
 from bethink.core.errors import FormatVersionError, StorageError
 from bethink.store import changes
 from bethink.store.catalog import Catalog, setting
@@ -42,6 +43,13 @@ def rebuild(catalog: Catalog, index: KeywordIndex | VectorSource) -> None:
         with catalog.write() as db:
             drop_search_tables(catalog.database, db)
     index.catch_up(rebuild=True)
+
+
+def reindex(catalog: Catalog, root: Path, analyzer: str, model: str | None) -> Reindexed:
+    for index in indexes_of(catalog, root, analyzer, model).values():
+        rebuild(catalog, index)
+    with catalog.read() as db:
+        return Reindexed(sum(passages.count_by_kind(db).values()), vectors.count_missing(db, model) if model else 0)
 
 
 def indexes_of(

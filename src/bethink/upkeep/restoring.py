@@ -22,10 +22,10 @@ from bethink.store.backends import opening
 from bethink.store.backends.sqlite import SqliteDatabase
 from bethink.store.catalog import Catalog, migrate, named_format
 from bethink.store.database import Database, Transaction
+from bethink.store.index_checks import reindex
 from bethink.store.tables import machines, passages, vectors
 from bethink.store.tables.memory_files import NAMES
 from bethink.upkeep import archive, daemon, drafts, settings
-from bethink.upkeep.reindexing import reindex
 from bethink.workspace import atomic
 from bethink.workspace.folder import StrPath, Workspace
 from bethink.workspace.paths import printable_path
@@ -201,7 +201,7 @@ class _Target:
     def _derive(self, catalog: Catalog, config: Config, model: str) -> None:
         try:
             MemoryFiles(catalog, self._place.root).sync()
-            reindex(catalog, self._place, config, model or None)
+            reindex(catalog, self._place.index, config.index.analyzer, model or None)
         except StorageError as error:
             log.warning("restored, but the first call will have to write the files and indexes: %s", error)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bethink.config import Config, commented_defaults
 from bethink.core.errors import StorageError
+from bethink.workspace import atomic
 
 StrPath = str | os.PathLike[str]
 
@@ -39,11 +40,9 @@ class Workspace:
             if not file.exists():
                 import socket
 
-                draft = self.root / f"machine.{os.urandom(4).hex()}"
-                draft.write_text(f"{socket.gethostname()}-{draft.suffix[1:]}", encoding="utf-8")
-                with contextlib.suppress(FileExistsError):  # Another process was first.
-                    os.link(draft, file)
-                draft.unlink()
+                # Another process may be first.
+                with contextlib.suppress(FileExistsError), atomic.new_file(file, overwrite=False) as draft:
+                    draft.write(f"{socket.gethostname()}-{os.urandom(4).hex()}".encode())
             return file.read_text(encoding="utf-8").strip() or "unnamed"
         except OSError as error:
             raise StorageError(f"cannot use {file}: {error.strerror}") from error
@@ -57,16 +56,13 @@ class Workspace:
             return given
         return self.load_config() if given is None else Config.load(given)
 
-    def write_default_config(self) -> bool:
-        """Write the commented config, unless there is one. Say whether it was written."""
+    def write_default_config(self) -> None:
+        """Write the commented config, unless there is one."""
         try:
-            with self.config.open("x", encoding="utf-8") as file:
+            with contextlib.suppress(FileExistsError), self.config.open("x", encoding="utf-8") as file:
                 file.write(commented_defaults())
-        except FileExistsError:
-            return False
         except OSError as error:
             raise StorageError(f"cannot write {self.config}: {error.strerror}") from error
-        return True
 
 
 def model_cache(folder: StrPath | None = None) -> Path:

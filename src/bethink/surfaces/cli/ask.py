@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bethink.api.operations import OPERATIONS
 from bethink.api.render import warnings
+from bethink.api.types.answer import Answer, AnswerEvent, AnswerFinished, AnswerStarted, AnswerText
 from bethink.surfaces.cli.calls import add_call, arguments_of, flag, run_call
 from bethink.surfaces.cli.common import Commands, open_caller
 from bethink.surfaces.cli.hits import title
 from bethink.surfaces.cli.recall import FILTERS
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled, warn
-
-if TYPE_CHECKING:
-    from bethink.api.types.answer import Answer, AnswerEvent
 
 _NOT_OFFERED: dict[str, Any] = dict.fromkeys(("syntax", "explain", "expand", "min_score"))
 
@@ -27,7 +25,7 @@ def register(commands: Commands) -> None:
         "answer a question, with citations that can be checked",
         run=_ask,
         question=flag(nargs="+"),
-        limit=flag("-k --limit --top-k", "passages (default: answer.passages)", metavar="N"),
+        limit=flag("-k --limit --top-k", "passages (default: answer.passages)"),
         rerank=flag("--no-rerank", "choose the passages without the cross-encoder", default=True),
         **FILTERS,
         **_NOT_OFFERED,
@@ -43,7 +41,6 @@ def _ask(args: argparse.Namespace) -> None:
 
 
 def _follow(events: Iterator[AnswerEvent]) -> None:
-    from bethink.api.types.answer import AnswerFinished, AnswerStarted, AnswerText
 
     within_line = False
     try:

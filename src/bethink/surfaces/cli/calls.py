@@ -13,6 +13,7 @@ from bethink.surfaces.cli.terminal import safe
 
 # An argument's help, or what `flag` gives. None leaves the argument out.
 Tuning = str | dict[str, Any] | None
+WHICH_HARNESS = "the session's harness, if several know its id"
 
 
 def flag(spellings: str = "", help: str | None = None, **how: Any) -> dict[str, Any]:
@@ -35,11 +36,9 @@ def add_call(
     row = OPERATIONS[operation]
     parser = add_command(_group(commands, row.words[:-1]), row.words[-1], run or run_call, about, aliases=aliases)
     parser.set_defaults(operation=row, lines=lines)
-    offered = {name: tuning for name in row.parameters if (tuning := tunings.get(name, "")) is not None}
+    offered = {name: tuning for name in row.parameters if (tuning := tunings.get(name, flag())) is not None}
     for name, tuning in offered.items():
-        _add_argument(
-            parser, name, row.parameters[name], flag("", tuning or None) if isinstance(tuning, str) else tuning
-        )
+        _add_argument(parser, name, row.parameters[name], flag(help=tuning) if isinstance(tuning, str) else tuning)
     if row.who == OWNER and "session" not in offered:  # Taken only so that the refusal can say why.
         parser.add_argument("--session", dest="as_session", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
     elif not offered.keys() & {"session", "harness"}:
@@ -55,21 +54,20 @@ def add_the_rest(commands: Commands, only: str | None) -> None:
 
 
 def _group(commands: Commands, words: list[str]) -> Commands:
+    """The commands under these words, such as those of `memory`."""
     for word in words:
-        if word not in commands.choices:
-            commands.add_parser(word, help=f"see `bethink {word} --help`").add_subparsers(
-                metavar="ACTION", required=True
-            )
-        commands = next(
-            each for each in commands.choices[word]._actions if isinstance(each, argparse._SubParsersAction)
-        )
+        parent = commands.choices.get(word) or commands.add_parser(word, help=f"see `bethink {word} --help`")
+        made = [each for each in parent._actions if isinstance(each, argparse._SubParsersAction)]
+        commands = made[0] if made else parent.add_subparsers(title="actions", metavar="ACTION", required=True)
     return commands
 
 
 def _add_argument(parser: argparse.ArgumentParser, name: str, parameter: Parameter, tuning: dict[str, Any]) -> None:
     kind, is_required = parameter.types[-1], parameter.default is ...
     is_list = any(map(get_args, parameter.types))
-    how: dict[str, Any] = {"metavar": name.upper()} | ({"type": kind} if kind in (int, float) else {})
+    how: dict[str, Any] = {"metavar": name.upper()}
+    if kind in (int, float):
+        how = {"type": kind, "metavar": "N" if kind is int else "X"}
     if parameter.is_positional and kind is not bool and not tuning["spellings"]:
         spellings = [name]
         how["nargs"] = ("+" if is_required else "*") if is_list else (None if is_required else "?")
@@ -82,14 +80,10 @@ def _add_argument(parser: argparse.ArgumentParser, name: str, parameter: Paramet
 
 
 def add_session_options(parser: argparse.ArgumentParser) -> None:
-    """They have no defaults, so that they may also stand before a subcommand."""
-    for name, about in {
-        "session": "act as this session (its id, or a header's short form of it), within its label and clearance",
-        "harness": "the session's harness, if several know its id",
-    }.items():
-        parser.add_argument(
-            f"--{name}", dest=f"as_{name}", metavar=name[0].upper(), default=argparse.SUPPRESS, help=about
-        )
+    how: dict[str, Any] = {"default": argparse.SUPPRESS}  # so that they may also stand before a subcommand
+    about = "act as this session (its id, or a header's short form of it), within its label and clearance"
+    parser.add_argument("--session", dest="as_session", metavar="S", help=about, **how)
+    parser.add_argument("--harness", dest="as_harness", metavar="H", help=WHICH_HARNESS, **how)
 
 
 def arguments_of(args: argparse.Namespace) -> dict[str, Any]:

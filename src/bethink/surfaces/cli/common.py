@@ -34,7 +34,6 @@ def add_command(
 @contextmanager
 def open_engine(args: argparse.Namespace) -> Iterator[Engine]:
     """For the owner's commands, which an agent is refused. A command that agents may use calls `open_caller`."""
-
     require_owner(f"`{args.command}`", acting_as=getattr(args, "as_session", None))
     with _opened(args) as engine:
         yield engine
@@ -46,7 +45,6 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
 
     The calls go to a running daemon, whose models are warm, if it would give the same results.
     """
-
     if (named := getattr(args, "as_session", None)) is not None:
         require_owner("--session")
     if remote := _in_the_daemon(args, named):

@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bethink.api.render import origin, warnings
+from bethink.api.types.recall import Hit, Provenance, Recall, Shown
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
-
-if TYPE_CHECKING:
-    from bethink.api.types.recall import Hit, Provenance, Recall, Shown
 
 _INDENT = "    "
 

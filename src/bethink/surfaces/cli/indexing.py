@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bethink.api.operations import OPERATIONS
+from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, Removal, SyncFinished, SyncReport
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
 from bethink.surfaces.cli.calls import add_call, arguments_of, flag, run_call
@@ -14,9 +15,6 @@ from bethink.surfaces.cli.common import Commands, add_command, open_engine, repo
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
 from bethink.workspace.paths import printable_path
-
-if TYPE_CHECKING:
-    from bethink.api.types.sync import Removal, SyncReport
 
 _MOST_SKIPS_PRINTED = 50
 
@@ -60,8 +58,6 @@ def _init(args: argparse.Namespace) -> None:
 
 def _sync(args: argparse.Namespace) -> None:
     """Show an add or a sync as it goes, and then its report."""
-    from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncFinished
-
     skips = 0
     with open_engine(args) as engine, ProgressDisplay() as display:
         for event in OPERATIONS[f"{args.operation.name}_stream"].call(engine, **arguments_of(args)):

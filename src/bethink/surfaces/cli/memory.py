@@ -23,14 +23,12 @@ def register(commands: Commands) -> None:
         text=flag(help="the note, or - to read it from standard input", nargs="+"),
         type="such as decision or fact (default: note)",
         tags=flag("--tags --tag", metavar="A,B"),
-        importance=flag(help="from 0 to 1", metavar="X"),
+        importance="from 0 to 1",
         pinned=flag("--pinned --pin"),
         project="a project's folder or name",
     )
     about = "read and edit what every session is told; review, history and undo"
-    memory = commands.add_parser("memory", help=about, description=about)
-    add_session_options(memory)
-    memory.add_subparsers(title="actions", metavar="ACTION", required=True)
+    add_session_options(commands.add_parser("memory", help=about, description=about))
     show = add_call(commands, "memory.identity", "print the entries of memory.md and user.md", run=_show)
     show.add_argument(
         "file", nargs="?", choices=("memory", "user", "memory.md", "user.md"), metavar="FILE", help=_FILE_HELP

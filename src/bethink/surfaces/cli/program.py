@@ -26,7 +26,6 @@ _MODULES = (
     "ui",
     "setup",
     "mcp",
-    "hook",
     "upkeep",
     "eval",
     "lexical",

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import TYPE_CHECKING
 
+from bethink.api.types.sync import Progress
 from bethink.core.closing import Closing
-
-if TYPE_CHECKING:
-    from bethink.api.types.sync import Progress
 
 _UNITS = {"reading": "B", "embedding": " passages", "asking": " questions", "replaying": " prompts"}
 _QUIET_SECONDS = 0.5

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bethink.api.render import render_for_tool
+from bethink.api.types.recall import Recall, Shown
 from bethink.surfaces.cli.calls import add_call, flag
 from bethink.surfaces.cli.common import Commands
 from bethink.surfaces.cli.hits import recall_lines, shown_lines
 from bethink.surfaces.cli.terminal import safe
 from bethink.workspace.paths import from_here
 
-if TYPE_CHECKING:
-    from bethink.api.types.recall import Recall, Shown
-
+_COMMAS = re.compile(r"\s*,\s*")
 INCLUDE_UNTRUSTED = "for a session: also fetch untrusted text, which makes the session untrusted"
 FILTERS: dict[str, Any] = {
     "include_untrusted": INCLUDE_UNTRUSTED,
@@ -26,15 +26,9 @@ FILTERS: dict[str, Any] = {
     "path": flag(help="a file, a folder or a glob", type=from_here),
     "project": flag(help="a project's folder or name", type=from_here),
     "who": "a speaker's name, or a role such as owner, assistant, commit or output",
-    "tags": flag(
-        "--tags --tag",
-        "with all these tags",
-        action="extend",
-        type=lambda text: map(str.strip, text.split(",")),
-        metavar="A,B",
-    ),
+    "tags": flag("--tags --tag", "with all these tags", action="extend", type=_COMMAS.split, metavar="A,B"),
     "pinned": "pinned notes",
-    "importance_min": flag(help="notes at least this important", metavar="X"),
+    "importance_min": "notes at least this important",
     "since": flag(help="from a date or time (UTC), or an age such as 7d", metavar="WHEN"),
     "until": flag(help="up to and including one", metavar="WHEN"),
     "trusted_only": "nothing untrusted",
@@ -49,15 +43,15 @@ def register(commands: Commands) -> None:
         _found,
         aliases=["search"],
         query=flag(nargs="+"),
-        limit=flag("-k --limit --top-k", "hits, from 1 to 100 (default: 10)", metavar="N"),
+        limit=flag("-k --limit --top-k", "hits, from 1 to 100 (default: 10)"),
         syntax='read the query language: AND, OR, NOT, "phrases", prefix*, title: and body:',
         rerank="let the cross-encoder weigh in; slower, and often better",
         explain="show each hit's signals and their weights",
         expand="give whole passages, with their neighbours",
-        min_score=flag(help="leave out hits that score less", metavar="X"),
+        min_score="leave out hits that score less",
         **FILTERS,
     )
-    around = flag(help="neighbours on each side (default: 1)", metavar="N")
+    around = "neighbours on each side (default: 1)"
     add_call(commands, "show", "print a hit's whole passage, with its surroundings", _shown, around=around)
 
 

@@ -4,48 +4,31 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from bethink.core.errors import InvalidRequestError
+from bethink.api.types.memory import Forgotten, Review, WrittenFile
+from bethink.api.types.notes import Change
 from bethink.core.trust import Labels
 from bethink.core.wording import counted
-from bethink.surfaces.cli.calls import add_call, flag, run_call
+from bethink.surfaces.cli.calls import WHICH_HARNESS, add_call, flag
 from bethink.surfaces.cli.common import Commands
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled
-
-if TYPE_CHECKING:
-    from bethink.api.types.memory import Forgotten, Review, WrittenFile
-    from bethink.api.types.notes import Change
 
 
 def register(commands: Commands) -> None:
     add_call(commands, "memory.review", "list what untrusted and secret sessions tried to add, or wrote", _review)
-    about, file = (
-        "make a note an entry that every session is told",
-        "memory or user (default: the one it was meant for)",
-    )
+    about = "make a note an entry that every session is told"
+    file = "memory or user (default: the one it was meant for)"
     add_call(commands, "memory.promote", about, _change, file=file, text="other words for the entry")
     add_call(commands, "memory.discard", "take a note out; the history keeps it", _change)
     add_call(commands, "memory.approve", "trust a file that an untrusted or secret session wrote", _approved)
-    about, limit = (
-        "list the changes to memory, the latest first",
-        flag("-k --limit", "how many (default: 50)", metavar="N"),
-    )
+    about = "list the changes to memory, the latest first"
+    limit = flag("-k --limit", "how many (default: 50)")
     add_call(commands, "memory.history", about, _history, file="memory, user or notes (default: all)", limit=limit)
     number = flag(help="from the history (default: the latest)", metavar="NUMBER")
     add_call(commands, "memory.undo", "take a change back", _change, change=number)
     about = "purge a note, an entry, a turn or a session, for good"
-    harness = flag(help="the session's harness, if several know its id", metavar="H")
-    add_call(
-        commands,
-        "forget",
-        about,
-        _forgotten,
-        run=_forget,
-        id="a hit's id, or a session's",
-        session=None,
-        harness=harness,
-    )
+    harness = flag(help=WHICH_HARNESS, metavar="H")
+    add_call(commands, "forget", about, _forgotten, id="a hit's id, or a session's", session=None, harness=harness)
 
 
 def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
@@ -97,12 +80,6 @@ def _change(change: Change, args: argparse.Namespace) -> Iterator[str]:
 def _marked(mark: str, text: str) -> str:
     """On every line, so that none can pass for a line of ours."""
     return "\n".join(mark + line for line in safe(text).split("\n"))
-
-
-def _forget(args: argparse.Namespace) -> None:
-    if args.id is None:
-        raise InvalidRequestError("say what to forget: `bethink forget ID` takes the id of a hit or of a session")
-    run_call(args)
 
 
 def _forgotten(forgotten: Forgotten, args: argparse.Namespace) -> Iterator[str]:

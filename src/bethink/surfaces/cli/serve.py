@@ -7,13 +7,12 @@ import json
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from bethink.api.types.status import Activity
 from bethink.api.types.sync import Progress, SyncFinished, SyncReport
-from bethink.core.errors import DaemonError, InvalidRequestError
+from bethink.core.errors import InvalidRequestError
 from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
@@ -28,7 +27,7 @@ _CONTROLS = {
     "pause": "stop background work, also that of `bethink watch`, until --resume",
     "resume": "let background work go on",
 }
-_SECONDS_TO_STOP = 30
+_SECONDS_TO_ANSWER = 30
 
 
 def register(commands: Commands) -> None:
@@ -81,30 +80,20 @@ def run_daemon(
 def _control(workspace: Path, args: argparse.Namespace) -> None:
     from bethink.client.client import Client
     from bethink.ingest.watch_state import Pause
+    from bethink.upkeep.daemon import kept_away
 
-    pause, address = Pause(workspace), daemon_address.find(workspace, _SECONDS_TO_STOP)
+    pause, address = Pause(workspace), daemon_address.find(workspace, _SECONDS_TO_ANSWER)
     if args.control in ("pause", "resume"):
         pause.set(args.control == "pause")
     absent = "No daemon is running."
     if args.control == "stop" and address:
-        _stop(workspace, address)
-        absent = f"Stopped the daemon (process {address.pid})."
-        address = None
+        with kept_away(workspace):
+            absent, address = f"Stopped the daemon (process {address.pid}).", None
     activity = Client(workspace, start=False).activity() if address else Activity(paused=pause.is_set)
     place = {"url": address and address.url, "pid": address and address.pid}
     lines = [f"The daemon is running at {address.url} (process {address.pid})." if address else absent]
     lines += [safe_line(activity.text)] if address or activity.paused else []
     report(args, {"running": bool(address), **place, "background": activity.to_dict()}, lines)
-
-
-def _stop(workspace: Path, address: Address) -> None:
-
-    os.kill(address.pid, signal.SIGTERM)  # It has just answered the knock, so the number is still its own.
-    deadline = time.monotonic() + _SECONDS_TO_STOP
-    while (current := daemon_address.find(workspace)) and current.pid == address.pid:
-        if time.monotonic() > deadline:
-            raise DaemonError(f"the daemon has not stopped: end process {address.pid} yourself")
-        time.sleep(0.05)
 
 
 def _watch(args: argparse.Namespace) -> None:

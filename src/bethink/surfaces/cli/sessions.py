@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from bethink.api.render import warnings
+from bethink.api.types.sessions import SessionSummary
 from bethink.core.wording import counted
 from bethink.harnesses.registry import NAMES
 from bethink.surfaces.cli.calls import add_call, flag
 from bethink.surfaces.cli.common import Commands
 from bethink.surfaces.cli.recall import INCLUDE_UNTRUSTED
 from bethink.surfaces.cli.terminal import BOLD, DIM, PLACE, WARNING, safe_line, styled
-
-if TYPE_CHECKING:
-    from bethink.api.types.sessions import SessionSummary
 
 
 def register(commands: Commands) -> None:
@@ -24,7 +21,7 @@ def register(commands: Commands) -> None:
         "sessions",
         "list conversations, each with the command that resumes it",
         _sessions,
-        limit=flag("-k --limit", "how many, latest first (default 20)", metavar="N"),
+        limit=flag("-k --limit", "how many, latest first (default 20)"),
         harness=f"only {', '.join(NAMES)}, chatgpt, claude-ai or plain",
         project="only this project: a folder, a folder's name or a glob",
         subagents="list subagents too",

@@ -1,24 +1,22 @@
-"""setup."""
+"""setup, and the hook that it registers."""
 
 from __future__ import annotations
 
 import argparse
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bethink.api.types.sync import Progress, SyncFinished, SyncReport
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
-from bethink.harnesses.registry import NAMES
+from bethink.harnesses.registry import HARNESSES, NAMES
+from bethink.harnesses.settings.files import FileEdit
 from bethink.harnesses.settings.launcher import Launcher
+from bethink.harnesses.settings.setup import Setup
 from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
-
-if TYPE_CHECKING:
-    from bethink.harnesses.settings.files import FileEdit
-    from bethink.harnesses.settings.setup import Setup
 
 
 def register(commands: Commands) -> None:
@@ -26,6 +24,11 @@ def register(commands: Commands) -> None:
     parser.add_argument("harness", metavar="HARNESS", help=f"{', '.join(NAMES)}; others get an MCP snippet")
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
     parser.add_argument("--remove", action="store_true", help="take bethink out of the harness's settings again")
+
+    # For the help alone: `main` runs the hook itself, before any parser is built.
+    about = "take a harness's event from standard input; `setup` registers this, and it always exits 0"
+    parser = add_command(commands, "hook", lambda args: 0, about, reports=False)
+    parser.add_argument("harness", nargs="?", choices=HARNESSES, help="default: whichever the payload shows")
 
 
 def _setup(args: argparse.Namespace) -> None:

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from bethink.api.types.status import Status
 from bethink.surfaces.cli.calls import add_call
 from bethink.surfaces.cli.common import Commands
 from bethink.surfaces.cli.terminal import safe_line, table
-
-if TYPE_CHECKING:
-    from bethink.api.types.status import Status
 
 _MOST_SKIPS_PRINTED = 20
 

@@ -8,6 +8,7 @@ import threading
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from bethink.client.client import Client
 from bethink.client.running import equivalent_client
 from bethink.core.closing import Closing
 from bethink.core.errors import DaemonError, StorageError
@@ -17,7 +18,6 @@ from bethink.workspace import daemon_address
 from bethink.workspace import folder as places
 
 if TYPE_CHECKING:
-    from bethink.client.client import Client
     from bethink.engine import Engine
 
 _log = logging.getLogger(__name__)
@@ -61,7 +61,6 @@ class Backend(Closing):
 
     def _daemon(self) -> Client | None:
         """The one that is running, or a new one. None if it has other settings, and so would give other results."""
-        from bethink.client.client import Client
 
         if not daemon_address.find(self.place.root):
             starter = Client(self.place.root, agent=True, config=self._config_file, model_cache=self._model_cache)

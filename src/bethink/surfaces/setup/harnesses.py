@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from bethink.api.types.sync import SyncEvent
 from bethink.core.errors import StorageError
 from bethink.harnesses.registry import HARNESSES
 from bethink.harnesses.settings.launcher import Launcher
@@ -15,7 +16,6 @@ from bethink.surfaces.mcp.tools import by_name
 from bethink.workspace.paths import printable_path
 
 if TYPE_CHECKING:
-    from bethink.api.types.sync import SyncEvent
     from bethink.engine import Engine
 
 
