@@ -21,6 +21,7 @@ from bethink.core.errors import InvalidRequestError
 from bethink.gate import Gate
 from bethink.ingest.chunker import Chunker, SentenceChunker
 from bethink.ingest.context import IngestContext
+from bethink.live import missed
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.shell import surrounding_shells
 from bethink.models import Embedder, Reranker, load_embedder, load_reranker
@@ -231,8 +232,6 @@ class Engine(Shared, EngineCalls, Closing):
         return Session(self, caller)
 
     def _record_missed_hooks(self) -> None:
-        from bethink.live import missed
-
         if missed.waiting(self.workspace):
             self.hooks.catch_up()
 

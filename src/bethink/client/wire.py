@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -49,11 +50,8 @@ def error_from(message: str, description: str, query: object) -> BethinkError:
 
 
 def _error_class(name: str) -> type[BethinkError] | None:
-    if not hasattr(errors, name):
-        from bethink import lexical
-
-        return kind if _is_ours(kind := getattr(lexical, name, None)) else None
-    return kind if _is_ours(kind := getattr(errors, name)) else None
+    home = errors if hasattr(errors, name) else importlib.import_module("bethink.lexical")
+    return kind if _is_ours(kind := getattr(home, name, None)) else None
 
 
 def _is_ours(kind: object) -> bool:

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from bethink.core.errors import InvalidRequestError, NotFoundError
-from bethink.eval.lines import numbered_lines
 from bethink.eval.matching import normalized
 from bethink.eval.raw_logs import RawLog, Record, time_of
-from bethink.eval.sets import holds_judged_sets
+from bethink.eval.sets import holds_judged_sets, numbered_lines
 
 T = TypeVar("T")
 

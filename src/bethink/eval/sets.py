@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from bethink.api.types.recall import Hit
 from bethink.core.errors import InvalidRequestError, NotFoundError
-from bethink.eval.lines import numbered_lines
 
 _QUERIES, _GRADES, _CORPUS, _SESSIONS = "queries.jsonl", "qrels/test.tsv", "corpus.jsonl", "sessions.jsonl"
 _LAYOUT = f"a judged set has {_QUERIES}, {_GRADES}, and {_CORPUS} or {_SESSIONS}"
@@ -100,3 +99,14 @@ def _records(path: Path) -> Iterator[dict[str, str]]:
             yield {"_id": str(record["_id"]), "text": record["text"] + "", "title": str(record.get("title") or "")}
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InvalidRequestError(f'{path}:{number} is not a JSON object with "_id" and "text"') from None
+
+
+def numbered_lines(path: Path, layout: str) -> Iterator[tuple[int, str]]:
+    """Those that are not blank. `layout` tells the owner what a set needs, should the file be missing."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+    except OSError as error:
+        raise NotFoundError(f"cannot read {path} ({error.strerror}): {layout}") from error
+    except UnicodeDecodeError:
+        raise InvalidRequestError(f"{path} is not UTF-8: save it as UTF-8") from None

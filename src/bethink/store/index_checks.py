@@ -38,7 +38,7 @@ def problem_of(catalog: Catalog, index: KeywordIndex | VectorSource) -> str | No
 
 def rebuild(catalog: Catalog, index: KeywordIndex | VectorSource) -> None:
     if not isinstance(index, KeywordIndex | VectorIndex):
-        from bethink.store.backends.postgres_upkeep import drop_search_tables
+        from bethink.store.backends.postgres_vectors import drop_search_tables
 
         with catalog.write() as db:
             drop_search_tables(catalog.database, db)
@@ -105,8 +105,7 @@ def _are_true(db: Transaction, model: str, codes: Codes) -> bool:
 
 def _of_table(catalog: Catalog, index: VectorSource) -> str | None:
     """The server checks the bytes."""
-    from bethink.store.backends.postgres_upkeep import search_table_agrees
-    from bethink.store.backends.postgres_vectors import PostgresVectors
+    from bethink.store.backends.postgres_vectors import PostgresVectors, search_table_agrees
 
     assert isinstance(index, PostgresVectors)
     with catalog.read() as db:

@@ -1,1 +1,1 @@
-"""Looking after a workspace: checks, reindexing, backups and restoring."""
+"""Looking after a workspace: checks, backups and restoring."""

@@ -166,7 +166,7 @@ class _Target:
         with self._opened() as database:
             is_unusable = self._is_unusable(database)
             if database.is_shared and is_unusable:
-                from bethink.store.backends.postgres_upkeep import set_schema_aside
+                from bethink.store.backends.postgres import set_schema_aside
 
                 with database.write() as db:
                     schema = set_schema_aside(db, self._aside().name)
@@ -219,7 +219,7 @@ class _Target:
 
 def _replace_catalog(database: Database, db: Transaction, source: Transaction) -> None:
     if database.is_shared:
-        from bethink.store.backends.postgres_upkeep import drop_search_tables
+        from bethink.store.backends.postgres_vectors import drop_search_tables
 
         drop_search_tables(database, db)
     dump.replace_all(database, db, source, migrations.current_format())

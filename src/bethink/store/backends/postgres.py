@@ -167,3 +167,9 @@ class PostgresDatabase:
             reason = " ".join(str(error).partition("\n")[0].split())
             where = f"{self._settings.get('dbname', '')} at {self._settings.get('host', 'localhost')}"
             raise StorageError(f"cannot use the PostgreSQL database {where} ({reason}): check the server") from error
+
+
+def set_schema_aside(db: Transaction, suffix: str) -> str:
+    name = f"bethink_set_aside_{suffix.lower().replace('-', '_')}"
+    db.run(f"ALTER SCHEMA bethink RENAME TO {name}")
+    return name

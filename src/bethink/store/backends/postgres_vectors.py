@@ -13,7 +13,7 @@ from bethink.core.errors import StorageError
 from bethink.store import changes
 from bethink.store.catalog import set_setting, setting
 from bethink.store.changes import Delta
-from bethink.store.database import Transaction, batches
+from bethink.store.database import Database, Transaction, batches
 from bethink.store.search.vector_codes import Codes, Floats, Mask, Rows, unpack
 from bethink.store.search.vector_source import StoredVectors
 from bethink.store.tables import passages, vectors
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bethink.store.backends.postgres import PostgresDatabase, PostgresTransaction
 
 # Held apart from the writer's lock, since inserting into the graph is slow.
-INDEXER_LOCK = 0x62657468696E6C
+_INDEXER_LOCK = 0x62657468696E6C
 _MOST_INDEXED_DIMENSIONS = 4000
 _EXACT_SCAN_LIMIT = 3000
 # Where fewer than this share of the vectors pass the filter, walking the graph would mostly meet the others.
@@ -49,8 +49,8 @@ class PostgresVectors:
         with self._database.transaction("BEGIN ISOLATION LEVEL READ COMMITTED") as index:
             if wait:
                 index.run("SET LOCAL lock_timeout = 0")
-                index.run(f"SELECT pg_advisory_xact_lock({INDEXER_LOCK})::text")
-            elif not index.value(f"SELECT pg_try_advisory_xact_lock({INDEXER_LOCK})"):
+                index.run(f"SELECT pg_advisory_xact_lock({_INDEXER_LOCK})::text")
+            elif not index.value(f"SELECT pg_try_advisory_xact_lock({_INDEXER_LOCK})"):
                 return
             with self._database.read() as db:
                 position, head = setting(db, self.table), changes.head(db)
@@ -181,3 +181,17 @@ class _PostgresSet:
                 return found
         rows = np.flatnonzero(wanted).tolist()
         return db.run(f"{select} WHERE id = ANY(?) ORDER BY cosine DESC LIMIT ?", (vector, rows, count))
+
+
+def drop_search_tables(database: Database, db: Transaction) -> None:
+    """The next catch-up makes them again."""
+    db.run(f"SELECT pg_advisory_xact_lock({_INDEXER_LOCK})::text")
+    for table in sorted(database.tables(db)):
+        if table.startswith("nearest_") and table.isidentifier():
+            db.run(f"DROP TABLE {table}")
+            db.run("DELETE FROM settings WHERE name = ?", (table,))
+
+
+def search_table_agrees(db: Transaction, table: str, wanted: set[int], in_flux: set[int]) -> bool:
+    """Whether it holds the wanted rows and no others, leaving aside those that changed since its position."""
+    return {row for (row,) in db.run(f"SELECT id FROM {table}")} - in_flux == wanted - in_flux

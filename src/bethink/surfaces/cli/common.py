@@ -8,16 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from bethink.api.rows import Calls
 from bethink.memory.shell import require_owner, surrounding_shells
+from bethink.workspace.logs import logging_to
 
 if TYPE_CHECKING:
-    from bethink.client.client import Client
-    from bethink.client.remote import RemoteSession
     from bethink.engine import Engine
-    from bethink.session import Session
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
-Caller: TypeAlias = "Engine | Session | Client | RemoteSession"
 Run = Callable[[argparse.Namespace], int | None]
 
 
@@ -40,7 +38,7 @@ def open_engine(args: argparse.Namespace) -> Iterator[Engine]:
 
 
 @contextmanager
-def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
+def open_caller(args: argparse.Namespace) -> Iterator[Calls]:
     """The session whose shell this is, or the one that the owner names, or else the owner.
 
     The calls go to a running daemon, whose models are warm, if it would give the same results.
@@ -57,7 +55,7 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
             yield engine.session(named, getattr(args, "as_harness", None))
 
 
-def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | RemoteSession | None:
+def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Calls | None:
     from bethink.client.running import equivalent_client
 
     shells = surrounding_shells()
@@ -76,7 +74,6 @@ def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | Remo
 @contextmanager
 def _opened(args: argparse.Namespace) -> Iterator[Engine]:
     from bethink.engine import Engine
-    from bethink.workspace.logs import logging_to
 
     with (
         Engine.open(args.workspace, config=args.config, model_cache=args.model_cache) as engine,

@@ -1,4 +1,4 @@
-"""init, add, sync and remove."""
+"""init, add, sync, remove and status."""
 
 from __future__ import annotations
 
@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from bethink.api.operations import OPERATIONS
+from bethink.api.types.status import Status
 from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, Removal, SyncFinished, SyncReport
 from bethink.core.errors import InvalidRequestError
 from bethink.core.wording import counted
 from bethink.surfaces.cli.calls import add_call, arguments_of, flag, run_call
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
-from bethink.surfaces.cli.terminal import safe_line, warn
+from bethink.surfaces.cli.terminal import safe_line, table, warn
 from bethink.workspace.paths import printable_path
 
 _MOST_SKIPS_PRINTED = 50
+_MOST_SKIPS_IN_STATUS = 20
+_NO_COLLECTION = "There is no collection yet. Start with: bethink add FOLDER"
 
 
 def register(commands: Commands) -> None:
@@ -46,6 +49,8 @@ def register(commands: Commands) -> None:
     file = flag(help="one file, which stays out until it is added again", metavar="PATH")
     remove = add_call(commands, "remove", about, _removed, run=_remove, aliases=["del"], name="a collection", file=file)
     remove.add_argument("--all", action="store_true", help="every collection")
+
+    add_call(commands, "status", "say what is indexed, and what is missing", _status)
 
 
 def _init(args: argparse.Namespace) -> None:
@@ -80,7 +85,7 @@ def _sync(args: argparse.Namespace) -> None:
 
 def _describe(report: SyncReport, skips_printed: int) -> Iterator[str]:
     if not report.collections:
-        yield "There is no collection yet. Start with: bethink add FOLDER"
+        yield _NO_COLLECTION
         return
     counts = {name: getattr(report, name) for name in ("added", "updated", "unchanged", "removed")}
     files = ", ".join(
@@ -106,3 +111,33 @@ def _remove(args: argparse.Namespace) -> None:
 
 def _removed(removal: Removal, args: argparse.Namespace) -> Iterator[str]:
     yield f"Un-indexed {counted(removal.files, 'file')} and {counted(removal.passages, 'passage')}."
+
+
+def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in status.kinds.items())
+    missing = f"{status.vectors_missing:,} missing; `bethink sync` makes them" if status.vectors_missing else "complete"
+    facts = {
+        "workspace": status.workspace,
+        "kernel": status.kernel,
+        "embedder": status.embedder or "none",
+        "passages": f"{status.passages:,}" + (f" ({kinds})" if kinds else ""),
+        "vectors": missing if status.embedder else "none",
+    }
+    yield from (safe_line(f"{name:10} {value}") for name, value in facts.items())
+    rows = [
+        (
+            f"{each.name}@{each.machine}" if each.machine else each.name,
+            each.files,
+            each.passages,
+            f"{each.labels.sensitivity}{', untrusted' * each.labels.untrusted}",
+            each.synced_at or "unfinished",
+            each.path + ("" if each.available else " (not there)"),
+        )
+        for each in status.collections
+    ]
+    heading = ("collection", "files", "passages", "labels", "synced", "path")
+    yield "\n" + (table([heading, *rows]) if rows else _NO_COLLECTION)
+    if status.skipped:
+        yield f"\nSkipped ({len(status.skipped):,}):"
+    for skipped in status.skipped[:_MOST_SKIPS_IN_STATUS]:
+        yield safe_line(f"  {skipped['path']}: {skipped['reason']}")

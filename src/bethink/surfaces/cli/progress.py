@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import time
 
@@ -42,8 +43,6 @@ class ProgressDisplay(Closing):
     close = erase
 
     def _show(self, progress: Progress, seconds: float) -> None:
-        import shutil
-
         from tqdm import tqdm
 
         bar = " {bar} " if self._redraws else " "

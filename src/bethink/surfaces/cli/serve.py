@@ -1,4 +1,4 @@
-"""serve and watch."""
+"""The commands that run until they are stopped: serve, watch and mcp."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from bethink.surfaces.cli.terminal import safe_line, warn
 from bethink.workspace import daemon_address
 from bethink.workspace.daemon_address import Address
 from bethink.workspace.folder import Workspace, model_cache
+from bethink.workspace.logs import logging_to
 
 _CONTROLS = {
     "status": "say whether it is running, and what it is doing",
@@ -41,6 +42,13 @@ def register(commands: Commands) -> None:
 
     add_command(commands, "watch", _watch, "keep all collections in step and make missing vectors, until stopped")
 
+    parser = add_command(commands, "mcp", _mcp, "serve the agents' tools over MCP, on stdin and stdout", reports=False)
+    parser.add_argument(
+        "--compact", action="store_true", help="send each result as text alone, with no structured part"
+    )
+    parser.add_argument("--http", action="store_true", help="serve Streamable HTTP instead, by running the daemon")
+    parser.add_argument("--port", type=int, help="with --http (default: daemon.port, which is any free one)")
+
 
 def _serve(args: argparse.Namespace) -> None:
     root = Workspace(args.workspace).root
@@ -58,10 +66,10 @@ def _serve(args: argparse.Namespace) -> None:
         report(args, {"url": address.url, "pid": address.pid, "workspace": str(root), **tokens}, [safe_line(said)])
         print(end="", flush=True)
 
-    run_daemon(args, announce, args.host, on_demand=args.on_demand)
+    _run_daemon(args, announce, args.host, on_demand=args.on_demand)
 
 
-def run_daemon(
+def _run_daemon(
     args: argparse.Namespace, announce: Callable[[Address], None], host: str | None = None, *, on_demand: bool = False
 ) -> None:
     from bethink.surfaces.http.daemon import Launch, serve
@@ -129,3 +137,29 @@ def _print_change(change: SyncReport, args: argparse.Namespace) -> None:
     elif counts:
         said = ", ".join(f"{count:,} {name}" for name, count in counts.items())
         print(safe_line(f"{', '.join(change.collections) or 'vectors'}: {said}"), flush=True)
+
+
+def _mcp(args: argparse.Namespace) -> None:
+    if args.port is not None and not args.http:
+        raise InvalidRequestError("--port goes with --http")
+    (_over_http if args.http else _over_stdio)(args)
+
+
+def _over_stdio(args: argparse.Namespace) -> None:
+    from bethink.surfaces.mcp import stdio
+    from bethink.surfaces.mcp.backend import Backend
+
+    backend = Backend(args.workspace, args.config, args.model_cache)
+    with backend, logging_to(backend.place.logs, echo=args.verbose):
+        stdio.serve(backend.run, compact=args.compact)
+
+
+def _over_http(args: argparse.Namespace) -> None:
+    require_owner("`bethink mcp --http`")
+
+    def announce(address: Address) -> None:
+        token = daemon_address.path_of(Workspace(args.workspace).root, "agent.token")
+        url = f"{address.url}/mcp" + "?compact=true" * args.compact
+        print(safe_line(f"Serving MCP at {url}. Its bearer token is in {token}."), flush=True)
+
+    _run_daemon(args, announce)

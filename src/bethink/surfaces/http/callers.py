@@ -41,10 +41,6 @@ async def json_body(request: Request) -> dict[str, Any]:
 Body = Annotated[dict[str, Any], Depends(json_body)]
 
 
-def _namer(request: Request) -> Namer:
-    return "harness" if request.url.path.startswith("/api/hooks/") else request.state.role
-
-
 async def _claim(request: Request, body: Body) -> Claim | None:
     """None for the owner. The agent token is always some session, if only an unreported one."""
     session, harness, reported, client = (
@@ -56,7 +52,8 @@ async def _claim(request: Request, body: Body) -> Claim | None:
         harness = given.get("harness") if harness is None and reported is None else harness
     if session is None and reported is None and request.state.role == "owner":
         return None
-    return Claim(session, harness, reported in (None, "true"), client, _namer(request))
+    by: Namer = "harness" if request.url.path.startswith("/api/hooks/") else request.state.role
+    return Claim(session, harness, reported in (None, "true"), client, by)
 
 
 _Claimed = Annotated[Claim | None, Depends(_claim)]

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bethink.api.render import render_answer, render_compact, render_for_tool
-from bethink.api.rows import Operation
+from bethink.api.rows import Calls, Operation
 from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
 from bethink.surfaces.mcp.tools import ASK, SEARCH, Tool
 
 if TYPE_CHECKING:
-    from bethink.client.remote import RemoteSession
     from bethink.engine import Engine
-    from bethink.session import Session
 
 _NO_HARNESS = "mcp"
 
@@ -58,7 +56,7 @@ class ToolRequest:
     def run(self, engine: Engine) -> Reply:
         return self.run_as(engine.session(**self.origin.session(engine)))
 
-    def run_as(self, session: Session | RemoteSession) -> Reply:
+    def run_as(self, session: Calls) -> Reply:
         # Some models fill in every argument, with nothing where they mean the default.
         given = {name: value for name, value in self.arguments.items() if value not in (None, "")}
         _check(self.tool.name, given, self.tool.input_schema["required"], self.tool.input_schema["properties"])
