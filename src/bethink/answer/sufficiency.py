@@ -8,11 +8,10 @@ from itertools import pairwise
 
 from bethink.api.types.recall import Hit
 from bethink.core.records import embedded_text
-from bethink.core.vocabulary import EVERYDAY_WORDS
+from bethink.core.vocabulary import EVERYDAY
 from bethink.lexical import Analyzer
 from bethink.recall.weights import WORTH_SHOWING
 
-_EVERYDAY = frozenset(EVERYDAY_WORDS.split())
 _DETERMINERS = frozenset(("the", "our", "my", "your", "a", "an"))
 _WORD_OR_STOP = re.compile(r"\w+(?:['’]s\b)?|[^\w\s]")
 _LEAST_CONFIDENCE = WORTH_SHOWING / 3  # Below this, no score of the reranker's is believed.
@@ -62,7 +61,7 @@ def _is_spelt_like(kind: str, word: str, asked: Sequence[str]) -> bool:
 
 
 def _is_telling(word: str) -> bool:
-    return word[:1].isalpha() and word.lower() not in _EVERYDAY
+    return word[:1].isalpha() and word.lower() not in EVERYDAY
 
 
 def _bare(word: str) -> str:

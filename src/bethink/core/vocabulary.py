@@ -23,6 +23,7 @@ EVERYDAY_WORDS = " ".join(FUNCTION_WORDS) + (
     kind sort lot bit little than because while after before don didn doesn isn
     好 好的 可以 继续 谢谢 请 这 这个 那 那个 一下 不 和 也 就 都 要 说"""
 )
+EVERYDAY = frozenset(EVERYDAY_WORDS.split())
 
 # The routine of any software project. A request of these words alone names no subject.
 CHORE_WORDS = """commit push pull merge rebase squash amend stage staged branch main master pr request open create git

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from bethink.core.vocabulary import EVERYDAY_WORDS
+from bethink.core.vocabulary import EVERYDAY
 from bethink.recall.dates import Dates
 from bethink.store.search.recent_turns import Spoken
 
@@ -27,7 +27,6 @@ _NO_SUBJECT = re.compile(
     r"(?:|remind|pick|resume|carry|session|conversation|chat|project|morning|progress|change|left|exactly|anyway)"
     r"(?:s|d|ed|ing)?"
 )
-_EVERYDAY = frozenset(EVERYDAY_WORDS.split())
 _LONGEST_PROMPT = 300
 _SHORTEST_TELLING_TURN = 25  # "ok, thanks" says nothing of the work
 
@@ -48,7 +47,7 @@ def asks_for_recap(prompt: str, dates: Dates) -> bool:
 
 
 def _names_no_subject(word: str) -> bool:
-    return word in _EVERYDAY or re.sub("(?:ed|ing)$", "", word) in _EVERYDAY or bool(_NO_SUBJECT.fullmatch(word))
+    return word in EVERYDAY or re.sub("(?:ed|ing)$", "", word) in EVERYDAY or bool(_NO_SUBJECT.fullmatch(word))
 
 
 def landmarks(conversations: Iterable[list[Spoken]], count: int) -> list[str]:

@@ -3,11 +3,11 @@
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bethink.core.closing import Closing
 from bethink.core.errors import InvalidRequestError
 from bethink.lexical._analyzer import get_analyzer
 from bethink.lexical._buffer import DocumentBuffer
@@ -35,7 +35,7 @@ def open_reader(lease: Lease) -> "IndexReader":
         raise
 
 
-class IndexReader:
+class IndexReader(Closing):
     """Documents are numbered from 0 to `max_doc - 1`, oldest first. The numbers hold for this reader and its views."""
 
     def __init__(
@@ -54,12 +54,6 @@ class IndexReader:
         self._open_snapshot: Snapshot | None = snapshot
         self._open_searcher: searching.Searcher | None = None
         self._analyzers = {n: get_analyzer(f.analyzer) for n, f in self.schema.items() if isinstance(f, TextField)}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def close(self) -> None:
         """Let go of the files. Views and reopened readers hold their own, and stay open."""

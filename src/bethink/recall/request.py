@@ -15,6 +15,7 @@ from bethink.api.options import Moment, RecallOptions
 from bethink.config import LimitsConfig
 from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.core.kinds import KINDS
+from bethink.readers.decoding import storable
 from bethink.store.search.filters import Filter
 from bethink.workspace.paths import from_here, is_path
 
@@ -55,12 +56,7 @@ def _query(query: object, limits: LimitsConfig) -> str:
         )
     if not query.strip():
         raise InvalidRequestError("the query is empty: say what to look for")
-    return _storable(query)
-
-
-def _storable(text: str) -> str:
-    """Bytes of a command line that are not UTF-8 arrive as lone surrogates, which no database takes."""
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+    return storable(query)  # Bytes of a command line that are not UTF-8 arrive as lone surrogates.
 
 
 def _filter(given: _Options) -> Filter:
@@ -69,7 +65,7 @@ def _filter(given: _Options) -> Filter:
         kind=given.names("kind"),
         type=given.names("type"),
         path=_places(given.names("path")),
-        project=tuple(_storable(name).rstrip(os.sep) for name in _places(given.names("project"))),
+        project=tuple(storable(name).rstrip(os.sep) for name in _places(given.names("project"))),
         who=given.names("who"),
         tags=given.names("tags"),
         pinned=given.flag("pinned"),
@@ -116,7 +112,7 @@ class _Options:
         names = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in many]
         if len(names) > MOST_HITS or not all(isinstance(each, str) and each for each in names):
             raise InvalidRequestError(f"{name} must be a name or a list of at most {MOST_HITS} names, not {value!r}")
-        return tuple(names if name == "path" else map(_storable, names))
+        return tuple(names if name == "path" else map(storable, names))
 
     def moment(self, name: str, *, end: bool) -> float | None:
         if name not in self.values:

@@ -7,7 +7,7 @@ import shutil
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bethink.core.errors import StorageError
@@ -80,13 +80,10 @@ class DerivedIndex(ABC):
         try:
             self._root.mkdir(exist_ok=True)
             lock = filelock.FileLock(self._root / f"{self.name}.lock")
-            try:
+            with suppress(filelock.Timeout):
                 lock.acquire(blocking=wait)
-            except filelock.Timeout:
-                yield False
-                return
             try:
-                yield True
+                yield lock.is_locked
             finally:
                 lock.release()
         except OSError as error:

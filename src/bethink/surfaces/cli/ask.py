@@ -41,7 +41,6 @@ def _ask(args: argparse.Namespace) -> None:
 
 
 def _follow(events: Iterator[AnswerEvent]) -> None:
-
     within_line = False
     try:
         for event in events:

@@ -10,22 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from bethink.core.errors import InvalidRequestError
+from bethink.surfaces.cli.common import Commands, add_command
 
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")  # json escapes the other controls.
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
-def register(commands: argparse._SubParsersAction[Any]) -> None:
+def register(commands: Commands) -> None:
     about = "build and search a keyword index of your own, apart from the workspace"
-    actions = commands.add_parser("lexical", help=about, description=about).add_subparsers(
-        metavar="ACTION", required=True
-    )
+    lexical = commands.add_parser("lexical", help=about, description=about)
+    actions = lexical.add_subparsers(metavar="ACTION", required=True)
 
     def action(name: str, run: Callable[[argparse.Namespace], None], about: str) -> argparse.ArgumentParser:
-        parser: argparse.ArgumentParser = actions.add_parser(name, help=about, description=about)
+        parser = add_command(actions, name, run, about, reports=False)
         parser.add_argument("index", metavar="INDEX", type=Path, help="the index's folder")
         parser.add_argument("--json", action="store_true", help="accepted for symmetry: the output is always JSON")
-        parser.set_defaults(run=run)
         return parser
 
     create = action("create", _create, "make an empty index")

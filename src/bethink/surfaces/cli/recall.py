@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +14,11 @@ from bethink.surfaces.cli.hits import recall_lines, shown_lines
 from bethink.surfaces.cli.terminal import safe
 from bethink.workspace.paths import from_here
 
-_COMMAS = re.compile(r"\s*,\s*")
+
+def _split_tags(text: str) -> list[str]:
+    return [tag.strip() for tag in text.split(",")]
+
+
 INCLUDE_UNTRUSTED = "for a session: also fetch untrusted text, which makes the session untrusted"
 FILTERS: dict[str, Any] = {
     "include_untrusted": INCLUDE_UNTRUSTED,
@@ -26,7 +29,7 @@ FILTERS: dict[str, Any] = {
     "path": flag(help="a file, a folder or a glob", type=from_here),
     "project": flag(help="a project's folder or name", type=from_here),
     "who": "a speaker's name, or a role such as owner, assistant, commit or output",
-    "tags": flag("--tags --tag", "with all these tags", action="extend", type=_COMMAS.split, metavar="A,B"),
+    "tags": flag("--tags --tag", "with all these tags", action="extend", type=_split_tags, metavar="A,B"),
     "pinned": "pinned notes",
     "importance_min": "notes at least this important",
     "since": flag(help="from a date or time (UTC), or an age such as 7d", metavar="WHEN"),

@@ -49,9 +49,8 @@ def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
 
 
 def _why(labels: Labels, causes: tuple[str, ...]) -> str:
-    return styled(
-        safe_line(f"    {labels.sensitivity}{', untrusted' * labels.untrusted}: {'; '.join(causes)}"), WARNING
-    )
+    why = f"    {labels.sensitivity}{', untrusted' * labels.untrusted}: {'; '.join(causes)}"
+    return styled(safe_line(why), WARNING)
 
 
 def _approved(file: WrittenFile, args: argparse.Namespace) -> Iterator[str]:

@@ -96,8 +96,5 @@ def _in_json(hint: Any, within: type | None = None) -> Any:
         return dict[str, int]
     if hint is within:  # Its model is still being made.
         return dict[str, Any]
-    return (
-        shape(hint)
-        if typing.is_typeddict(hint) or (isinstance(hint, type) and issubclass(hint, codec.Result))
-        else hint
-    )
+    has_keys = typing.is_typeddict(hint) or (isinstance(hint, type) and issubclass(hint, codec.Result))
+    return shape(hint) if has_keys else hint

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,11 +13,11 @@ from mcp.server import Server, ServerRequestContext
 
 from bethink import __version__
 from bethink.core.errors import BethinkError
+from bethink.readers.decoding import storable
 from bethink.surfaces.mcp import tools
 from bethink.surfaces.mcp.calls import Origin, Reply, ToolRequest
 
 _log = logging.getLogger(__name__)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 Context = ServerRequestContext[Any]
 
@@ -53,7 +52,7 @@ def create_server(
             raise
         if call.compact:
             return types.CallToolResult(content=_content(reply.text))
-        data = json.loads(_encodable(json.dumps(reply.data, ensure_ascii=False)))
+        data = json.loads(storable(json.dumps(reply.data, ensure_ascii=False)))
         return types.CallToolResult(content=_content(reply.text), structured_content=data)
 
     return Server(
@@ -82,9 +81,5 @@ def _described(tool: tools.Tool, compact: bool) -> types.Tool:
 
 
 def _content(text: str) -> list[types.ContentBlock]:
-    return [types.TextContent(type="text", text=_encodable(text))]
-
-
-def _encodable(text: str) -> str:
     """A file's name that is not UTF-8 holds lone surrogates, which would end the stream."""
-    return _SURROGATE.sub("\ufffd", text)
+    return [types.TextContent(type="text", text=storable(text))]
