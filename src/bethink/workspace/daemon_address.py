@@ -6,14 +6,18 @@ begins with a knock, to which only the daemon that wrote the address knows the r
 
 from __future__ import annotations
 
+import _socket  # Importing `socket`, its wrapper, would add nearly a tenth to a hook's time.
 import io
 import json
 import os
-import socket
 import sys
 import time
 
 from bethink import __version__
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import socket
 
 FOLDER = "daemon"
 ADDRESS = "address.json"
@@ -131,13 +135,22 @@ def _claim_start(marker: str) -> bool:
 
 def connect(workspace: str | os.PathLike[str], deadline: float) -> tuple[Address, socket.socket]:
     """A connection whose other end has shown itself to be the daemon. `deadline` is on the monotonic clock."""
+    import socket
+
+    address, bare = _connect(workspace, deadline)
+    seconds, connection = bare.gettimeout(), socket.socket(fileno=bare.detach())
+    connection.settimeout(seconds)
+    return address, connection
+
+
+def _connect(workspace: str | os.PathLike[str], deadline: float) -> tuple[Address, _socket.socket]:
     address = published(workspace)
     if address is None:
         raise NotRunningError("no daemon is running")
-    connection = socket.socket(socket.AF_INET6 if ":" in address.host else socket.AF_INET)
+    connection = _socket.socket(_socket.AF_INET6 if ":" in address.host else _socket.AF_INET)
     try:
         connection.settimeout(_left(deadline))
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
         connection.connect((address.host, address.port))
         knock = f"GET {KNOCK_PATH} HTTP/1.1\r\nHost: {address.authority}\r\nX-Bethink-Knock: {address.knock}\r\n\r\n"
         if _exchange(connection, knock.encode(), deadline) != (200, address.reply.encode()):
@@ -153,8 +166,8 @@ def post(
 ) -> tuple[int, dict[str, object]]:
     """Send JSON to the daemon, and give the status and the JSON of its answer. All of it takes at most `seconds`."""
     deadline = time.monotonic() + seconds
-    address, connection = connect(workspace, deadline)
-    with connection:
+    address, connection = _connect(workspace, deadline)
+    try:
         if address.version != __version__:
             raise NotRunningError(f"the daemon is release {address.version}, and this is {__version__}")
         data = json.dumps(body).encode()
@@ -167,9 +180,11 @@ def post(
             return status, json.loads(answer)
         except (OSError, ValueError) as error:
             raise NoAnswerError(f"the daemon did not answer: {error}") from error
+    finally:
+        connection.close()
 
 
-def _exchange(connection: socket.socket, request: bytes, deadline: float) -> tuple[int, bytes]:
+def _exchange(connection: _socket.socket, request: bytes, deadline: float) -> tuple[int, bytes]:
     connection.settimeout(_left(deadline))
     connection.sendall(request)
     received = io.BytesIO()
