@@ -86,4 +86,4 @@ def report(args: argparse.Namespace, data: Mapping[str, Any], lines: Iterable[st
     """The data with `--json`, and else the lines, which must be safe for a terminal."""
     # JSON is ASCII alone, so that no control character of an indexed text reaches a terminal.
     for line in [json.dumps(data, indent=2)] if args.json else lines:
-        print(line)
+        print(line, flush=True)

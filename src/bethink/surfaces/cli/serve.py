@@ -64,7 +64,6 @@ def _serve(args: argparse.Namespace) -> None:
         tokens = {f"{role}_token_file": daemon_address.path_of(root, f"{role}.token") for role in ("owner", "agent")}
         said = f"Serving at {address.url}. The tokens are in {' and '.join(tokens.values())}."
         report(args, {"url": address.url, "pid": address.pid, "workspace": str(root), **tokens}, [safe_line(said)])
-        print(end="", flush=True)
 
     _run_daemon(args, announce, args.host, on_demand=args.on_demand)
 

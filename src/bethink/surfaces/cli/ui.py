@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 
 from bethink.core.errors import DaemonError
 from bethink.memory.shell import require_owner
@@ -27,7 +26,6 @@ def _open_page(args: argparse.Namespace) -> None:
     require_owner("`bethink ui`")
     url, seconds = _one_time_address(args)
     report(args, {"url": url, "seconds": seconds}, [url])
-    sys.stdout.flush()
     if not args.json:
         warn(f"this address lets one browser in, within {seconds // 60} minutes")
     if not args.no_browser and not webbrowser.open(url):

@@ -139,12 +139,10 @@ ASK = Tool(
     | dict.fromkeys(("min_score", "rerank", "expand", "explain")),
 )
 
-_WORDED = (SEARCH, GET, MEMORY, ASK)
-
 
 def by_name() -> dict[str, Tool]:
     """A tool that is not worded above is described by its row's docstring."""
-    tools = {tool.name: tool for tool in _WORDED}
+    tools = {tool.name: tool for tool in (SEARCH, GET, MEMORY, ASK)}
     for row in OPERATIONS.values():
         if row.tool and row.tool not in tools:
             tools[row.tool] = Tool(row.tool, row.tool.replace("_", " ").capitalize(), row.about, output_schema=None)
