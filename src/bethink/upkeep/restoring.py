@@ -22,10 +22,10 @@ from bethink.store.backends import opening
 from bethink.store.backends.sqlite import SqliteDatabase
 from bethink.store.catalog import Catalog, migrate, named_format
 from bethink.store.database import Database, Transaction
+from bethink.store.index_checks import reindex
 from bethink.store.tables import machines, passages, vectors
 from bethink.store.tables.memory_files import NAMES
 from bethink.upkeep import archive, daemon, drafts, settings
-from bethink.upkeep.reindexing import reindex
 from bethink.workspace import atomic
 from bethink.workspace.folder import StrPath, Workspace
 from bethink.workspace.paths import printable_path
@@ -166,7 +166,7 @@ class _Target:
         with self._opened() as database:
             is_unusable = self._is_unusable(database)
             if database.is_shared and is_unusable:
-                from bethink.store.backends.postgres_upkeep import set_schema_aside
+                from bethink.store.backends.postgres import set_schema_aside
 
                 with database.write() as db:
                     schema = set_schema_aside(db, self._aside().name)
@@ -201,7 +201,7 @@ class _Target:
     def _derive(self, catalog: Catalog, config: Config, model: str) -> None:
         try:
             MemoryFiles(catalog, self._place.root).sync()
-            reindex(catalog, self._place, config, model or None)
+            reindex(catalog, self._place.index, config.index.analyzer, model or None)
         except StorageError as error:
             log.warning("restored, but the first call will have to write the files and indexes: %s", error)
 
@@ -219,7 +219,7 @@ class _Target:
 
 def _replace_catalog(database: Database, db: Transaction, source: Transaction) -> None:
     if database.is_shared:
-        from bethink.store.backends.postgres_upkeep import drop_search_tables
+        from bethink.store.backends.postgres_vectors import drop_search_tables
 
         drop_search_tables(database, db)
     dump.replace_all(database, db, source, migrations.current_format())

@@ -200,3 +200,9 @@ def _begin_in_turn(connection: Connection, begin: str) -> None:
             else:
                 continue
             raise StorageError(f"cannot write to the PostgreSQL database: {advice}") from error
+
+
+def set_schema_aside(db: Transaction, suffix: str) -> str:
+    name = f"bethink_set_aside_{suffix.lower().replace('-', '_')}"
+    db.run(f"ALTER SCHEMA bethink RENAME TO {name}")
+    return name

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from bethink.api.rows import Calls
+from bethink.memory.shell import require_owner, surrounding_shells
+from bethink.workspace.logs import logging_to
 
 if TYPE_CHECKING:
-    from bethink.client.client import Client
-    from bethink.client.remote import RemoteMemory, RemoteSession
     from bethink.engine import Engine
-    from bethink.memory.actions import Actions
-    from bethink.session import Session
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
-Caller: TypeAlias = "Engine | Session | Client | RemoteSession"
-AnyActions: TypeAlias = "Actions | RemoteMemory | RemoteSession"
 Run = Callable[[argparse.Namespace], int | None]
 
 
@@ -31,36 +29,21 @@ def add_command(
     return parser
 
 
-def add_session_options(parser: argparse.ArgumentParser) -> None:
-    how: dict[str, Any] = {"default": argparse.SUPPRESS}  # so that they may also stand before a subcommand
-    parser.add_argument(
-        "--session",
-        metavar="S",
-        help="act as this session (its id, or a header's short form of it), within its label and clearance",
-        **how,
-    )
-    parser.add_argument("--harness", metavar="H", help="the session's harness, if several know its id", **how)
-
-
 @contextmanager
 def open_engine(args: argparse.Namespace) -> Iterator[Engine]:
     """For the owner's commands, which an agent is refused. A command that agents may use calls `open_caller`."""
-    from bethink.memory.shell import require_owner
-
-    require_owner(f"`{getattr(args, 'command', 'this command')}`", acting_as=getattr(args, "session", None))
+    require_owner(f"`{args.command}`", acting_as=getattr(args, "as_session", None))
     with _opened(args) as engine:
         yield engine
 
 
 @contextmanager
-def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
+def open_caller(args: argparse.Namespace) -> Iterator[Calls]:
     """The session whose shell this is, or the one that the owner names, or else the owner.
 
     The calls go to a running daemon, whose models are warm, if it would give the same results.
     """
-    from bethink.memory.shell import require_owner
-
-    if (named := getattr(args, "session", None)) is not None:
+    if (named := getattr(args, "as_session", None)) is not None:
         require_owner("--session")
     if remote := _in_the_daemon(args, named):
         yield remote
@@ -69,21 +52,11 @@ def open_caller(args: argparse.Namespace) -> Iterator[Caller]:
         if named is None:
             yield engine.shell_session() or engine
         else:
-            yield engine.session(named, getattr(args, "harness", None))
+            yield engine.session(named, getattr(args, "as_harness", None))
 
 
-def is_session(caller: Caller) -> bool:
-    return hasattr(caller, "taint")
-
-
-def actions_of(caller: Caller) -> AnyActions:
-    """A session takes the five actions itself, and the owner through `memory`."""
-    return cast("AnyActions", getattr(caller, "memory", caller))
-
-
-def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | RemoteSession | None:
+def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Calls | None:
     from bethink.client.running import equivalent_client
-    from bethink.memory.shell import surrounding_shells
 
     shells = surrounding_shells()
     # The log to be echoed is this process's, and a request can name only one session.
@@ -91,7 +64,7 @@ def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | Remo
         return None
     client = equivalent_client(args.workspace, args.config, args.model_cache, agent=bool(shells))
     if client is None or not shells:
-        return client.session(named, getattr(args, "harness", None)) if client and named is not None else client
+        return client.session(named, getattr(args, "as_harness", None)) if client and named is not None else client
     session = client.session(shells[0].session, shells[0].harness, reported=bool(shells[0].session))
     for log in shells[0].logs:
         session.set_log(log)
@@ -101,7 +74,6 @@ def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Client | Remo
 @contextmanager
 def _opened(args: argparse.Namespace) -> Iterator[Engine]:
     from bethink.engine import Engine
-    from bethink.workspace.logs import logging_to
 
     with (
         Engine.open(args.workspace, config=args.config, model_cache=args.model_cache) as engine,
@@ -110,6 +82,8 @@ def _opened(args: argparse.Namespace) -> Iterator[Engine]:
         yield engine
 
 
-def print_json(data: Mapping[str, Any]) -> None:
-    # ASCII alone, so that no control character of an indexed text reaches a terminal.
-    print(json.dumps(data, indent=2))
+def report(args: argparse.Namespace, data: Mapping[str, Any], lines: Iterable[str]) -> None:
+    """The data with `--json`, and else the lines, which must be safe for a terminal."""
+    # JSON is ASCII alone, so that no control character of an indexed text reaches a terminal.
+    for line in [json.dumps(data, indent=2)] if args.json else lines:
+        print(line, flush=True)

@@ -12,24 +12,10 @@ from typing import Any, NoReturn
 
 import bethink
 from bethink.core.errors import BethinkError, InvalidRequestError
+from bethink.surfaces.cli.calls import add_the_rest
 from bethink.surfaces.cli.terminal import report_failure, warn
 
-_MODULES = (
-    "indexing",
-    "recall",
-    "ask",
-    "sessions",
-    "memory",
-    "status",
-    "serve",
-    "ui",
-    "setup",
-    "mcp",
-    "hook",
-    "upkeep",
-    "eval",
-    "lexical",
-)
+_MODULES = ("indexing", "recall", "ask", "sessions", "memory", "serve", "ui", "setup", "upkeep", "eval", "lexical")
 
 _EXAMPLE = """\
 example:
@@ -59,6 +45,7 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
         importlib.import_module(f"{__package__}.{name}").register(commands)
         if wanted in commands.choices:
             break
+    add_the_rest(commands, wanted if wanted in commands.choices else None)
     for command in subcommands(parser):
         _add_global_options(command, shown=False)
     # A shortened flag that works today would stop working when a similar one is added.

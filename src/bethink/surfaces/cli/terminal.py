@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -33,7 +34,6 @@ def styled(text: str, style: str) -> str:
 
 def file_link(text: str, path: str) -> str:
     """Text that opens a file when clicked, in terminals that know OSC 8."""
-    from pathlib import Path
 
     if not (is_styled() and os.path.isabs(path)):
         return text
@@ -52,10 +52,9 @@ def report_failure(error: Exception) -> None:
         print(safe(caret), file=sys.stderr)
 
 
-def print_table(rows: Sequence[Sequence[object]]) -> None:
+def table(rows: Sequence[Sequence[object]]) -> str:
     """The first row is the heading."""
     cells = [[safe_line(f"{cell:,}" if type(cell) is int else str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for index, row in enumerate(cells):
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        print(line if index else styled(line, DIM))
+    heading, *lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join([styled(heading, DIM), *lines])

@@ -10,8 +10,8 @@ from bethink.engine import Engine
 from bethink.surfaces.http import hook_routes, library_routes, replies, session_routes, upkeep_routes
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.guard import Guard
+from bethink.surfaces.http.page_routes import add_page
 from bethink.surfaces.mcp.http import StreamableHttp
-from bethink.surfaces.web.routes import add_page
 from bethink.workspace import daemon_address
 
 _ABOUT = (
@@ -37,10 +37,8 @@ def create_app(engine: Engine, background: Background) -> FastAPI:
     tokens = {role: daemon_address.token(engine.workspace, role) for role in ("owner", "agent")}
     app.add_middleware(Guard, config=engine.config, tokens=tokens)
     replies.answer_failures(app)
-    app.include_router(library_routes.router)
-    app.include_router(session_routes.router)
-    app.include_router(upkeep_routes.router)
-    app.include_router(hook_routes.router)
+    for routes in (library_routes, session_routes, upkeep_routes, hook_routes):
+        app.include_router(routes.router)
     app.router.routes.append(Route("/mcp", mcp))
     add_page(app, tokens["owner"])
     return app

@@ -64,7 +64,7 @@ def with_message() -> type[BaseModel]:
 def shape(result: type, event: str | None = None) -> type[BaseModel]:
     if event:
         return _model(f"{event.title()}Event", {"event": (Literal[event], ...), **_fields(result)})
-    return _model(result.__name__, _fields(result))
+    return _model(result.__name__.lstrip("_"), _fields(result))
 
 
 def _model(title: str, fields: dict[str, Any]) -> type[BaseModel]:
@@ -96,8 +96,5 @@ def _in_json(hint: Any, within: type | None = None) -> Any:
         return dict[str, int]
     if hint is within:  # Its model is still being made.
         return dict[str, Any]
-    return (
-        shape(hint)
-        if typing.is_typeddict(hint) or (isinstance(hint, type) and issubclass(hint, codec.Result))
-        else hint
-    )
+    has_keys = typing.is_typeddict(hint) or (isinstance(hint, type) and issubclass(hint, codec.Result))
+    return shape(hint) if has_keys else hint

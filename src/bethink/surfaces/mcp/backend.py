@@ -6,9 +6,11 @@ import logging
 import os
 import threading
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
+from bethink.client.client import Client
 from bethink.client.running import equivalent_client
+from bethink.core.closing import Closing
 from bethink.core.errors import DaemonError, StorageError
 from bethink.surfaces.mcp.calls import Reply, ToolRequest
 from bethink.surfaces.mcp.tools import ASK, SEARCH
@@ -16,13 +18,12 @@ from bethink.workspace import daemon_address
 from bethink.workspace import folder as places
 
 if TYPE_CHECKING:
-    from bethink.client.client import Client
     from bethink.engine import Engine
 
 _log = logging.getLogger(__name__)
 
 
-class Backend:
+class Backend(Closing):
     """Nothing is opened before the first call, so the handshake is answered even if the workspace needs mending."""
 
     def __init__(self, workspace: str | None, config: str | None, model_cache: str | None) -> None:
@@ -33,10 +34,7 @@ class Backend:
         self._opened = ExitStack()
         self._lock = threading.Lock()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._opened.close()
 
     def run(self, call: ToolRequest) -> Reply:
@@ -63,7 +61,6 @@ class Backend:
 
     def _daemon(self) -> Client | None:
         """The one that is running, or a new one. None if it has other settings, and so would give other results."""
-        from bethink.client.client import Client
 
         if not daemon_address.find(self.place.root):
             starter = Client(self.place.root, agent=True, config=self._config_file, model_cache=self._model_cache)

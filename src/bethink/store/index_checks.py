@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bethink.api.types.upkeep import Reindexed
 from bethink.core.errors import FormatVersionError, StorageError
 from bethink.store import changes
 from bethink.store.catalog import Catalog, setting
@@ -37,11 +38,18 @@ def problem_of(catalog: Catalog, index: KeywordIndex | VectorSource) -> str | No
 
 def rebuild(catalog: Catalog, index: KeywordIndex | VectorSource) -> None:
     if not isinstance(index, KeywordIndex | VectorIndex):
-        from bethink.store.backends.postgres_upkeep import drop_search_tables
+        from bethink.store.backends.postgres_vectors import drop_search_tables
 
         with catalog.write() as db:
             drop_search_tables(catalog.database, db)
     index.catch_up(rebuild=True)
+
+
+def reindex(catalog: Catalog, root: Path, analyzer: str, model: str | None) -> Reindexed:
+    for index in indexes_of(catalog, root, analyzer, model).values():
+        rebuild(catalog, index)
+    with catalog.read() as db:
+        return Reindexed(sum(passages.count_by_kind(db).values()), vectors.count_missing(db, model) if model else 0)
 
 
 def indexes_of(
@@ -97,8 +105,7 @@ def _are_true(db: Transaction, model: str, codes: Codes) -> bool:
 
 def _of_table(catalog: Catalog, index: VectorSource) -> str | None:
     """The server checks the bytes."""
-    from bethink.store.backends.postgres_upkeep import search_table_agrees
-    from bethink.store.backends.postgres_vectors import PostgresVectors
+    from bethink.store.backends.postgres_vectors import PostgresVectors, search_table_agrees
 
     assert isinstance(index, PostgresVectors)
     with catalog.read() as db:
