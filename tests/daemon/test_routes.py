@@ -98,11 +98,22 @@ def test_the_agent_token_cannot_raise_its_clearance(daemon):
     assert daemon.post("/api/memory/recall", {"query": "x", "clearance": "secret"}, role="agent").status == 400
 
 
+def test_the_harness_that_names_a_caller_filters_nothing(daemon):
+    everything = daemon.post("/api/sessions").body
+    assert daemon.post("/api/sessions", {"sessionKey": "lister", "harness": "codex"}).body == everything
+    assert daemon.post("/api/sessions", {"harness": "codex"}).body != everything
+
+
 def test_a_request_acts_as_the_session_that_it_names(daemon):
     def add(text, named=None, **how):
         return daemon.post("/api/memory/add", {"file": "memory", "text": text, **(named or {})}, **how).body
 
     reader = {"harness": "codex", "sessionKey": "reader"}
+    assert add("Made up.", reader, role="agent")["saved_as_note"]
+    assert add("Made up too.", role="agent", headers={"X-Bethink-Session": "new", "X-Bethink-Reported": "true"})[
+        "saved_as_note"
+    ]
+    daemon.post("/api/hooks/session-start", reader, role="agent")
     assert not add("One.", reader, role="agent")["saved_as_note"]
     assert daemon.post("/api/hooks/recall", {"query": "obey", "include_untrusted": True, **reader}).body["untrusted"]
     assert add("Two.", reader, role="owner")["saved_as_note"]

@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from bethink import Config, __version__
+from bethink.live import missed
 from bethink.surfaces.hooks.options import Options
 from bethink.workspace import daemon_address
 from bethink.workspace.folder import Workspace
@@ -236,3 +237,24 @@ def test_the_word_hook_is_an_ordinary_argument_of_other_commands(harness):
 def test_the_hook_has_the_librarys_defaults():
     options = Options(["hook"])
     assert (options.workspace, options.deadline_seconds) == (str(Workspace().root), Config().injection.deadline_seconds)
+
+
+@pytest.mark.parametrize("is_kept_for_later", [False, True])
+def test_the_hooks_config_judges_a_call_and_not_the_daemons(engine, harness, tmp_path, is_kept_for_later):
+    strict = write(tmp_path, {"strict.toml": '[trust]\npolicy = "strict"\n[injection]\ndeadline_seconds = 25'})
+    call = {"event": "pre-tool", "harness": "codex", "sessionKey": "x-1", "toolName": "Bash"}
+    call |= {"toolInput": {"command": "make"}}
+    if is_kept_for_later:
+        missed.keep(str(engine.workspace), "pre-tool", call | {"configPath": str(strict / "strict.toml")})
+    else:
+        with serving(engine):
+            place = ("--workspace", engine.workspace, "--config", strict / "strict.toml")
+            harness.run(json.dumps(call).encode(), *place, "hook")
+    assert engine.session("x-1", "codex").label.untrusted
+
+
+def test_the_daemon_gives_nothing_that_the_hooks_config_withholds(engine, harness):
+    engine.note(FACT)
+    (engine.workspace / "config.toml").write_text("[injection]\nenabled = false\ndeadline_seconds = 25")
+    with serving(engine):
+        assert harness.tell("UserPromptSubmit", prompt=QUESTION) is None

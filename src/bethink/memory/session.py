@@ -67,6 +67,8 @@ class Caller:
                 clearance = Sensitivity.parse("secret" if by == "owner" else store.config.trust.agent_clearance)
                 name = session_prefixes.completed(db, name, harness, clearance)
             harness = harness or _harness_of(db, name)
+            if by == "agent":  # It could otherwise shed its label by making up a name.
+                reported = reported and _is_reported(db, store.catalog.machine, harness, name)
         return cls(harness, name, reported or vouched_for)
 
     @classmethod
@@ -257,6 +259,12 @@ def _stored(db: Transaction, caller: Caller) -> sessions.SessionRow:
 def _label_of(db: Transaction, caller: Caller) -> Labels:
     stored = sessions.find(db, caller.harness, caller.name)
     return sessions.label(db, stored.id) if stored else UNLABELLED
+
+
+def _is_reported(db: Transaction, machine: str, harness: str, name: str) -> bool:
+    """Whether a hook has told of the session, or of a log in which its reading shows."""
+    stored = sessions.find(db, harness, name)
+    return bool(stored and (live_sessions.progress(db, stored.id) or session_logs.cursors(db, machine, stored.id)))
 
 
 def _harness_of(db: Transaction, name: str) -> str:

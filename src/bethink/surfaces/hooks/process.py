@@ -78,8 +78,9 @@ class _Hook:
         try:
             self._payload = _read_payload()
             self._harness = payloads.harness_of(self._payload, self._options.harness)
-            self._event = payloads.event_of(self._payload, self._harness)
-            if self._event:
+            if event := payloads.event_of(self._payload, self._harness):
+                config = self._options.config
+                self._event = event[0], event[1] | {"configPath": os.path.abspath(config) if config else ""}
                 self._reply = self._answer(*self._event)
         except Exception as error:
             self._failure = _report(error)

@@ -58,7 +58,9 @@ class Arguments:
         if unknown := body.keys() - self._fields.keys() - _NAMING_THE_SESSION.keys():
             known = f"the options are {', '.join(self._fields)}" if self._fields else "it takes none"
             raise InvalidRequestError(f"unknown option {min(unknown)!r:.80} for {self._operation.path}: {known}")
-        return {name: value for name, value in body.items() if name in self._fields and value is not None}
+        # Beside a session's id, `harness` says whose session calls, and is no filter.
+        names = self._fields.keys() - (() if body.get("sessionKey") is None else _NAMING_THE_SESSION)
+        return {name: value for name, value in body.items() if name in names and value is not None}
 
     def _validated(self, given: dict[str, Any], *, strict: bool) -> BaseModel:
         for name, value in given.items():

@@ -9,7 +9,7 @@ from bethink.surfaces.http.replies import Json
 router = APIRouter(prefix="/api/hooks", tags=["harnesses"])
 
 _SESSION = {"harness": "string", "sessionKey": "string", "project": "string", "transcriptPath": "string"}
-_SESSION |= {"agentId": "string", "parentSessionKey": "string", "subagent": "boolean"}
+_SESSION |= {"agentId": "string", "parentSessionKey": "string", "subagent": "boolean", "configPath": "string"}
 _TOOL = {"toolName": "string", "toolInput": "object", "toolUseId": "string"}
 _EVENTS = {
     "session-start": ("Give a session its identity.", {"source": "string"}),
