@@ -182,6 +182,7 @@ def test_sixteen_clients_mix_recalls_and_notes_during_a_sync(engine, client, fol
     write(folder, {f"{number}.md": f"Chapter {number} is about ships. " * 60 for number in range(200)})
 
     def work(number):
+        engine.hooks.handle("session-start", {"sessionKey": f"s-{number}"})
         session, saved = Client(engine.workspace, agent=True).session(f"s-{number}"), []
         while len(saved) < 3 or not adding.done():
             word = f"mark{number}x{len(saved)}"
