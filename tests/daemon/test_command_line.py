@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import pytest
 
 from bethink import Client, DaemonError, Engine
 from bethink.surfaces.cli import main
+from bethink.workspace import daemon_address
 from support.daemon import serving
 from support.folders import write
 
@@ -63,3 +65,14 @@ def test_a_pause_holds_without_a_daemon(run):
     assert "paused" in run("serve", "--pause")[1]
     assert json.loads(run("serve", "--status", "--json")[1])["background"]["paused"]
     assert run("serve", "--resume") == (0, "No daemon is running.\n")
+
+
+def test_a_copy_of_a_workspace_does_not_call_the_originals_daemon(served, run, workspace, tmp_path):
+    copy = shutil.copytree(workspace, tmp_path / "copy")
+    assert run("--workspace", copy, "note", "A walrus.")[0] == 0
+    assert ["walrus" in (each / "notes.md").read_text() for each in (copy, workspace)] == [True, False]
+    with pytest.raises(daemon_address.NotRunningError):  # as a hook asks
+        daemon_address.post(copy, "/api/hooks/stop", {}, 60)
+    assert "No daemon" in run("--workspace", copy, "serve", "--stop")[1]
+    (tmp_path / "link").symlink_to(workspace)
+    assert daemon_address.find(tmp_path / "link", 60)

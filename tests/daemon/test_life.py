@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bethink import Client, DaemonError, Engine
+from bethink.surfaces.cli import main
 from bethink.surfaces.http.background import Background
 from bethink.surfaces.http.daemon import Freshness, Launch
 from bethink.surfaces.http.server import Server
@@ -196,3 +197,18 @@ def test_sixteen_clients_mix_recalls_and_notes_during_a_sync(engine, client, fol
     assert (adding.result().added, engine.status().kinds["note"]) == (200, len(saved))
     notes = (engine.workspace / "notes.md").read_text()
     assert all(each in notes for each in saved)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="platform: elsewhere the process is named, and not ended")
+def test_a_daemon_that_was_suspended_is_named_and_can_be_stopped(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("bethink.surfaces.cli.serve._SECONDS_TO_ANSWER", 0.1)
+    serve = ["--workspace", str(write(tmp_path, {"config.toml": '[embedder]\nmodel = "none"\n'})), "serve"]
+    with running(tmp_path) as daemon:
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            assert main([*serve, "--status"]) == 2
+            assert f"process {daemon.process.pid}) does not answer" in capsys.readouterr().err
+            assert main([*serve, "--stop"]) == 0 and "Stopped the daemon" in capsys.readouterr().out
+            assert daemon.process.wait(60) == 0
+        finally:
+            daemon.process.kill()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bethink.api.types.status import Activity
 from bethink.api.types.sync import Progress, SyncFinished, SyncReport
-from bethink.core.errors import InvalidRequestError
+from bethink.core.errors import DaemonError, InvalidRequestError
 from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
@@ -28,7 +28,7 @@ _CONTROLS = {
     "pause": "stop background work, also that of `bethink watch`, until --resume",
     "resume": "let background work go on",
 }
-_SECONDS_TO_ANSWER = 30
+_SECONDS_TO_ANSWER = 5
 
 
 def register(commands: Commands) -> None:
@@ -87,15 +87,17 @@ def _run_daemon(
 def _control(workspace: Path, args: argparse.Namespace) -> None:
     from bethink.client.client import Client
     from bethink.ingest.watch_state import Pause
-    from bethink.upkeep.daemon import kept_away
+    from bethink.upkeep.daemon import kept_away, silent
 
     pause, address = Pause(workspace), daemon_address.find(workspace, _SECONDS_TO_ANSWER)
     if args.control in ("pause", "resume"):
         pause.set(args.control == "pause")
     absent = "No daemon is running."
-    if args.control == "stop" and address:
+    if (living := address or silent(workspace)) and args.control == "stop":
         with kept_away(workspace):
-            absent, address = f"Stopped the daemon (process {address.pid}).", None
+            absent, address = f"Stopped the daemon (process {living.pid}).", None
+    elif living and not address:
+        raise DaemonError(f"the daemon (process {living.pid}) does not answer: end it with `bethink serve --stop`")
     activity = Client(workspace, start=False).activity() if address else Activity(paused=pause.is_set)
     place = {"url": address and address.url, "pid": address and address.pid}
     lines = [f"The daemon is running at {address.url} (process {address.pid})." if address else absent]

@@ -18,7 +18,9 @@ _STYLES = {"ok": DIM, "remark": DIM, "mended": MATCH, "fault": WARNING}
 
 
 def register(commands: Commands) -> None:
-    add_command(commands, "doctor", _doctor, "check everything, rebuild a damaged index, and say how to mend the rest")
+    about = "check everything, rebuild a damaged index, and say how to mend the rest"
+    doctor = add_command(commands, "doctor", _doctor, about)
+    doctor.add_argument("--repair", action="store_true", help="also mend texts and rows that fail their checksums")
     add_call(commands, "reindex", "build the indexes anew from the catalog, without embedding again", _reindexed)
     add_call(
         commands,
@@ -39,7 +41,7 @@ def _doctor(args: argparse.Namespace) -> int:
     from bethink.upkeep.doctor import doctor
 
     require_owner("`bethink doctor`")
-    checkup = doctor(args.workspace, config=args.config, model_cache=args.model_cache)
+    checkup = doctor(args.workspace, config=args.config, model_cache=args.model_cache, repair=args.repair)
     harnesses = check_harnesses(Launcher.of(args.workspace, args.config, args.model_cache))
     checkup = replace(checkup, findings=(*checkup.findings, *harnesses))
     report(args, checkup.to_dict(), _checkup_lines(checkup))

@@ -47,7 +47,12 @@ class Server(uvicorn.Server):
         self._requests, self._last_used = 0, time.monotonic()
         passwords = secrets.token_hex(16), secrets.token_hex(16)
         self.address = daemon_address.Address(
-            *_reachable_at(self._socket), os.getpid(), __version__, settings, *passwords
+            *_reachable_at(self._socket),
+            os.getpid(),
+            __version__,
+            settings,
+            *passwords,
+            daemon_address.identity_of(self._workspace),
         )
         self.stopped_because: str | None = None
         config = uvicorn.Config(
