@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from bethink.store import former_changes
 from bethink.store.database import Database, Transaction
+from bethink.store.tables import turn_facts
 
 Step = Callable[[Database, Transaction], None]
 
@@ -26,6 +28,9 @@ def _to_format_2(database: Database, db: Transaction) -> None:
         database.create(db, f"ALTER TABLE repeated_logs ADD COLUMN {column} REAL")
     database.create(db, "CREATE INDEX passages_requests ON passages (thread, position) WHERE role = 'owner'")
     database.create(db, "CREATE INDEX sessions_by_prefix ON sessions (substr(name, 1, 8))")
+    for statement in turn_facts.SCHEMA:
+        database.create(db, statement)
+    former_changes.fill_in(db)
     db.run(
         "INSERT INTO embedding_queue SELECT id, created_at, 0 FROM passages "
         "WHERE kind = 'turn' AND vector_key IS NOT NULL AND id NOT IN (SELECT passage_id FROM embedding_queue)"

@@ -74,7 +74,8 @@ class ClaudeCode(LineFormat):
         conversation = self._conversation(line, title)
         cwd = self._state["cwd"] = fields.text(line.get("cwd")) or self._state.get("cwd", "")
         key = ref if len(ref) >= 32 else f"{ref} {time}"  # Only a real UUID is unique by itself.
-        return Record(conversation, events, key, time, ref or None, cwd, self._state.get("epoch", 0))
+        branch = fields.text(line.get("gitBranch")).removesuffix("HEAD")  # which stands for none
+        return Record(conversation, events, key, time, ref or None, cwd, self._state.get("epoch", 0), branch=branch)
 
     def _note_compaction(self, line: Json) -> None:
         """A boundary and the summary after it are one compaction. Either can be missing."""

@@ -45,6 +45,7 @@ _FAILURES = (
     "execution error",
     "tool call error",
 )
+_SWITCHED = re.compile(r"^Switched to (?:a new )?branch '(\S+)'$", re.MULTILINE)
 _MOST_REMEMBERED = 32
 
 
@@ -77,7 +78,15 @@ class Codex(LineFormat):
         ref = fields.name(item.get("call_id")) or fields.name(item.get("id")) or None
         cwd = state.get("cwd", "")
         repository = state.get("repository", "") if cwd == state.get("first_cwd") else ""
-        return Record(conversation, events, key, time, ref, cwd, state.get("epoch", 0), repository=repository)
+        epoch, branch = state.get("epoch", 0), self._branch_after(events)
+        return Record(conversation, events, key, time, ref, cwd, epoch, repository=repository, branch=branch)
+
+    def _branch_after(self, events: list[Event]) -> str:
+        """Codex notes the branch only at the start. After that, git's own words tell of it."""
+        for event in events:
+            if isinstance(event, Returned) and (switched := _SWITCHED.search(event.text, 0, 2000)):
+                self._state["branch"] = switched[1]
+        return str(self._state.get("branch", ""))
 
     def _events(self, line: Json, payload: Json) -> list[Event]:
         kind = line.get("type")
@@ -114,6 +123,7 @@ class Codex(LineFormat):
             cwd=fields.text(meta.get("cwd")),
             first_cwd=fields.text(meta.get("cwd")),
             repository=repository_at(fields.text(fields.table(meta.get("git")).get("repository_url"))),
+            branch=fields.text(fields.table(meta.get("git")).get("branch")),
             started=fields.moment(meta.get("timestamp")),
         )
 
@@ -153,7 +163,7 @@ class Codex(LineFormat):
             return [Said("assistant", fields.text_in(item.get("content")) or fields.text(item.get("text")))]
         if kind == "Plan":
             return [Planned(fields.text(item.get("text")))]
-        failed = item.get("status") == "failed" or item.get("exit_code") not in (None, 0)
+        failed = item.get("status") in ("failed", "declined") or item.get("exit_code") not in (None, 0)
         if kind == "CommandExecution":
             output = fields.text(item.get("aggregated_output")) or fields.text(item.get("stderr"))
             command = {"command": item.get("command"), "cwd": fields.text(item.get("cwd")).removeprefix("file://")}
@@ -163,7 +173,9 @@ class Codex(LineFormat):
             output = fields.text_in(fields.table(item.get("result")).get("content"))
             return [Called(tool, fields.arguments(item.get("arguments")), call_id), Returned(call_id, output, failed)]
         if kind == "FileChange":
-            return [Called("apply_patch", {"path": ", ".join(fields.table(item.get("changes")))}, call_id)]
+            paths = list(fields.table(item.get("changes")))
+            called = Called("apply_patch", {"path": ", ".join(paths), "paths": paths}, call_id)
+            return [called, Returned(call_id, "", failed=True)] if failed else [called]
         if kind in ("WebSearch", "Extension", "DynamicToolCall"):
             tool = fields.text(item.get("kind")) or fields.text(item.get("tool")) or "web_search"
             return [Called(tool, {"query": item.get("query")}, call_id)]

@@ -109,6 +109,7 @@ class Record:
     labels: Labels = UNLABELLED  # what the log itself says
     location: Location = field(default_factory=Location)
     repository: str = ""  # that `cwd` is a clone of, where the harness itself noted it
+    branch: str = ""
 
 
 # Plain JSON values: all that a reader needs in order to go on in another process.

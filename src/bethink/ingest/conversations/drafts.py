@@ -25,6 +25,7 @@ from bethink.harnesses.logs.events import (
 )
 from bethink.harnesses.logs.markup import INJECTED, split_elements
 from bethink.ingest.conversations.clones import OtherLogs, repositories_in
+from bethink.ingest.conversations.facts import ending_of
 from bethink.ingest.conversations.projects import matches_folder, project_of
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Step, Turn
@@ -157,6 +158,7 @@ class Drafter:
             yield from _recalled(result.text)
         if turns:
             yield from turns.of_result(record, result, call)
+            yield from filter(None, [ending_of(result, call)])
 
     def _rises(self, effects: Effects) -> Iterator[LabelChange]:
         return (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))

@@ -31,6 +31,8 @@ class OpenCall:
     agent: str = ""  # the subagent that it names
     has_plan: bool = False
     questions: dict[str, Any] = field(default_factory=dict)  # see `answers.remembered`
+    is_command: bool = False  # one that does more than read
+    hides_status: bool = False
 
 
 class Recollection:

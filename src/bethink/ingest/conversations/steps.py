@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bethink.core.roles import Role
 from bethink.harnesses.logs.events import Briefed
 from bethink.policy import LabelChange
+from bethink.store.tables.turn_facts import Ending, Facts
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,7 @@ class Turn:
     author: str = ""  # for a report, the name of the subagent's own session
     on_its_own: str = ""  # a call with its message still in it, or an error without its command
     formerly: str = ""  # another identity, under which an earlier release stored it
+    facts: Facts | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,4 +33,10 @@ class Repeat:
     origins: tuple[str, ...]
 
 
-Step = Turn | Repeat | LabelChange | Briefed
+@dataclass(frozen=True, slots=True)
+class Ended:
+    identity: str  # of a call
+    ending: Ending
+
+
+Step = Turn | Repeat | Ended | LabelChange | Briefed

@@ -71,6 +71,10 @@ def prints_something_telling(line: str, commands: Sequence[Command]) -> bool:
     return not all(map(_only_reads, outer if is_reading and not echoes_a_result else acting))
 
 
+def does_more_than_read(commands: Sequence[Command]) -> bool:
+    return any(each.words and not runs_another(each) and not _only_reads(each) for each in commands)
+
+
 def may_print_secrets(line: str, commands: Sequence[Command]) -> bool:
     known = _HARMLESS_VARIABLES | set(_ASSIGNED.findall(line))  # What the line works out is not the environment's.
     return any(_may_print_secrets(each, known) for each in commands if each.words and not runs_another(each))

@@ -17,7 +17,7 @@ from bethink.harnesses.logs.markup import INJECTED, inside, opening_tag, split_e
 from bethink.harnesses.logs.printed import printed_in
 from bethink.harnesses.registry import named, pool_of
 from bethink.ingest.chunker import SentenceChunker
-from bethink.ingest.conversations import answers, outputs
+from bethink.ingest.conversations import answers, facts, outputs
 from bethink.ingest.conversations.messages import messages_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Repeat, Turn
@@ -46,7 +46,8 @@ class TurnMaker:
         element = named(record.conversation.harness).logs.plan_element if role == "assistant" else ""
         rest, plans = split_elements(words, opening_tag(element)) if element else (words, [])
         pieces = self._chunker.split(redact(rest or "A plan:"))
-        yield Turn(identity, role, pieces, who, is_spine=role in ("owner", "assistant", "other"))
+        known = facts.facts_of_words(record) if role == "assistant" else None
+        yield Turn(identity, role, pieces, who, is_spine=role in ("owner", "assistant", "other"), facts=known)
         for plan in plans:
             yield from self.of_plan(record, inside(plan, element) or plan, [identity])
 
@@ -71,8 +72,10 @@ class TurnMaker:
         whole = storable(call_wording(call)) if stored_apart else ""
         opened.identity = _identity(record, "call", call.call_id or storable(call_mark(call)))
         opened.origins, opened.has_plan = [opened.identity], bool(plan)
+        known = facts.facts_of_call(record, call, commands, opened)
         if starter := self._recollection.starter_of(policy.process_polled_by(tool_call)):
             opened.command, opened.origins = starter.command, [starter.identity, opened.identity]
+            opened.is_command, opened.hides_status = starter.is_command, starter.hides_status
         elif self._config.outputs and not opened.asks_bethink and prints_something_telling(line, commands):
             opened.command = outputs.shortened(elided(line, stored_apart))
         opened.agent = text.agent(call.arguments)[:_LONGEST_NAME]
@@ -80,7 +83,7 @@ class TurnMaker:
         # A question to bethink would be its own best hit the next time it is asked.
         if wording and not opened.asks_bethink:
             formerly = "" if call.call_id else _identity(record, "call", whole or wording)
-            yield Turn(opened.identity, "call", [wording], on_its_own=whole, formerly=formerly)
+            yield Turn(opened.identity, "call", [wording], on_its_own=whole, formerly=formerly, facts=known)
         yield from self.of_plan(record, plan, opened.origins)
         for message in messages:
             yield from self._once(record, "commit", message.text, opened.origins)

@@ -12,9 +12,10 @@ from bethink.core.records import Passage, passage_id
 from bethink.core.roles import ROLES
 from bethink.core.trust import Labels
 from bethink.harnesses.logs.events import Conversation
+from bethink.ingest.conversations import facts
 from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
-from bethink.ingest.conversations.steps import Repeat, Turn
+from bethink.ingest.conversations.steps import Ended, Repeat, Turn
 from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import LabelChange
 from bethink.store.database import Transaction
@@ -74,10 +75,11 @@ class BatchWriter:
                     self._raise(
                         thread.session.id, StoredLabelChange(draft.time, step.labels, step.cause, in_own_log=True)
                     )
-                else:
+                elif not isinstance(step, Ended):
                     self._inherit(thread, draft.time)
         added = sum(piece_id not in self._stored for piece_id in self._new)
         passages.insert(self._db, list(self._new.values()))
+        facts.store(self._db, [step for draft in self._drafts for step in draft.steps], self._stored.id_of)
         for session_id, inserted in self._disordered.items():
             turns.close_gaps(self._db, session_id, inserted)
         for identity in self._withdrawn:

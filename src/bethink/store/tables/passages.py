@@ -13,7 +13,7 @@ from bethink.core.trust import STRICTEST, UNLABELLED, Labels, Sensitivity
 from bethink.store import changes
 from bethink.store.catalog import new_ids
 from bethink.store.database import Row, Transaction, placeholders
-from bethink.store.tables import vectors
+from bethink.store.tables import turn_facts, vectors
 
 # What the indexes hold never changes in place: another text or context is another passage.
 _FIXED = "id, public_id, text_hash, vector_key, length, thread, kind, context, aliases, who, source_id, session_id"
@@ -78,6 +78,7 @@ def delete(db: Transaction, rows: Sequence[int]) -> None:
     """Their texts and vectors stay until `collect_garbage`."""
     db.run_in("INSERT INTO released_texts SELECT text_hash FROM passages WHERE id IN (*?) ON CONFLICT DO NOTHING", rows)
     vectors.dequeue(db, rows)
+    turn_facts.delete(db, rows)
     db.run_in("DELETE FROM passages WHERE id IN (*?)", rows)
     changes.record(db, "removed", rows)
 
