@@ -27,7 +27,6 @@ def redact(text: str) -> str:
 
 
 def _credentials(text: str) -> Iterator[Span]:
-    # A byte for each character, so that offsets hold for both.
-    lowered = text.encode("ascii", "replace").lower()
+    lowered = text.encode(errors="replace").lower()
     yield from _OURS.spans(text, lowered)
     yield from public.spans(text, lowered)

@@ -9,6 +9,10 @@ from bethink.core.redaction import values
 from bethink.core.redaction.finders import Finder, Span
 
 _PASSWORD = r"pass(?:word|wd|wort|phrase|code)|[_.-]pass|sshpass|[_.-]pwd?|;pwd|密码"
+_PASSWORD += r"|(?<=[\"'])(?:pass|pwd)|\b(?:pwd|psk)(?=[:=] ?[\"'])"
+# In the environment, a name may go on to say which of several it is, or else that it is only about the secret.
+_ABOUT = "ID|FILE|PATH|DIR|UR[LI]|NAME|TYPE|TTL|LEN|M[IA][NX]|EXPIR|TIME|HEADER|COMMAND|CMD|ENV|HASH|POLICY|RE"
+_WHICH = rf"(?P<which>(?-i:(?<=[A-Z])(?:_(?!{_ABOUT})[A-Z0-9]{{1,12}}){{1,2}}(?==)))?"
 _KEY_KINDS = "api|access|secret|private|account|auth|app|client|encryption|signing|master|license|session|subscription"
 _KEY = rf"secret|token|(?:{_KEY_KINDS})[_ .-]?key(?:_base|-data)?"
 # These name many harmless things too.
@@ -16,15 +20,16 @@ _VAGUE = r"_key|auth|authorization|credentials?|session_?id|\bpass(?<!--- PASS)|
 _PLAIN = r"""[^\s"'`\\,;&<>(){}\[\]，。；]"""
 _QUOTED = r"""\\?(?P<quote>["'`])(?P<quoted>(?![ ,)])(?:(?!(?P=quote))[^\n\\]){4,2000}+)"""
 _VALUE = rf"{_QUOTED}|(?P<bare>{_PLAIN}{{4,2000}}+)(?![(\[])"
-_SIGN = r"""\\?["']?(?:\]|\*\*)?[ \t]{0,20}+(?::=|=>|[:=：])(?:\*\*)?[ \t]{0,20}+"""
+_SIGN = r"""\\?["']?(?:\]|\*\*)?[ \t]{0,20}+(?::=|=>|[:=：]|\((?=["']))(?:\*\*)?[ \t\xa0]{0,20}+"""
 _LINK = rf"{_SIGN}|(?: for [\w .@-]{{1,40}}?)?(?: is:?| was| to|:) | |是"
 # The value is only looked at, since it may itself be a name, as in "the secret token=…".
 _NAME = rf"(?P<password>{_PASSWORD})|{_KEY}|(?P<vague>{_VAGUE})"
-_ASSIGNED = re.compile(rf"(?i)(?:{_NAME})(?=(?P<link>{_LINK})(?:{_VALUE}))")
+_ASSIGNED = re.compile(rf"(?i)(?:{_NAME}){_WHICH}(?=(?P<link>{_LINK})(?:{_VALUE}))")
 _NAME_END = "pass(?:word|wd|wort|phrase|code)?|pwd?|secret|token|key(?:_base|-data)?|auth(?:orization)?|credentials?"
 _CUE = (
-    rf"""(?:{_NAME_END}|session_?id|salt|pepper)[\\"'\]* \t]*[:=?]|(?:pass(?:word|wd|wort|phrase|code)|[_.-]pass) """
-    r"|(?:secret|token|key)(?: for |(?: is| was| to)? \S{16})|\?\?\?"  # Each letter of Chinese is a `?` here.
+    rf"""(?:{_NAME_END}|session_?id|salt|pepper)[\\"'\]* \t]*(?:[:=]|：)"""
+    r"|(?:pass(?:word|wd|wort|phrase|code)|[_.-]pass) "
+    r"|(?:secret|token|key)(?: for |(?: is| was| to)? \S{16})|密码|psk|(?:password|secret|token|key)_\w+=|password\("
 )
 # A password goes on past a sign that would end any other value, unless the next field starts there.
 _REST_OF_PASSWORD = re.compile(rf"(?:[&;,<>(){{}}\[\]]{{1,3}}(?![\w .-]{{1,40}}=|/){_PLAIN}++)*+")
@@ -55,7 +60,9 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
     if match["vague"] and is_pair:
         return False
     mixed = values.is_mixed(value)
-    if not any(sign in link for sign in ":=：") or link.startswith((" is", " for")):  # prose, or an option
+    if (link == "(" and not (match["password"] and mixed)) or (match["which"] and not mixed):
+        return False
+    if not any(sign in link for sign in ":=：(") or link.startswith((" is", " for")):  # prose, or an option
         if match["vague"] or " " in value or (is_pair and link == " "):
             return False
         if match["password"]:

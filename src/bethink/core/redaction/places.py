@@ -31,6 +31,7 @@ _PASSWORD_OPTIONS = {
     r"ssh-keygen": "-[NP] +",
     r"htpasswd": r"-\w{0,4}b\w{0,4} +(?:-\w+ +)?\S{1,200} +\S{1,100} +",
     r"smbclient|rpcclient": r"-U *[^\s%]{1,100}%",
+    r"lftp": r"-u +[^\s,]{1,100},",
     r"sqlplus": r"\w{1,100}/",
 }
 _COOKIES = re.compile(r"""(?i)(?:cookie\\?["']? ?[:=]| -b| --cookie) *\\?["']?((?:[\w.-]{1,99}=[^\s;"'\\]*+;? ?)++)""")
@@ -72,6 +73,7 @@ def _is_key(value: str) -> bool:
 _IN_ADDRESSES = [
     _place(r"://\S*@", r"://[^\s/:@]{0,200}+:(?!\d+[/?#])([^\s/]{1,200}|[^\s@]{1,200})@(?=[\w\[])"),
     _place(r"://[\w-]*@", r"https?://([\w-]{20,200})@(?=\w)", _is_key),
+    _place("jdbc:oracle", r"jdbc:oracle:\w{1,9}:\w{1,100}/([^\s@]{1,200})@"),
     _place(r"@(?:tcp|unix)\(", r"(?<=\w):([^\s:]{1,200})@(?:tcp|unix)\("),
     _place(r"[?&;]sig=", r"[?&;]sig=([\w%.~+/=-]+)", _is_key),
     _place(rf"[?&;](?:{_PARAMETERS})=", rf"(?i)[?&;](?:{_PARAMETERS})=([\w%.~+/=-]{{12,}})", values.looks_generated),
@@ -83,6 +85,13 @@ _ON_COMMAND_LINES = [
         _place(rf"\b(?:{programs}) ", rf"\b(?:{programs})(?={_OPTIONS}{option}{_ARGUMENT})")
         for programs, option in _PASSWORD_OPTIONS.items()
     ),
+    _place(
+        "net user |rabbitmqctl ",
+        rf"(?:\bnet user|rabbitmqctl (?:add_user|change_password)) +[^\s/]{{1,100}} +{_ARGUMENT}",
+        _is_no_word,
+    ),
+    _place("vault login", rf"vault login +{_ARGUMENT}", _is_key),
+    _place("-securestring", rf"(?i)ConvertTo-SecureString +(?:-String +)?(?:{_QUOTED})"),
     _place("sshpass", rf"sshpass +-p *{_ARGUMENT}"),
     _place(
         r"\b(?:curl|https?|xh) ",
@@ -128,6 +137,7 @@ _IN_PAIRS = [
         rf"(?i)(?:name|key){_QUOTE}[:=] ?{_QUOTE}{_NAME}{_QUOTE},?\s{{1,40}}{_QUOTE}value{_QUOTE}[:=] ?{_ARGUMENT}",
         _is_no_description,
     ),
+    _place(f"{_NAME_END}</key>", rf"(?i)<key>{_NAME}</key>\s{{0,40}}<string>([^<\n]{{2,2000}})<"),
     _place(rf"""{_NAME_END}["'], ?["']""", rf"""(?i)\(["']{_NAME}["'], ?(?:{_QUOTED})""", _is_key),
     _place(
         r"(?:auth=?|login)\(", rf"""(?i)(?:auth=?|login)\(["'][^\n"']{{1,100}}["'], ?(?:{_QUOTED})\)""", _is_no_word

@@ -111,7 +111,7 @@ def spans(text: str, lowered: bytes) -> Iterator[Span]:
     if cued := cues.Match(lowered):
         # As in JSON that is quoted in JSON, where `\n` would hide the start of a word.
         text = _ESCAPE.sub(lambda escape: " " * len(escape[0]), text) if "\\" in text else text
-        data = text.encode("ascii", "replace")
+        data = text.encode("ascii", "replace")  # a byte for each character, so that offsets hold for both
         for index in cued:
             yield from rules[index].spans(text, data)
 

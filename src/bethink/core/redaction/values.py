@@ -6,7 +6,7 @@ import re
 
 # What code and examples put where a secret would go: variables, attributes, paths and placeholders.
 _REFERENCE = re.compile(
-    r"""\$(?:[({]|\w+$|env:) | %(?:[\w(]+[%)]|[sdvq]$) | [<{\[=] | [*•xX]+$ | ~?\.{0,3}/[\w./-]*$ | \.{3} | …
+    r"""\$(?:[({]|\w+$|env:) | %(?:[\w(]+[%)]|[sdvq](?::%s)?$) | [<{\[=] | [*•xX]+$ | ~?\.{0,3}/[\w./-]*$ | \.{3} | …
       | [A-Z]+(?:_[A-Z]+)+$ | [A-Za-z]:\\ | (?i:your[_-][a-z_-]+|redacted)$""",
     re.VERBOSE,
 )
@@ -23,7 +23,8 @@ _DESCRIPTION = re.compile(
     r"""(?:argon2(?:id|i|d)?|[bs]crypt|pbkdf2|(?:scram-|hmac-)?sha-?\d{1,3}|md[45]|base(?:32|58|64)(?:url)?|utf-?\d\d?
         |(?:aes|rsa|[ehr]s)-?\d{3,4}|oauth2|[2m]fa|x\.?509|ed25519|pkcs\#?\d\d?|fido2|1password|auth0
         |\d+-?(?:char(?:acter)?|bit|byte|digit|day|hour|minute|month|word)s?)(?:-[a-z]+\d{0,3}){0,3}
-      | [a-z]{3,}(?:ed|ing) | none|null|nil|true|false|yes|empty|blank|unset|unknown|optional|mandatory|hidden|forgotten
+      | [a-z]{3,}(?:ed|ing|[ai]ble|tory|ssary|rary|less)
+      | none|null|nil|true|false|yes|empty|blank|unset|unknown|optional|mandatory|hidden|forgotten
       | (?:in)?valid|(?:in)?correct|wrong|weak|strong|reset|same|lost|stolen|safe|secure|todo|done|below|above|n/a
       | (?:un)?available|never|always|string|secretstr|text|bytes|bool|boolean|await""",
     re.VERBOSE | re.IGNORECASE,
@@ -35,7 +36,9 @@ _SEPARATOR = re.compile(r"[\W_]+")
 
 
 def is_reference(value: str) -> bool:
-    return bool(_REFERENCE.match(value) or (_ATTRIBUTE.fullmatch(value) and not looks_generated(value)))
+    if _ATTRIBUTE.fullmatch(value):
+        return not any(len(part) >= 16 and looks_generated(part) for part in value.split("."))
+    return bool(_REFERENCE.match(value))
 
 
 def is_fact(value: str) -> bool:
