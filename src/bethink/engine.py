@@ -24,7 +24,7 @@ from bethink.ingest.context import IngestContext
 from bethink.live import missed
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.shell import surrounding_shells
-from bethink.models import Embedder, Reranker, load_embedder, load_reranker
+from bethink.models import Embedder, Reranker, is_remote, load_embedder, load_reranker
 from bethink.models.llm import LLM, load_llm
 from bethink.readers import Reader, default_readers
 from bethink.recall.request import Request
@@ -120,7 +120,7 @@ class Engine(Shared, EngineCalls, Closing):
     def warm_up(self) -> None:
         """Load what a recall needs, and the reranker if it is at hand, so that the first call is as quick as any."""
         self._recaller().recall(Request("warm up"))
-        if self._embedder and not getattr(self._embedder, "is_remote", False):
+        if self._embedder and not is_remote(self._embedder):
             self._embedder.embed_query("warm up")
         if getattr(self._reranker, "is_cached", bool)():
             self._reranker.score("warm up", ["warm up"])
@@ -214,7 +214,8 @@ class Engine(Shared, EngineCalls, Closing):
     def _status(self) -> Status:
         from bethink.lexical import kernel_name
 
-        return read_status(self._catalog, str(self.workspace), kernel_name(), self._model)
+        remote = self._embedder is not None and is_remote(self._embedder)
+        return read_status(self._catalog, str(self.workspace), kernel_name(), self._model, is_remote=remote)
 
     def _backup(self, path: StrPath, plain: bool, overwrite: bool) -> Backup:
         from bethink.upkeep.backing_up import back_up

@@ -70,10 +70,10 @@ class Shared(SharedCalls):
     def _search(self, audience: Audience, request: Request, *, keyword_only: bool = False) -> Recall:
         is_agent = self._role == "agent"
         request = replace(request, syntax=False) if is_agent else request  # No operator of an agent's is ever parsed.
-        found = self._recaller().recall(request, audience, keyword_only=keyword_only)
+        found = self._recaller().recall(request, audience, self._label_of_questions(), keyword_only=keyword_only)
         hand_over(self, found)  # An answer draws on hits that it does not list.
         if is_agent or not keyword_only:  # An agent may stop reading after the first stage.
-            recall_log.append(self._store.root, self._logged_as, found)
+            recall_log.append(self._store.root, self._logged_as, found, self._store.config.recall)
         return found
 
     def _take_audience(self, options: dict[str, Any]) -> Audience:

@@ -198,3 +198,18 @@ def test_every_result_survives_json(engine, tainted, tmp_path):
     results = [saved, engine.memory.review(), engine.memory.promote(saved.id), engine.memory.identity()]
     for result in (*results, engine.forget(saved.id)):
         assert getattr(bethink, type(result).__name__).from_dict(json.loads(json.dumps(result.to_dict()))) == result
+
+
+def test_a_reply_says_when_it_redacted(engine):
+    key, agent = "ghp_" + "a1b2c3d4e5" * 3, engine.session("s")
+    replies = [
+        agent.note("the log shows [redacted]"),
+        agent.note(f"use {key}", tags=[key]),
+        agent.add("memory", f"deploy with {key}"),
+        agent.replace("memory", f"deploy with {key}", "deploy by hand"),
+        agent.consolidate("memory", ["deploy by hand"], [f"ship with {key}", f"test with {key}"]),
+    ]
+    agent.taint()
+    replies.append(agent.add("user", f"owns {key}"))
+    assert [each.to_dict()["redacted"] for each in replies] == [0, 2, 1, 0, 2, 1]
+    assert all(("[redacted]" in each.text) == bool(each.redacted) for each in replies)

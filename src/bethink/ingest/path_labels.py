@@ -30,7 +30,7 @@ def compile_globs(patterns: Iterable[str]) -> GitIgnoreSpec:
     try:
         # Globs become regular expressions, and `re` warns of some sets in brackets and refuses others.
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            return GitIgnoreSpec.from_lines(patterns)
+            return GitIgnoreSpec.from_lines(patterns, backend="simple")
     except (ValueError, re.error) as error:
         raise InvalidRequestError(f"not a valid glob: {error}") from error
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from bethink.api.operations import ActionCalls
@@ -15,6 +15,7 @@ from bethink.core.errors import InvalidRequestError, RefusedError
 from bethink.core.kinds import Kind
 from bethink.core.records import entry_id
 from bethink.core.trust import Labels, Sensitivity
+from bethink.core.wording import counted
 from bethink.memory import inputs
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.notes_format import new_id
@@ -61,12 +62,14 @@ class Actions(ActionCalls):
             return Identity(*(identity_file(db, self._store.config, name) for name in (MEMORY, USER)))
 
     def _note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
+        given = (text, options)
         text, fields = inputs.text(text, self._store.config.limits), inputs.note_fields(options)
         self._before_writing()
         with self._store.writing() as db:
             note = self._author(db).note(text, **fields)
             notes.append(db, [note])
-        return Saved("note", NOTES, f"Saved as {_described(note)}, with the id {note.id}.", note.id, note.labels)
+        saved = Saved("note", NOTES, f"Saved as {_described(note)}, with the id {note.id}.", note.id, note.labels)
+        return _telling_of_redaction(saved, given, (text, fields))
 
     def _add(self, file: str, text: str) -> Saved:
         return self._edit("add", file, [], [text])
@@ -89,8 +92,12 @@ class Actions(ActionCalls):
         return Author()
 
     def _edit(self, action: Action, file: str, old: Sequence[str], new: Sequence[str]) -> Saved:
-        config, file, old = self._store.config, inputs.identity_file(file), inputs.entries(old, "old")
-        new = [inputs.text(text, config.limits).strip() for text in new]
+        file, old = inputs.identity_file(file), inputs.entries(old, "old")
+        cleaned = [inputs.text(text, self._store.config.limits).strip() for text in new]
+        return _telling_of_redaction(self._write_edit(action, file, old, cleaned), new, cleaned)
+
+    def _write_edit(self, action: Action, file: str, old: Sequence[str], new: Sequence[str]) -> Saved:
+        config = self._store.config
         self._before_writing()
         with self._store.writing() as db:
             author = self._author(db)
@@ -107,6 +114,15 @@ class Actions(ActionCalls):
             change = history.record(db, change)
         text = f"{_DONE[action].format(file)} ({after.characters:,} of {after.limit:,} characters used)."
         return Saved(action, file, text, entry_id(file, new[0]) if new else kept[0].id, change=change.id)
+
+
+def _telling_of_redaction(saved: Saved, given: object, kept: object) -> Saved:
+    from bethink.core.redaction import REDACTED
+
+    if (count := str(kept).count(REDACTED) - str(given).count(REDACTED)) <= 0:
+        return saved
+    told = f"Replaced {counted(count, 'likely credential')} with {REDACTED}: such values are never stored."
+    return replace(saved, text=f"{saved.text} {told}", redacted=count)
 
 
 def identity_file(db: Transaction, config: Config, name: str) -> IdentityFile:

@@ -19,7 +19,6 @@ FOLDER = "recalls"
 PURGE_LOCK = ".purge.lock"  # Forgetting holds it while it overwrites lines here.
 
 _MONTHS = "[0-9][0-9][0-9][0-9]-[0-9][0-9].jsonl"
-_DEFAULTS = RecallConfig()
 _DAY = 86_400
 
 
@@ -27,7 +26,7 @@ def append(
     workspace: Path,
     session: str | None,
     found: Recall,
-    config: RecallConfig = _DEFAULTS,
+    config: RecallConfig,
     *,
     injected: str | None = None,
 ) -> None:

@@ -11,7 +11,7 @@ from bethink.store.tables import collections, passages, sources, vectors
 from bethink.workspace.paths import printable_path
 
 
-def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None) -> Status:
+def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None, *, is_remote: bool) -> Status:
     with catalog.read() as db:
         held = collections.every(db)
         sizes = collections.sizes(db, [collection.id for collection in held])
@@ -29,4 +29,6 @@ def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None
         )
         for each in held
     ]
-    return Status(printable_path(workspace), kernel, model, sum(kinds.values()), kinds, missing, described, skipped)
+    return Status(
+        printable_path(workspace), kernel, model, sum(kinds.values()), kinds, missing, described, skipped, is_remote
+    )

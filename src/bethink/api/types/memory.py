@@ -23,6 +23,7 @@ class Saved(Result):
     labels: Labels = Labels()
     saved_as_note: bool = False  # an `add` that awaits the owner's review
     change: int | None = None  # in the history
+    redacted: int = 0  # how many credentials were replaced by `[redacted]`
     _keys = "... *labels"
 
 

@@ -32,6 +32,7 @@ class Status(Result):
     vectors_missing: int
     collections: list[CollectionStatus]
     skipped: list[dict[str, str]]
+    embedder_is_remote: bool = False  # Then it is given nothing secret, and secret passages get no vectors.
 
 
 @dataclass(frozen=True)

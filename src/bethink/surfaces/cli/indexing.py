@@ -116,10 +116,11 @@ def _removed(removal: Removal, args: argparse.Namespace) -> Iterator[str]:
 def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in status.kinds.items())
     missing = f"{status.vectors_missing:,} missing; `bethink sync` makes them" if status.vectors_missing else "complete"
+    remote = " (remote, so secret passages get no vectors, and secret sessions search by keyword)"
     facts = {
         "workspace": status.workspace,
         "kernel": status.kernel,
-        "embedder": status.embedder or "none",
+        "embedder": (status.embedder or "none") + remote * status.embedder_is_remote,
         "passages": f"{status.passages:,}" + (f" ({kinds})" if kinds else ""),
         "vectors": missing if status.embedder else "none",
     }

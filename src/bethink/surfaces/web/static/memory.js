@@ -54,10 +54,10 @@ function noteForm() {
   const text = el("textarea", { rows: 1, required: true, placeholder: "Write a note", "aria-label": "New note" });
   const failure = el("div");
   const save = reportingIn(failure, async () => {
-    const { id } = await change("/api/memory/remember", { content: text.value });
+    const { id, redacted } = await change("/api/memory/remember", { content: text.value });
     text.value = "";
     fill(failure);
-    toast("Note saved", { action: button("Open", () => openReader(id)) });
+    toast(redacted ? "Note saved, with credentials redacted" : "Note saved", { action: button("Open", () => openReader(id)) });
   });
   return form("", save, el("div.entering", text, el("button", "Save note")), failure);
 }
