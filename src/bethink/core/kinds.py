@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 Kind = Literal["document", "turn", "note", "identity", "moved", "dropped"]
+NoteStatus = Literal["current", "superseded", "retired"]
+Verdict = Literal["wrong", "abandoned"]  # the owner's, on a turn or a session
 
 
 class KindTraits(NamedTuple):

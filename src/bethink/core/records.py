@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from bethink.core.kinds import Kind, traits_of
+from bethink.core.kinds import Kind, NoteStatus, traits_of
 from bethink.core.roles import Role
 from bethink.core.trust import Labels
 
@@ -57,6 +57,9 @@ class Passage:
     ref: str | None = None
     pinned: bool = False
     importance: float | None = None
+    only_in: str | None = None  # the project that a note or an entry belongs to; None for all
+    status: NoteStatus = "current"
+    superseded_by: str | None = None
     source_id: int | None = None
     session_id: int | None = None
     row: int = 0  # given by the catalog, never reused; the key of every index

@@ -11,6 +11,7 @@ from bethink.core.addresses import repository_at, repository_name
 _WORKTREE_FOLDER = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*", re.DOTALL)
 _LONGEST_FILE = 1_000_000
 _LINE = re.compile(r"^[ \t]*+(?:\[([\w-]++)[^\n\]]*+\][ \t]*+)?(?:([\w-]++)[ \t]*+=([^\n#;]*+))?", re.MULTILINE)
+_REMOTE = re.compile(r'\[remote[ \t]+"(.*)"', re.IGNORECASE)
 _SECTIONS_THAT_REDIRECT = ("include", "includeif", "url")
 
 
@@ -28,8 +29,36 @@ def repositories_of(folder: str) -> list[str]:
         folder = outside_worktree(folder)
     if not (os.path.isabs(folder) and os.path.isdir(folder) and (own := _git_folder(os.path.realpath(folder)))):
         return []
-    common = os.path.join(own, _text(os.path.join(own, "commondir")).strip())
-    return _remotes(_text(os.path.join(common, "config")) + "\n" + _text(os.path.join(own, "config.worktree")))
+    return _remotes(_text(os.path.join(_common(own), "config")) + "\n" + _text(os.path.join(own, "config.worktree")))
+
+
+def origin_of(root: str) -> str:
+    """The address of a clone's `origin`, or else of its first remote."""
+    urls: dict[str, str] = {}
+    section = ""
+    for line in _LINE.finditer(_text(os.path.join(_store_of(root), "config"))):
+        section = line[0][: line[0].index("]")] if line[1] else section
+        if (remote := _REMOTE.search(section)) and (line[2] or "").lower() == "url":
+            urls.setdefault(remote[1], line[3].strip().strip('"'))
+    return urls.get("origin") or next(iter(urls.values()), "")
+
+
+def clone_mark(root: str) -> str:
+    """Of a file that git writes once, when it makes the clone."""
+    try:
+        status = os.stat(os.path.join(_store_of(root), "description"))
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_ino}:{status.st_mtime_ns}"
+
+
+def _store_of(root: str) -> str:
+    """Where a clone's config is. A bare one has it at the top."""
+    return _common(_git_folder(root)) if os.path.exists(os.path.join(root, ".git")) else root
+
+
+def _common(own: str) -> str:
+    return os.path.join(own, _text(os.path.join(own, "commondir")).strip())
 
 
 def _git_folder(folder: str) -> str:

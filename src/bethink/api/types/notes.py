@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import ClassVar, Literal
 
 from bethink.api.codec import Form, Result
-from bethink.core.kinds import Kind
+from bethink.core.kinds import Kind, NoteStatus
 from bethink.core.records import entry_id
 from bethink.core.trust import Labels
 
@@ -30,7 +30,10 @@ class Note(Result):
     tags: tuple[str, ...] = ()
     importance: float | None = None
     pinned: bool = False
-    project: str | None = None
+    project: str | None = None  # the folder or the name, as it was given
+    only_in: str | None = None  # the project whose sessions are given it; None for all
+    status: NoteStatus = "current"
+    superseded_by: str | None = None  # a note's id
     _keys = "... *labels"
     _forms: ClassVar = {"created_at": _EXACT_TIME}
 

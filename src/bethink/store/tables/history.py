@@ -22,6 +22,7 @@ _OF_A_CHANGE = ("id", "action", "file", "session", "harness", "undoes", "undone_
 _ENTRIES = ("before", "after")
 _NOTES = ("notes_removed", "notes_added")
 _OF_A_NOTE = ("id", "text", "kind", "file", "session", "harness", "epoch", "type", "importance", "pinned", "project")
+_ADDED_IN_FORMAT_2 = ("only_in", "status", "superseded_by")
 
 
 def record(db: Transaction, change: Change) -> Change:
@@ -75,7 +76,8 @@ def _unpacked(undone_by: int | None, packed: str) -> Change:
 def _packed_note(note: Note) -> dict[str, Any]:
     labels = {"class": str(note.labels.sensitivity), "untrusted": note.labels.untrusted}
     time = note.created_at.isoformat().replace("+00:00", "Z")
-    return {name: getattr(note, name) for name in _OF_A_NOTE} | labels | {"created_at": time, "tags": note.tags}
+    stored = {name: getattr(note, name) for name in (*_OF_A_NOTE, *_ADDED_IN_FORMAT_2)}
+    return stored | labels | {"created_at": time, "tags": note.tags}
 
 
 def _unpacked_note(stored: dict[str, Any]) -> Note:
@@ -84,4 +86,5 @@ def _unpacked_note(stored: dict[str, Any]) -> Note:
         created_at=datetime.fromisoformat(stored["created_at"]),
         tags=tuple(stored["tags"]),
         **{name: stored[name] for name in _OF_A_NOTE},
+        **{name: stored[name] for name in _ADDED_IN_FORMAT_2 if name in stored},
     )

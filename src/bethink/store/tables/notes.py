@@ -71,7 +71,10 @@ def _notes(db: Transaction, rows: Sequence[int]) -> list[Note]:
     return [_note(each, authors.get(each.session_id or 0)) for each in found]
 
 
-_SHARED = ("id", "text", "labels", "kind", "epoch", "type", "tags", "importance", "pinned", "project")
+_SHARED = (
+    *("id", "text", "labels", "kind", "epoch", "type", "tags", "importance", "pinned", "project"),
+    *("only_in", "status", "superseded_by"),
+)
 
 
 def _note(passage: Passage, author: sessions.SessionRow | None) -> Note:

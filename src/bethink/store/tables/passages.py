@@ -19,7 +19,8 @@ from bethink.store.tables import turn_facts, vectors
 _FIXED = "id, public_id, text_hash, vector_key, length, thread, kind, context, aliases, who, source_id, session_id"
 _CHANGEABLE = (
     "type, position, created_at, class, untrusted, own_class, own_untrusted, heading, first_line, last_line, "
-    "start_byte, end_byte, page, paragraph, tags, project, role, epoch, record, ref, pinned, importance"
+    "start_byte, end_byte, page, paragraph, tags, project, role, epoch, record, ref, pinned, importance, "
+    "only_in, status, superseded_by"
 )
 _COLUMNS = f"{_FIXED}, {_CHANGEABLE}"
 _INSERT = f"INSERT INTO passages ({_COLUMNS}) VALUES ({placeholders(_COLUMNS.count(',') + 1)})"
@@ -195,14 +196,14 @@ def _changeable_columns(passage: Passage, floor: Labels) -> Row:
         *(where.lines or (None, None)),
         *(where.bytes or (None, None)),
         *(where.page, where.paragraph, tags, passage.project, passage.role, passage.epoch, passage.record),
-        *(passage.ref, int(passage.pinned), passage.importance),
+        *(passage.ref, int(passage.pinned), passage.importance, passage.only_in, passage.status, passage.superseded_by),
     )
 
 
 _NAMES = ["body", *_COLUMNS.split(", ")]
 _SAME_NAME = (
     *("kind", "type", "created_at", "position", "context", "aliases", "heading", "project", "who", "role"),
-    *("epoch", "record", "ref", "importance", "source_id", "session_id"),
+    *("epoch", "record", "ref", "importance", "source_id", "session_id", "only_in", "status", "superseded_by"),
 )
 
 

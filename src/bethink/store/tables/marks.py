@@ -1,0 +1,50 @@
+"""The turns and sessions that the owner has marked as wrong or abandoned. Marks stay when a log is read again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bethink.store import changes
+from bethink.store.database import Transaction
+
+# A turn is marked by the id of its first piece, since its number can change. A session's mark covers its subagents.
+_MARKED = (
+    "SELECT p.id AS passage, m.status, m.reason, m.turn_id FROM marks m JOIN passages f ON f.public_id = m.turn_id "
+    "JOIN passages p ON p.thread = f.thread AND p.record = f.record UNION ALL "
+    "SELECT p.id, m.status, m.reason, m.turn_id FROM marks m "
+    "JOIN sessions s ON s.id = m.session_id OR (s.parent_id = m.session_id AND s.is_subagent = 1) "
+    "JOIN passages p ON p.thread = -s.id WHERE m.turn_id = ''"
+)
+UNMARKED = f"id NOT IN (SELECT passage FROM ({_MARKED}) marked)"  # a condition on `passages`
+
+
+class Mark(NamedTuple):
+    status: str
+    reason: str
+
+
+def of_rows(db: Transaction, rows: Sequence[int]) -> dict[int, Mark]:
+    """A turn's own mark counts before its session's."""
+    sql = f"SELECT passage, status, reason FROM ({_MARKED}) marked WHERE passage IN (*?) ORDER BY turn_id"
+    return {row: Mark(status, reason) for row, status, reason in db.run_in(sql, rows)}
+
+
+def of_session(db: Transaction, session_id: int) -> Mark | None:
+    rows = db.run("SELECT status, reason FROM marks WHERE session_id = ? AND turn_id = ''", (session_id,))
+    return Mark(*rows[0]) if rows else None
+
+
+def save(db: Transaction, session_id: int, turn_id: str, mark: Mark | None) -> bool:
+    """Mark or unmark a turn, or with "" its whole session. Says whether it had a mark."""
+    before = _rows(db)
+    had = db.run("SELECT 1 FROM marks WHERE session_id = ? AND turn_id = ?", (session_id, turn_id))
+    db.run("DELETE FROM marks WHERE session_id = ? AND turn_id = ?", (session_id, turn_id))
+    if mark:
+        db.run("INSERT INTO marks VALUES (?, ?, ?, ?)", (session_id, turn_id, *mark))
+    changes.record(db, "updated", sorted(before ^ _rows(db)))
+    return bool(had)
+
+
+def _rows(db: Transaction) -> set[int]:
+    return {row for row, *_ in db.run(_MARKED)}
