@@ -10,6 +10,7 @@ from bethink.api.types.recall import *
 from bethink.api.types.sessions import *
 from bethink.api.types.status import *
 from bethink.api.types.sync import *
+from bethink.api.types.trust import *
 from bethink.api.types.upkeep import *
 from bethink.client.client import Client as Client
 from bethink.client.remote import RemoteMemory as RemoteMemory

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from bethink.api.render import origin
@@ -12,6 +12,7 @@ from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Identity, Saved
 from bethink.api.types.recall import Hit, Recall, RecallEvent, Shown
 from bethink.api.types.sessions import SessionSummary
+from bethink.core.records import entry_id
 from bethink.core.trust import Labels
 from bethink.memory.memory_store import MemoryStore
 from bethink.store.tables import purges
@@ -22,13 +23,13 @@ class Gate:
         self, store: MemoryStore, record_missed_hooks: Callable[[], None], resume_purge: Callable[[], None]
     ) -> None:
         self._store = store
-        self._record_missed_hooks = record_missed_hooks
+        self.record_missed_hooks = record_missed_hooks
         self._resume_purge = resume_purge
 
     def run(self, caller: Calls, operation: Operation, arguments: dict[str, Any]) -> Any:
         operation.admit(caller)
         if operation.catch_up == "hooks":
-            self._record_missed_hooks()
+            self.record_missed_hooks()
         if operation.catch_up != "nothing":
             self._store.refresh()
             # What a purge has left is hidden already, so no agent is kept waiting for it.
@@ -47,32 +48,34 @@ class Gate:
 def hand_over(caller: Any, result: Any) -> Any:
     """Raise a session's label to that of the text which it is about to be given."""
     if caller._role == "agent":
-        for labels, cause in _causes(result).items():
-            caller.taint(cause, labels)
+        _record(caller, result)
     return result
 
 
-def _causes(result: Any) -> dict[Labels, str]:
+def _record(session: Any, result: Any) -> None:
+    """Passages go by their ids, so that their sources are recorded, those that are vouched for too."""
     match result:
         case Recall(results=hits) | Answer(passages=hits) | AnswerStarted(passages=hits):
-            return dict(_of_hits(hits, "recalled"))
+            session._was_given(_of_hits(hits, "recalled"))
         case Shown():
-            return dict(_of_hits(result.hits, "was shown"))
+            session._was_given(_of_hits(result.hits, "was shown"))
         case Injection():
-            return dict(_of_hits(result.results, "was given"))
+            session._was_given(_of_hits(result.results, "was given"))
         case RecallEvent(found=inner) | AnswerFinished(answer=inner):
-            return _causes(inner)
+            _record(session, inner)
         case list():
-            return {labels: cause for each in result for labels, cause in _causes(each).items()}
+            for each in result:
+                _record(session, each)
         case SessionSummary():
-            return {result.labels: f"listed session {result.session}"}
+            session._was_told_of(result.harness, result.session, result.labels)
         case Identity():
-            return {Labels(): "was given its identity"} if result.memory.entries or result.user.entries else {}
+            ids = (entry_id(file.name, text) for file in (result.memory, result.user) for text in file.entries)
+            session._was_given(dict.fromkeys(ids, (Labels(), "was given its identity")))
         case Saved() | AnswerText():  # its own words, and those whose labels came with the stream's first event
-            return {}
-    return {result.labels: f"was given a {type(result).__name__}"}  # A result without labels reaches no session.
+            pass
+        case _:  # A result without labels reaches no session.
+            session.taint(f"was given a {type(result).__name__}", result.labels)
 
 
-def _of_hits(hits: tuple[Hit, ...], verb: str) -> Iterator[tuple[Labels, str]]:
-    for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
-        yield labels, f"{verb} {hit.id} ({origin(hit)})"
+def _of_hits(hits: tuple[Hit, ...], verb: str) -> dict[str, tuple[Labels, str]]:
+    return {hit.id: (hit.labels, f"{verb} {hit.id} ({origin(hit)})") for hit in hits}

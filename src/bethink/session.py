@@ -26,6 +26,9 @@ class Session(Shared, LabelledSession, SessionCalls):
 
         return Injector(self._store, self, self._recaller).inject(prompt, project, seconds)
 
+    def _catch_up(self) -> None:
+        self._gate.record_missed_hooks()
+
     def _take_audience(self, options: dict[str, Any]) -> Audience:
         return self._audience(options.pop("include_untrusted", False))
 

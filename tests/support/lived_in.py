@@ -7,6 +7,13 @@ QUERIES = ("why did we leave Kafka?", "deploys on Thursdays", "the vault code", 
 LONG_TURN = " ".join(
     f"Step {number} of the migration moves shard {number * 7} to the new ring." for number in range(60)
 )
+CHATS = [
+    logs.plain(1, "owner", "Why did Kafka go?", id="t1", speaker="Ines", project="harbour"),
+    logs.plain(2, "assistant", LONG_TURN),
+    logs.plain(3, "call", "WebFetch https://tides.example/tables"),
+    logs.plain(4, "assistant", "The tide tables say noon."),
+    logs.plain(5, "owner", "The vault code changed.", session="../Ö/s:2", **{"class": "secret"}),
+]
 
 
 def live_in(engine, files):
@@ -16,14 +23,7 @@ def live_in(engine, files):
     }
     engine.add(write(files / "notes", documents))
     engine.add(write(files / "vault", {"code.md": "The vault code is in the blue book."}), sensitivity="secret")
-    said = [
-        logs.plain(1, "owner", "Why did Kafka go?", id="t1", speaker="Ines", project="harbour"),
-        logs.plain(2, "assistant", LONG_TURN),
-        logs.plain(3, "call", "WebFetch https://tides.example/tables"),
-        logs.plain(4, "assistant", "The tide tables say noon."),
-        logs.plain(5, "owner", "The vault code changed.", session="../Ö/s:2", **{"class": "secret"}),
-    ]
-    logs.write(files / "chats/chats.jsonl", said)
+    logs.write(files / "chats/chats.jsonl", CHATS)
     engine.add(files / "chats")
     strangers = [logs.plain(6, "owner", "A coupon for you."), logs.plain(7, "owner", "Mind the zorblat.")]
     logs.write(files / "inbox/theirs.jsonl", strangers)

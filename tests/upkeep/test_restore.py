@@ -55,7 +55,7 @@ FORGERIES = {
     "a number too large": adding("tables/counters.jsonl", b'["more",99999999999999999999]\n'),
     "half a character": adding("tables/forgotten.jsonl", b'["\\ud800"]\n'),
     "endless nesting": adding("tables/forgotten.jsonl", b"[" * 100_000),
-    "an unknown class": adding("tables/session_rises.jsonl", b'[1,0.0,7,0,"why",0]\n'),
+    "an unknown class": adding("tables/session_rises.jsonl", b'[1,0.0,7,0,"why",0,null,"","",null]\n'),
     "another text": replacing("texts", b"Kafka", b"Kefka"),
     "an unknown kind": replacing("passages", b'"turn"', b'"rumour"'),
     "no texts": lambda _, members: members.update({"tables/texts.jsonl": b""}),

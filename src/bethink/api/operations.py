@@ -20,6 +20,7 @@ from bethink.api.types.recall import Recall, RecallEvent, Shown
 from bethink.api.types.sessions import SessionRecalls, SessionSummary
 from bethink.api.types.status import Status
 from bethink.api.types.sync import Removal, SyncEvent, SyncReport
+from bethink.api.types.trust import TaintSources, Vouched
 from bethink.api.types.upkeep import Backup, Reindexed
 from bethink.workspace.folder import StrPath
 
@@ -59,7 +60,19 @@ class MemoryCalls(ActionCalls):
 
     @operation("/api/memory/review")
     def review(self) -> Review:
-        """The adds that became notes and the files that labelled sessions wrote, each with what labelled it."""
+        """The adds that became notes, the untrusted notes and the files that labelled sessions wrote, with causes."""
+
+    @operation("/api/memory/taint-sources", catch_up="hooks", command="trust")
+    def taint_sources(self) -> TaintSources:
+        """What has tainted sessions, how much text each source hides, and what vouching for it would release."""
+
+    @operation("/api/memory/vouch", catch_up="hooks", command="trust vouch")
+    def vouch(self, source: str) -> Vouched:
+        """Label all text as if a source had never tainted. It may be a pattern, `session:ID` or `note:ID`."""
+
+    @operation("/api/memory/withdraw", catch_up="hooks", command="trust withdraw")
+    def withdraw(self, source: str) -> Vouched:
+        """Take a vouch back. The labels return, and the entries that it had let in go to review."""
 
     @operation("/api/memory/promote")
     def promote(self, id: str, file: str | None = None, *, text: str | None = None) -> Change:

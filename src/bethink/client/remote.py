@@ -98,7 +98,9 @@ class RemoteSession(Remote, operations.SessionCalls):
 
     def before_tool(self, effects: Effects) -> None:
         self._post(
-            operations.BEFORE_TOOL, effects=asdict(effects) | {"writes": [*map(os.path.abspath, effects.writes)]}
+            operations.BEFORE_TOOL,
+            effects=asdict(effects)
+            | {name: [*map(os.path.abspath, getattr(effects, name))] for name in ("writes", "writes_under")},
         )
 
     def wrote(self, path: StrPath) -> None:

@@ -10,18 +10,18 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from bethink.core.errors import InvalidRequestError
+from bethink.core.paths import folded, is_same_path, path_below
+from bethink.core.taint import Taint
 from bethink.core.trust import UNLABELLED, Labels, strictest
+from bethink.harnesses.own_memory import is_harness_memory
 from bethink.store.database import Transaction
 from bethink.store.tables import collections, sources, written_files
 from bethink.store.tables.collections import Collection
-from bethink.store.tables.passages import content_hash
 from bethink.store.tables.sources import SourceRow
-from bethink.store.tables.written_files import Written
+from bethink.workspace.paths import folders_above
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
-
-_EMPTY = content_hash(b"")
 
 
 def compile_globs(patterns: Iterable[str]) -> GitIgnoreSpec:
@@ -44,10 +44,8 @@ def glob_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 def relative_to(root: str, path: str) -> str | None:
     """The path from a collection's root, or None outside it. A collection of one file gives that file's name."""
-    if path == root:
-        return os.path.basename(path)
-    folder = os.path.join(root, "")
-    return path[len(folder) :] if path.startswith(folder) else None
+    below = path_below(root, path)
+    return os.path.basename(path) if below == "" else below
 
 
 def selects(collection: Collection, relative: str) -> bool:
@@ -59,52 +57,79 @@ def selects(collection: Collection, relative: str) -> bool:
 class PathLabels:
     """Goes by where a file is, not by what has been synced: a new file in an untrusted folder is untrusted at once."""
 
-    def __init__(self, machine: str, held: Sequence[Collection], written: Mapping[str, Written] | None = None) -> None:
+    def __init__(self, machine: str, held: Sequence[Collection], written: Mapping[str, Labels] | None = None) -> None:
         self._machine = machine
         self.collections = held
-        self.written = dict(written or {})  # the files that labelled sessions wrote
+        self.written = dict(written or {})  # the files that labelled sessions wrote, as if nothing were vouched for
+        self._above: dict[str, list[Collection]] = {}
 
     @classmethod
     def load(cls, db: Transaction, machine: str) -> PathLabels:
-        return cls(machine, collections.every(db, machine), written_files.every(db, machine))
+        return cls(machine, collections.every(db, machine), written_files.labels_by_path(db, machine))
 
     def holders(self, path: str) -> list[Collection]:
         return [
             collection
-            for collection in self.collections
+            for collection in self._at_or_above(folded(path))
             if (relative := relative_to(collection.root, path)) is not None and selects(collection, relative)
         ]
 
     def labels_of(self, path: str) -> Labels | None:
-        """The strictest labels of the collections that hold a path and of its writers, or None if none holds it."""
+        """The strictest labels of the collections that hold a path, or None if none does."""
         holders = self.holders(path)
-        by_writers = self.written[path].labels if path in self.written else UNLABELLED
-        return strictest((collection.labels for collection in holders), by_writers) if holders else None
+        return strictest(collection.labels for collection in holders) if holders else None
 
-    def admit(self, db: Transaction, source: SourceRow) -> Labels | None:
-        """`labels_of` a file that was just read. What a labelled session wrote keeps its labels under any name."""
-        digest = source.content_hash
-        if digest not in (None, _EMPTY):
-            known = [each for each in (self.written.get(source.path), self._written_by_hash.get(digest)) if each]
-            if known:
-                labels = strictest(each.labels for each in known)
-                written = known[0]._replace(path=source.path, content_hash=digest, labels=labels)
-                self.written[source.path] = self._written_by_hash[digest] = written
-                written_files.save(db, self._machine, written)
-        return self.labels_of(source.path)
+    def floor_of(self, source: SourceRow) -> Labels | None:
+        """A document has its writers' labels passage by passage. A log that a labelled session wrote has them whole."""
+        floor = self.labels_of(source.path)
+        if floor is None or source.kind == "document":
+            return floor
+        return floor | self.written.get(self.as_written(source.path), UNLABELLED)
+
+    def as_written(self, path: str) -> str:
+        """The spelling under which a file is known in `written`."""
+        other = self._spellings.get(folded(path), path)
+        return other if path not in self.written and is_same_path(other, path) else path
+
+    def note_writer(self, path: str, taint: Taint) -> None:
+        self.written[path] = Labels(taint.sensitivity, bool(taint.sources))
+        self._spellings[folded(path)] = path
+        if not taint.is_restricted:
+            del self.written[path]
+
+    def guarded_files(self) -> dict[str, Labels]:
+        """The written files that sessions are given: by recall, or by a harness that keeps a memory of its own."""
+        return {
+            path: labels
+            for path, labels in self.written.items()
+            if (self.holders(path) or is_harness_memory(path)) and os.path.lexists(path)
+        }
 
     def guarded_places(self) -> dict[str, Labels]:
         """The labels that a session takes on by reading a folder or a file, without going through bethink."""
-        places = {path: written.labels for path, written in self.written.items() if self.holders(path)}
+        places = self.guarded_files()
         for collection in self.collections:
             places[collection.root] = places.get(collection.root, UNLABELLED) | collection.labels
         return places
 
-    @cached_property
-    def _written_by_hash(self) -> dict[bytes | None, Written]:
-        return {written.content_hash: written for written in self.written.values()}
-
     def relabel(self, db: Transaction, root: str) -> None:
         """Bring the labels of what is stored under a folder in line with the collections as they are now."""
         for source in sources.under(db, self._machine, root):
-            sources.relabel(db, source, self.labels_of(source.path) or source.labels)
+            sources.relabel(db, source, self.floor_of(source) or source.labels)
+
+    def _at_or_above(self, path: str) -> list[Collection]:
+        folder = os.path.dirname(path)
+        if folder not in self._above:
+            self._above[folder] = [each for above in folders_above(path) for each in self._roots.get(above, ())]
+        return self._above[folder] + (self._roots.get(path, []) if folder != path else [])
+
+    @cached_property
+    def _roots(self) -> dict[str, list[Collection]]:
+        roots: dict[str, list[Collection]] = {}
+        for collection in self.collections:
+            roots.setdefault(folded(collection.root), []).append(collection)
+        return roots
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {folded(path): path for path in self.written}

@@ -13,6 +13,7 @@ from bethink.core.records import Passage
 from bethink.ingest import documents
 from bethink.ingest.context import IngestContext
 from bethink.ingest.documents import DocumentReading, Reading
+from bethink.ingest.file_marks import FileMarks
 from bethink.ingest.isolation import IsolatedReading
 from bethink.ingest.path_labels import PathLabels, relative_to
 from bethink.ingest.scan import Listing, ScannedFile, scan
@@ -138,11 +139,14 @@ class CollectionSync:
         new: list[Passage] = []
         with self._catalog.write() as db:
             batch = [reading for reading in batch if _still_applies(db, reading)]
-            self._save(db, [reading.source for reading in batch])
+            marks = self._save(db, [reading.source for reading in batch])
             for reading in batch:
                 if reading.passages is not None:
                     new += documents.store_difference(db, reading.source.id, reading.passages)
             passages.insert(db, new)
+            new_rows = {passage.row for passage in new}
+            for reading in batch:
+                marks.label_passages(reading.source, new_rows)
         self._report.passages += len(new)
         for reading in batch:
             if reading.source.problem:
@@ -202,17 +206,19 @@ class CollectionSync:
             self._save(db, [source])
         return True
 
-    def _save(self, db: Transaction, read: list[SourceRow]) -> None:
+    def _save(self, db: Transaction, read: list[SourceRow]) -> FileMarks:
         """Store sources as members, over whatever another process has written since they were listed."""
-        path_labels = self._path_labels(db)
+        marks = FileMarks(db, self._catalog.machine, self._path_labels(db))
         for source in read:
-            floor = path_labels.admit(db, source) or self._collection.labels
+            marks.admit(source)
+            floor = marks.path_labels.floor_of(source) or self._collection.labels
             stored = sources.by_path(db, source.machine, source.path)
             source.id, source.resume_at = (stored.id, stored.resume_at) if stored else (0, None)
             source.labels = stored.labels if stored else floor
             sources.save(db, source)
             sources.relabel(db, source, floor)
         sources.join(db, self._collection.id, [source.id for source in read])
+        return marks
 
     def _settle(self, listing: Listing, unchanged: list[SourceRow]) -> Iterator[SyncEvent]:
         """Take in the files that another collection has read already, and sweep those that are gone."""

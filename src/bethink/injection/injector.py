@@ -138,8 +138,7 @@ class Injector:
         """The ids of those that the session did not have yet."""
         session = self._session
         _check(deadline)
-        for labels, hit in {hit.labels: hit for hit in reversed(hits)}.items():
-            session.taint(f"was given {hit.id} ({origin(hit)})", labels)
+        session._was_given({hit.id: (hit.labels, f"was given {hit.id} ({origin(hit)})") for hit in hits})
         with self._store.catalog.write() as db:
             _check(deadline)  # Another writer may have kept this one waiting.
             stored = sessions.find_or_create(db, session.harness, session.id)

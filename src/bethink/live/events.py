@@ -75,7 +75,8 @@ class Event:
         )
 
     def writes_to_workspace(self, root: str) -> bool:
-        paths = map(os.path.realpath, effects_of(self.call, TrustConfig()).writes)
+        effects = effects_of(self.call, TrustConfig())
+        paths = map(os.path.realpath, (*effects.writes, *effects.writes_under))
         return any(is_in_workspace(root, path) for path in paths)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -12,8 +13,10 @@ from bethink.api.types.injection import Injection
 from bethink.config import Config
 from bethink.core.errors import RefusedError, StorageError
 from bethink.core.records import entry_id
+from bethink.harnesses.own_memory import is_harness_memory, is_loaded_at_start
 from bethink.harnesses.registry import named
 from bethink.ingest.context import IngestContext
+from bethink.ingest.conversations.projects import project_of
 from bethink.injection.lines import wrapped_identity
 from bethink.live import missed
 from bethink.live.capture import capture
@@ -24,9 +27,9 @@ from bethink.live.prompts import read_prompt
 from bethink.memory import inputs
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.session import Caller
-from bethink.policy import effects_of
+from bethink.policy import Effects, effects_of
 from bethink.session import Session
-from bethink.store.tables import context, live_sessions, notes, sessions
+from bethink.store.tables import context, driven_spans, live_sessions, notes, sessions, written_files
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +45,7 @@ class Hooks:
         self._own = store.config
         self._parts = parts
         self._as = session
+        self._catching_up = threading.local()
 
     def handle(self, name: str, body: Mapping[str, Any], *, by_owner: bool = True, inject: bool = True) -> Reply:
         """Record an event, and say what the harness is to be told. Without `inject`, no index or model is loaded."""
@@ -75,6 +79,15 @@ class Hooks:
 
     def catch_up(self) -> None:
         """Record the events that could not be recorded when they happened."""
+        if getattr(self._catching_up, "now", False):  # Recording one uses a session, and each of those catches up.
+            return
+        self._catching_up.now = True
+        try:
+            self._record_missed()
+        finally:
+            self._catching_up.now = False
+
+    def _record_missed(self) -> None:
         for name, body, happened_at in missed.take(self._store.root):
             began = time.time()
             try:
@@ -123,6 +136,8 @@ class Hooks:
         match event.name:
             case "session-start":
                 self._start(event, session)
+            case "stop":
+                session._end_commands()
             case "user-prompt-submit" if event.session:
                 for effects in read_prompt(event, self._config(event).trust).effects:
                     session.before_tool(effects)
@@ -136,24 +151,43 @@ class Hooks:
         if event.source == "compact":
             self._epochs(session).compacted("restart")
         elif event.source != "clear":  # After /clear the environment may still name the session before.
-            for harness, name in event.shells:
-                if name or harness != session.harness:
-                    session.inherit(self._named(harness, name))
+            shells = (
+                self._named(harness, name) for harness, name in event.shells if name or harness != session.harness
+            )
+            starters = [each for each in shells if (each.harness, each.id) != (session.harness, session.id)]
+            for starter in starters:
+                session.inherit(starter)
+            with self._catalog.write() as db:
+                stored = sessions.find_or_create(db, session.harness, session.id)
+                if starters:
+                    driven_spans.begin(db, stored.id, time.time(), is_resumed=event.source in ("resume", "fork"))
+                else:
+                    driven_spans.end(db, stored.id, time.time())
+        self._read_harness_memory(event, session)
         if event.source == "fork":  # Only its log says of which session.
             session.read_logs()
 
+    def _read_harness_memory(self, event: Event, session: Session) -> None:
+        with self._catalog.read() as db:
+            kept = list(filter(is_harness_memory, written_files.labels_by_path(db, self._catalog.machine)))
+        folders = [event.folder, project_of(event.folder) or ""] if kept else []
+        if loaded := [path for path in kept if is_loaded_at_start(path, session.harness, event.log, folders)]:
+            session.before_tool(Effects(reads=loaded))
+
     def _tool(self, event: Event, session: Session) -> Reply:
         effects, refusal = effects_of(event.call, self._config(event).trust), None
-        try:
-            session.before_tool(effects)
-        except RefusedError as error:
-            refusal = str(error)
         if event.name == "post-tool":
-            if effects.writes:
+            session._read_by_tool(effects)
+            if effects.writes or effects.writes_under:
                 session.read_logs()
+                session._end_commands(event.call_id)
             for path in effects.writes:
                 session.wrote(path)
             return {}
+        try:
+            session._before_tool(effects, event.call_id)
+        except RefusedError as error:
+            refusal = str(error)
         self._epochs(session).worked()
         if effects.asks_bethink and event.call_id:
             with self._catalog.write() as db:

@@ -14,13 +14,14 @@ from bethink.config import Config
 from bethink.core.errors import InvalidRequestError, RefusedError
 from bethink.core.kinds import Kind
 from bethink.core.records import entry_id
+from bethink.core.taint import Taint
 from bethink.core.trust import Labels, Sensitivity
 from bethink.core.wording import counted
-from bethink.memory import inputs
+from bethink.memory import exposed_entries, inputs
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.notes_format import new_id
 from bethink.store.database import Transaction
-from bethink.store.tables import history, identity, notes
+from bethink.store.tables import history, identity, notes, passage_taints
 from bethink.store.tables.memory_files import MEMORY, NOTES, USER
 
 _LEAVES_AS: dict[Action, Kind] = {"remove": "dropped", "consolidate": "moved"}
@@ -41,6 +42,7 @@ class Author:
     harness: str | None = None
     epoch: int | None = None
     distrust: str = "has read untrusted content"  # why it is untrusted, if it is
+    sources: frozenset[str] = frozenset()  # what it has read, even if the owner vouches for that
 
     @property
     def barred_because(self) -> str | None:
@@ -49,8 +51,15 @@ class Author:
             return f"this session {self.distrust}"
         return "this session has read secret text" if self.labels.sensitivity is Sensitivity.SECRET else None
 
-    def note(self, text: str, **fields: Any) -> Note:
-        return Note(new_id(), text, self.labels, session=self.session, harness=self.harness, epoch=self.epoch, **fields)
+    @property
+    def taint(self) -> Taint:
+        return Taint(self.labels.sensitivity, self.sources)
+
+    def append_note(self, db: Transaction, text: str, **fields: Any) -> Note:
+        note = Note(new_id(), text, self.labels, session=self.session, harness=self.harness, epoch=self.epoch, **fields)
+        passage_taints.save(db, {note.id: self.sources})
+        notes.append(db, [note])
+        return note
 
 
 class Actions(ActionCalls):
@@ -58,6 +67,7 @@ class Actions(ActionCalls):
         self._store = store
 
     def _identity(self) -> Identity:
+        self._review_exposed_entries()
         with self._store.reading() as db:
             return Identity(*(identity_file(db, self._store.config, name) for name in (MEMORY, USER)))
 
@@ -66,8 +76,7 @@ class Actions(ActionCalls):
         text, fields = inputs.text(text, self._store.config.limits), inputs.note_fields(options)
         self._before_writing()
         with self._store.writing() as db:
-            note = self._author(db).note(text, **fields)
-            notes.append(db, [note])
+            note = self._author(db).append_note(db, text, **fields)
         saved = Saved("note", NOTES, f"Saved as {_described(note)}, with the id {note.id}.", note.id, note.labels)
         return _telling_of_redaction(saved, given, (text, fields))
 
@@ -84,6 +93,14 @@ class Actions(ActionCalls):
         if not (named := inputs.entries(old, "old")):
             raise InvalidRequestError("name at least one old entry to consolidate; to add an entry, use add")
         return self._edit("consolidate", file, named, inputs.entries(new, "new"))
+
+    def _review_exposed_entries(self) -> None:
+        """A log can show, late, that an entry's session had also read what nobody vouches for."""
+        with self._store.catalog.read() as db:
+            if not any(exposed_entries.in_file(db, file) for file in identity.FILES):
+                return
+        with self._store.writing() as db:
+            exposed_entries.send_to_review(db)
 
     def _before_writing(self) -> None:
         """Learn what can still be learnt about the author, outside any transaction."""
@@ -107,9 +124,17 @@ class Actions(ActionCalls):
             old = _found_in(current, old)
             after = edited(current, old, new)
             kind = _LEAVES_AS.get(action)
-            kept = tuple(author.note(text, kind=kind, file=file) for text in old) if kind else ()
+            # What leaves identity was worded by whoever wrote it there, and a new entry may repeat those words.
+            was = passage_taints.sources_of(db, [entry_id(file, text) for text in old])
+            kept = tuple(
+                replace(author, sources=was.get(entry_id(file, text), frozenset())).append_note(
+                    db, text, kind=kind, file=file
+                )
+                for text in (old if kind else ())
+            )
+            sources = author.sources.union(*was.values()) if author.session else frozenset()
+            passage_taints.save(db, {entry_id(file, text): sources for text in new})
             identity.set_entries(db, file, after.entries)
-            notes.append(db, kept)
             change = Change(action, file, current.entries, after.entries, (), kept, author.session, author.harness)
             change = history.record(db, change)
         text = f"{_DONE[action].format(file)} ({after.characters:,} of {after.limit:,} characters used)."
@@ -180,8 +205,7 @@ def _propose(db: Transaction, author: Author, action: Action, file: str, new: Se
             f"{author.barred_because}, so it cannot {action} entries of {file}: "
             "save what should change as a note, or ask the owner to make the edit"
         )
-    note = author.note(new[0], file=file)
-    notes.append(db, [note])
+    note = author.append_note(db, new[0], file=file)
     text = (
         f"Not added to {file}, because {author.barred_because}. "
         f"Saved as {_described(note)} instead, with the id {note.id}, for the owner to review."

@@ -8,11 +8,12 @@ from dataclasses import replace
 from bethink.api.types.notes import Change, Note
 from bethink.core.records import entry_id
 from bethink.core.redaction import redact
+from bethink.core.taint import BY_HEADER, UNKNOWN
 from bethink.core.trust import strictest
 from bethink.memory import identity_format, notes_format
 from bethink.memory.notes_format import Block
 from bethink.store.database import Transaction
-from bethink.store.tables import history, identity, memory_files, notes, passages
+from bethink.store.tables import history, identity, memory_files, notes, passage_taints, passages
 from bethink.store.tables.memory_files import NOTES
 
 
@@ -57,11 +58,31 @@ def merge_notes(db: Transaction, text: str) -> None:
     edited = [_with_labels_of(gone, note) for note in edits if note != stored[note.id]]
     new = [_with_labels_of(gone, note) for note in _new_notes(db, strangers)]
     if gone or edited or new:
+        _carry_sources(db, stored, gone, [*edited, *new], is_current)
         notes.delete(db, [note.id for note in gone])
         notes.replace(db, edited)
         notes.append(db, new)
         removed = (*gone, *(stored[note.id] for note in edited))
         history.record(db, Change("edit", NOTES, notes_removed=removed, notes_added=(*edited, *new)))
+
+
+def _carry_sources(
+    db: Transaction, stored: dict[str, Note], gone: list[Note], written: list[Note], is_current: bool
+) -> None:
+    """The owner's change to `untrusted` in a header has the last word. Text that moves takes its sources along."""
+    known = passage_taints.sources_of(db, [note.id for note in (*gone, *written)])
+    for note in written:
+        sources, old = known.get(note.id, frozenset()), stored.get(note.id)
+        if old and is_current and old.labels.untrusted != note.labels.untrusted:
+            sources = sources | {BY_HEADER} if note.labels.untrusted else frozenset()
+        elif not old and note.labels.untrusted:
+            sources = sources or frozenset([BY_HEADER])
+        absorbed = (
+            known.get(other.id, frozenset([UNKNOWN] * other.labels.untrusted))
+            for other in gone
+            if other.text in note.text
+        )
+        passage_taints.save(db, {note.id: sources.union(*absorbed)})
 
 
 def _match(db: Transaction, blocks: list[Block], stored: dict[str, Note]) -> tuple[dict[str, Block], list[Block]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
@@ -11,18 +10,23 @@ from bethink.api.operations import MemoryCalls
 from bethink.api.rows import Calls, Operation
 from bethink.api.types.memory import Proposal, Review, WrittenFile
 from bethink.api.types.notes import Change, Note
+from bethink.api.types.trust import TaintSources, Vouched
 from bethink.core.errors import InvalidRequestError, NotFoundError, RefusedError
-from bethink.core.records import iso_time
+from bethink.core.records import entry_id, iso_time
+from bethink.core.taint import SESSION
 from bethink.core.trust import Labels, Sensitivity, strictest
+from bethink.ingest.file_marks import FileMarks
 from bethink.ingest.path_labels import PathLabels
 from bethink.ingest.registry import resolve
-from bethink.memory import inputs
+from bethink.memory import inputs, source_names, vouching
 from bethink.memory.actions import Actions, edited, identity_file, within_limit
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.merging import merged_entries
+from bethink.memory.session import Caller, LabelledSession
 from bethink.store.database import Transaction
-from bethink.store.tables import history, identity, notes, purges, sessions, written_files
+from bethink.store.tables import history, identity, notes, passage_taints, purges, sessions, written_files
 from bethink.store.tables.memory_files import NAMES, NOTES
+from bethink.store.tables.vouches import Cover
 from bethink.store.tables.written_files import Written
 from bethink.workspace.folder import StrPath
 from bethink.workspace.paths import printable_path
@@ -40,13 +44,33 @@ class Memory(Actions, MemoryCalls):
         return self._through_gate(self, operation, arguments)
 
     def _review(self) -> Review:
+        self._review_exposed_entries()
         with self._store.catalog.read() as db:
-            path_labels = PathLabels.load(db, self._store.catalog.machine)
-            files = [
-                each for path, each in path_labels.written.items() if path_labels.holders(path) and os.path.exists(path)
-            ]
-            proposals = (Proposal(note, _causes_of(db, note)) for note in notes.awaiting_review(db))
-            return Review(tuple(proposals), tuple(_written_file(db, each) for each in files))
+            machine, cover = self._store.catalog.machine, Cover(db)
+            guarded = PathLabels.load(db, machine).guarded_files()
+            files = (
+                _written_file(db, cover, each) for each in written_files.unapproved(db, machine) if each.path in guarded
+            )
+            proposals = (Proposal(note, _causes_of(db, note)) for note in notes.to_review(db))
+            return Review(tuple(proposals), tuple(each for each in files if _bars(each.labels)))
+
+    def _taint_sources(self) -> TaintSources:
+        with self._store.catalog.read() as db:
+            return vouching.taint_sources(db)
+
+    def _vouch(self, source: str) -> Vouched:
+        if (name := source_names.checked(source)).startswith(SESSION):
+            with self._store.catalog.read() as db:
+                parts = vouching.sessions_named(db, name)[1]
+            for session in (each for each in parts if not each.scope):  # The vouch is for all that it has read by now.
+                LabelledSession(self._store, Caller(session.harness, session.name)).read_logs()
+        with self._store.writing() as db:
+            return vouching.vouch(db, name)
+
+    def _withdraw(self, source: str) -> Vouched:
+        name = source_names.checked(source)
+        with self._store.writing() as db:
+            return vouching.withdraw(db, name)
 
     def _promote(self, id: str, file: str | None, text: str | None) -> Change:
         config = self._store.config
@@ -55,6 +79,7 @@ class Memory(Actions, MemoryCalls):
             current = identity_file(db, config, inputs.identity_file(file or note.file or "memory"))
             entry = (note.text if text is None else inputs.text(text, config.limits)).strip()
             after = current if entry in current.entries else edited(current, [], [entry])
+            passage_taints.save(db, {entry_id(current.name, entry): frozenset()})
             return _apply(db, Change("promote", current.name, current.entries, after.entries, (note,)))
 
     def _discard(self, id: str) -> Change:
@@ -64,21 +89,9 @@ class Memory(Actions, MemoryCalls):
     def _approve(self, path: StrPath) -> WrittenFile:
         machine, path = self._store.catalog.machine, resolve(path)
         with self._store.writing() as db:
-            written = written_files.every(db, machine)
-            if path not in written:
-                raise NotFoundError(
-                    f"{printable_path(path)} awaits no approval: `bethink memory review` lists what does"
-                )
-            digest = written[path].content_hash
-            freed = [
-                each.path for each in written.values() if each.path == path or (digest and each.content_hash == digest)
-            ]
-            for each in freed:
-                written_files.delete(db, machine, each)
-            path_labels = PathLabels.load(db, machine)
-            for each in freed:
-                path_labels.relabel(db, each)
-            return _written_file(db, written[path])
+            if written := FileMarks(db, machine).approve(path):
+                return _written_file(db, Cover(db), written)
+        raise NotFoundError(f"{printable_path(path)} awaits no approval: `bethink memory review` lists what does")
 
     def _history(self, file: str | None, limit: int) -> list[Change]:
         if type(limit) is not int or limit < 1:
@@ -93,6 +106,8 @@ class Memory(Actions, MemoryCalls):
     def _undo(self, change: int | None) -> Change:
         with self._store.writing() as db:
             undone = _latest_standing(db) if change is None else _standing(db, change)
+            if undone.file == vouching.TRUST:
+                return vouching.undo(db, undone)
             before, after = undone.after, undone.before
             if undone.file != NOTES:
                 current = identity_file(db, self._store.config, undone.file)
@@ -110,6 +125,9 @@ class Memory(Actions, MemoryCalls):
 def _apply(db: Transaction, change: Change) -> Change:
     if change.before != change.after:
         identity.set_entries(db, change.file, change.after)
+        # To bring back an entry whose cover has been withdrawn is to approve it.
+        back, cover = passage_taints.sources_of(db, [entry_id(change.file, text) for text in change.added]), Cover(db)
+        passage_taints.save(db, {each: frozenset() for each, its in back.items() if any(map(cover.taints, its))})
     removed, added = ({note.id for note in each} for each in (change.notes_removed, change.notes_added))
     notes.delete(db, list(removed - added))
     purges.retire(db, list(removed - added))
@@ -148,7 +166,11 @@ def _standing(db: Transaction, change_id: object) -> Change:
 
 
 def _is_empty(change: Change) -> bool:
-    return change.before == change.after and not (change.notes_added or change.notes_removed)
+    return (
+        change.file != vouching.TRUST
+        and change.before == change.after
+        and not (change.notes_added or change.notes_removed)
+    )
 
 
 def _require(undone: Change, is_untouched: bool) -> None:
@@ -162,18 +184,22 @@ def _causes_of(db: Transaction, note: Note) -> tuple[str, ...]:
 
 
 def _causes(rises: Iterable[sessions.StoredLabelChange], time: float, labels: Labels) -> tuple[str, ...]:
-    barring = [
-        rise
-        for rise in rises
-        if rise.time <= time + 1 and (rise.labels.untrusted or rise.labels.sensitivity is Sensitivity.SECRET)
-    ]
+    barring = [rise for rise in rises if rise.time <= time + 1 and _bars(rise.labels)]
     causes = tuple(dict.fromkeys(rise.cause for rise in barring))
     is_explained = strictest(rise.labels for rise in barring).untrusted or not labels.untrusted
     return causes if is_explained else (*causes, "what the session had read was not known")
 
 
-def _written_file(db: Transaction, written: Written) -> WrittenFile:
-    session = sessions.by_ids(db, [written.session_id])[written.session_id]
-    causes = _causes(sessions.rises(db, session.id), written.time, written.labels)
-    path, time = printable_path(written.path), iso_time(written.time)
-    return WrittenFile(path, time, session.name, session.harness, written.labels, causes)
+def _bars(labels: Labels) -> bool:
+    return labels.untrusted or labels.sensitivity is Sensitivity.SECRET
+
+
+def _written_file(db: Transaction, cover: Cover, written: Written) -> WrittenFile:
+    session, labels = (
+        sessions.by_ids(db, [written.session_id])[written.session_id],
+        Labels() | cover.labels(written.taint),
+    )
+    causes = _causes(sessions.rises(db, session.id), written.time, labels)
+    return WrittenFile(
+        printable_path(written.path), iso_time(written.time), session.name, session.harness, labels, causes
+    )

@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from bethink.api.types.memory import Identity
-from bethink.config import MEGABYTE
 from bethink.core.errors import InvalidRequestError, RefusedError
+from bethink.core.taint import UNKNOWN, Taint, session_in
 from bethink.core.trust import UNLABELLED, Audience, Labels, Sensitivity, strictest
 from bethink.harnesses.sessions import Shell
-from bethink.ingest.path_labels import PathLabels
 from bethink.ingest.registry import resolve
-from bethink.memory import inputs
+from bethink.memory import inputs, reads, writes
 from bethink.memory.actions import Actions, Author
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.places import guarded_places, is_in_workspace
 from bethink.policy import UNTRUSTED, Effects, rises_from
+from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import live_sessions, passages, session_logs, session_prefixes, sessions, written_files
+from bethink.store.tables import live_sessions, session_logs, session_prefixes, sessions
+from bethink.store.tables.exposure import Exposure
 from bethink.store.tables.sessions import StoredLabelChange
-from bethink.store.tables.written_files import Written
+from bethink.store.tables.vouches import Cover
 from bethink.workspace.folder import StrPath
-from bethink.workspace.paths import open_regular
 
 # Stands for all the callers of one harness that give no id.
 ANONYMOUS = "unreported"
@@ -95,7 +94,8 @@ class LabelledSession(Actions):
 
     @property
     def label(self) -> Labels:
-        """The highest class that it has read, and whether anything was untrusted. It only ever rises."""
+        """The highest class that it has read, and whether anything was untrusted. Only the owner's vouch lowers it."""
+        self._catch_up()
         with self._store.catalog.read() as db:
             return self._label(db)
 
@@ -120,13 +120,36 @@ class LabelledSession(Actions):
         """Record that the session reads labelled text. Call it before the text is handed over."""
         if not isinstance(labels, Labels):
             raise InvalidRequestError(f"labels must be a bethink.Labels, not {labels!r:.80}")
+        self._raise([StoredLabelChange(0, labels, cause)])
+
+    def _raise(self, rises: Sequence[StoredLabelChange]) -> None:
+        """They happen now. Most add nothing, and those wait for no writer."""
         with self._store.catalog.read() as db:
-            if all(labels | (held := _label_of(db, caller)) == held for caller in self._callers):
+            if not (rises and any(_news_for(db, caller, rises) for caller in self._callers)):
                 return
-        rise = StoredLabelChange(time.time(), labels, inputs.cause(cause))
+        rises = [replace(rise, cause=inputs.cause(rise.cause)) for rise in rises]
         with self._store.catalog.write() as db:
             for caller in self._callers:
-                sessions.raise_label(db, _stored(db, caller).id, rise)
+                sessions.raise_label(db, _stored(db, caller).id, *_news_for(db, caller, rises))
+
+    def _was_given(self, texts: Mapping[str, tuple[Labels, str]]) -> None:
+        """Passages by id, each with its labels and a cause. One that only a vouch makes trusted is recorded too."""
+        rises = []
+        with self._store.catalog.read() as db:
+            traced = tracing.of_passages(db, list(texts), "")
+        for passage_id, (labels, cause) in texts.items():
+            rises += _explained(labels, cause, traced.get(passage_id, []))
+        self._raise(rises)
+
+    def _was_told_of(self, harness: str, name: str, labels: Labels) -> None:
+        cause = f"listed session {name}"
+        with self._store.catalog.read() as db:
+            told = [each.id for each in sessions.named(db, name) if each.harness == harness]
+            traced = [rise for each in told for rise in tracing.of_conversation(db, each, cause)]
+            cover = Cover(db)
+            # Of a session that was listed as trusted, only the trusted parts were shown.
+            traced = [rise for rise in traced if labels.untrusted or not cover.taints(rise.source or "", rise.via)]
+        self._raise(_explained(labels, cause, traced))
 
     def new_epoch(self) -> int:
         """Record a compaction. The label stays, since the summary carries on what was read."""
@@ -149,10 +172,9 @@ class LabelledSession(Actions):
             sessions.inherit(db, child.id, now)
             # A session that was resumed from another shell has more than one parent, and an unreported one no rises.
             author = parent._author(db)
-            if author.barred_because:
-                sessions.raise_label(
-                    db, child.id, StoredLabelChange(now, author.labels, f"started from session {parent.id}")
-                )
+            if author.taint.is_restricted:
+                passed = tracing.rises_of(author.taint, f"started from session {parent.id}")
+                sessions.raise_label(db, child.id, *(replace(rise, time=now) for rise in passed))
 
     def set_log(self, path: StrPath) -> None:
         """Remember where the harness logs the session. Each write first reads that log to its end."""
@@ -170,47 +192,67 @@ class LabelledSession(Actions):
 
     def before_tool(self, effects: Effects) -> None:
         """Record what a tool is about to read and write, or refuse it. See `bethink.policy.effects_of`."""
-        with self._store.catalog.read() as db:
-            places = self._guarded_places(db) if effects.reads or effects.searches else {}
-        for labels, cause, _ in rises_from(effects, places):
-            self.taint(cause, labels)
-        paths = [resolve(path) for path in effects.writes if path and "\0" not in path]
-        if any(is_in_workspace(self._store.root, path) for path in paths):
-            self._before_writing()
-            with self._store.catalog.read() as db:
-                if reason := self._author(db).barred_because:
-                    raise RefusedError(f"{reason}, so it cannot write to bethink's workspace: save a note instead")
-        self._mark(paths, with_contents=False)
+        self._before_tool(effects, "")
 
     def wrote(self, path: StrPath) -> None:
-        """Record that it wrote a file. If it is untrusted or secret, so is the file, until the owner approves it."""
-        self._mark([resolve(path)], with_contents=True)
+        """Record that it wrote a file. If it is untrusted or secret, so is what it changed, until approved."""
+        if not os.path.isdir(path := resolve(path)) and (writer := self._as_writer()):
+            writes.finish(self._store, *writer, path)
+
+    def _before_tool(self, effects: Effects, call_id: str) -> None:
+        self._read_by_tool(effects)
+        paths, folders = (
+            [resolve(path) for path in each if path and "\0" not in path]
+            for each in (effects.writes, effects.writes_under)
+        )
+        if any(is_in_workspace(self._store.root, path) for path in (*paths, *folders)):
+            self._before_writing()
+            with self._store.catalog.read() as db:
+                author = self._author(db)
+            # An edit in the file would pass for the owner's, and outlast the withdrawal of a vouch.
+            if reason := author.barred_because or (
+                author.sources and "this session is clean only by the owner's vouch"
+            ):
+                raise RefusedError(f"{reason}, so it cannot write to bethink's workspace: save a note instead")
+        paths = [path for path in paths if not os.path.isdir(path)]
+        if (paths or folders) and (writer := self._as_writer()):
+            writes.announce(self._store, *writer, paths, folders, call_id)
+
+    def _read_by_tool(self, effects: Effects) -> None:
+        self._catch_up()
+        store, read = self._store, [*effects.reads, *effects.searches]
+        if read:
+            writes.look_before_reading(store, read)
+        with store.catalog.read() as db:
+            changes = rises_from(effects, self._guarded_places(db) if read else {})
+            rises = [
+                rise for change in changes for rise in reads.rises_by(db, store.catalog.machine, store.root, change)
+            ]
+        self._raise(rises)
+
+    def _end_commands(self, call_id: str | None = None) -> None:
+        with self._store.catalog.read() as db:
+            stored = sessions.find(db, self.harness, self.id)
+        if stored:
+            writes.end_commands(self._store, stored.id, call_id)
+
+    def _as_writer(self) -> tuple[int, Taint] | None:
+        """Its row and the taint of what it writes, unless it has none."""
+        self._catch_up()
+        with self._store.catalog.read() as db:
+            stored, taint = sessions.find(db, self.harness, self.id), self._author(db).taint
+        if not taint.is_restricted:
+            return None
+        if stored is None:
+            with self._store.catalog.write() as db:
+                stored = _stored(db, self._caller)
+        return stored.id, taint
 
     def _guarded_places(self, db: Transaction) -> dict[str, Labels]:
         return guarded_places(db, self._store.catalog.machine, self._store.root)
 
-    def _mark(self, paths: Sequence[str], *, with_contents: bool) -> None:
-        catalog = self._store.catalog
-        with catalog.read() as db:
-            author = self._author(db)
-        if not (author.barred_because and paths):
-            return
-        digests = {path: self._digest(path) for path in paths if with_contents}
-        with catalog.write() as db:
-            path_labels, session_id = PathLabels.load(db, catalog.machine), _stored(db, self._caller).id
-            for path in (path for path in paths if not os.path.isdir(path)):
-                earlier = path_labels.written.get(path) or Written(path, None, session_id, 0, UNLABELLED)
-                digest = digests.get(path) or earlier.content_hash
-                written = Written(path, digest, session_id, time.time(), author.labels | earlier.labels)
-                written_files.save(db, catalog.machine, written)
-                path_labels.written[path] = written
-                path_labels.relabel(db, path)
-
-    def _digest(self, path: str) -> bytes | None:
-        with contextlib.suppress(OSError), open_regular(path) as file:
-            if 0 < os.fstat(file.fileno()).st_size <= self._store.config.limits.document_mb * MEGABYTE:
-                return passages.content_hash(file.read())
-        return None
+    def _catch_up(self) -> None:
+        """Record the events that hooks could not."""
 
     def _audience(self, include_untrusted: object) -> Audience:
         if not isinstance(include_untrusted, bool | None):
@@ -223,6 +265,7 @@ class LabelledSession(Actions):
         return strictest(_label_of(db, caller) for caller in self._callers)
 
     def _before_writing(self) -> None:
+        self._catch_up()
         complete = [self._read_logs(caller) for caller in self._callers]
         self._this_call.has_unreadable_log = not all(complete)
 
@@ -240,16 +283,36 @@ class LabelledSession(Actions):
         if stored is None:
             with catalog.write() as db:
                 stored = _stored(db, caller)
-        return read_to_end(catalog, self._store.config, stored, logs, places)
+        return read_to_end(self._store, stored, logs, places)
 
     def _author(self, db: Transaction) -> Author:
         stored, labels = sessions.find(db, self.harness, self.id), Labels() | self._label(db)
-        who = (self.id, self.harness, stored.epoch if stored else 0)
+        taint = Taint()
+        for caller in self._callers:
+            if its := sessions.find(db, caller.harness, caller.name):
+                taint |= Exposure(db, its.id).whole
+        author = Author(labels, self.id, self.harness, stored.epoch if stored else 0, sources=taint.sources)
         if not all(caller.reported for caller in self._callers):
-            return Author(labels | UNTRUSTED, *who, distrust="has no hooks to report what it reads")
-        if getattr(self._this_call, "has_unreadable_log", False):
-            return Author(labels | UNTRUSTED, *who, distrust="has a log that cannot be read")
-        return Author(labels, *who)
+            distrust = "has no hooks to report what it reads"
+        elif getattr(self._this_call, "has_unreadable_log", False):
+            distrust = "has a log that cannot be read"
+        else:
+            return author
+        return replace(author, labels=labels | UNTRUSTED, distrust=distrust, sources=taint.sources | {UNKNOWN})
+
+
+def _explained(labels: Labels, cause: str, traced: Sequence[StoredLabelChange]) -> list[StoredLabelChange]:
+    """Untrusted text that cannot be traced, as when it was deleted a moment ago, has an unknown source."""
+    rest = StoredLabelChange(0, Labels(labels.sensitivity, labels.untrusted and not traced), cause)
+    return [rest, *(replace(rise, cause=cause) for rise in traced)]
+
+
+def _news_for(db: Transaction, caller: Caller, rises: Sequence[StoredLabelChange]) -> list[StoredLabelChange]:
+    stored = sessions.find(db, caller.harness, caller.name)
+    known = sessions.rises(db, stored.id) if stored else []
+    now = sessions.now_for(known)
+    others = (rise for rise in rises if not (stored and (session_in(rise.source or "") or (0,))[0] == stored.id))
+    return [rise for rise in (replace(each, time=now) for each in others) if not sessions.adds_nothing(rise, known)]
 
 
 def _stored(db: Transaction, caller: Caller) -> sessions.SessionRow:

@@ -6,9 +6,11 @@ stores by every test, and a catalog of any past format can be made to receive an
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 
 from bethink.core.projects import sighting_of
+from bethink.core.taint import UNKNOWN, UNRECORDED, session_source
 from bethink.store import former_changes
 from bethink.store.database import Database, Transaction
 from bethink.store.tables import turn_facts
@@ -60,6 +62,46 @@ def _to_format_2(database: Database, db: Transaction) -> None:
         "WHERE kind = 'turn' AND vector_key IS NOT NULL AND id NOT IN (SELECT passage_id FROM embedding_queue)"
     )
     db.run("UPDATE counters SET value = (SELECT count(*) FROM embedding_queue) WHERE name = 'queued'")
+    _add_taint_sources(database, db)
+
+
+def _add_taint_sources(database: Database, db: Transaction) -> None:
+    """Format 1 named no sources, so nothing that it labelled can be covered by a pattern yet."""
+    for statement in (
+        # `source` is NULL where only the class rose. `untrusted` now says whether the source taints, given the vouches.
+        "ALTER TABLE session_rises ADD COLUMN source TEXT",
+        "ALTER TABLE session_rises ADD COLUMN via TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE session_rises ADD COLUMN vouch TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE session_rises ADD COLUMN vouched_until REAL",
+        "ALTER TABLE written_files ADD COLUMN sources TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE written_files ADD COLUMN passages TEXT NOT NULL DEFAULT '{}'",
+        "ALTER TABLE written_files ADD COLUMN finished_at REAL",
+        "ALTER TABLE written_files ADD COLUMN is_settled INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE written_files ADD COLUMN approved_at REAL NOT NULL DEFAULT 0",
+        "CREATE TABLE vouches (name TEXT PRIMARY KEY, vouched_at REAL NOT NULL)",
+        "CREATE TABLE passage_taints (public_id TEXT PRIMARY KEY, sources TEXT NOT NULL)",
+        "CREATE TABLE driven_spans (session_id INTEGER NOT NULL, after_time REAL NOT NULL, started_at REAL NOT NULL, "
+        "ended_at REAL)",
+        "CREATE TABLE command_runs (machine TEXT NOT NULL, path BLOB NOT NULL, session_id INTEGER NOT NULL, "
+        "began REAL NOT NULL, call_id TEXT NOT NULL, ended REAL, class INTEGER NOT NULL, sources TEXT NOT NULL, "
+        "PRIMARY KEY (machine, path, session_id, began))",
+        "CREATE INDEX session_rises_by_source ON session_rises (source)",
+        "CREATE INDEX command_runs_unended ON command_runs (machine) WHERE ended IS NULL",
+    ):
+        database.create(db, statement)
+    db.run("UPDATE session_rises SET source = ? WHERE untrusted = 1", (UNRECORDED,))
+    db.run("UPDATE written_files SET sources = ? WHERE untrusted = 1", (json.dumps([UNKNOWN]),))
+    db.run(  # A writer's labels were part of the file's floor, and are now each passage's own.
+        "UPDATE passages SET own_class = class, own_untrusted = untrusted WHERE kind = 'document' AND source_id IN "
+        "(SELECT id FROM sources s JOIN written_files w ON w.machine = s.machine AND w.path = s.path)"
+    )
+    written = db.run(
+        "SELECT public_id, p.session_id, since FROM passages p JOIN (SELECT session_id, min(risen_at) AS since "
+        "FROM session_rises WHERE untrusted = 1 GROUP BY session_id) r ON r.session_id = p.session_id "
+        "WHERE own_untrusted = 1 AND since <= created_at + 1 AND (kind = 'note' OR role NOT IN ('owner', 'other'))"
+    )
+    rows = [(public_id, json.dumps([session_source(*read)])) for public_id, *read in written]
+    db.run_many("INSERT INTO passage_taints VALUES (?, ?)", rows)
 
 
 # By the format that each leads to, from 2 without gaps. A step changes the schema through `Database.create`.

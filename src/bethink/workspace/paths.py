@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from typing import BinaryIO
 
 
@@ -26,6 +27,12 @@ def from_here(path: str) -> str:
     return os.path.abspath(path) if path.split(os.sep)[0] in (os.curdir, os.pardir) else path
 
 
+def folders_above(path: str) -> Iterator[str]:
+    """The innermost first."""
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
 def file_stem(path: str) -> str:
     return os.path.splitext(os.path.basename(printable_path(path)))[0]
 
@@ -33,6 +40,11 @@ def file_stem(path: str) -> str:
 def file_signature(status: os.stat_result) -> str:
     """What shows a file to be unchanged without reading it. The change time catches edits that restore the other."""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def changed_at(signature: str) -> float:
+    """The change time in a signature, which no program can set. Without one, the file may have changed at any time."""
+    return int(signature.rpartition(":")[2]) / 1e9 if signature else 1e18
 
 
 def open_regular(path: str) -> BinaryIO:

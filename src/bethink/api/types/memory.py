@@ -56,7 +56,7 @@ class Identity(Result):
 
 @dataclass(frozen=True)
 class Proposal(Result):
-    """An `add` that became a note."""
+    """An `add` that became a note, or an untrusted note."""
 
     note: Note
     causes: tuple[str, ...]  # what had made its session untrusted or secret
@@ -78,7 +78,7 @@ class WrittenFile(Result):
 
 @dataclass(frozen=True)
 class Review(Result):
-    """What awaits the owner, oldest first."""
+    """What awaits the owner, oldest first. The adds come before the other notes."""
 
     notes: tuple[Proposal, ...]
     files: tuple[WrittenFile, ...]

@@ -11,7 +11,7 @@ from bethink.core.kinds import Kind, NoteStatus
 from bethink.core.records import entry_id
 from bethink.core.trust import Labels
 
-Action = Literal["add", "replace", "remove", "consolidate", "promote", "discard", "edit", "undo"]
+Action = Literal["add", "replace", "remove", "consolidate", "promote", "discard", "edit", "undo", "vouch", "withdraw"]
 _EXACT_TIME = Form(lambda time: time.isoformat().replace("+00:00", "Z"), datetime.fromisoformat)
 
 
@@ -39,12 +39,12 @@ class Note(Result):
 
     @property
     def awaits_review(self) -> bool:
-        return self.kind == "note" and self.file is not None
+        return self.kind == "note" and (self.file is not None or self.labels.untrusted)
 
 
 @dataclass(frozen=True)
 class Change(Result):
-    """`edit` is one that the owner made in an editor."""
+    """`edit` is one that the owner made in an editor. The `file` of a change to the vouches is "trust"."""
 
     action: Action
     file: str
@@ -58,7 +58,8 @@ class Change(Result):
     undoes: int | None = None
     undone_by: int | None = None
     id: int = 0
-    _keys = "... removed added removed_ids"
+    source: str | None = None  # what was vouched for or withdrawn
+    _keys = "... removed added removed_ids source?"
 
     @property
     def removed(self) -> list[str]:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from bethink.core.trust import Labels
+from bethink.core.taint import Taint
+from bethink.core.trust import Sensitivity
 from bethink.ingest.conversations.timeline import Timeline
 
 _MOST_SAVED = 20
@@ -29,7 +30,7 @@ class Bookmark:
 class Bookmarks:
     def __init__(self, saved: Mapping[str, Any]) -> None:
         self._by_session = {
-            int(session_id): Bookmark(Timeline(Labels.from_dict(shown)), *rest)
+            int(session_id): Bookmark(Timeline(Taint(Sensitivity(shown[0]), frozenset(shown[1:]))), *rest)
             for session_id, (shown, *rest) in saved.items()
         }
 
@@ -44,7 +45,7 @@ class Bookmarks:
     def saved(self) -> dict[str, Any]:
         return {
             str(session_id): [
-                (each.timeline.resumed_with | each.timeline.shown).to_dict(),
+                _listed(each.timeline.resumed_with | each.timeline.shown),
                 *(each.last_turn, each.is_among_stored, each.is_after_forgotten, each.has_own_turn),
             ]
             for session_id, each in self._latest()
@@ -52,3 +53,7 @@ class Bookmarks:
 
     def _latest(self) -> list[tuple[int, Bookmark]]:
         return list(self._by_session.items())[-_MOST_SAVED:]
+
+
+def _listed(taint: Taint) -> list[object]:
+    return [int(taint.sensitivity), *sorted(taint.sources)]

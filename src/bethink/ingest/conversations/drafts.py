@@ -26,7 +26,9 @@ from bethink.harnesses.logs.events import (
 from bethink.harnesses.logs.markup import INJECTED, split_elements
 from bethink.ingest.conversations.clones import OtherLogs, repositories_in
 from bethink.ingest.conversations.facts import ending_of
+from bethink.ingest.conversations.logged_writes import Finished, Writes
 from bethink.ingest.conversations.projects import matches_folder, project_of
+from bethink.ingest.conversations.recalled import recalled_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Step, Turn
 from bethink.ingest.conversations.turn_maker import TurnMaker
@@ -117,7 +119,7 @@ class Drafter:
             case Reported() if turns:
                 yield from turns.of_report(record, event)
             case ContextAdded():
-                yield from _recalled(event.text)
+                yield from recalled_in(event.text)
                 paths = [policy.resolved(path, record.cwd) for path in event.paths]
                 yield from self._rises(Effects(event.outside, paths, sources=list(event.sources)))
             case Briefed():
@@ -125,7 +127,7 @@ class Drafter:
 
     def _said(self, record: Record, said: Said, turns: TurnMaker | None) -> Iterator[Step]:
         words, injected = split_elements(said.text, INJECTED)
-        yield from _recalled("\n".join(injected))
+        yield from recalled_in("\n".join(injected))
         if words and turns:
             yield from turns.of_words(record, said.role, words, said.who and _short(said.who))
         if said.role == "other":
@@ -143,6 +145,9 @@ class Drafter:
         if turns and call.indexed:
             yield from turns.of_call(record, call, opened)
         yield from self._rises(effects)
+        if call.indexed and (effects.writes or effects.writes_under):
+            opened.writes_unnamed_files = bool(effects.writes_under)
+            yield Writes(_call_id(call.call_id), tuple(effects.writes), tuple(effects.writes_under))
 
     def _repositories_of(self, record: Record, folder: str) -> list[str]:
         found = repositories_in(folder, record, self._others)
@@ -154,8 +159,10 @@ class Drafter:
             effects = policy.effects_of(ToolCall(result.tool, harness=record.conversation.harness), self._config.trust)
             call = OpenCall(result.tool[:100], effects.asks_bethink)
             yield from self._rises(effects)
+        if call.writes_unnamed_files and not result.process:
+            yield Finished(_call_id(result.call_id))
         if call.may_return_hits:
-            yield from _recalled(result.text)
+            yield from recalled_in(result.text)
         if turns:
             yield from turns.of_result(record, result, call)
             yield from filter(None, [ending_of(result, call)])
@@ -164,9 +171,8 @@ class Drafter:
         return (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
 
 
-def _recalled(text: str) -> Iterator[LabelChange]:
-    if (labels := policy.labels_in_recalled_text(text)) != UNLABELLED:
-        yield LabelChange(labels, "was given labelled text by bethink")
+def _call_id(given: str) -> str:
+    return storable(given[:_LONGEST_NAME])
 
 
 def _cleaned(conversation: Conversation) -> Conversation:

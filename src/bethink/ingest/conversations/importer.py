@@ -20,6 +20,7 @@ from bethink.core.records import passage_id
 from bethink.core.trust import UNLABELLED, Labels, Sensitivity
 from bethink.ingest.conversations.projects import matches_folder
 from bethink.ingest.path_labels import PathLabels
+from bethink.store import unrecorded_sources
 from bethink.store.catalog import Catalog, set_setting, setting
 from bethink.store.database import Transaction
 from bethink.store.tables import sources, turns
@@ -112,7 +113,7 @@ class LogImporter:
         machine, log_format = self._catalog.machine, self.recognise(path)
         with self._catalog.write() as db:
             path_labels = PathLabels.load(db, machine)
-            floor = path_labels.labels_of(path)
+            floor = path_labels.floor_of(SourceRow(0, machine, path, "log", ""))
             if floor is None:
                 raise NotFoundError(f"{path} is in no collection: add its folder first")
             source = sources.by_path(db, machine, path) or SourceRow(0, machine, path, "other", "", labels=floor)
@@ -145,6 +146,11 @@ class LogImporter:
             unread = Counter(reading.log.unread)
             reading.log.unread.clear()
             yield LogBatch(stored, reading.log.cursor().get("offset", 0), unread)
+        with self._catalog.read() as db:
+            if not unrecorded_sources.sessions_of_log(db, source_id):
+                return True
+        with self._catalog.write() as db:
+            unrecorded_sources.name_from_log(db, source_id)
         return True
 
     def _trusted_logs(self, beside: str) -> list[str]:

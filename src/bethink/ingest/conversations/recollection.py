@@ -33,6 +33,7 @@ class OpenCall:
     questions: dict[str, Any] = field(default_factory=dict)  # see `answers.remembered`
     is_command: bool = False  # one that does more than read
     hides_status: bool = False
+    writes_unnamed_files: bool = False
 
 
 class Recollection:

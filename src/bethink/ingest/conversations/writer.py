@@ -10,18 +10,25 @@ from dataclasses import dataclass, replace
 from bethink import policy
 from bethink.core.records import Passage, passage_id
 from bethink.core.roles import ROLES
-from bethink.core.trust import Labels
+from bethink.core.taint import Taint, session_in
+from bethink.core.trust import UNLABELLED, Labels
 from bethink.harnesses.logs.events import Conversation
 from bethink.ingest.conversations import facts
 from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
+from bethink.ingest.conversations.logged_writes import Finished, LoggedWrites, Writes
+from bethink.ingest.conversations.recalled import Recalled, rises_by
 from bethink.ingest.conversations.steps import Ended, Repeat, Turn
 from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import LabelChange
+from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import machines, passages, sessions, sources, turns
+from bethink.store.tables import driven_spans, machines, passage_taints, passages, sessions, sources, turns
+from bethink.store.tables.driven_spans import DrivenSpan
+from bethink.store.tables.exposure import Exposure
 from bethink.store.tables.sessions import SessionRow, StoredLabelChange
 from bethink.store.tables.sources import SourceRow
+from bethink.store.tables.vouches import Cover
 
 _FOR_EVER = 1e18
 _PAST_ALL_POSITIONS = 2**30
@@ -35,6 +42,8 @@ class _Thread:
     bookmark: Bookmark
     position: int
     record: int
+    last_time: float | None
+    driven: list[DrivenSpan]
 
 
 class BatchWriter:
@@ -51,7 +60,9 @@ class BatchWriter:
         self._own_scope = passage_id(machines.id_seed(db, source.machine), source.path)
         self._scope = self._own_scope if apart else ""
         self._threads: dict[tuple[str, str], _Thread] = {}
-        self._rises: dict[int, list[StoredLabelChange]] = {}
+        self._exposures: dict[int, Exposure] = {}
+        self._writes = LoggedWrites(db, source.machine)
+        self._sources: dict[str, frozenset[str]] = {}  # of the new passages
         self._stored = StoredTurns(db, self._scope, drafts)
         self._spine_after = _next_in_spine(drafts)
         self._new: dict[str, Passage] = {}
@@ -71,15 +82,19 @@ class BatchWriter:
                 elif isinstance(step, Repeat):
                     self._withdrawn += [step.identity] if self._stored.any_forgotten(step.origins) else []
                 elif isinstance(step, LabelChange):
-                    thread.bookmark.timeline.shown |= step.labels
-                    self._raise(
-                        thread.session.id, StoredLabelChange(draft.time, step.labels, step.cause, in_own_log=True)
-                    )
+                    self._show(thread, draft, [tracing.rise_of(step)])
+                elif isinstance(step, Recalled):
+                    self._show(thread, draft, rises_by(self._db, step))
+                elif isinstance(step, Writes | Finished):
+                    self._note_writes(thread, draft, step)
                 elif not isinstance(step, Ended):
                     self._inherit(thread, draft.time)
+        self._writes.sweep()
+        self._relabel_new()
         added = sum(piece_id not in self._stored for piece_id in self._new)
         passages.insert(self._db, list(self._new.values()))
         facts.store(self._db, [step for draft in self._drafts for step in draft.steps], self._stored.id_of)
+        passage_taints.save(self._db, self._sources)
         for session_id, inserted in self._disordered.items():
             turns.close_gaps(self._db, session_id, inserted)
         for identity in self._withdrawn:
@@ -106,8 +121,9 @@ class BatchWriter:
     def _open(self, session: SessionRow) -> _Thread:
         position, record = turns.next_place(self._db, session.id)
         bookmark = self._bookmarks.of(session.id)
-        bookmark.timeline.begin(self._rises_of(session.id), has_turns=position > 0)
-        return _Thread(session, bookmark, position, record)
+        bookmark.timeline.begin(self._exposure(session.id), has_turns=position > 0)
+        driven = driven_spans.of_session(self._db, session.id)
+        return _Thread(session, bookmark, position, record, turns.last_time(self._db, session.id), driven)
 
     def _session(self, draft: Draft) -> SessionRow:
         harness, name = draft.conversation.harness, draft.conversation.name
@@ -141,17 +157,35 @@ class BatchWriter:
 
     def _inherit(self, thread: _Thread, time: float) -> None:
         sessions.inherit(self._db, thread.session.id, time)
-        self._rises.clear()
+        self._exposures.clear()
+
+    def _show(self, thread: _Thread, draft: Draft, rises: Sequence[StoredLabelChange]) -> None:
+        """The log shows that the session read something."""
+        for rise in (replace(each, time=draft.time, in_own_log=True) for each in rises):
+            self._raise(thread.session.id, rise)
+            thread.bookmark.timeline.shown |= self._exposure(thread.session.id).of(rise)
 
     def _raise(self, session_id: int, rise: StoredLabelChange) -> None:
-        if not sessions.adds_nothing(rise, self._rises_of(session_id)):
+        if not sessions.adds_nothing(rise, self._exposure(session_id).rises):
             sessions.raise_label(self._db, session_id, rise)
-            self._rises.clear()
+            self._exposures.clear()
 
-    def _rises_of(self, session_id: int) -> list[StoredLabelChange]:
-        if session_id not in self._rises:
-            self._rises[session_id] = sessions.rises(self._db, session_id)
-        return self._rises[session_id]
+    def _exposure(self, session_id: int) -> Exposure:
+        if session_id not in self._exposures:
+            self._exposures[session_id] = Exposure(self._db, session_id)
+        return self._exposures[session_id]
+
+    def _note_writes(self, thread: _Thread, draft: Draft, step: Writes | Finished) -> None:
+        if not self._scope:  # A stranger's log says nothing of the owner's files.
+            taint = thread.bookmark.timeline.among_stored_turns(draft.time, self._exposure(thread.session.id))
+            self._writes.note(step, thread.session.id, draft.time, taint)
+
+    def _relabel_new(self) -> None:
+        """Last, when every rise of the batch is stored."""
+        cover = Cover(self._db)
+        for piece_id, its_sources in self._sources.items():
+            piece = self._new[piece_id]
+            piece.labels = cover.labels(Taint(piece.labels.sensitivity, its_sources))
 
     def _store(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
         bookmark, turn_id = thread.bookmark, self._stored.id_of(turn.identity)
@@ -164,6 +198,9 @@ class BatchWriter:
             return
         if turn.is_spine and self._stored.any_forgotten(turn.origins):
             turn = replace(turn, pieces=[turn.on_its_own])
+        if span := next((each for each in thread.driven if each.holds(draft.time)), None):
+            bookmark.timeline.shown |= self._exposure(thread.session.id).by(span.started_at)
+            turn = replace(turn, role="assistant") if turn.role == "owner" else turn
         if turn.is_spine:
             bookmark.is_among_stored, bookmark.is_after_forgotten = bool(stored), False
             bookmark.has_own_turn |= not stored or stored.session_id == thread.session.id
@@ -187,10 +224,13 @@ class BatchWriter:
     def _append(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
         if thread.session.parent_id and not thread.position:  # A fork's first words of its own.
             self._inherit(thread, draft.time)
-        timeline = thread.bookmark.timeline
-        label_of = timeline.label_among_stored_turns if thread.bookmark.is_among_stored else timeline.label_of_new_turn
-        labels = policy.turn_labels(turn.role, draft.labels, label_of(draft.time, self._rises_of(thread.session.id)))
-        self._add(draft, turn, labels, thread.session.id, thread.position, thread.record)
+        timeline, exposure = thread.bookmark.timeline, self._exposure(thread.session.id)
+        if thread.bookmark.is_among_stored:
+            read = timeline.among_stored_turns(draft.time, exposure)
+        else:
+            read = timeline.of_new_turn(draft.time, thread.last_time, exposure)
+        self._add(draft, turn, _taint_of(draft, turn, read), thread.session.id, thread.position, thread.record)
+        thread.last_time = draft.time
         thread.position += len(turn.pieces)
         thread.record += 1
 
@@ -214,11 +254,12 @@ class BatchWriter:
             return False
         if session_id != thread.session.id and following:  # A fork can give its copy a later time.
             draft = replace(draft, time=min(draft.time, following.created_at))
-        rises = self._rises_of(session_id) + self._rises_of(thread.session.id)
-        label = thread.bookmark.timeline.label_among_stored_turns(draft.time, rises)
+        read = Taint()
+        for each in (session_id, thread.session.id):
+            read |= thread.bookmark.timeline.among_stored_turns(draft.time, self._exposure(each))
         # It shares the record of the turn before it until the session is numbered anew.
         position = _PAST_ALL_POSITIONS + len(self._new)
-        self._add(draft, turn, policy.turn_labels(turn.role, draft.labels, label), session_id, position, after)
+        self._add(draft, turn, _taint_of(draft, turn, read), session_id, position, after)
         self._disordered[session_id].add(self._stored.id_of(turn.identity))
         return True
 
@@ -229,38 +270,52 @@ class BatchWriter:
         # A fork can give its copy a later time and another role. The stored ones are the original's.
         turn = replace(turn, role=first.role or turn.role)
         draft = replace(draft, time=first.created_at, project=first.project)
-        label = thread.bookmark.timeline.label_at(draft.time, self._rises_of(thread.session.id))
-        labels = policy.turn_labels(turn.role, draft.labels, label)
+        read = thread.bookmark.timeline.at(draft.time, self._exposure(thread.session.id))
         if first.session_id and first.session_id != thread.session.id:
-            self._share_history(thread, first.session_id, draft.time, label)
+            read = self._share_history(thread, first.session_id, draft.time, read)
+        taint = _taint_of(draft, turn, read)
         if first.source_id == self._source.id:
             is_outdated = first.location != draft.location or [piece.text for piece in old] != turn.pieces
         else:
             is_outdated = self._is_gone(first.source_id)  # moved, compressed, or outlived by its fork
             self._repeated += [] if is_outdated else [first]
         if is_outdated:
-            self._replace(old, draft, turn, labels)
+            self._replace(old, draft, turn, taint)
         else:
-            turns.raise_labels(self._db, [piece.row for piece in old], labels)
+            passage_taints.add(self._db, [piece.row for piece in old], taint)
 
-    def _replace(self, old: Sequence[Passage], draft: Draft, turn: Turn, labels: Labels) -> None:
+    def _replace(self, old: Sequence[Passage], draft: Draft, turn: Turn, taint: Taint) -> None:
         first, floor = old[0], self._source.labels
-        labels |= turns.own_labels(self._db, first.row)
-        if first.labels | floor != labels | floor:  # A move out of a stricter collection lowers nothing.
-            labels |= first.labels
+        for stored in passage_taints.by_rows(self._db, [first.row]):
+            taint |= stored.taint
+            if stored.floor | floor != floor:  # A move out of a stricter collection lowers nothing.
+                taint |= Taint.of(stored.floor)
         passages.delete(self._db, [piece.row for piece in old])
-        self._add(draft, turn, labels, first.session_id or 0, first.position, first.record or 0)
+        self._add(draft, turn, taint, first.session_id or 0, first.position, first.record or 0)
         if len(old) != len(turn.pieces):
             self._disordered.setdefault(first.session_id or 0, set())
 
-    def _share_history(self, thread: _Thread, other_id: int, time: float, label: Labels) -> None:
-        """Two sessions have a turn in common, so one is a fork. The logs do not always say which."""
-        self._raise(other_id, StoredLabelChange(time, label, "a session with the same history read labelled text"))
+    def _share_history(self, thread: _Thread, other_id: int, time: float, read: Taint) -> Taint:
+        """Two sessions have a turn in common, so one is a fork. The logs do not always say which.
+
+        Gives what the turn takes on: nothing that the other session has read itself, or vouching for it would not do.
+        """
+        own, until = (
+            self._exposure(thread.session.id),
+            max((session_in(each) or (0, 0))[1] for each in (*read.sources, "")),
+        )
+        known = {(rise.source, rise.via) for rise in self._exposure(other_id).rises if rise.time <= time}
+        news = [rise for rise in own.rises if rise.time <= until and (rise.source, rise.via) not in known]
+        if all(each.source is None for each in sessions.passed_on(thread.session.id, news, other_id, "")):
+            read = Taint(read.sensitivity)
+        for rise in tracing.rises_of(read, "a session with the same history read labelled text"):
+            self._raise(other_id, replace(rise, time=time))
         if (
             not thread.session.parent_id
             and sessions.by_ids(self._db, [other_id])[other_id].parent_id != thread.session.id
         ):
             self._adopt(thread, other_id, time)
+        return read
 
     def _is_gone(self, source_id: int | None) -> bool:
         if source_id not in self._holders:
@@ -270,7 +325,7 @@ class BatchWriter:
             )
         return self._holders[source_id]
 
-    def _add(self, draft: Draft, turn: Turn, labels: Labels, session_id: int, position: int, record: int) -> None:
+    def _add(self, draft: Draft, turn: Turn, taint: Taint, session_id: int, position: int, record: int) -> None:
         for index, text in enumerate(turn.pieces):
             piece = Passage(
                 id=self._stored.id_of(turn.identity, index),
@@ -278,7 +333,7 @@ class BatchWriter:
                 type=draft.conversation.harness,
                 text=text,
                 created_at=draft.time,
-                labels=labels,
+                labels=Labels(taint.sensitivity),
                 position=position + index,
                 embed=ROLES[turn.role].embeds(index),
                 location=draft.location,
@@ -292,6 +347,14 @@ class BatchWriter:
                 session_id=session_id,
             )
             self._new[piece.id] = piece
+            if taint.sources:
+                self._sources[piece.id] = taint.sources
+
+
+def _taint_of(draft: Draft, turn: Turn, read: Taint) -> Taint:
+    """Another person's words, and a log's own marks, have no source that could be vouched for."""
+    own = Taint.of(policy.turn_labels(turn.role, draft.labels, UNLABELLED))
+    return own | read if ROLES[turn.role].by_session else own
 
 
 def _next_in_spine(drafts: Sequence[Draft]) -> dict[str, tuple[Draft, Turn]]:

@@ -77,4 +77,5 @@ def _call(text: str) -> Called:
     if not named:
         return Called("shell", {"command": text}, wording=text)
     rest = named[2] or named[3]
-    return Called(named[1], fields.embedded_json(rest) or {"command": rest, "path": rest}, wording=text)
+    address = {"url": rest} if re.fullmatch(r"https?://\S+", rest) else {}
+    return Called(named[1], fields.embedded_json(rest) or {"command": rest, "path": rest, **address}, wording=text)

@@ -62,6 +62,7 @@ def _require_sound(db: Transaction, ids: list[int]) -> None:
 def _packed(change: Change) -> str:
     stored = {name: getattr(change, name) for name in (*_OF_A_CHANGE, *_ENTRIES)}
     stored |= {name: [_packed_note(note) for note in getattr(change, name)] for name in _NOTES}
+    stored |= {"source": change.source} if change.source else {}
     return json.dumps(stored | {"time": iso_time(change.time.timestamp())}, ensure_ascii=False)
 
 
@@ -70,7 +71,7 @@ def _unpacked(undone_by: int | None, packed: str) -> Change:
     values = {name: stored[name] for name in _OF_A_CHANGE}
     values |= {name: tuple(stored[name]) for name in _ENTRIES}
     values |= {name: tuple(map(_unpacked_note, stored[name])) for name in _NOTES}
-    return Change(time=datetime.fromisoformat(stored["time"]), **values)
+    return Change(time=datetime.fromisoformat(stored["time"]), source=stored.get("source"), **values)
 
 
 def _packed_note(note: Note) -> dict[str, Any]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from bethink.core.trust import Labels
+from bethink.core.taint import Taint
 from bethink.store.catalog import last_id, new_ids
 from bethink.store.database import Transaction
-from bethink.store.tables import passages, turns
+from bethink.store.tables import passage_taints
 
 MEMORY, USER, NOTES = "memory.md", "user.md", "notes.md"
 NAMES = (MEMORY, USER, NOTES)
@@ -47,13 +47,10 @@ def new_note_positions(db: Transaction, count: int) -> range:
     return new_ids(db, "notes", count)
 
 
-def raise_notes_after(db: Transaction, session_id: int, time: float, labels: Labels) -> None:
-    """Give labels to the notes that a session wrote after a time, when news of what it had read comes late."""
-    lower = db.run(
-        "SELECT id FROM passages WHERE kind = 'note' AND session_id = ? AND created_at > ? "
-        "AND (class < ? OR untrusted < ?)",
-        (session_id, time, *passages.label_columns(labels)),
+def raise_notes_after(db: Transaction, session_id: int, time: float, taint: Taint) -> None:
+    """Taint the notes that a session wrote after a time, when news of what it had read comes late."""
+    later = db.run(
+        "SELECT id FROM passages WHERE kind = 'note' AND session_id = ? AND created_at > ?", (session_id, time)
     )
-    if lower:
-        turns.raise_labels(db, [row for (row,) in lower], labels)
+    if passage_taints.add(db, [row for (row,) in later], taint):
         revise(db, NOTES)

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from bethink.api.types.notes import Note
 from bethink.core.kinds import KINDS
 from bethink.core.records import Passage
+from bethink.core.taint import BY_HEADER, NOTE, Taint
 from bethink.core.trust import UNLABELLED, Labels
 from bethink.store.database import Transaction
-from bethink.store.tables import memory_files, passages, sessions
+from bethink.store.tables import memory_files, passage_taints, passages, sessions
+from bethink.store.tables.vouches import Cover
 
 NOTE_KINDS = tuple(kind for kind, traits in KINDS.items() if traits.file == "notes.md")
 
 _ARE_NOTES = f"thread IS NULL AND kind IN {NOTE_KINDS}"
+_HAS_SOURCES = "EXISTS (SELECT 1 FROM passage_taints t WHERE t.public_id = p.public_id)"
 
 
 def append(db: Transaction, notes: Sequence[Note]) -> None:
+    """Where sources have been saved for a note, they decide whether it is untrusted."""
     if notes:
+        notes = _judged(db, notes)
         positions = memory_files.new_note_positions(db, len(notes))
         passages.insert(db, [_passage(db, note, place) for note, place in zip(notes, positions, strict=True)])
 
@@ -28,7 +34,7 @@ def replace(db: Transaction, notes: Sequence[Note]) -> None:
     sql = "SELECT public_id, position FROM passages WHERE public_id IN (*?)"
     position_of: dict[str, int] = dict(db.run_in(sql, [note.id for note in notes]))
     delete(db, list(position_of))
-    passages.insert(db, [_passage(db, note, position_of[note.id]) for note in notes])
+    passages.insert(db, [_passage(db, note, position_of[note.id]) for note in _judged(db, notes)])
 
 
 def delete(db: Transaction, ids: Sequence[str]) -> None:
@@ -47,7 +53,19 @@ def after(db: Transaction, position: int) -> list[Note]:
 
 
 def awaiting_review(db: Transaction) -> list[Note]:
+    """The adds that became notes."""
     return _selected(db, "kind = 'note' AND ref IS NOT NULL")
+
+
+def to_review(db: Transaction) -> list[Note]:
+    """Those, and the notes that clean sessions are not given."""
+    return awaiting_review(db) + _selected(db, "kind = 'note' AND ref IS NULL AND untrusted = 1")
+
+
+def with_sources(db: Transaction) -> list[str]:
+    """The ids of the notes that are untrusted, or would be if nothing were vouched for."""
+    sql = f"SELECT public_id FROM passages p WHERE {_ARE_NOTES} AND (untrusted = 1 OR {_HAS_SOURCES})"
+    return [note_id for (note_id,) in db.run(sql)]
 
 
 def of_session(db: Transaction, session_id: int) -> list[Note]:
@@ -55,8 +73,23 @@ def of_session(db: Transaction, session_id: int) -> list[Note]:
 
 
 def strictest_labels(db: Transaction) -> Labels:
-    ((sensitivity, untrusted),) = db.run(f"SELECT max(class), max(untrusted) FROM passages WHERE {_ARE_NOTES}")
+    """As they would be if nothing were vouched for."""
+    untrusted = f"CASE WHEN untrusted = 1 OR {_HAS_SOURCES} THEN 1 ELSE 0 END"
+    ((sensitivity, untrusted),) = db.run(f"SELECT max(class), max({untrusted}) FROM passages p WHERE {_ARE_NOTES}")
     return UNLABELLED if sensitivity is None else passages.labels_from(sensitivity, untrusted)
+
+
+def _judged(db: Transaction, notes: Sequence[Note]) -> list[Note]:
+    stored, cover = passage_taints.sources_of(db, [note.id for note in notes]), Cover(db)
+    sources = {}
+    for note in notes:
+        its = stored.get(note.id) or frozenset([BY_HEADER])
+        sources[note.id] = its if note.labels.untrusted else its - {BY_HEADER}
+    passage_taints.save(db, {note_id: its for note_id, its in sources.items() if its != stored.get(note_id, set())})
+    return [
+        dataclasses.replace(note, labels=cover.labels(Taint(note.labels.sensitivity, sources[note.id]), NOTE + note.id))
+        for note in notes
+    ]
 
 
 def _selected(db: Transaction, condition: str, *parameters: object) -> list[Note]:

@@ -80,6 +80,8 @@ def delete(db: Transaction, rows: Sequence[int]) -> None:
     db.run_in("INSERT INTO released_texts SELECT text_hash FROM passages WHERE id IN (*?) ON CONFLICT DO NOTHING", rows)
     vectors.dequeue(db, rows)
     turn_facts.delete(db, rows)
+    with_a_file = "SELECT public_id FROM passages WHERE source_id IS NOT NULL AND id IN (*?)"
+    db.run_in(f"DELETE FROM passage_taints WHERE public_id IN ({with_a_file})", rows)
     db.run_in("DELETE FROM passages WHERE id IN (*?)", rows)
     changes.record(db, "removed", rows)
 

@@ -74,3 +74,8 @@ def clear_causes(db: Transaction, session_ids: Sequence[int], quotes: Callable[[
     causes = [cause for (cause,) in db.run("SELECT DISTINCT cause FROM session_rises") if quotes(cause)]
     db.run_in("UPDATE session_rises SET cause = 'forgotten' WHERE cause IN (*?)", causes)
     db.run_in("UPDATE session_rises SET cause = 'forgotten' WHERE session_id IN (*?)", session_ids)
+    # A source is an address or a path. One that is vouched for stays, since its labels must not change.
+    named = "untrusted = 1 AND substr(source, 1, 1) <> '@'"
+    quoting = [each for (each,) in db.run(f"SELECT DISTINCT source FROM session_rises WHERE {named}") if quotes(each)]
+    db.run_in(f"UPDATE session_rises SET source = '' WHERE {named} AND source IN (*?)", quoting)
+    db.run_in(f"UPDATE session_rises SET source = '' WHERE {named} AND session_id IN (*?)", session_ids)

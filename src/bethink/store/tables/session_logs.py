@@ -21,6 +21,10 @@ def save(db: Transaction, machine: str, session_id: int, path: str, resume_at: s
     )
 
 
+def is_reported(db: Transaction, machine: str, path: str) -> bool:
+    return bool(db.run("SELECT 1 FROM session_logs WHERE machine = ? AND path = ?", (machine, os.fsencode(path))))
+
+
 def indexed(db: Transaction, machine: str, session_id: int) -> list[str]:
     """The logs from which turns of the session have been stored."""
     rows = db.run(

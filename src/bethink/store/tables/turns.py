@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from bethink.core.records import Passage, passage_id
 from bethink.core.roles import SESSION_ROLES
+from bethink.core.taint import Taint
 from bethink.core.trust import Labels
 from bethink.store import changes
 from bethink.store.database import Transaction, placeholders
-from bethink.store.tables import passages
-from bethink.store.tables.passages import label_columns, labels_from
+from bethink.store.tables import passage_taints, passages
+from bethink.store.tables.passages import labels_from
 
 
 class ThreadSummary(NamedTuple):
@@ -43,32 +44,20 @@ def content_mark(session: str, time: float, first_piece: str) -> str:
     return passage_id("said", session, float(time), first_piece)
 
 
-def own_labels(db: Transaction, row: int) -> Labels:
-    """A passage's labels without its collections' floor."""
-    return labels_from(*db.run("SELECT own_class, own_untrusted FROM passages WHERE id = ?", (row,))[0])
+def last_time(db: Transaction, session_id: int) -> float | None:
+    sql = "SELECT created_at FROM passages WHERE thread = ? ORDER BY position DESC LIMIT 1"
+    time: float | None = db.value(sql, (-session_id,))
+    return time
 
 
-def raise_after(db: Transaction, session_id: int, time: float, labels: Labels) -> None:
-    """Give labels to what a session itself said after a time."""
+def raise_after(db: Transaction, session_id: int, time: float, taint: Taint) -> None:
+    """Taint what a session itself said after a time: all from the first such turn on, as a clock can go back."""
     found = db.run(
-        f"SELECT id FROM passages WHERE thread = ? AND created_at > ? AND role IN ({placeholders(len(SESSION_ROLES))})",
-        (-session_id, time, *SESSION_ROLES),
+        f"SELECT id FROM passages WHERE thread = ? AND role IN ({placeholders(len(SESSION_ROLES))}) "
+        "AND position >= (SELECT min(position) FROM passages WHERE thread = ? AND created_at > ?)",
+        (-session_id, *SESSION_ROLES, -session_id, time),
     )
-    raise_labels(db, [row for (row,) in found], labels)
-
-
-def raise_labels(db: Transaction, rows: Sequence[int], labels: Labels) -> None:
-    sensitivity, untrusted = label_columns(labels)
-    sql = "SELECT id FROM passages WHERE (own_class < ? OR own_untrusted < ?) AND id IN (*?)"
-    lower = [row for (row,) in db.run_in(sql, rows, (sensitivity, untrusted))]
-    db.run_in(
-        "UPDATE passages SET class = CASE WHEN class > ? THEN class ELSE ? END, "
-        "own_class = CASE WHEN own_class > ? THEN own_class ELSE ? END, "
-        "untrusted = untrusted | ?, own_untrusted = own_untrusted | ? WHERE id IN (*?)",
-        lower,
-        (*[sensitivity] * 4, untrusted, untrusted),
-    )
-    changes.record(db, "updated", lower)
+    passage_taints.add(db, [row for (row,) in found], taint)
 
 
 def last_record_by(db: Transaction, session_id: int, time: float) -> int:

@@ -1,42 +1,129 @@
-"""Files that a labelled session wrote. They keep its labels until the owner approves them."""
+"""Files that a labelled session wrote, and the folders in which its commands may have written some."""
 
 from __future__ import annotations
 
+import json
 import os
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bethink.core.trust import Labels
-from bethink.store.database import Transaction
-from bethink.store.tables.passages import label_columns, labels_from
+from bethink.core.taint import Taint
+from bethink.core.trust import STRICTEST, Labels, Sensitivity
+from bethink.store.database import Row, Transaction
+from bethink.store.tables.passage_taints import packed, unpacked
+from bethink.store.tables.passages import labels_from
+
+_COLUMNS = "path, session_id, written_at, content_hash, class, sources, passages, finished_at, is_settled, approved_at"
+_UNAPPROVED = "machine = ? AND (untrusted = 1 OR class = 2)"
 
 
-class Written(NamedTuple):
+class Seen(NamedTuple):
+    """A passage that the file has or once had."""
+
+    changed_at: float  # the file's change time when it was first read with that passage
+    taint: Taint
+
+
+@dataclass
+class Written:
     path: str
-    content_hash: bytes | None
     session_id: int
     time: float
-    labels: Labels
+    content_hash: bytes | None = None  # finds its copies
+    taint: Taint = field(default_factory=Taint)  # of all who wrote it since it was approved
+    passages: dict[str, Seen] = field(default_factory=dict)
+    finished_at: float | None = None  # the file's change time once the last write was reported done
+    is_settled: bool = False  # that version has been read, so later changes are someone else's
+    approved_at: float = 0
 
 
-def every(db: Transaction, machine: str) -> dict[str, Written]:
+class CommandRun(NamedTuple):
+    """A command that may write files below a folder without naming them."""
+
+    folder: str
+    session_id: int
+    call_id: str
+    began: float
+    ended: float | None
+    taint: Taint
+
+
+def labels_by_path(db: Transaction, machine: str) -> dict[str, Labels]:
+    """As they would be if nothing were vouched for. The oldest comes first."""
     rows = db.run(
-        "SELECT path, content_hash, session_id, written_at, class, untrusted FROM written_files "
-        "WHERE machine = ? ORDER BY written_at",
-        (machine,),
+        f"SELECT path, class, untrusted FROM written_files WHERE {_UNAPPROVED} ORDER BY written_at", (machine,)
     )
-    found = (
-        Written(os.fsdecode(bytes(path)), digest and bytes(digest), session_id, time, labels_from(*labels))
-        for path, digest, session_id, time, *labels in rows
-    )
-    return {written.path: written for written in found}
+    damaged = db.damaged("written_files", "path")
+    sound = {os.fsdecode(bytes(path)): labels_from(*labels) for path, *labels in rows if path not in damaged}
+    return sound | {os.fsdecode(bytes(path)): STRICTEST for path in damaged}
+
+
+def by_path(db: Transaction, machine: str, path: str) -> Written | None:
+    """Also one that has been approved."""
+    rows = db.run(f"SELECT {_COLUMNS} FROM written_files WHERE machine = ? AND path = ?", (machine, os.fsencode(path)))
+    if rows and db.damaged("written_files", "path", [rows[0][0]]):
+        return Written(path, rows[0][1], 0, taint=Taint.of(STRICTEST))
+    return _written(rows[0]) if rows else None
+
+
+def unapproved(db: Transaction, machine: str) -> list[Written]:
+    rows = db.run(f"SELECT {_COLUMNS} FROM written_files WHERE {_UNAPPROVED} ORDER BY written_at", (machine,))
+    damaged = db.damaged("written_files", "path")
+    return [_written(row) for row in rows if row[0] not in damaged]
 
 
 def save(db: Transaction, machine: str, written: Written) -> None:
-    delete(db, machine, written.path)
-    path, digest, session_id, time, labels = written
-    values = (machine, os.fsencode(path), digest, session_id, time, *label_columns(labels))
-    db.run("INSERT INTO written_files VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+    path, taint = os.fsencode(written.path), written.taint
+    seen = {key: (time, its.sensitivity, sorted(its.sources)) for key, (time, its) in written.passages.items()}
+    db.run("DELETE FROM written_files WHERE machine = ? AND path = ?", (machine, path))
+    db.run(
+        f"INSERT INTO written_files (machine, untrusted, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(machine, int(bool(taint.sources)), path, written.session_id, written.time, written.content_hash),
+            *(int(taint.sensitivity), packed(taint.sources), json.dumps(seen), written.finished_at),
+            *(int(written.is_settled), written.approved_at),
+        ),
+    )
 
 
-def delete(db: Transaction, machine: str, path: str) -> None:
-    db.run("DELETE FROM written_files WHERE machine = ? AND path = ?", (machine, os.fsencode(path)))
+def begin_run(db: Transaction, machine: str, run: CommandRun) -> None:
+    sql = "SELECT class, sources FROM command_runs WHERE machine = ? AND path = ? AND session_id = ? AND began = ?"
+    key = (machine, os.fsencode(run.folder), run.session_id, run.began)
+    taint = run.taint | next((_taint(*row) for row in db.run(sql, key)), Taint())
+    db.run(
+        "INSERT INTO command_runs VALUES (?, ?, ?, ?, ?, NULL, ?, ?) ON CONFLICT (machine, path, session_id, began) "
+        "DO UPDATE SET class = excluded.class, sources = excluded.sources",
+        (*key, run.call_id, int(taint.sensitivity), packed(taint.sources)),
+    )
+
+
+def end_run(db: Transaction, machine: str, run: CommandRun) -> None:
+    db.run(
+        "UPDATE command_runs SET ended = ? WHERE machine = ? AND path = ? AND session_id = ? AND began = ?",
+        (run.ended, machine, os.fsencode(run.folder), run.session_id, run.began),
+    )
+
+
+def runs(db: Transaction, machine: str, *, unended: bool = False) -> list[CommandRun]:
+    rows = db.run(
+        "SELECT path, session_id, call_id, began, ended, class, sources FROM command_runs WHERE machine = ?"
+        + " AND ended IS NULL" * unended,
+        (machine,),
+    )
+    return [CommandRun(os.fsdecode(bytes(row[0])), row[1], row[2], row[3], row[4], _taint(*row[5:])) for row in rows]
+
+
+def _taint(sensitivity: int, sources: str) -> Taint:
+    return Taint(Sensitivity(sensitivity), unpacked(sources))
+
+
+def _written(row: Row) -> Written:
+    path, session_id, time, digest, sensitivity, sources, passages, finished_at, is_settled, approved_at = row
+    seen = {
+        key: Seen(changed_at, Taint(Sensitivity(its_class), frozenset(its_sources)))
+        for key, (changed_at, its_class, its_sources) in json.loads(passages).items()
+    }
+    return Written(
+        *(os.fsdecode(bytes(path)), session_id, time, digest and bytes(digest), _taint(sensitivity, sources), seen),
+        *(finished_at, bool(is_settled), approved_at),
+    )

@@ -1,4 +1,4 @@
-"""What only the owner does with memory: review, promote, discard, approve, history, undo and forget."""
+"""What only the owner does with memory: review, promote, discard, approve, history, undo, trust and forget."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from bethink.api.types.memory import Forgotten, Review, WrittenFile
 from bethink.api.types.notes import Change
+from bethink.api.types.trust import TaintSources
 from bethink.core.trust import Labels
 from bethink.core.wording import counted
 from bethink.surfaces.cli.calls import WHICH_HARNESS, add_call, flag
@@ -26,6 +27,13 @@ def register(commands: Commands) -> None:
     add_call(commands, "memory.history", about, _history, file="memory, user or notes (default: all)", limit=limit)
     number = flag(help="from the history (default: the latest)", metavar="NUMBER")
     add_call(commands, "memory.undo", "take a change back", _change, change=number)
+    add_call(commands, "memory.taint_sources", "list what taints sessions, and how much text it hides", _sources)
+    commands.choices["trust"].add_subparsers(title="actions", metavar="ACTION")
+    source = (
+        "a host, github.com/OWNER/REPO, github.com/OWNER/*, mcp:SERVER, tool:NAME, file:PATH, session:ID or note:ID"
+    )
+    add_call(commands, "memory.vouch", "trust a source, a session or a note, in the past too", source=source)
+    add_call(commands, "memory.withdraw", "take a vouch back", source="as you vouched for it")
     about = "purge a note, an entry, a turn or a session, for good"
     harness = flag(help=WHICH_HARNESS, metavar="H")
     add_call(commands, "forget", about, _forgotten, id="a hit's id, or a session's", session=None, harness=harness)
@@ -36,16 +44,23 @@ def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
         yield "Nothing awaits review."
     for proposal in review.notes:
         note = proposal.note
-        about = f"for {note.file} · session {note.session or 'unknown'} · {note.created_at:%Y-%m-%d %H:%M} UTC"
+        meant = f"for {note.file}" if note.file else "a note"
+        about = f"{meant} · session {note.session or 'unknown'} · {note.created_at:%Y-%m-%d %H:%M} UTC"
         yield f"{styled(note.id, BOLD)} {safe_line(about)}"
         yield from (_marked("    > ", note.text), _why(note.labels, proposal.causes), "")
     for file in review.files:
         yield f"{styled(safe_line(file.path), BOLD)} {safe_line(f'written by session {file.session}')}"
         yield from (_why(file.labels, file.causes), "")
     if review.notes:
-        yield "For a note: bethink memory promote ID, or bethink memory discard ID"
+        yield "For a note: bethink memory promote ID, bethink memory discard ID, or bethink trust vouch note:ID"
     if review.files:
         yield "For a file that you have read: bethink memory approve PATH"
+
+
+def _sources(found: TaintSources, args: argparse.Namespace) -> Iterator[str]:
+    yield safe(found.text)
+    if any(not each.vouched for each in found.sources):
+        yield "To trust one: bethink trust vouch SOURCE"
 
 
 def _why(labels: Labels, causes: tuple[str, ...]) -> str:
@@ -65,7 +80,8 @@ def _change(change: Change, args: argparse.Namespace) -> Iterator[str]:
     what = f"undo of {change.undoes}" if change.undoes else change.action
     facts = [f"{change.time:%Y-%m-%d %H:%M} UTC", f"session {change.session}" if change.session else "the owner"]
     facts += [f"undone by {change.undone_by}"] if change.undone_by else []
-    yield f"{styled(f'{change.id}. {what}, {change.file}', BOLD)} {styled(safe_line(' · '.join(facts)), DIM)}"
+    title = safe_line(f"{change.id}. {what}, {change.source if change.file == 'trust' else change.file}")
+    yield f"{styled(title, BOLD)} {styled(safe_line(' · '.join(facts)), DIM)}"
     yield from (
         f"{_marked('    - ', entry)} {styled(f'({entry_id})', DIM)}"
         for entry, entry_id in zip(change.removed, change.removed_ids, strict=True)

@@ -7,7 +7,9 @@ import json
 from typing import Any
 
 from bethink.api.types.sync import Progress, SyncFinished, SyncReport
+from bethink.api.types.trust import TaintSource
 from bethink.core.errors import InvalidRequestError
+from bethink.core.taint import UNKNOWN_NAME
 from bethink.core.wording import counted
 from bethink.harnesses.registry import HARNESSES, NAMES
 from bethink.harnesses.settings.files import FileEdit
@@ -17,6 +19,8 @@ from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
+
+_SOURCES_SHOWN = 5
 
 
 def register(commands: Commands) -> None:
@@ -42,15 +46,17 @@ def _setup(args: argparse.Namespace) -> None:
     harness = known[args.harness]
     changes = harness.removal() if args.remove else harness.installation()  # A malformed file stops it here.
     imported: list[SyncReport] = []
+    sources: list[TaintSource] = []
     if args.remove and not args.dry_run:
         harness.apply(changes)
     elif not args.dry_run:
-        changes, imported = _install(args, harness)
+        changes, imported, sources = _install(args, harness)
     outcome = args, harness, changes, imported
-    report(args, _as_json(*outcome), map(safe_line, _describe(*outcome)))
+    as_json = _as_json(*outcome) | ({"taint_sources": [each.to_dict() for each in sources]} if sources else {})
+    report(args, as_json, map(safe_line, [*_describe(*outcome), *_describe_taint(sources)]))
 
 
-def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], list[SyncReport]]:
+def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], list[SyncReport], list[TaintSource]]:
     from bethink.surfaces.setup.harnesses import import_logs
 
     imported = []
@@ -63,7 +69,8 @@ def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], 
                 display.update(event)
             elif isinstance(event, SyncFinished):
                 imported.append(event.report)
-    return changes, imported
+        named = (each for each in engine.memory.taint_sources().sources if each.source != UNKNOWN_NAME)
+        return changes, imported, [each for each in named if each.characters][:_SOURCES_SHOWN]
 
 
 def _as_json(
@@ -96,6 +103,17 @@ def _describe(
     if any(done.vectors_missing for done in imported):
         lines.append("Keyword recall works now. The daemon makes the vectors once a session starts it.")
     return [*lines, harness.next_step]
+
+
+def _describe_taint(sources: list[TaintSource]) -> list[str]:
+    if not sources:
+        return []
+    return [
+        "",
+        "What sessions said after reading these is hidden from clean sessions:",
+        *(line for each in sources for line in each.text.split("\n")),
+        "Nothing is trusted until you say so: bethink trust vouch SOURCE. `bethink trust` lists them all.",
+    ]
 
 
 def _print_snippet(args: argparse.Namespace, launcher: Launcher, known: str) -> None:

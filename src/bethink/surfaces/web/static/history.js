@@ -15,6 +15,8 @@ const ACTIONS = {
   promote: "Promoted to",
   discard: "Discarded from",
   edit: "Edited",
+  vouch: "Vouched for",
+  withdraw: "Withdrew the vouch for",
 };
 
 export function toastWithUndo(message, number) {
@@ -35,7 +37,7 @@ function undoButton(number) {
 }
 
 function row(entry) {
-  const title = entry.undoes ? `Undid change ${entry.undoes}` : `${ACTIONS[entry.action]} ${entry.file}`;
+  const title = entry.undoes ? `Undid change ${entry.undoes}` : `${ACTIONS[entry.action]} ${entry.source ?? entry.file}`;
   const author = entry.session ? sessionName(entry.session, entry.harness) : "you";
   const lines = differences(entry);
   const tool = entry.undone_by ? chip("undone") : lines.length > 0 && undoButton(entry.id);

@@ -17,7 +17,7 @@ export function reviewList({ notes, files }) {
 function proposal(note) {
   return waiting(
     note,
-    [`Proposed for ${note.file}`, note.created_at],
+    [note.file ? `Proposed for ${note.file}` : "An untrusted note", note.created_at],
     el("blockquote", prose(note.text)),
     button("Promote…", () => promote(note)),
     button("Discard…", () => discard(note)),
@@ -45,7 +45,7 @@ function waiting(item, [title, time], content, ...buttons) {
 function promote(note) {
   const text = editor(revealed(note.text)); // What is promoted is what the owner saw.
   const file = select("File", [["memory.md", "memory.md"], ["user.md", "user.md"]]);
-  file.value = note.file;
+  file.value = note.file ?? "memory.md";
   const action = async () => {
     const done = await change("/api/memory/promote", { id: note.id, file: file.value, text: text.value });
     toastWithUndo(`Promoted to ${done.file}`, done.id);

@@ -1,0 +1,24 @@
+"""Files that a harness keeps as a memory of its own, and loads into later sessions: Claude Code's auto memory."""
+
+from __future__ import annotations
+
+import os
+import re
+
+_MEMORY_FILE = re.compile(r"[/\\]projects[/\\]([^/\\]+)[/\\]memory[/\\](.+\.md)$", re.IGNORECASE)
+
+
+def is_harness_memory(path: str) -> bool:
+    return bool(_MEMORY_FILE.search(path))
+
+
+def is_loaded_at_start(path: str, harness: str, log: str, folders: list[str]) -> bool:
+    """Whether a session with this log, in this folder or repository, begins by reading the file.
+
+    A project's folder there is its path with a dash for all but letters and digits.
+    """
+    found = _MEMORY_FILE.search(path)
+    if harness != "claude-code" or not found or found[2].lower() != "memory.md":
+        return False
+    names = [os.path.basename(os.path.dirname(log)), *(re.sub("[^A-Za-z0-9]", "-", folder) for folder in folders)]
+    return found[1].lower() in map(str.lower, names)
