@@ -40,7 +40,7 @@ class ArrayLog:
         self._path = path
         self._limits = limits
         status = path.stat()
-        start = {"file": [status.st_size, status.st_mtime_ns], "items": 0, "time": None, "state": {}}
+        start: Cursor = {"file": [status.st_size, status.st_mtime_ns], "items": 0, "time": None, "state": {}}
         continues = "items" in cursor and cursor["file"] == start["file"]
         self._cursor: Cursor = json.loads(json.dumps(cursor)) if continues else start
         self._format = ARRAY_FORMATS[format_name](self._cursor["state"], self.unread, path.name)
