@@ -60,7 +60,7 @@ class MemoryCalls(ActionCalls):
 
     @operation("/api/memory/review")
     def review(self) -> Review:
-        """The adds that became notes, the untrusted notes and the files that labelled sessions wrote, with causes."""
+        """The notes and files that labelled sessions wrote, with causes, and rules proposed from the owner's words."""
 
     @operation("/api/memory/taint-sources", catch_up="hooks", command="trust")
     def taint_sources(self) -> TaintSources:
@@ -76,11 +76,11 @@ class MemoryCalls(ActionCalls):
 
     @operation("/api/memory/promote")
     def promote(self, id: str, file: str | None = None, *, text: str | None = None) -> Change:
-        """Make a note an entry: of the file that it was meant for and in its own words, unless others are given."""
+        """Make a note or a proposed rule an entry: of its own file and in its own words, unless others are given."""
 
     @operation("/api/memory/discard")
     def discard(self, id: str) -> Change:
-        """Take a note out of notes.md and out of recall. It stays in the history; `forget` leaves nothing."""
+        """Take a note out of notes.md and recall, or dismiss a rule. The history keeps it; `forget` leaves nothing."""
 
     @operation("/api/memory/approve", files=("path",))
     def approve(self, path: StrPath) -> WrittenFile:

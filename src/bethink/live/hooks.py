@@ -26,6 +26,7 @@ from bethink.live.hook_settings import config_of_hook, gives_the_same
 from bethink.live.prompts import read_prompt
 from bethink.memory import inputs
 from bethink.memory.memory_store import MemoryStore
+from bethink.memory.remembering import remember
 from bethink.memory.session import Caller
 from bethink.policy import Effects, effects_of
 from bethink.session import Session
@@ -61,7 +62,7 @@ class Hooks:
         if name == "session-start":
             return {"inject": self._give_identity(session), "notice": self._notice(event, session, by_owner)}
         if name == "user-prompt-submit":
-            return self._prompt_reply(event, session, inject)
+            return self._prompt_reply(event, session, inject) | reply
         if name == "stop" and event.log:
             capture(self._parts, event.log, may_add=by_owner)
         return reply
@@ -139,8 +140,11 @@ class Hooks:
             case "stop":
                 session._end_commands()
             case "user-prompt-submit" if event.session:
-                for effects in read_prompt(event, self._config(event).trust).effects:
+                prompt = read_prompt(event, self._config(event).trust)
+                for effects in prompt.effects:
                     session.before_tool(effects)
+                if notice := remember(session, prompt.words, event.folder):
+                    return {"notice": notice}
             case "pre-tool" | "post-tool":
                 return self._tool(event, session)
             case "compaction":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -10,8 +11,10 @@ from bethink.api.operations import MemoryCalls
 from bethink.api.rows import Calls, Operation
 from bethink.api.types.memory import Proposal, Review, WrittenFile
 from bethink.api.types.notes import Change, Note
+from bethink.api.types.rules import Rule
 from bethink.api.types.trust import TaintSources, Vouched
 from bethink.core.errors import InvalidRequestError, NotFoundError, RefusedError
+from bethink.core.projects import written_entry
 from bethink.core.records import entry_id, iso_time
 from bethink.core.taint import SESSION
 from bethink.core.trust import Labels, Sensitivity, strictest
@@ -23,9 +26,10 @@ from bethink.memory.actions import Actions, edited, identity_file, within_limit
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.merging import merged_entries
 from bethink.memory.session import Caller, LabelledSession
+from bethink.rules.proposals import find_rule, proposed_rules
 from bethink.store.database import Transaction
 from bethink.store.tables import history, identity, notes, passage_taints, purges, sessions, written_files
-from bethink.store.tables.memory_files import NAMES, NOTES
+from bethink.store.tables.memory_files import MEMORY, NAMES, NOTES
 from bethink.store.tables.vouches import Cover
 from bethink.store.tables.written_files import Written
 from bethink.workspace.folder import StrPath
@@ -52,7 +56,7 @@ class Memory(Actions, MemoryCalls):
                 _written_file(db, cover, each) for each in written_files.unapproved(db, machine) if each.path in guarded
             )
             proposals = (Proposal(note, _causes_of(db, note)) for note in notes.to_review(db))
-            return Review(tuple(proposals), tuple(each for each in files if _bars(each.labels)))
+            return Review(tuple(proposals), tuple(each for each in files if _bars(each.labels)), proposed_rules(db))
 
     def _taint_sources(self) -> TaintSources:
         with self._store.catalog.read() as db:
@@ -73,18 +77,30 @@ class Memory(Actions, MemoryCalls):
             return vouching.withdraw(db, name)
 
     def _promote(self, id: str, file: str | None, text: str | None) -> Change:
-        config = self._store.config
+        config, (rule, rule_ids) = self._store.config, self._rule(id)
         with self._store.writing() as db:
-            note = _note(db, id)
-            current = identity_file(db, config, inputs.identity_file(file or note.file or "memory"))
-            entry = (note.text if text is None else inputs.text(text, config.limits)).strip()
+            source = rule or _note(db, id)
+            taken = (source,) if isinstance(source, Note) else ()
+            meant_for = taken[0].file if taken else None
+            current = identity_file(db, config, inputs.identity_file(file or meant_for or "memory"))
+            entry = (source.text if text is None else inputs.text(text, config.limits)).strip()
+            if rule and current.name == MEMORY:  # Who the owner is holds everywhere.
+                entry = written_entry(entry, rule.project)
             after = current if entry in current.entries else edited(current, [], [entry])
             passage_taints.save(db, {entry_id(current.name, entry): frozenset()})
-            return _apply(db, Change("promote", current.name, current.entries, after.entries, (note,)))
+            return _apply(db, Change("promote", current.name, current.entries, after.entries, taken, rule_ids=rule_ids))
 
     def _discard(self, id: str) -> Change:
+        rule, rule_ids = self._rule(id)
         with self._store.writing() as db:
-            return _apply(db, Change("discard", NOTES, notes_removed=(_note(db, id),)))
+            taken = () if rule else (_note(db, id),)
+            return _apply(db, Change("discard", NOTES, notes_removed=taken, rule_ids=rule_ids))
+
+    def _rule(self, id: str) -> tuple[Rule | None, tuple[str, ...]]:
+        """The proposed rule that an id names, and all its ids. The search takes a moment, so it holds no lock."""
+        id = inputs.name(id, "the id")
+        with self._store.catalog.read() as db:
+            return (None, ()) if notes.by_ids(db, [id]) else find_rule(db, id)
 
     def _approve(self, path: StrPath) -> WrittenFile:
         machine, path = self._store.catalog.machine, resolve(path)
@@ -117,9 +133,8 @@ class Memory(Actions, MemoryCalls):
                     after = within_limit(current, merged_entries(before, after, undone.after.__contains__)).entries
             present = notes.by_ids(db, [note.id for note in (*undone.notes_added, *undone.notes_removed)])
             _require(undone, {(n.id, n.text) for n in present} <= {(n.id, n.text) for n in undone.notes_added})
-            return _apply(
-                db, Change("undo", undone.file, before, after, tuple(present), undone.notes_removed, undoes=undone.id)
-            )
+            undoing = Change("undo", undone.file, before, after, tuple(present), undone.notes_removed)
+            return _apply(db, replace(undoing, undoes=undone.id, rule_ids=undone.rule_ids))
 
 
 def _apply(db: Transaction, change: Change) -> Change:
@@ -140,7 +155,9 @@ def _apply(db: Transaction, change: Change) -> Change:
 def _note(db: Transaction, note_id: object) -> Note:
     if found := notes.by_ids(db, [inputs.name(note_id, "a note's id")]):
         return found[0]
-    raise NotFoundError(f"no note has the id {note_id!r:.80}: `bethink memory review` lists those that await you")
+    raise NotFoundError(
+        f"no note or rule has the id {note_id!r:.80}: `bethink memory review` lists those that await you"
+    )
 
 
 def _touches(change: Change, name: str) -> bool:
@@ -169,7 +186,7 @@ def _is_empty(change: Change) -> bool:
     return (
         change.file != vouching.TRUST
         and change.before == change.after
-        and not (change.notes_added or change.notes_removed)
+        and not (change.notes_added or change.notes_removed or change.rule_ids)
     )
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from bethink.api.codec import Result
 from bethink.api.render import render_entries
 from bethink.api.types.notes import Note
+from bethink.api.types.rules import Rule
 from bethink.core.kinds import Kind
 from bethink.core.trust import Labels
 
@@ -82,6 +83,7 @@ class Review(Result):
 
     notes: tuple[Proposal, ...]
     files: tuple[WrittenFile, ...]
+    rules: tuple[Rule, ...] = ()  # best first
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,8 @@ class Change(Result):
     undone_by: int | None = None
     id: int = 0
     source: str | None = None  # what was vouched for or withdrawn
-    _keys = "... removed added removed_ids source?"
+    rule_ids: tuple[str, ...] = ()  # of a proposed rule that it settles, and of that rule's other wordings
+    _keys = "... rule_ids? removed added removed_ids source?"
 
     @property
     def removed(self) -> list[str]:

@@ -43,6 +43,8 @@ _NOTICES = (
     "<task-notification>",
     "<bash-stdout>",
 )
+_WORDED_BY_THE_HARNESS = ("system", "suggestion_accepted")
+_PROGRAM_ENTRIES = ("sdk", "mcp", "claude-code-github-action")
 _OUTSIDE_ORIGINS = ("channel", "peer")
 _OUTSIDE_MESSAGE = re.compile(r"\s*<(?:channel|teammate-message|cross-session-message)[\s>]")
 _SLASH_COMMAND = re.compile(
@@ -75,7 +77,8 @@ class ClaudeCode(LineFormat):
         cwd = self._state["cwd"] = fields.text(line.get("cwd")) or self._state.get("cwd", "")
         key = ref if len(ref) >= 32 else f"{ref} {time}"  # Only a real UUID is unique by itself.
         branch = fields.text(line.get("gitBranch")).removesuffix("HEAD")  # which stands for none
-        return Record(conversation, events, key, time, ref or None, cwd, self._state.get("epoch", 0), branch=branch)
+        epoch, scripted = self._state.get("epoch", 0), _is_scripted(line)
+        return Record(conversation, events, key, time, ref or None, cwd, epoch, branch=branch, is_scripted=scripted)
 
     def _note_compaction(self, line: Json) -> None:
         """A boundary and the summary after it are one compaction. Either can be missing."""
@@ -170,9 +173,24 @@ def _subagent_calls(progress: Json) -> list[Event]:
     return [tool_use(block, indexed=False) for block in fields.blocks(content) if block.get("type") == "tool_use"]
 
 
-def _prompt(line: Json, text: str) -> list[Event]:
+def _origin(line: Json) -> object:
     origin = line.get("origin")
-    origin = origin.get("kind") if isinstance(origin, dict) else origin
+    return origin.get("kind") if isinstance(origin, dict) else origin
+
+
+def _is_scripted(line: Json) -> bool:
+    """The editor extension and the desktop application pass a person's words through the SDK too."""
+    line = {**line, **fields.table(line.get("attachment"))}
+    source, entry = fields.text(line.get("promptSource")), fields.text(line.get("entrypoint"))
+    if source in _WORDED_BY_THE_HARNESS:
+        return True
+    if _origin(line) == "human" or source == "typed":
+        return False
+    return entry.startswith(_PROGRAM_ENTRIES) or (source == "sdk" and entry in ("", "cli"))
+
+
+def _prompt(line: Json, text: str) -> list[Event]:
+    origin = _origin(line)
     if origin in _OUTSIDE_ORIGINS or _OUTSIDE_MESSAGE.match(text):
         return [ContextAdded(text, outside="received a message from another agent or a channel")]
     flagged = any(line.get(flag) for flag in ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly"))

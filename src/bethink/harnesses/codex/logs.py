@@ -79,7 +79,9 @@ class Codex(LineFormat):
         cwd = state.get("cwd", "")
         repository = state.get("repository", "") if cwd == state.get("first_cwd") else ""
         epoch, branch = state.get("epoch", 0), self._branch_after(events)
-        return Record(conversation, events, key, time, ref, cwd, epoch, repository=repository, branch=branch)
+        record = Record(conversation, events, key, time, ref, cwd, epoch, repository=repository, branch=branch)
+        record.is_scripted = state.get("is_scripted", False)
+        return record
 
     def _branch_after(self, events: list[Event]) -> str:
         """Codex notes the branch only at the start. After that, git's own words tell of it."""
@@ -120,6 +122,7 @@ class Codex(LineFormat):
             parent=spawner or forked_from,
             is_subagent=bool(spawner) or "subagent" in source,
             is_bare=is_bare,
+            is_scripted=meta.get("source") in ("exec", "mcp") or meta.get("originator") == "codex_exec",
             cwd=fields.text(meta.get("cwd")),
             first_cwd=fields.text(meta.get("cwd")),
             repository=repository_at(fields.text(fields.table(meta.get("git")).get("repository_url"))),

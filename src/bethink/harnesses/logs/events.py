@@ -110,6 +110,7 @@ class Record:
     location: Location = field(default_factory=Location)
     repository: str = ""  # that `cwd` is a clone of, where the harness itself noted it
     branch: str = ""
+    is_scripted: bool = False  # what it files as the owner's words, a program sent
 
 
 # Plain JSON values: all that a reader needs in order to go on in another process.

@@ -25,6 +25,8 @@ class Turn:
     on_its_own: str = ""  # a call with its message still in it, or an error without its command
     formerly: str = ""  # another identity, under which an earlier release stored it
     facts: Facts | None = None
+    tags: tuple[str, ...] = ()
+    to_remember: tuple[str, ...] = ()  # what the owner asks in it to have kept as notes
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,9 @@ from bethink import policy
 from bethink.config import Config
 from bethink.core.records import passage_id
 from bethink.core.redaction import redact
+from bethink.core.remembering import to_remember
 from bethink.core.roles import TOOL_ROLES, Role
+from bethink.core.typed_words import SCRIPTED
 from bethink.harnesses.logs import ToolText
 from bethink.harnesses.logs.events import Called, Record, Reported, Returned
 from bethink.harnesses.logs.markup import INJECTED, inside, opening_tag, split_elements
@@ -45,9 +47,20 @@ class TurnMaker:
             return
         element = named(record.conversation.harness).logs.plan_element if role == "assistant" else ""
         rest, plans = split_elements(words, opening_tag(element)) if element else (words, [])
-        pieces = self._chunker.split(redact(rest or "A plan:"))
+        pieces = self._chunker.split(text := redact(rest or "A plan:"))
+        is_typed = role == "owner" and not record.is_scripted
+        asked = tuple(to_remember(storable(text), among_people=bool(who))) if is_typed else ()
         known = facts.facts_of_words(record) if role == "assistant" else None
-        yield Turn(identity, role, pieces, who, is_spine=role in ("owner", "assistant", "other"), facts=known)
+        yield Turn(
+            identity,
+            role,
+            pieces,
+            who,
+            is_spine=role in ("owner", "assistant", "other"),
+            tags=_tags(record, role),
+            to_remember=asked,
+            facts=known,
+        )
         for plan in plans:
             yield from self.of_plan(record, inside(plan, element) or plan, [identity])
 
@@ -155,11 +168,22 @@ class TurnMaker:
 
     def _prose(self, record: Record, role: Role, text: str, origins: Sequence[str], *more: int) -> Iterator[Turn]:
         if text and (pieces := self._chunker.split(redact(split_elements(text, INJECTED)[0]))):
-            yield Turn(_identity(record, role, text, *more), role, pieces, is_spine=False, origins=(*origins,))
+            yield Turn(
+                _identity(record, role, text, *more),
+                role,
+                pieces,
+                is_spine=False,
+                tags=_tags(record, role),
+                origins=(*origins,),
+            )
 
 
 def _identity(record: Record, what: str, *marks: object) -> str:
     return passage_id("turn", record.conversation.harness, record.key, what, *marks)
+
+
+def _tags(record: Record, role: Role) -> tuple[str, ...]:
+    return (SCRIPTED,) if role == "owner" and record.is_scripted else ()
 
 
 def _commands(line: str) -> list[Command]:

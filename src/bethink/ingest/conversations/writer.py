@@ -23,7 +23,7 @@ from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import LabelChange
 from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import driven_spans, machines, passage_taints, passages, sessions, sources, turns
+from bethink.store.tables import driven_spans, machines, passage_taints, passages, remembered, sessions, sources, turns
 from bethink.store.tables.driven_spans import DrivenSpan
 from bethink.store.tables.exposure import Exposure
 from bethink.store.tables.sessions import SessionRow, StoredLabelChange
@@ -71,6 +71,7 @@ class BatchWriter:
         # The sessions that have to be numbered anew, with the ids of the turns that were put between others.
         self._disordered: defaultdict[int, set[str]] = defaultdict(set)
         self._withdrawn: list[str] = []
+        self._remembering: list[tuple[str, Sequence[str], bool]] = []
 
     def write(self) -> int:
         """The number of passages that are new."""
@@ -97,6 +98,8 @@ class BatchWriter:
         passage_taints.save(self._db, self._sources)
         for session_id, inserted in self._disordered.items():
             turns.close_gaps(self._db, session_id, inserted)
+        for turn_id, asked, is_new in self._remembering:
+            remembered.found_in_log(self._db, turn_id, asked, is_new=is_new)
         for identity in self._withdrawn:
             self._stored.retire(identity)
             turns.delete_turn(self._db, self._stored.id_of(identity))
@@ -209,6 +212,8 @@ class BatchWriter:
         elif turn.is_spine or not self._insert(thread, draft, turn):
             self._append(thread, draft, turn)
         bookmark.last_turn = turn_id
+        if turn.to_remember and not self._scope:
+            self._remembering.append((turn_id, turn.to_remember, not stored))
 
     def _goes_with_forgotten(self, bookmark: Bookmark, draft: Draft, turn: Turn) -> bool:
         if turn.is_spine:
@@ -276,6 +281,7 @@ class BatchWriter:
         taint = _taint_of(draft, turn, read)
         if first.source_id == self._source.id:
             is_outdated = first.location != draft.location or [piece.text for piece in old] != turn.pieces
+            is_outdated |= first.tags != turn.tags
         else:
             is_outdated = self._is_gone(first.source_id)  # moved, compressed, or outlived by its fork
             self._repeated += [] if is_outdated else [first]
@@ -339,6 +345,7 @@ class BatchWriter:
                 location=draft.location,
                 project=draft.project,
                 who=turn.who,
+                tags=turn.tags,
                 role=turn.role,
                 epoch=draft.epoch,
                 record=record,

@@ -53,6 +53,19 @@ def latest_first(db: Transaction) -> Iterator[Change]:
         below = rows[-1][0]
 
 
+def settled_rules(db: Transaction) -> set[str]:
+    """The ids of the proposed rules that stand accepted or dismissed."""
+    rows = db.run("SELECT id, change FROM history WHERE change LIKE ? ORDER BY id", ('%"rule_ids": [%',))
+    _require_sound(db, [change_id for change_id, _ in rows])
+    first_of: dict[int | None, int] = {}  # for each undo, also of an undo, the change that began the series
+    standing: dict[int, tuple[str, ...]] = {}
+    for change in (_unpacked(None, packed) for _, packed in rows):
+        first = first_of[change.id] = first_of.get(change.undoes, change.id)
+        if not standing.pop(first, None):
+            standing[first] = change.rule_ids
+    return {rule_id for ids in standing.values() for rule_id in ids}
+
+
 def _require_sound(db: Transaction, ids: list[int]) -> None:
     """An undo would write the damage into the owner's files."""
     if db.damaged("history", "id", ids):
@@ -63,6 +76,7 @@ def _packed(change: Change) -> str:
     stored = {name: getattr(change, name) for name in (*_OF_A_CHANGE, *_ENTRIES)}
     stored |= {name: [_packed_note(note) for note in getattr(change, name)] for name in _NOTES}
     stored |= {"source": change.source} if change.source else {}
+    stored |= {"rule_ids": change.rule_ids} if change.rule_ids else {}
     return json.dumps(stored | {"time": iso_time(change.time.timestamp())}, ensure_ascii=False)
 
 
@@ -71,6 +85,7 @@ def _unpacked(undone_by: int | None, packed: str) -> Change:
     values = {name: stored[name] for name in _OF_A_CHANGE}
     values |= {name: tuple(stored[name]) for name in _ENTRIES}
     values |= {name: tuple(map(_unpacked_note, stored[name])) for name in _NOTES}
+    values["rule_ids"] = tuple(stored.get("rule_ids", ()))
     return Change(time=datetime.fromisoformat(stored["time"]), source=stored.get("source"), **values)
 
 

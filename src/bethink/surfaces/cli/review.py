@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from bethink.api.types.memory import Forgotten, Review, WrittenFile
 from bethink.api.types.notes import Change
+from bethink.api.types.rules import Rule
 from bethink.api.types.trust import TaintSources
 from bethink.core.trust import Labels
 from bethink.core.wording import counted
@@ -14,13 +15,15 @@ from bethink.surfaces.cli.calls import WHICH_HARNESS, add_call, flag
 from bethink.surfaces.cli.common import Commands
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled
 
+_QUOTES_SHOWN = 3
+
 
 def register(commands: Commands) -> None:
-    add_call(commands, "memory.review", "list what untrusted and secret sessions tried to add, or wrote", _review)
-    about = "make a note an entry that every session is told"
+    add_call(commands, "memory.review", "list proposed rules, and what untrusted and secret sessions wrote", _review)
+    about = "make a note or a proposed rule an entry that every session is told"
     file = "memory or user (default: the one it was meant for)"
     add_call(commands, "memory.promote", about, _change, file=file, text="other words for the entry")
-    add_call(commands, "memory.discard", "take a note out; the history keeps it", _change)
+    add_call(commands, "memory.discard", "take a note out, or dismiss a proposed rule; the history keeps it", _change)
     add_call(commands, "memory.approve", "trust a file that an untrusted or secret session wrote", _approved)
     about = "list the changes to memory, the latest first"
     limit = flag("-k --limit", "how many (default: 50)")
@@ -40,7 +43,7 @@ def register(commands: Commands) -> None:
 
 
 def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
-    if not (review.notes or review.files):
+    if not (review.notes or review.files or review.rules):
         yield "Nothing awaits review."
     for proposal in review.notes:
         note = proposal.note
@@ -51,6 +54,10 @@ def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
     for file in review.files:
         yield f"{styled(safe_line(file.path), BOLD)} {safe_line(f'written by session {file.session}')}"
         yield from (_why(file.labels, file.causes), "")
+    for rule in review.rules:
+        yield from _rule(rule)
+    if review.rules:
+        yield "For a rule: bethink memory promote ID [--text WORDS], or bethink memory discard ID"
     if review.notes:
         yield "For a note: bethink memory promote ID, bethink memory discard ID, or bethink trust vouch note:ID"
     if review.files:
@@ -61,6 +68,14 @@ def _sources(found: TaintSources, args: argparse.Namespace) -> Iterator[str]:
     yield safe(found.text)
     if any(not each.vouched for each in found.sources):
         yield "To trust one: bethink trust vouch SOURCE"
+
+
+def _rule(rule: Rule) -> Iterator[str]:
+    about = " · ".join(filter(None, ("rule", rule.reason, rule.project)))
+    yield from (f"{styled(rule.id, BOLD)} {safe_line(about)}", _marked("    > ", rule.text))
+    for quote in rule.quotes[:_QUOTES_SHOWN]:
+        yield styled(safe_line(f'    {quote.created_at[:10]}, turn {quote.id}: "{quote.text}"'), DIM)
+    yield ""
 
 
 def _why(labels: Labels, causes: tuple[str, ...]) -> str:
@@ -87,6 +102,7 @@ def _change(change: Change, args: argparse.Namespace) -> Iterator[str]:
         for entry, entry_id in zip(change.removed, change.removed_ids, strict=True)
     )
     yield from (_marked("    + ", entry) for entry in change.added)
+    yield from (f"    proposed rule {rule_id}" for rule_id in change.rule_ids[:1])
     if change.action not in ("remove", "consolidate"):  # whose notes only repeat the entries
         yield from (_marked("    - note: ", note.text) for note in change.notes_removed)
         yield from (_marked("    + note: ", note.text) for note in change.notes_added)

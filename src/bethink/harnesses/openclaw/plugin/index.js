@@ -63,7 +63,8 @@ function reportPrompts(api, hook) {
     }
     const speaker = isFromOutside(event, context) ? "other" : speakerOf(context, api.config);
     const prompt = { userMessage: event.currentUserMessage ?? event.prompt, speaker };
-    const { inject, identity } = await hook.report("user-prompt-submit", context, prompt);
+    const { inject, identity, notice } = await hook.report("user-prompt-submit", context, prompt);
+    if (notice) api.logger.info(notice);
     session.identity = identity || session.identity;
     return { appendSystemContext: session.identity || undefined, prependContext: inject || undefined };
   });

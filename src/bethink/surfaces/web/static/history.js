@@ -37,9 +37,10 @@ function undoButton(number) {
 }
 
 function row(entry) {
+  const rule = entry.rule_ids && el("p.hint", `Proposed rule ${entry.rule_ids[0]}`);
   const title = entry.undoes ? `Undid change ${entry.undoes}` : `${ACTIONS[entry.action]} ${entry.source ?? entry.file}`;
   const author = entry.session ? sessionName(entry.session, entry.harness) : "you";
-  const lines = differences(entry);
+  const lines = [...differences(entry), rule].filter(Boolean);
   const tool = entry.undone_by ? chip("undone") : lines.length > 0 && undoButton(entry.id);
   return el(
     "li.change",

@@ -42,7 +42,7 @@ export function memoryView() {
     "div.view.roomy",
     el("h1.unseen", "Memory"),
     failure,
-    section("Review", "What untrusted or secret sessions wanted kept. It stays labelled until you decide.", review),
+    section("Review", "What untrusted or secret sessions wanted kept, and rules found in your own words.", review),
     section("Identity", "Given whole to every session at its start.", el("div.pair", memory.element, user.element)),
     section("Notes", "Everything else. Agents find notes by searching, and so do you.", noteForm()),
     section("History", null, history),

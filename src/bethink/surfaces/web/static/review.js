@@ -1,17 +1,31 @@
-// What awaits the owner: adds that became notes, and files that labelled sessions wrote.
+// What awaits the owner: adds that became notes, files that labelled sessions wrote, and proposed rules.
 
 import { change } from "./api.js";
 import { button, el, revealed, select } from "./dom.js";
 import { forgetPassage } from "./forget.js";
 import { toastWithUndo } from "./history.js";
 import { editor } from "./identity.js";
-import { confirmation, toast } from "./notices.js";
+import { confirmation, reporting, toast } from "./notices.js";
 import { causes, facts, field, labels, prose } from "./parts.js";
 import { fileName, moment, sessionName } from "./wording.js";
 
-export function reviewList({ notes, files }) {
-  if (notes.length + files.length === 0) return el("p.hint.card", "Nothing awaits your review.");
-  return [notes.map(proposal), files.map(writtenFile)];
+export function reviewList({ notes, files, rules }) {
+  if (notes.length + files.length + rules.length === 0) return el("p.hint.card", "Nothing awaits your review.");
+  return [notes.map(proposal), files.map(writtenFile), rules.map(proposedRule)];
+}
+
+function proposedRule(rule) {
+  const dismiss = async () => toastWithUndo("Dismissed", (await change("/api/memory/discard", { id: rule.id })).id);
+  const quote = ({ text, session, harness, created_at: time }) =>
+    el("li", prose(text), facts(sessionName(session, harness), moment(time)));
+  return el(
+    "article.card.waiting",
+    el("header", el("h3", "Proposed rule")),
+    facts(rule.reason, rule.project),
+    el("blockquote", prose(rule.text)),
+    el("details", el("summary", "Your words"), el("ul", rule.quotes.map(quote))),
+    el("footer", button("Promote…", () => promote({ ...rule, file: "memory.md" })), button("Dismiss", reporting(dismiss))),
+  );
 }
 
 function proposal(note) {
