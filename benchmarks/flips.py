@@ -23,7 +23,7 @@ from support.lived_in import QUERIES, live_in
 
 CONFIG = Config.from_dict({"embedder": {"model": "none"}})
 # Every other table counts as text or labels, whatever its columns.
-WITHOUT_EITHER = {"vectors", "word_codes", "embedding_queue", "changes", "released_texts", "seals"}
+WITHOUT_EITHER = {"vectors", "word_codes", "embedding_queue", "released_texts", "seals"}
 LEAF_OF_A_TABLE = 13
 
 

@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from bethink.api.operations import EngineCalls
-from bethink.api.options import AddOptions
+from bethink.api.options import AddOptions, RemoveOptions
 from bethink.api.types.memory import Forgotten
 from bethink.api.types.recall import Recall
 from bethink.api.types.sessions import SessionRecalls
@@ -183,7 +183,8 @@ class Engine(Shared, EngineCalls, Closing):
         from bethink.ingest import registry
 
         additions = registry.additions(path, name, options)
-        return self._indexer.add(additions, embed=options.get("embed", True), dry_run=options.get("dry_run", False))
+        consent, embed, dry_run = registry.consent(options), options.get("embed", True), options.get("dry_run", False)
+        return self._indexer.add(additions, consent, embed=embed, dry_run=dry_run)
 
     def _sync(self, **arguments: Any) -> SyncReport:
         return _report(self._sync_stream(**arguments))
@@ -191,13 +192,15 @@ class Engine(Shared, EngineCalls, Closing):
     def _sync_stream(self, name: str | None, embed: bool, dry_run: bool) -> Iterator[SyncEvent]:
         return self._indexer.sync(name, embed=embed, dry_run=dry_run)
 
-    def _remove(self, name: str | None, file: StrPath | None) -> Removal:
+    def _remove(self, name: str | None, file: StrPath | None, **options: Unpack[RemoveOptions]) -> Removal:
         if (name is None) == (file is None):
             raise InvalidRequestError("say what to remove: either a collection's name or a file")
-        return self._indexer.remove(name) if name is not None else self._indexer.remove_file(file or "")
+        return (
+            self._indexer.remove(name, options) if name is not None else self._indexer.remove_file(file or "", options)
+        )
 
-    def _clear(self) -> Removal:
-        return self._indexer.clear()
+    def _clear(self, **options: Unpack[RemoveOptions]) -> Removal:
+        return self._indexer.clear(options)
 
     def _preview(self, query: str, **options: Any) -> Recall:
         return self._recaller().recall(Request.parse(query, options, self.config.limits))

@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import stat
@@ -145,3 +146,20 @@ def test_help_loads_nothing_heavy():
 def test_every_command_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     assert [command.prog for command in subcommands(build_parser()) if command.prog not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"), [("y\n", "private"), ("\n", "secret"), ("", "secret"), (None, "secret")]
+)
+def test_labels_loosen_only_on_a_yes_at_a_terminal(tmp_path, capsys, monkeypatch, answer, expected):
+    docs = write(tmp_path / "docs", {"hr/pay.md": "A salary."})
+    at = ["--workspace", str(write(tmp_path / "workspace", {"config.toml": '[embedder]\nmodel = "none"\n'}))]
+    assert main([*at, "add", str(docs)]) == main([*at, "add", str(docs / "hr"), "--class", "secret"]) == 0
+    monkeypatch.setattr(sys, "stdin", io.StringIO(answer or "y\n" * (answer is None)))
+    for stream in (sys.stdin, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: answer is not None, raising=False)
+    assert main([*at, "remove", "hr"]) == 0
+    printed = capsys.readouterr()
+    assert ("[y/N]" in printed.err, "--loosen-labels" in printed.out) == (answer is not None, expected == "secret")
+    assert main([*at, "recall", "salary", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["class"] == expected

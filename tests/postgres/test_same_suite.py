@@ -1,6 +1,14 @@
 """The embedded store's tests, run again on PostgreSQL. Left out are those of the embedded store's own files."""
 
-from engine import test_filters, test_graph, test_keeping_in_step, test_processes, test_response, test_stopped_writer
+from engine import (
+    test_filters,
+    test_graph,
+    test_keeping,
+    test_keeping_in_step,
+    test_processes,
+    test_response,
+    test_stopped_writer,
+)
 from memory import test_actions, test_forget, test_session_prefixes, test_ways_around
 
 EMBEDDED_ONLY = {
@@ -17,13 +25,18 @@ EMBEDDED_ONLY = {
 NOT_OF_THE_STORE = {
     "test_lines_and_bytes_address_the_file_on_disk",
     "test_a_bad_option_is_named",
+    "test_labels_follow_a_file",
+    "test_with_the_flag_it_goes_but_not_in_a_dry_run",
+    "test_with_the_flag_they_loosen_at_once",
     "test_a_header_cannot_be_forged",
 }
 
 notes, impatient = test_response.notes, test_stopped_writer.impatient
+docs, chats = test_keeping.docs, test_keeping.chats
 for module in (
     test_filters,
     test_graph,
+    test_keeping,
     test_keeping_in_step,
     test_processes,
     test_response,
@@ -37,5 +50,14 @@ for module in (
         if name.startswith("test_") and name not in EMBEDDED_ONLY | NOT_OF_THE_STORE:
             assert name not in globals()
             globals()[name] = test
-del test, test_filters, test_graph, test_keeping_in_step, test_processes, test_response, test_stopped_writer
+del (
+    test,
+    test_filters,
+    test_graph,
+    test_keeping,
+    test_keeping_in_step,
+    test_processes,
+    test_response,
+    test_stopped_writer,
+)
 del test_actions, test_forget, test_session_prefixes, test_ways_around

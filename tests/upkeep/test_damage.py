@@ -66,6 +66,15 @@ def test_a_damaged_entry_is_not_given_to_a_session_nor_put_back_by_an_undo(engin
     assert entries(engine) == ["Port 4100."]
 
 
+@pytest.mark.parametrize("harm", ["untrusted = 0", "session_id = session_id + 2"])
+def test_a_session_whose_label_is_damaged_counts_as_the_strictest(engine, harm):
+    engine.session("s").taint("read a web page")
+    before = engine.session("s").label
+    sql(engine, f"UPDATE session_rises SET {harm}")
+    assert engine.session("s").label == STRICTEST
+    assert repaired(engine) and engine.session("s").label == before
+
+
 def test_a_damaged_label_frees_no_text(engine, folder):
     engine.add(write(folder, {"a.md": "The vault code."}), sensitivity="secret")
     sql(engine, "UPDATE collections SET class = 0")

@@ -203,6 +203,6 @@ def test_format_1s_turns_gain_word_codes_at_the_next_sync_and_are_found_meanwhil
             turns = db.value("SELECT count(DISTINCT vector_key) FROM passages WHERE kind = 'turn'")
             codes = db.value("SELECT count(*) FROM word_codes WHERE length(codes) > 0")
         assert turns and len(embedder.embedded) == codes == turns * reads_words
-        engine.clear()
+        engine.clear(drop_conversations=True)
         with engine._catalog.read() as db:
             assert db.value("SELECT count(*) FROM word_codes") == 0

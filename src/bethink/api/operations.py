@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
-from bethink.api.options import AddOptions, Entries, NoteOptions, RecallOptions
+from bethink.api.options import AddOptions, Entries, NoteOptions, RecallOptions, RemoveOptions
 from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operation, stream
 from bethink.api.types.answer import Answer, AnswerEvent
 from bethink.api.types.injection import Injection
@@ -232,11 +232,16 @@ class EngineCalls(SharedCalls):
         """`sync`, step by step."""
 
     @operation("/api/collections/remove", files=("file",))
-    def remove(self, name: str | None = None, *, file: StrPath | None = None) -> Removal:
-        """Un-index a collection, or one file. The files themselves are never touched."""
+    def remove(
+        self, name: str | None = None, *, file: StrPath | None = None, **options: Unpack[RemoveOptions]
+    ) -> Removal:
+        """Un-index a collection, or one file. The files themselves are never touched.
+
+        Labels, and conversations whose logs are gone, are kept unless an option says otherwise.
+        """
 
     @operation("/api/collections/clear", command=None)  # `remove --all` calls it.
-    def clear(self) -> Removal:
+    def clear(self, **options: Unpack[RemoveOptions]) -> Removal:
         """Un-index every collection. Notes and identity stay."""
 
     @operation("/api/status")

@@ -46,6 +46,14 @@ class NoteOptions(TypedDict, total=False):
     project: str | os.PathLike[str] | None
 
 
+class RemoveOptions(TypedDict, total=False):
+    """The keyword arguments of `remove` and `clear`."""
+
+    dry_run: bool
+    drop_conversations: bool  # also those whose logs are gone, of which bethink has the only copy
+    loosen_labels: bool  # let files lose labels that they have
+
+
 class AddOptions(TypedDict, total=False):
     """The keyword arguments of `add`."""
 
@@ -55,3 +63,5 @@ class AddOptions(TypedDict, total=False):
     exclude: str | Iterable[str] | None
     embed: bool
     dry_run: bool
+    drop_conversations: bool  # if narrower globs leave out logs that are gone
+    loosen_labels: bool  # let files lose labels that they have

@@ -44,6 +44,11 @@ class Labels:
     def __or__(self, other: Labels) -> Labels:
         return Labels(max(self.sensitivity, other.sensitivity), self.untrusted or other.untrusted)
 
+    @property
+    def is_restricted(self) -> bool:
+        """Whether reading such text limits what a session may do."""
+        return self.untrusted or self.sensitivity is Sensitivity.SECRET
+
     def to_dict(self) -> dict[str, object]:
         return {"class": str(self.sensitivity), "untrusted": self.untrusted}
 

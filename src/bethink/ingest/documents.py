@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -37,10 +37,17 @@ class Reading:
 
 class DocumentReading:
     def __init__(
-        self, machine: str, id_seed: str, chunker: Chunker, limits: LimitsConfig, isolation: IsolatedReading
+        self,
+        machine: str,
+        id_seed: str,
+        id_paths: Mapping[str, str],
+        chunker: Chunker,
+        limits: LimitsConfig,
+        isolation: IsolatedReading,
     ) -> None:
         self._machine = machine
         self._id_seed = id_seed
+        self._id_paths = id_paths
         self._chunker = chunker
         self._limits = limits
         self._isolation = isolation
@@ -93,11 +100,12 @@ class DocumentReading:
         tags = _first(document.tags)
         aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *_first(document.aliases), *tags)))
         created_at = document.date.timestamp() if document.date else modified
+        id_path = self._id_paths.get(source.path, source.path)
         repeats: Counter[tuple[str, str]] = Counter()
         for position, chunk in enumerate(self._chunker.chunk(document)):
             context = " > ".join(dict.fromkeys(filter(None, (document.title, *chunk.headings))))
             repeats[context, chunk.text] += 1
-            identity = (self._id_seed, source.path, aliases, context, repeats[context, chunk.text], chunk.text)
+            identity = (self._id_seed, id_path, aliases, context, repeats[context, chunk.text], chunk.text)
             yield Passage(
                 id=passage_id(*identity),
                 kind="document",

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import replace
 
-from bethink.api.types.sync import FileSkipped, Removal, SyncEvent, SyncFinished, SyncReport
+from bethink.api.options import RemoveOptions
+from bethink.api.types.sync import FileSkipped, Kept, Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.core.errors import ModelError
-from bethink.ingest import registry
+from bethink.ingest import keeping, moves, registry
 from bethink.ingest.context import IngestContext
 from bethink.ingest.embedding import Embedding
+from bethink.ingest.keeping import Consent
 from bethink.ingest.path_labels import relative_to
 from bethink.ingest.registry import Addition
 from bethink.ingest.sync import CollectionSync
@@ -27,6 +31,10 @@ log = logging.getLogger(__name__)
 _CATCH_UP_SECONDS = 5.0
 
 
+class _RehearsedError(Exception):
+    """Undoes a transaction."""
+
+
 class Indexer:
     def __init__(self, parts: IngestContext, embedder: Embedder | None, catch_up: Callable[[], None]) -> None:
         self._parts = parts
@@ -34,17 +42,22 @@ class Indexer:
         self._embedder = embedder
         self._catch_up = catch_up
 
-    def add(self, additions: Sequence[Addition], *, embed: bool, dry_run: bool) -> Iterator[SyncEvent]:
+    def add(
+        self, additions: Sequence[Addition], consent: Consent, *, embed: bool, dry_run: bool
+    ) -> Iterator[SyncEvent]:
         """Registers at once, so that a bad request fails here and not when the events are read."""
         machine = self._catalog.machine
-        with self._catalog.read() if dry_run else self._catalog.write() as db:
-            added = []
+        with self._writing(dry_run) as db:
+            added, spared = [], list[Kept]()
             for addition in additions:
                 collection = registry.describe(db, machine, self._parts.workspace, addition)
-                added.append(collection if dry_run else registry.register(db, collection))
+                registered, its_kept = registry.register(db, collection, consent)
+                added.append(replace(registered, id=collection.id) if dry_run else registered)
+                spared += its_kept
+            loosened = [each.root for each in added if consent.loosen_labels]
             outdated = sources.collections_cut_otherwise(db, self._parts.chunker.fingerprint) - {c.id for c in added}
             added += [collection for collection in collections.every(db, machine) if collection.id in outdated]
-        return self._run(added, embed, dry_run)
+        return self._run(added, embed, dry_run, spared, loosened)
 
     def sync(self, name: str | None, *, embed: bool, dry_run: bool) -> Iterator[SyncEvent]:
         machine = self._catalog.machine
@@ -55,6 +68,8 @@ class Indexer:
     def refresh(self, collection: Collection, within: Set[str] | None = None) -> Iterator[SyncEvent]:
         """Read what has changed in a collection, or at some of its paths, and leave vectors for later."""
         report = SyncReport()
+        if within is None:
+            moves.take_likenesses(self._catalog)
         yield from self._keeping_up(CollectionSync(self._parts, collection, report, within).run())
         if report.added or report.updated or report.removed:
             with self._catalog.write() as db:
@@ -66,20 +81,38 @@ class Indexer:
         """Make the missing vectors, and read nothing."""
         return self._run([], embed=True, dry_run=False)
 
-    def remove(self, name: str) -> Removal:
+    def remove(self, name: str, options: RemoveOptions) -> Removal:
+        machine = self._catalog.machine
         return self._remove(
-            lambda db: registry.remove_collections(db, [registry.removable(db, self._catalog.machine, name)])
+            lambda db, consent: registry.remove_collections(
+                db, machine, [registry.removable(db, machine, name)], consent
+            ),
+            options,
         )
 
-    def remove_file(self, path: StrPath) -> Removal:
-        return self._remove(lambda db: registry.remove_file(db, self._catalog.machine, registry.resolve(path)))
+    def remove_file(self, path: StrPath, options: RemoveOptions) -> Removal:
+        machine = self._catalog.machine
+        return self._remove(
+            lambda db, consent: registry.remove_file(db, machine, registry.resolve(path), consent), options
+        )
 
-    def clear(self) -> Removal:
-        return self._remove(lambda db: registry.remove_collections(db, collections.every(db, self._catalog.machine)))
+    def clear(self, options: RemoveOptions) -> Removal:
+        return self._remove(lambda db, consent: registry.remove_all(db, self._catalog.machine, consent), options)
 
-    def _remove(self, removing: Callable[[Transaction], Removal]) -> Removal:
-        with self._catalog.write() as db:
-            removal = removing(db)
+    @contextlib.contextmanager
+    def _writing(self, dry_run: bool) -> Iterator[Transaction]:
+        with contextlib.suppress(_RehearsedError), self._catalog.write() as db:
+            yield db
+            if dry_run:
+                raise _RehearsedError
+
+    def _remove(self, removing: Callable[[Transaction, Consent], Removal], options: RemoveOptions) -> Removal:
+        registry.require_known(options, RemoveOptions.__annotations__, "remove")
+        consent, dry_run = registry.consent(options), options.get("dry_run", False)
+        with self._writing(dry_run) as db:
+            removal = removing(db, consent)
+        if dry_run:
+            return removal
         self._read_repeated_turns()
         with self._catalog.write() as db:
             passages.collect_garbage(db)
@@ -96,9 +129,20 @@ class Indexer:
             if within := {path for path in paths if relative_to(collection.root, path) is not None}:
                 list(CollectionSync(self._parts, collection, SyncReport(), within).run())
 
-    def _run(self, chosen: Sequence[Collection], embed: bool, dry_run: bool) -> Iterator[SyncEvent]:
+    def _run(
+        self,
+        chosen: Sequence[Collection],
+        embed: bool,
+        dry_run: bool,
+        spared: Sequence[Kept] = (),
+        loosened: Sequence[str] = (),
+    ) -> Iterator[SyncEvent]:
         report = SyncReport(dry_run=dry_run)
-        reading = (event for each in chosen for event in CollectionSync(self._parts, each, report).run())
+        keeping.tell(report, spared)
+        if not dry_run:  # for files whose labels have risen since they were read
+            moves.take_likenesses(self._catalog)
+        passes = (CollectionSync(self._parts, each, report, loosening=each.root in loosened) for each in chosen)
+        reading = (event for each in passes for event in each.run())
         yield from reading if dry_run else self._keeping_up(reading)
         if not dry_run:
             with self._catalog.write() as db:

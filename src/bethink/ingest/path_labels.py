@@ -15,7 +15,7 @@ from bethink.core.taint import Taint
 from bethink.core.trust import UNLABELLED, Labels, strictest
 from bethink.harnesses.own_memory import is_harness_memory
 from bethink.store.database import Transaction
-from bethink.store.tables import collections, sources, written_files
+from bethink.store.tables import collections, kept, sources, written_files
 from bethink.store.tables.collections import Collection
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.paths import folders_above
@@ -54,30 +54,43 @@ def selects(collection: Collection, relative: str) -> bool:
     return not collection.include or glob_matcher(collection.include)(relative)
 
 
+def is_selected(collection: Collection, path: str) -> bool:
+    return (relative := relative_to(collection.root, path)) is not None and selects(collection, relative)
+
+
 class PathLabels:
     """Goes by where a file is, not by what has been synced: a new file in an untrusted folder is untrusted at once."""
 
-    def __init__(self, machine: str, held: Sequence[Collection], written: Mapping[str, Labels] | None = None) -> None:
+    def __init__(
+        self,
+        machine: str,
+        held: Sequence[Collection],
+        written: Mapping[str, Labels] | None = None,
+        kept: Sequence[Collection] = (),
+    ) -> None:
         self._machine = machine
         self.collections = held
+        self.kept = kept  # labels that outlived a collection or followed a file, as collections without a name
         self.written = dict(written or {})  # the files that labelled sessions wrote, as if nothing were vouched for
         self._above: dict[str, list[Collection]] = {}
 
     @classmethod
     def load(cls, db: Transaction, machine: str) -> PathLabels:
-        return cls(machine, collections.every(db, machine), written_files.labels_by_path(db, machine))
+        return cls(
+            machine, collections.every(db, machine), written_files.labels_by_path(db, machine), kept.places(db, machine)
+        )
 
     def holders(self, path: str) -> list[Collection]:
-        return [
-            collection
-            for collection in self._at_or_above(folded(path))
-            if (relative := relative_to(collection.root, path)) is not None and selects(collection, relative)
-        ]
+        return [place for place in self._selecting(path) if place.name]
 
     def labels_of(self, path: str) -> Labels | None:
-        """The strictest labels of the collections that hold a path, or None if none does."""
-        holders = self.holders(path)
-        return strictest(collection.labels for collection in holders) if holders else None
+        """The strictest labels of a path's collections and of those kept for it, or None if none holds it."""
+        places = self._selecting(path)
+        return strictest(place.labels for place in places) if any(place.name for place in places) else None
+
+    def by_place(self, path: str, *, is_folder: bool = False) -> Labels:
+        """Likewise, whether or not it is held. A folder has the labels that any new file in it would get."""
+        return strictest(place.labels for place in self._selecting(os.path.join(path, "_") if is_folder else path))
 
     def floor_of(self, source: SourceRow) -> Labels | None:
         """A document has its writers' labels passage by passage. A log that a labelled session wrote has them whole."""
@@ -108,7 +121,7 @@ class PathLabels:
     def guarded_places(self) -> dict[str, Labels]:
         """The labels that a session takes on by reading a folder or a file, without going through bethink."""
         places = self.guarded_files()
-        for collection in self.collections:
+        for collection in (*self.collections, *self.kept):
             places[collection.root] = places.get(collection.root, UNLABELLED) | collection.labels
         return places
 
@@ -116,6 +129,9 @@ class PathLabels:
         """Bring the labels of what is stored under a folder in line with the collections as they are now."""
         for source in sources.under(db, self._machine, root):
             sources.relabel(db, source, self.floor_of(source) or source.labels)
+
+    def _selecting(self, path: str) -> list[Collection]:
+        return [place for place in self._at_or_above(folded(path)) if is_selected(place, path)]
 
     def _at_or_above(self, path: str) -> list[Collection]:
         folder = os.path.dirname(path)
@@ -126,7 +142,7 @@ class PathLabels:
     @cached_property
     def _roots(self) -> dict[str, list[Collection]]:
         roots: dict[str, list[Collection]] = {}
-        for collection in self.collections:
+        for collection in (*self.collections, *self.kept):
             roots.setdefault(folded(collection.root), []).append(collection)
         return roots
 

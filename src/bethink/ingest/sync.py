@@ -10,7 +10,7 @@ from functools import cached_property
 from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.core.records import Passage
-from bethink.ingest import documents
+from bethink.ingest import documents, keeping, moves
 from bethink.ingest.context import IngestContext
 from bethink.ingest.documents import DocumentReading, Reading
 from bethink.ingest.file_marks import FileMarks
@@ -19,7 +19,7 @@ from bethink.ingest.path_labels import PathLabels, relative_to
 from bethink.ingest.scan import Listing, ScannedFile, scan
 from bethink.readers import Reader, reader_for
 from bethink.store.database import Transaction, batches
-from bethink.store.tables import collections, machines, passages, sources
+from bethink.store.tables import collections, id_paths, kept, machines, passages, sources
 from bethink.store.tables.collections import Collection
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.paths import printable_path
@@ -36,9 +36,19 @@ class CollectionSync:
     """One pass over one collection. It adds its counts to the report, and with `report.dry_run` writes nothing."""
 
     def __init__(
-        self, parts: IngestContext, collection: Collection, report: SyncReport, within: Set[str] | None = None
+        self,
+        parts: IngestContext,
+        collection: Collection,
+        report: SyncReport,
+        within: Set[str] | None = None,
+        *,
+        loosening: bool = False,
     ) -> None:
-        """With `within`, only what lies at or below those paths is looked at."""
+        """With `within`, only what lies at or below those paths is looked at.
+
+        With `loosening`, files that were moved here bring no labels along.
+        """
+        self._following = None if loosening else moves.Following(collection.machine)
         self._within = within
         self._parts = parts
         self._catalog = parts.catalog
@@ -68,6 +78,10 @@ class CollectionSync:
             for some in batches(changed_logs, _BATCH_OTHER_FILES):
                 yield from self._read_logs(some)
         yield from self._settle(listing, unchanged)
+        if (changed_documents or changed_logs) and not self._report.dry_run:
+            moves.take_likenesses(self._catalog)
+        if self._following:
+            keeping.tell(self._report, keeping.summed_up(self._following.followed, self._collection.root))
 
     @cached_property
     def _log_fingerprint(self) -> str:
@@ -122,8 +136,10 @@ class CollectionSync:
         limits = self._parts.config.limits
         batch: list[Reading] = []
         size, started = 0, time.monotonic()
+        with self._catalog.read() as db:
+            naming = self._id_seed, id_paths.every(db, self._catalog.machine) if changed else {}
         with IsolatedReading(limits.reader_seconds) as isolation:
-            reading = DocumentReading(self._catalog.machine, self._id_seed, self._parts.chunker, limits, isolation)
+            reading = DocumentReading(self._catalog.machine, *naming, self._parts.chunker, limits, isolation)
             for found, reader in changed:
                 batch.append(reading.read(found.path, reader, self._known.get(found.path)))
                 size += len(batch[-1].passages or ())
@@ -139,6 +155,8 @@ class CollectionSync:
         new: list[Passage] = []
         with self._catalog.write() as db:
             batch = [reading for reading in batch if _still_applies(db, reading)]
+            if self._following:
+                self._following.admit(db, [(reading.source, reading.passages) for reading in batch])
             marks = self._save(db, [reading.source for reading in batch])
             for reading in batch:
                 if reading.passages is not None:
@@ -203,6 +221,9 @@ class CollectionSync:
             stored = sources.by_path(db, source.machine, source.path)
             if stored and stored.kind == "removed":
                 return False
+            keeping.note_reading(db, stored)
+            if self._following:
+                self._following.admit(db, [(source, None)])
             self._save(db, [source])
         return True
 
@@ -233,7 +254,13 @@ class CollectionSync:
                 self._path_labels(db)
                 joining = sources.by_ids(db, [source.id for source in unchanged if source.id not in self._members])
                 sources.join(db, self._collection.id, list(joining))
+                keeping.tell(
+                    self._report, keeping.spare_conversations(db, self._collection, gone, self._catalog.machine)
+                )
+                gone = [each for each in gone if each.kind != "log" or self._collection.id in kept.holders(db, each.id)]
                 sources.leave(db, self._collection.id, [source.id for source in gone])
+                if not self._following:
+                    moves.forget_origins(db, self._catalog.machine, self._collection.root)
                 collections.mark_synced(db, self._collection.id, listing.root_identity, time.time())
         for source in gone:
             if source.kind in ("document", "log") and not source.problem:

@@ -8,6 +8,7 @@ import os
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.ingest import registry
 from bethink.ingest.context import IngestContext
+from bethink.ingest.keeping import Consent
 from bethink.ingest.path_labels import PathLabels, relative_to
 from bethink.store.tables import sources
 
@@ -36,4 +37,5 @@ def _add_unless_known(parts: IngestContext, path: str) -> None:
         held = PathLabels.load(db, machine).collections
         for root in (path, subagents):
             if os.path.exists(root) and all(relative_to(each.root, root) is None for each in held):
-                registry.register(db, registry.describe(db, machine, parts.workspace, registry.Addition(root)))
+                collection = registry.describe(db, machine, parts.workspace, registry.Addition(root))
+                registry.register(db, collection, Consent())

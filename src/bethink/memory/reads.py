@@ -11,7 +11,7 @@ from bethink.core.trust import Labels
 from bethink.policy import LabelChange
 from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import collections, notes, written_files
+from bethink.store.tables import collections, kept, notes, written_files
 from bethink.store.tables.memory_files import NOTES
 from bethink.store.tables.sessions import StoredLabelChange
 from bethink.workspace.folder import Workspace
@@ -28,7 +28,8 @@ def rises_by(db: Transaction, machine: str, root: Path, change: LabelChange) -> 
             ]
         else:
             written = written_files.by_path(db, machine, place)
-            is_floor = any(each.root == place and each.labels.untrusted for each in collections.every(db, machine))
+            floors = (*collections.every(db, machine), *kept.places(db, machine))
+            is_floor = any(each.root == place and each.labels.untrusted for each in floors)
             sources = written.taint.sources if written and not is_floor else frozenset()
             traced = (
                 list(tracing.rises_of(Taint(sources=sources), cause, tracing.file_source(place))) if sources else []

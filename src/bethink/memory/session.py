@@ -14,6 +14,7 @@ from bethink.core.errors import InvalidRequestError, RefusedError
 from bethink.core.taint import UNKNOWN, Taint, session_in
 from bethink.core.trust import UNLABELLED, Audience, Labels, Sensitivity, strictest
 from bethink.harnesses.sessions import Shell
+from bethink.ingest import moves
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs, reads, writes
 from bethink.memory.actions import Actions, Author
@@ -224,7 +225,10 @@ class LabelledSession(Actions):
         if read:
             writes.look_before_reading(store, read)
         with store.catalog.read() as db:
-            changes = rises_from(effects, self._guarded_places(db) if read else {})
+            places = self._guarded_places(db) if read else {}
+            for path, labels in moves.labels_brought_to(db, store.catalog.machine, read).items():
+                places[path] = places.get(path, UNLABELLED) | labels
+            changes = rises_from(effects, places)
             rises = [
                 rise for change in changes for rise in reads.rises_by(db, store.catalog.machine, store.root, change)
             ]

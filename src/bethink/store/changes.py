@@ -6,7 +6,7 @@ import os
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
@@ -65,6 +65,8 @@ def since(db: Transaction, position: str) -> Delta | None:
         return None
     delta = Delta()
     for action, packed in db.run("SELECT action, passage_ids FROM changes WHERE number > ?", (int(number),)):
+        if action not in get_args(Action) or not isinstance(packed, bytes) or len(packed) % 8:
+            return None  # The entry is damaged, so the index is built from the passages instead.
         if action == "purged":
             delta.purged = True
         else:

@@ -96,6 +96,8 @@ def _in_file(path: Path, *, with_values: bool = True) -> str | None:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
             if verdict != "ok":
                 return " ".join(verdict.removeprefix("*** in database main ***").split())
+            if connection.execute("SELECT 1 FROM sqlite_master WHERE x'' <= max(type, name, tbl_name)").fetchone():
+                return "a name in its schema is not text"
             tables = connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall()
             for name, _ in tables if with_values else ():
                 for _ in connection.execute('SELECT * FROM "{}"'.format(name.replace('"', '""'))):

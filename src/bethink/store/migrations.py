@@ -63,6 +63,24 @@ def _to_format_2(database: Database, db: Transaction) -> None:
     )
     db.run("UPDATE counters SET value = (SELECT count(*) FROM embedding_queue) WHERE name = 'queued'")
     _add_taint_sources(database, db)
+    _add_what_is_kept(database, db)
+
+
+def _add_what_is_kept(database: Database, db: Transaction) -> None:
+    """Each table is described by the module of store/tables that uses it."""
+    for statement in (
+        "CREATE TABLE kept_labels (machine TEXT NOT NULL, path BLOB NOT NULL, class INTEGER NOT NULL, "
+        "untrusted INTEGER NOT NULL, include TEXT NOT NULL, exclude TEXT NOT NULL, "
+        "PRIMARY KEY (machine, path, class, untrusted, include, exclude))",
+        "CREATE TABLE shortened_logs (source_id INTEGER PRIMARY KEY)",
+        "CREATE TABLE likenesses (machine TEXT NOT NULL, path BLOB NOT NULL, inode TEXT NOT NULL, "
+        "birth TEXT NOT NULL, signature TEXT NOT NULL, sketch BLOB NOT NULL, missed_at REAL, "
+        "PRIMARY KEY (machine, path, inode, signature))",
+        "CREATE INDEX likenesses_by_inode ON likenesses (inode)",
+        "CREATE TABLE id_paths (machine TEXT NOT NULL, path BLOB NOT NULL, id_path BLOB NOT NULL, "
+        "PRIMARY KEY (machine, path))",
+    ):
+        database.create(db, statement)
 
 
 def _add_taint_sources(database: Database, db: Transaction) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shlex
 import shutil
 import stat
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from bethink.api.types.upkeep import Checkup, Finding
 from bethink.config import Config
 from bethink.core.errors import BethinkError, ConfigError, FormatVersionError, StorageError, UnreadableFileError
 from bethink.core.wording import counted
+from bethink.ingest import keeping
 from bethink.memory import backups, identity_format, notes_format
 from bethink.readers.decoding import decode
 from bethink.store import damage, index_checks, migrations
@@ -119,6 +121,7 @@ def _check_contents(catalog: Catalog, place: Workspace, config: Config) -> Itera
         count, model = sum(passages.count_by_kind(db).values()), vectors.current_model(db)
         waiting, unfinished = vectors.queue_length(db), purges.unfinished(db)
         away = [each for each in collections.every(db, catalog.machine) if not os.path.exists(each.root)]
+        spared = keeping.all_kept(db, catalog.machine)
     model = "" if config.embedder.model == "none" else model
     yield Finding("catalog", "ok", f"sound, with {counted(count, 'passage')}")
     if unfinished:
@@ -127,7 +130,9 @@ def _check_contents(catalog: Catalog, place: Workspace, config: Config) -> Itera
         yield Finding("vectors", "remark", f"missing for {counted(waiting, 'passage')}", "`bethink sync` makes them")
     for each in away:
         message = f"{each.name} is not at {printable_path(each.root)}; its text is kept"
-        yield Finding("collections", "remark", message, "mount its drive, or `bethink remove` it")
+        remedy = f"mount its drive, or say where it is now: `bethink add FOLDER --name {shlex.quote(each.name)}`"
+        yield Finding("collections", "remark", message, remedy)
+    yield from (Finding("collections", "remark", kept.text) for kept in spared)
     for name, index in index_checks.indexes_of(catalog, place.index, config.index.analyzer, model).items():
         yield _check_index(catalog, f"{name} index", index)
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
 from bethink.api.codec import Result
+from bethink.core.trust import Labels
+from bethink.core.wording import counted
 from bethink.workspace.paths import printable_path
 
 
@@ -42,6 +45,33 @@ class FileRemoved(Result):
     _event = "removed"
 
 
+@dataclass(frozen=True)
+class Kept(Result):
+    """What bethink held on to, at or below `path`, since nobody had told it to let go."""
+
+    what: Literal["conversations", "labels"]
+    path: str
+    count: int  # of conversations, or of files and folders
+    labels: Labels  # those that were kept, or that the conversations have at the least
+    _keys = "what path count *labels text"
+
+    @property
+    def subject(self) -> str:
+        if self.what == "conversations":
+            return f"the only copy of {counted(self.count, 'conversation')} from {self.path}"
+        places = self.path if self.count == 1 else f"{self.count:,} files or folders in {self.path}"
+        return f"the labels ({self.labels.sensitivity}{', untrusted' * self.labels.untrusted}) of {places}"
+
+    @property
+    def text(self) -> str:
+        """One sentence, which says how to let go."""
+        if self.what == "conversations":
+            return (
+                f"kept {self.subject}; to delete: bethink remove --file {shlex.quote(self.path)} --drop-conversations"
+            )
+        return f"kept {self.subject}; to loosen them, add it with the labels that you want and --loosen-labels"
+
+
 @dataclass
 class SyncReport(Result):
     """Counts are of files, unless named otherwise. In a dry run they say what would be done."""
@@ -59,7 +89,8 @@ class SyncReport(Result):
     not_understood: Counter[str] = field(default_factory=Counter)  # records of logs, by what they were
     warnings: list[str] = field(default_factory=list)
     dry_run: bool = False
-    _keys = "collections added updated unchanged removed passages embedded vectors_missing skipped=_skipped ..."
+    kept: tuple[Kept, ...] = ()  # each is among the warnings too
+    _keys = "collections added updated unchanged removed passages embedded vectors_missing skipped=_skipped ... kept?"
 
     @property
     def _skipped(self) -> list[FileSkipped]:
@@ -84,3 +115,5 @@ class Removal(Result):
     collections: list[str]
     files: int
     passages: int
+    kept: tuple[Kept, ...] = ()
+    _keys = "... kept?"

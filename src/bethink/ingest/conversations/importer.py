@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from bethink.config import Config
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.core.records import passage_id
-from bethink.core.trust import UNLABELLED, Labels, Sensitivity
+from bethink.core.trust import UNLABELLED, Labels
 from bethink.ingest.conversations.projects import matches_folder
 from bethink.ingest.path_labels import PathLabels
 from bethink.store import unrecorded_sources
@@ -133,10 +133,11 @@ class LogImporter:
         from bethink.ingest.conversations.reading import Reading
 
         with self._catalog.read() as db:
-            source, places = sources.by_ids(db, [source_id]).get(source_id), self._guarded_places(db)
+            source, places = sources.by_ids(db, [source_id]).get(source_id), self._guarded_places(db, with_kept=True)
+            fingerprint = self._fingerprint(self._guarded_places(db))
         if source is None:
             return True
-        reading = Reading(source, self._fingerprint(places), self._config.limits)
+        reading = Reading(source, fingerprint, self._config.limits)
         others = OtherLogs(partial(self._trusted_logs, source.path), self._config.limits)
         drafter = Drafter(self._config, places, reading.recollection, os.path.getmtime(source.path), others=others)
         for drafts in _batches(reading.log, drafter):
@@ -181,11 +182,15 @@ class LogImporter:
             sources.save(db, current)
         return stored
 
-    def _guarded_places(self, db: Transaction) -> dict[str, Labels]:
-        """The roots of the collections in which a read raises a session's label."""
+    def _guarded_places(self, db: Transaction, *, with_kept: bool = False) -> dict[str, Labels]:
+        """The roots of the collections in which a read raises a session's label.
+
+        Kept labels count as well, but not for the fingerprint: one moved file must not have every log read again.
+        """
         places: dict[str, Labels] = {}
-        for collection in PathLabels.load(db, self._catalog.machine).collections:
-            if collection.labels.untrusted or collection.labels.sensitivity is Sensitivity.SECRET:
+        path_labels = PathLabels.load(db, self._catalog.machine)
+        for collection in (*path_labels.collections, *(path_labels.kept if with_kept else ())):
+            if collection.labels.is_restricted:
                 places[collection.root] = places.get(collection.root, UNLABELLED) | collection.labels
         return places
 

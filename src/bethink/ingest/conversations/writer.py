@@ -23,7 +23,17 @@ from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import LabelChange
 from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import driven_spans, machines, passage_taints, passages, remembered, sessions, sources, turns
+from bethink.store.tables import (
+    driven_spans,
+    id_paths,
+    machines,
+    passage_taints,
+    passages,
+    remembered,
+    sessions,
+    sources,
+    turns,
+)
 from bethink.store.tables.driven_spans import DrivenSpan
 from bethink.store.tables.exposure import Exposure
 from bethink.store.tables.sessions import SessionRow, StoredLabelChange
@@ -57,7 +67,7 @@ class BatchWriter:
         self._source = source
         self._bookmarks = bookmarks
         self._drafts = drafts
-        self._own_scope = passage_id(machines.id_seed(db, source.machine), source.path)
+        self._own_scope = passage_id(machines.id_seed(db, source.machine), id_paths.of(db, source.machine, source.path))
         self._scope = self._own_scope if apart else ""
         self._threads: dict[tuple[str, str], _Thread] = {}
         self._exposures: dict[int, Exposure] = {}

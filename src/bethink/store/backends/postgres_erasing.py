@@ -47,7 +47,7 @@ def erase(connection: Connection[Row]) -> None:
     tables = connection.execute(
         f"SELECT c.relname::text, pg_has_role(c.relowner, 'USAGE') FROM pg_class c WHERE {_OURS}"
     )
-    owned = dict(tables.fetchall())
+    owned: dict[str, bool] = dict(tables.fetchall())
     if not all(owned.values()):
         raise _unfinished("this role does not own bethink's tables", "run `bethink sync` as the role that does")
     stop_sampling(connection)

@@ -19,13 +19,13 @@ from bethink.store.database import batches, placeholders
 
 TABLE, COLUMNS = "seals", ("name", "place", "seal")
 # A text is filed under its own hash. The others are large or short-lived, and hold neither words nor labels.
-_UNSEALED = frozenset({TABLE, "texts", "vectors", "word_codes", "embedding_queue", "changes", "released_texts"})
+_UNSEALED = frozenset({TABLE, "texts", "vectors", "word_codes", "embedding_queue", "released_texts"})
 # Rows enter this one by the thousand and with rising ids, so one statement seals them. A trigger would slow imports.
 _BULK = "passages"
 BULK_INSERT = f"INSERT INTO {_BULK} "
 
 
-def seal_of(*values: object) -> int:
+def seal_of(*values: Any) -> int:
     """Version 2 of marshal is frozen, and unlike later ones it does not depend on which objects are shared."""
     return xxh3_64_intdigest(marshal.dumps(values, 2)) >> 1
 
@@ -79,7 +79,7 @@ class SealingConnection(sqlite3.Connection):
     @cached_property
     def layouts(self) -> dict[str, Layout]:
         """Of the sealed tables. A catalog of format 1 has none."""
-        names = {name for (name,) in self.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        names = {name for (name,) in self.execute("SELECT name || '' FROM sqlite_master WHERE type = 'table'")}
         layouts = {}
         for name in sorted(filter(str.isidentifier, names - _UNSEALED)) if TABLE in names else ():
             _, columns, types, _, _, ranks = zip(*self.execute(f"PRAGMA table_info({name})"), strict=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from bethink.core.trust import STRICTEST, Labels
 from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
-from bethink.store.tables.passages import label_columns, labels_from
+from bethink.store.tables.passages import damage_error, label_columns, labels_from
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,18 @@ def every(db: Transaction, machine: str | None = None) -> list[Collection]:
         Collection(
             *(name, owner, os.fsdecode(bytes(root)), identity),
             STRICTEST if collection_id in damaged else labels_from(sensitivity, untrusted),
-            *(tuple(json.loads(include)), tuple(json.loads(exclude)), synced_at, collection_id),
+            *(globs_from(include), globs_from(exclude), synced_at, collection_id),
         )
         for name, owner, root, identity, sensitivity, untrusted, include, exclude, synced_at, collection_id in rows
         if machine in (None, owner)
     ]
+
+
+def globs_from(packed: str) -> tuple[str, ...]:
+    try:
+        return tuple(json.loads(packed))
+    except (ValueError, TypeError) as error:
+        raise damage_error("a collection") from error
 
 
 def save(db: Transaction, collection: Collection) -> int:

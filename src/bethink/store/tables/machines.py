@@ -7,7 +7,16 @@ import os
 from bethink.store.catalog import set_setting, setting
 from bethink.store.database import Transaction
 
-_TABLES = ("collections", "sources", "written_files", "command_runs", "session_logs")
+_TABLES = (
+    "collections",
+    "sources",
+    "written_files",
+    "command_runs",
+    "session_logs",
+    "kept_labels",
+    "likenesses",
+    "id_paths",
+)
 
 
 def id_seed(db: Transaction, machine: str) -> str:

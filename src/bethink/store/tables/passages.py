@@ -121,6 +121,12 @@ def by_rows(db: Transaction, rows: Sequence[int]) -> dict[int, Passage]:
     return {each[1]: _salvaged(each) if each[1] in damaged else _passage(each) for each in found}
 
 
+def texts(db: Transaction, rows: Sequence[int]) -> list[str]:
+    """Unchecked, so only for what is computed from them."""
+    sql = "SELECT body FROM passages JOIN texts ON hash = text_hash WHERE id IN (*?)"
+    return [body for (body,) in db.run_in(sql, rows) if isinstance(body, str)]
+
+
 def matches_hash(body: object, digest: bytes) -> bool:
     return isinstance(body, str) and content_hash(body.encode()) == digest
 

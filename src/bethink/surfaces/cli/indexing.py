@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,15 @@ from bethink.workspace.paths import printable_path
 
 _MOST_SKIPS_PRINTED = 50
 _MOST_SKIPS_IN_STATUS = 20
+# For each thing that a call may keep: the option that lets it go, and the question that stands for that option.
+_LETTING_GO = {
+    "conversations": ("drop_conversations", "Delete {} for good?"),
+    "labels": ("loosen_labels", "Drop {}?"),
+}
+_CONSENTS: dict[str, Any] = {
+    "drop_conversations": "also delete conversations whose logs are gone, of which this is the only copy",
+    "loosen_labels": "let files lose labels that they have",
+}
 _NO_COLLECTION = "There is no collection yet. Start with: bethink add FOLDER"
 
 
@@ -33,12 +43,15 @@ def register(commands: Commands) -> None:
         commands,
         "add",
         "index folders or files: documents and conversation logs",
-        name=flag("--name", "the collection's name (default: the folder's)"),
+        name=flag(
+            "--name", "the collection's name (default: the folder's); that of one whose folder is gone re-points it"
+        ),
         sensitivity=flag("--class", "default: private", choices=("public", "private", "secret"), metavar=None),
         untrusted=None,
         include=flag(help="read only such files; may be repeated", metavar="GLOB"),
         exclude=flag(help="leave such files out; may be repeated", metavar="GLOB"),
         **shared,
+        **_CONSENTS,
     )
     trust = add.add_mutually_exclusive_group()
     trust.add_argument("--untrusted", action="store_true", default=None, help="outsiders wrote it, as with saved pages")
@@ -47,7 +60,9 @@ def register(commands: Commands) -> None:
     add_call(commands, "sync", about, name="one collection (default: all)", **shared)
     about = "un-index; your files are not touched"
     file = flag(help="one file, which stays out until it is added again", metavar="PATH")
-    remove = add_call(commands, "remove", about, _removed, run=_remove, aliases=["del"], name="a collection", file=file)
+    tunings: dict[str, Any] = {"name": "a collection", "file": file, "dry_run": "say what would go, and change nothing"}
+    tunings |= _CONSENTS
+    remove = add_call(commands, "remove", about, _removed, run=_remove, aliases=["del"], **tunings)
     remove.add_argument("--all", action="store_true", help="every collection")
 
     add_call(commands, "status", "say what is indexed, and what is missing", _status)
@@ -63,6 +78,8 @@ def _init(args: argparse.Namespace) -> None:
 
 def _sync(args: argparse.Namespace) -> None:
     """Show an add or a sync as it goes, and then its report."""
+    if any(getattr(args, name, None) is not None for name in ("sensitivity", "untrusted", "include", "exclude")):
+        _ask_before_letting_go(args)
     skips = 0
     with open_engine(args) as engine, ProgressDisplay() as display:
         for event in OPERATIONS[f"{args.operation.name}_stream"].call(engine, **arguments_of(args)):
@@ -106,11 +123,26 @@ def _remove(args: argparse.Namespace) -> None:
     if (args.name is not None) + (args.file is not None) + args.all != 1:
         raise InvalidRequestError("say what to remove: a collection's name, --file PATH or --all")
     args.operation = OPERATIONS["clear" if args.all else "remove"]
+    _ask_before_letting_go(args)
     run_call(args)
 
 
+def _ask_before_letting_go(args: argparse.Namespace) -> None:
+    """At a terminal, a yes stands for the flag. A dry run tells what the call would otherwise keep."""
+    if args.json or args.dry_run or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return
+    with open_engine(args) as engine:
+        kept = args.operation.call(engine, **arguments_of(args) | {"dry_run": True}).kept
+    for what, (option, question) in _LETTING_GO.items():
+        if subjects := [each.subject for each in kept if each.what == what]:
+            print(safe_line(question.format(" and ".join(subjects))), "[y/N] ", end="", file=sys.stderr, flush=True)
+            setattr(args, option, sys.stdin.readline().strip().lower() in ("y", "yes"))
+
+
 def _removed(removal: Removal, args: argparse.Namespace) -> Iterator[str]:
-    yield f"Un-indexed {counted(removal.files, 'file')} and {counted(removal.passages, 'passage')}."
+    verb = "Would un-index" if args.dry_run else "Un-indexed"
+    yield f"{verb} {counted(removal.files, 'file')} and {counted(removal.passages, 'passage')}."
+    yield from (safe_line(f"{'Would have' if args.dry_run else 'bethink has'} {each.text}") for each in removal.kept)
 
 
 def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:

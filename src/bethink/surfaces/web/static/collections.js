@@ -93,8 +93,8 @@ function row(collection, index) {
 
 function remove(name) {
   const action = async () => {
-    const { passages } = await change("/api/collections/remove", { name });
-    toast(`Removed ${counted(passages, "passage")} from the index`);
+    const { passages, kept = [] } = await change("/api/collections/remove", { name });
+    toast([`Removed ${counted(passages, "passage")} from the index`, ...kept.map((each) => each.text)].join("; "));
   };
   const body = el("p", el("b", name), " leaves the index. Its files stay where they are.");
   confirmation({ title: "Remove this collection?", body, verb: "Remove", action, destroys: true });
