@@ -34,7 +34,7 @@ def name_from_log(db: Transaction, source_id: int) -> None:
 def _has_no_other_log(db: Transaction, session_id: int, source_id: int) -> bool:
     """None, that is, which is still as format 1 read it."""
     return not db.run(
-        "SELECT 1 FROM sources WHERE id <> ? AND substr(fingerprint, 1, 7) IN ('logs/1/', 'logs/2/') "
+        "SELECT 1 FROM sources WHERE id <> ? AND substr(fingerprint, 1, 7) = 'logs/1/' "
         "AND id IN (SELECT source_id FROM passages WHERE thread = ?)",
         (source_id, -session_id),
     )
