@@ -1,0 +1,11 @@
+"""Vouching and written files, on PostgreSQL."""
+
+from memory import test_children_and_clocks, test_vouching, test_written_files
+
+docs, writer = test_written_files.docs, test_written_files.writer
+
+test_a_log = test_vouching.test_a_vouch_releases_the_text_whose_every_source_it_covers
+test_a_circle = test_vouching.test_a_vouch_follows_notes_files_and_sessions_even_in_a_circle
+test_a_withdrawal = test_vouching.test_withdrawing_reaches_all_that_was_written_or_recalled_meanwhile
+test_a_command = test_written_files.test_a_commands_file_taints_its_reader_before_any_sync
+test_a_child = test_children_and_clocks.test_only_the_prompts_of_an_agents_run_change_hands
