@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from itertools import count
@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bethink.api.types.sync import Progress
-from bethink.config import Config
 from bethink.core.errors import NotFoundError
 from bethink.engine import Engine
 from bethink.eval.baseline import Fts5Baseline
@@ -21,7 +20,6 @@ from bethink.eval.coding_sets import CodingSet, Question, read_coding_set
 from bethink.eval.matching import gives, leads_with
 from bethink.eval.replay import replay, submit
 from bethink.eval.scratch import ScratchEngines
-from bethink.models import Embedder
 from bethink.recall import weights
 
 MEASURES = ("found", "first", "clean", "current", "answered", "declined", "helped", "quiet")
@@ -60,23 +58,12 @@ class CodingReport:
         return asdict(self)
 
 
-class CodingMeasurement:
-    def __init__(
-        self,
-        config: Config,
-        cache: Path | None = None,
-        *,
-        embedder: Embedder | None = None,
-        on_progress: Callable[[Progress], None] = lambda _: None,
-    ) -> None:
-        self._scratch = ScratchEngines(config, cache, embedder)
-        self._on_progress = on_progress
-
+class CodingMeasurement(ScratchEngines):
     def run(self, path: Path, *, ablate: bool = True, rerank: bool = False) -> CodingReport:
         with tempfile.TemporaryDirectory(prefix="bethink-eval-") as name:
             scratch, workspace = Path(name), Path(name, "workspace")
             coding = read_coding_set(path, scratch)
-            _, *variants = self._scratch.variants(weights.WORK, ablate=ablate, rerank=rerank)
+            _, *variants = self.variants(weights.WORK, ablate=ablate, rerank=rerank)
             answerable = [question for question in coding.questions if question.answers]
             asked, total = count(1), len(coding.questions) + len(answerable) * len(variants)
 
@@ -85,12 +72,12 @@ class CodingMeasurement:
                     yield question
                     self._on_progress(Progress("asking", next(asked), total))
 
-            with self._scratch.open(workspace) as engine:
+            with self.open(workspace) as engine:
                 outcomes = list(self._prompt_outcomes(engine, coding, scratch / "logs"))
                 outcomes += (each for question in counted(coding.questions) for each in outcomes_of(engine, question))
             varied = {}
             for variant in variants if answerable else ():
-                with self._scratch.open(workspace, variant) as engine:
+                with self.open(workspace, variant) as engine:
                     texts = ((each, search(engine, each, rerank=variant.rerank)) for each in counted(answerable))
                     varied[variant.name] = _search_scores(texts)
             with closing(Fts5Baseline(coding.logs)) as baseline:

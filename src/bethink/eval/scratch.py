@@ -22,9 +22,17 @@ class Variant(NamedTuple):
 
 
 class ScratchEngines:
-    """They share their models, which are thus loaded once."""
+    """The base of a measurement. Its engines share their models, which are thus loaded once."""
 
-    def __init__(self, config: Config, cache: Path | None, embedder: Embedder | None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        cache: Path | None = None,
+        *,
+        embedder: Embedder | None = None,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+    ) -> None:
+        self._on_progress = on_progress
         self._config = replace(config, store="")  # Never a shared store.
         self._embedder = embedder or load_embedder(config.embedder, model_cache(cache))
         self._reranker = load_reranker(config.reranker, model_cache(cache))
