@@ -126,3 +126,12 @@ def test_the_fingerprint_follows_the_settings():
 def test_an_overlap_that_could_not_advance_is_refused():
     with pytest.raises(InvalidRequestError, match="half"):
         SentenceChunker(100, 51)
+
+
+def test_every_part_of_a_table_starts_with_its_column_names_and_fits_a_hit():
+    header, rows = "Boat | Berth", [f"dinghy {number} | north pontoon" for number in range(90)]
+    table = [Block(row, paragraph=number, columns=header) for number, row in enumerate(rows, 2)]
+    found = SentenceChunker(220, 30).chunk(Document([Block(header, paragraph=1), *table]))
+    assert all(chunk.text.startswith(header + "\n") and len(chunk.text) <= 600 for chunk in found)
+    assert [line for chunk in found for line in chunk.text.split("\n") if line not in ("", header)] == rows
+    assert all(chunk.text.split("\n")[1] == rows[chunk.location.paragraph - 2] for chunk in found[1:])

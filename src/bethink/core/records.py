@@ -30,6 +30,7 @@ class Chunk:
     text: str
     headings: tuple[str, ...] = ()  # outermost first
     location: Location = Location()
+    columns: str | None = None  # the header of the table that it starts in, if `text` does not hold that
 
 
 @dataclass(slots=True)

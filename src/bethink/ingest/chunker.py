@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from bethink.core.errors import InvalidRequestError
@@ -13,11 +14,14 @@ from bethink.ingest.splitting import Splitter
 from bethink.ingest.tokens import estimate_tokens
 from bethink.readers import Block, Document
 from bethink.readers.decoding import storable
+from bethink.readers.document import Source
 from bethink.readers.metadata import clean_name
 
 __all__ = ["Chunker", "SentenceChunker", "estimate_tokens"]
 
-_VERSION = 1
+_VERSION = 2
+_MOST_COLUMN_CHARACTERS = 1000
+_ROWS_CHARACTERS = 600  # as much as a hit shows, so that the column names are not cut off it
 
 
 class Chunker(Protocol):
@@ -49,10 +53,12 @@ class SentenceChunker:
             blocks = source.blocks
         text = source.text
         splitter = Splitter(text, self._size, self._overlap)
+        tables = _Tables(blocks, source)
         return [
-            Chunk(text[start:end], section.path, source.locate(start, end))
+            chunk
             for section in self._sections(blocks, splitter)
             for start, end in splitter.split(section.start, section.body, section.end)
+            for chunk in tables.chunks(start, end, section.path)
         ]
 
     def split(self, text: str) -> list[str]:
@@ -77,6 +83,36 @@ class SentenceChunker:
             held = section
         if held:
             yield held
+
+
+class _Tables:
+    """Makes chunks of spans, and gives any part of a table its column names."""
+
+    def __init__(self, blocks: Sequence[Block], source: Source) -> None:
+        self._rows = [block for block in blocks if block.columns]
+        self._starts = [block.start for block in self._rows]
+        self._source = source
+
+    def chunks(self, start: int, end: int, headings: tuple[str, ...]) -> Iterator[Chunk]:
+        text, location = self._source.text, self._source.locate(start, end)
+        if location.bytes or not self._rows:  # What is cited by bytes must be what stands there.
+            yield Chunk(text[start:end], headings, location, self._columns_at(start))
+            return
+        for low, high in pairwise([start, *self._cuts(start, end), end]):
+            rows, columns = text[low:high].rstrip(), self._columns_at(low)
+            yield Chunk(f"{columns}\n{rows}" if columns else rows, headings, self._source.locate(low, low + len(rows)))
+
+    def _columns_at(self, offset: int) -> str | None:
+        index = bisect_right(self._starts, offset) - 1
+        if index < 0 or offset >= self._starts[index] + len(self._rows[index].text):
+            return None
+        return storable(" ".join((self._rows[index].columns or "").split())[:_MOST_COLUMN_CHARACTERS])
+
+    def _cuts(self, start: int, end: int) -> Iterator[int]:
+        for row in self._rows[bisect_right(self._starts, start) : bisect_right(self._starts, end - 1)]:
+            room = max(_ROWS_CHARACTERS - len(row.columns or "") - 1, _ROWS_CHARACTERS // 2)
+            if min(row.start + len(row.text), end) - start > room:
+                yield (start := row.start)
 
 
 class _Section(NamedTuple):

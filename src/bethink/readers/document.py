@@ -22,6 +22,7 @@ class Block:
     page: int | None = None
     paragraph: int | None = None
     start: int = 0  # where `text` stands in the document's source, if it has one
+    columns: str | None = None  # for rows of a table below its header: the header's text, on one line
 
 
 class Source(Protocol):
