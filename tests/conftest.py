@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -51,7 +52,20 @@ def scratch_home(tmp_path_factory, model_cache):
         for name in ("HOME", "USERPROFILE"):
             patch.setenv(name, str(home))
         patch.setenv("BETHINK_MODEL_CACHE", str(model_cache))
+        patch.setenv("TZ", "UTC")
+        if hasattr(time, "tzset"):
+            time.tzset()
         yield home
+
+
+@pytest.fixture
+def time_zone():
+    """Call it with a zone's name to make that the local one."""
+    if not hasattr(time, "tzset"):
+        pytest.skip("platform: the local zone cannot be changed")
+    with pytest.MonkeyPatch.context() as patch:
+        yield lambda name: (patch.setenv("TZ", name), time.tzset())
+    time.tzset()
 
 
 @pytest.fixture(scope="session")

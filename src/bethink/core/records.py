@@ -44,7 +44,7 @@ class Passage:
     created_at: float  # seconds since 1970, UTC
     labels: Labels  # its own when written; when read, joined with those of the collections that hold it
     position: int = 0  # from 0, without gaps, in its thread: a document's file, or a turn's session
-    context: str = ""  # title and headings, searched and embedded with the text
+    context: str = ""  # title and headings, and on a second line a table's columns; searched and embedded with the text
     aliases: str = ""  # other names for it, found by keyword alone
     embed: bool = True
     heading: str | None = None

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-Role = Literal["owner", "assistant", "call", "error", "other", "output", "plan", "commit", "report", "choice"]
+Role = Literal[
+    "owner",
+    "assistant",
+    "call",
+    "error",
+    "other",
+    "output",
+    "plan",
+    "commit",
+    "report",
+    "choice",
+    "artifact",
+    "attachment",
+]
 
 
 class RoleTraits(NamedTuple):
@@ -28,6 +41,10 @@ ROLES: dict[Role, RoleTraits] = {
     "report": RoleTraits("a subagent said", by_session=True, is_prose=True, most_embedded=3),
     # The assistant's question with the option that was picked. The assistant worded both.
     "choice": RoleTraits("the owner chose", by_session=True, is_prose=True),
+    # A document that the assistant wrote beside a web chat, such as a canvas.
+    "artifact": RoleTraits("the assistant wrote", by_session=True, is_prose=True),
+    # A file or a long paste. The owner gave it, but anyone may have written it.
+    "attachment": RoleTraits("an attachment said", by_session=False, is_prose=True),
     "call": RoleTraits("the assistant called", by_session=True, is_prose=False),
     "output": RoleTraits("a command printed", by_session=True, is_prose=False),
     "error": RoleTraits("a tool failed", by_session=True, is_prose=False),

@@ -8,23 +8,31 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from pathlib import PurePath
 
 from bethink.config import MEGABYTE, LimitsConfig
 from bethink.core.errors import UnreadableFileError
 from bethink.core.records import Passage, passage_id
 from bethink.core.trust import UNLABELLED
 from bethink.ingest.chunker import Chunker
+from bethink.ingest.dated_names import date_in_name
 from bethink.ingest.isolation import OUT_OF_MEMORY, IsolatedReading, failure_reason, memory_cap
-from bethink.readers import Document, Reader
+from bethink.ingest.path_labels import relative_to
+from bethink.readers import Block, Document, Reader
+from bethink.readers.metadata import stated_title
 from bethink.store.database import Transaction
 from bethink.store.tables import passages
 from bethink.store.tables.sources import SourceRow
-from bethink.workspace.paths import file_signature, file_stem, open_regular
+from bethink.workspace.paths import file_signature, file_stem, modified_at, open_regular, printable_path
 
 _log = logging.getLogger(__name__)
 
 # Each passage carries its file's tags and aliases, so a long list of them would make the cost quadratic.
 _MOST_NAME_CHARACTERS = 3000
+# The nearest ones. Those above them are shared by so many files that they would only thin out the text's own words.
+_MOST_FOLDERS = 4
+_NOTE_TYPES = ("markdown", "text", "rst")
+_BLANK = ("the file is empty", "the file holds no text")
 
 
 @dataclass
@@ -52,14 +60,19 @@ class DocumentReading:
         self._limits = limits
         self._isolation = isolation
 
-    def read(self, path: str, reader: Reader, known: SourceRow | None) -> Reading:
+    def read(self, path: str, reader: Reader, known: SourceRow | None, root: str) -> Reading:
+        """`root` is that of the collection which is being read."""
+        name = PurePath(printable_path(relative_to(root, path) or os.path.basename(path)))
         source = SourceRow(0, self._machine, path, "document", reader.type)
         found: list[Passage] | None = []
         try:
             document, modified = self._document(source, reader, known)
-            found = None if document is None else list(self._passages(source, document, modified))
+            found = None if document is None else list(self._passages(source, name, document, modified))
         except UnreadableFileError as error:
             source.problem = str(error)
+            if reader.type in _NOTE_TYPES and source.problem in _BLANK and (title := stated_title(file_stem(path))):
+                found = list(self._passages(source, name, Document([Block(title)]), modified_at(source.signature)))
+                source.problem += ", so only its name is indexed"
         except MemoryError:
             source.problem = OUT_OF_MEMORY
         except OSError as error:
@@ -94,12 +107,15 @@ class DocumentReading:
         source.content_hash = passages.content_hash(data)
         return data, status.st_mtime
 
-    def _passages(self, source: SourceRow, document: Document, modified: float) -> Iterator[Passage]:
+    def _passages(self, source: SourceRow, name: PurePath, document: Document, modified: float) -> Iterator[Passage]:
         # The file's name is searched but not embedded, so renaming it costs no model call.
         stem = file_stem(source.path)
         tags = _first(document.tags)
         aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *_first(document.aliases), *tags)))
-        created_at = document.date.timestamp() if document.date else modified
+        # The slashes keep a folder from passing for one of the note's own names, to which a link could lead.
+        folders = " ".join(f"{folder} /" for folder in name.parent.parts[-_MOST_FOLDERS:] if not folder.isdecimal())
+        date = document.date or date_in_name(name)
+        created_at = date.timestamp() if date else modified
         id_path = self._id_paths.get(source.path, source.path)
         repeats: Counter[tuple[str, str]] = Counter()
         for position, chunk in enumerate(self._chunker.chunk(document)):
@@ -114,8 +130,8 @@ class DocumentReading:
                 created_at=created_at,
                 labels=UNLABELLED,
                 position=position,
-                context=context,
-                aliases=aliases,
+                context=f"{context}\n{chunk.columns}" if chunk.columns else context,
+                aliases="\n".join(filter(None, (aliases, folders))),
                 heading=chunk.headings[-1] if chunk.headings else None,
                 location=chunk.location,
                 tags=tags,
@@ -138,8 +154,11 @@ def fingerprint(chunker: Chunker, reader: Reader, limits: LimitsConfig | None) -
 def store_difference(db: Transaction, source_id: int, wanted: list[Passage]) -> list[Passage]:
     """Delete and move the source's passages to match, and return those that are still to be inserted."""
     stored = passages.ids_of_source(db, source_id)
+    searched = passages.searched_beside_text(db, source_id) if stored else {}
     for passage in wanted:
-        passage.source_id, passage.row = source_id, stored.pop(passage.id, 0)
+        # Its id does not follow from its folders or its table's columns, but the indexes hold those.
+        is_current = searched.get(passage.id) == (passage.context, passage.aliases)
+        passage.source_id, passage.row = source_id, stored.pop(passage.id) if is_current else 0
     passages.delete(db, list(stored.values()))
     passages.update(db, [passage for passage in wanted if passage.row])
     return [passage for passage in wanted if not passage.row]

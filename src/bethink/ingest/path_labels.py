@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from bethink.core.errors import InvalidRequestError
 from bethink.core.paths import folded, is_same_path, path_below
@@ -38,8 +39,8 @@ def compile_globs(patterns: Iterable[str]) -> GitIgnoreSpec:
 @lru_cache(maxsize=256)
 def glob_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """Match relative paths as .gitignore would: `*.md` at any depth, `drafts/` with all that is in it."""
-    spec = compile_globs(patterns)
-    return lambda relative: spec.match_file(relative)
+    spec = compile_globs(normalize("NFC", pattern) for pattern in patterns)
+    return lambda relative: spec.match_file(normalize("NFC", relative))
 
 
 def relative_to(root: str, path: str) -> str | None:

@@ -141,7 +141,7 @@ class CollectionSync:
         with IsolatedReading(limits.reader_seconds) as isolation:
             reading = DocumentReading(self._catalog.machine, *naming, self._parts.chunker, limits, isolation)
             for found, reader in changed:
-                batch.append(reading.read(found.path, reader, self._known.get(found.path)))
+                batch.append(reading.read(found.path, reader, self._known.get(found.path), self._collection.root))
                 size += len(batch[-1].passages or ())
                 self._done += found.size
                 if size >= _BATCH_PASSAGES or time.monotonic() - started >= _BATCH_SECONDS or found is changed[-1][0]:
@@ -301,7 +301,9 @@ class CollectionSync:
 
 
 def _is_named_as_log(path: str) -> bool:
-    return path.lower().endswith(_LOG_SUFFIXES)
+    # A log that is put aside keeps its ending in the middle, as in OpenClaw's `ID.jsonl.reset.TIME`.
+    name = os.path.basename(path).lower()
+    return name.endswith(_LOG_SUFFIXES) or ".jsonl." in name or ".ndjson." in name
 
 
 def _still_applies(db: Transaction, reading: Reading) -> bool:

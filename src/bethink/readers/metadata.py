@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 
+from bethink.core.local_time import local_seconds
+from bethink.core.records import to_datetime
 from bethink.readers.decoding import storable
 from bethink.readers.outline import MAX_HEADING_CHARACTERS
 
@@ -29,11 +31,17 @@ def stated_title(text: str | None) -> str | None:
 
 
 def parse_date(text: str | None) -> datetime | None:
-    """A date with no zone is taken as UTC. One whose day and month could be swapped (01/02/2024) is not guessed."""
+    """A date with no zone is local. One whose day and month could be swapped (01/02/2024) is not guessed."""
     date = _parse((text or "").strip(" \t\n[]"))
     if date is None or not 1 < date.year < 9999:  # at either end, a change of zone overflows
         return None
-    return date if date.tzinfo else date.replace(tzinfo=UTC)
+    return date if date.tzinfo else in_local_zone(date)
+
+
+def in_local_zone(clock: datetime) -> datetime:
+    """A bare day becomes its first moment that has the same date in UTC, in which hits show their times."""
+    local = to_datetime(local_seconds(clock))
+    return max(local, clock.replace(tzinfo=UTC)) if clock.time() == time() else local
 
 
 def _parse(text: str) -> datetime | None:

@@ -1,6 +1,6 @@
 """Finds the time that a question is about: "last week", "in May 2023", "before the 14th", "2023年5月".
 
-Days are UTC days, as the times of hits are.
+Days are the owner's local ones.
 """
 
 # ruff: noqa: SIM905
@@ -9,8 +9,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
+
+from bethink.core.local_time import local_seconds
 
 DAY = 86_400.0
 _YEARS_BACK = 10  # "in May" is any May
@@ -59,7 +61,7 @@ def dates_in(text: str, now: float) -> Dates:
     text = " ".join(text.lower().split())
     if not re.search(_ANY_DATE, text):  # which spares most processes the compiling of all forms
         return Dates()
-    mentions = sorted(_mentions(text, datetime.fromtimestamp(now - now % DAY, UTC)))
+    mentions = sorted(_mentions(text, datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)))
     periods: list[Period] = []
     for previous, mention in zip([None, *mentions], mentions, strict=False):
         if previous and re.fullmatch(_JOINED, text[previous.end : mention.start]):
@@ -94,18 +96,20 @@ def _mentions(text: str, today: datetime) -> Iterator[_Mention]:
 
 
 def _days(first: datetime, count: float) -> Period:
-    return Period(first.timestamp(), first.timestamp() + count * DAY)
+    return Period(local_seconds(first), local_seconds(first + timedelta(days=count)))
 
 
 def _months(year: int, month: int, count: int) -> Period:
     """The month may be out of range: month 0 is the December before."""
     ends = (divmod(year * 12 + month - 1 + step, 12) for step in (0, count))
-    return Period(*(datetime(year, month + 1, 1, tzinfo=UTC).timestamp() for year, month in ends))
+    return Period(*(local_seconds(datetime(year, month + 1, 1)) for year, month in ends))
 
 
-def _day_of(month: Period, day: int) -> list[Period]:
-    start = month.start + (day - 1) * DAY
-    return [Period(start, start + DAY)] if month.start <= start < month.end else []
+def _day_of(year: int, month: int, day: int) -> list[Period]:
+    """The month may be out of range, as for `_months`. Empty if it has no such day."""
+    year, month = divmod(year * 12 + month - 1, 12)
+    first = datetime(year, month + 1, 1) + timedelta(days=day - 1)
+    return [_days(first, 1)] if first.month == month + 1 else []
 
 
 def _calendar(parts: dict[str, str], today: datetime) -> list[Period]:
@@ -114,15 +118,17 @@ def _calendar(parts: dict[str, str], today: datetime) -> list[Period]:
         return [_months(int(parts["year"]), 1, 12)]
     month = int(name) if name.isdigit() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
     years = [int(parts["year"])] if parts.get("year") else range(today.year, today.year - _YEARS_BACK, -1)
-    periods = [_months(year, month, 1) for year in years if 1 <= month <= 12]
-    if day:
-        periods = [found for period in periods for found in _day_of(period, int(day))]
-    return [period for period in periods if parts.get("year") or period.start <= today.timestamp()]
+    if not 1 <= month <= 12:
+        return []
+    periods = [
+        each for year in years for each in (_day_of(year, month, int(day)) if day else [_months(year, month, 1)])
+    ]
+    return [period for period in periods if parts.get("year") or period.start <= local_seconds(today)]
 
 
 def _day_of_month(parts: dict[str, str], today: datetime) -> list[Period]:
-    months = (_months(today.year, today.month - back, 1) for back in range(3))
-    return [day for month in months for day in _day_of(month, int(parts["day"])) if day.start <= today.timestamp()][:1]
+    days = (day for back in range(3) for day in _day_of(today.year, today.month - back, int(parts["day"])))
+    return [day for day in days if day.start <= local_seconds(today)][:1]
 
 
 def _count(parts: dict[str, str]) -> int:
@@ -132,12 +138,12 @@ def _count(parts: dict[str, str]) -> int:
 
 def _ago(parts: dict[str, str], today: datetime) -> list[Period]:
     days = _UNIT_DAYS[parts["unit"]]
-    middle = today.timestamp() + (0.5 - _count(parts) * days) * DAY
+    middle = local_seconds(today) + (0.5 - _count(parts) * days) * DAY
     return [Period(middle - days * DAY / 2, middle + days * DAY / 2)]
 
 
 def _past(parts: dict[str, str], today: datetime) -> list[Period]:
-    return [Period(today.timestamp() - _count(parts) * _UNIT_DAYS[parts["unit"]] * DAY, today.timestamp() + DAY)]
+    return [Period(local_seconds(today) - _count(parts) * _UNIT_DAYS[parts["unit"]] * DAY, local_seconds(today) + DAY)]
 
 
 def _relative(parts: dict[str, str], today: datetime) -> list[Period]:

@@ -15,6 +15,7 @@ from bethink.api.options import Moment, RecallOptions
 from bethink.config import LimitsConfig
 from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.core.kinds import KINDS
+from bethink.core.local_time import local_seconds
 from bethink.readers.decoding import storable
 from bethink.store.search.filters import Filter
 from bethink.workspace.paths import from_here, is_path
@@ -119,8 +120,10 @@ class _Options:
             return None
         try:
             first, days = _period(self.values[name])
-            start = first.timestamp()
-            return math.nextafter(start + days * _AGES["d"].total_seconds(), -math.inf) if end and days else start
+            if not (end and days):
+                return local_seconds(first)
+            last_second = first + timedelta(days=days, seconds=-1)
+            return math.nextafter(local_seconds(last_second.replace(fold=1)) + 1, -math.inf)
         except (ValueError, TypeError, OverflowError):
             raise InvalidRequestError(
                 f"{name} must be a date such as 2026-09-20, a time such as 2026-09-20T14:00Z or an age such as 7d, "
@@ -132,15 +135,14 @@ _AGES = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1
 
 
 def _period(value: Moment) -> tuple[datetime, int]:
-    """Its start and, for a day, month or year, its length in days. Without a zone it is UTC, as hits' times are."""
+    """Its start and, for a day, month or year, its length in days. Without a zone it is local."""
     text = value.isoformat() if isinstance(value, date) else str.strip(value)
     if age := re.fullmatch(r"(\d+) ?([hdwy])", text):
         return datetime.now(UTC) - int(age[1]) * _AGES[age[2]], 0
     if parts := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text):
         year, month, day = (int(part or 1) for part in parts.groups())
-        first = datetime(year, month, day, tzinfo=UTC)
+        first = datetime(year, month, day)
         if parts[3]:
             return first, 1
         return first, calendar.monthrange(year, month)[1] if parts[2] else 365 + calendar.isleap(year)
-    moment = datetime.fromisoformat(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC), 0
+    return datetime.fromisoformat(text), 0

@@ -42,6 +42,10 @@ def file_signature(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def modified_at(signature: str) -> float:
+    return int(signature.split(":")[1]) / 1e9
+
+
 def changed_at(signature: str) -> float:
     """The change time in a signature, which no program can set. Without one, the file may have changed at any time."""
     return int(signature.rpartition(":")[2]) / 1e9 if signature else 1e18

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from bethink.core.records import Location
 from bethink.core.roles import Role
@@ -27,6 +27,15 @@ class Said:
     role: Role
     text: str
     who: str | None = None
+    known_as: str = ""  # the text as an earlier release read it, from which the turn's id still follows
+
+
+@dataclass(frozen=True, slots=True)
+class Enclosed:
+    """A document that came with the message or the call before it in its record, and is forgotten with that."""
+
+    role: Literal["artifact", "attachment"]
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +101,7 @@ class Answer(NamedTuple):
     note_mark: str = ""  # what the harness puts before typed words. An option can start with it too.
 
 
-Event = Said | Called | Returned | Planned | Reported | ContextAdded | Briefed
+Event = Said | Enclosed | Called | Returned | Planned | Reported | ContextAdded | Briefed
 
 
 @dataclass(slots=True)

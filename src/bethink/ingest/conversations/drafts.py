@@ -16,6 +16,7 @@ from bethink.harnesses.logs.events import (
     Called,
     ContextAdded,
     Conversation,
+    Enclosed,
     Event,
     Planned,
     Record,
@@ -89,7 +90,12 @@ class Drafter:
         folder, project, excluded = self._place_of(record.cwd)
         # What the session read in an excluded project still labels what it says elsewhere.
         turns = None if excluded else self._turns
-        steps += [step for event in record.events for step in self._steps(record, event, turns)]
+        for event in record.events:
+            steps += (
+                _enclosed(record, event, turns, steps)
+                if isinstance(event, Enclosed)
+                else self._steps(record, event, turns)
+            )
         conversation = self._cleaned(record.conversation)
         if excluded:
             conversation, folder = replace(conversation, title=""), ""
@@ -129,7 +135,8 @@ class Drafter:
         words, injected = split_elements(said.text, INJECTED)
         yield from recalled_in("\n".join(injected))
         if words and turns:
-            yield from turns.of_words(record, said.role, words, said.who and _short(said.who))
+            known_as = split_elements(said.known_as, INJECTED)[0]
+            yield from turns.of_words(record, said.role, words, said.who and _short(said.who), known_as)
         if said.role == "other":
             yield LabelChange(UNTRUSTED, "read another person's words")
         elif said.role == "owner" and self._places:
@@ -169,6 +176,12 @@ class Drafter:
 
     def _rises(self, effects: Effects) -> Iterator[LabelChange]:
         return (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
+
+
+def _enclosed(record: Record, document: Enclosed, turns: TurnMaker | None, before: list[Step]) -> list[Step]:
+    origins = [step.identity for step in before if isinstance(step, Turn) and step.is_spine][-1:]
+    steps: list[Step] = [*turns.of_enclosed(record, document, origins)] if turns else []
+    return [*steps, LabelChange(UNTRUSTED, "read an attachment")] if document.role == "attachment" else steps
 
 
 def _call_id(given: str) -> str:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from bethink.ingest.conversations.reading import Reading
 
 # Raise it when readers, policy or redaction change what a log yields. Every log is then read again.
-_VERSION = 4
+_VERSION = 5
 
 # A batch is what an interruption can lose, what is held in memory, and how long other writers wait.
 _BATCH_STEPS = 2000

@@ -14,7 +14,7 @@ from bethink.core.remembering import to_remember
 from bethink.core.roles import TOOL_ROLES, Role
 from bethink.core.typed_words import SCRIPTED
 from bethink.harnesses.logs import ToolText
-from bethink.harnesses.logs.events import Called, Record, Reported, Returned
+from bethink.harnesses.logs.events import Called, Enclosed, Record, Reported, Returned
 from bethink.harnesses.logs.markup import INJECTED, inside, opening_tag, split_elements
 from bethink.harnesses.logs.printed import printed_in
 from bethink.harnesses.registry import named, pool_of
@@ -39,9 +39,11 @@ class TurnMaker:
         self._recollection = recollection
         self._chunker = SentenceChunker(config.index.chunk_tokens, config.index.overlap_tokens)
 
-    def of_words(self, record: Record, role: Role, words: str, who: str | None) -> Iterator[Turn | Repeat]:
+    def of_words(
+        self, record: Record, role: Role, words: str, who: str | None, known_as: str
+    ) -> Iterator[Turn | Repeat]:
         # Not who spoke: a subagent that replays its parent's log files the owner's words as its brief.
-        identity = _identity(record, "said", words)
+        identity = _identity(record, "said", known_as or words)
         if role in TOOL_ROLES:  # from a plain log
             yield from self._as_exported(identity, role, words)
             return
@@ -66,6 +68,9 @@ class TurnMaker:
 
     def of_plan(self, record: Record, plan: str, origins: Sequence[str] = ()) -> Iterator[Turn | Repeat]:
         return self._once(record, "plan", plan, origins)
+
+    def of_enclosed(self, record: Record, document: Enclosed, origins: Sequence[str]) -> Iterator[Turn | Repeat]:
+        return self._once(record, document.role, document.text, origins)
 
     def of_report(self, record: Record, report: Reported, origins: Sequence[str] = ()) -> Iterator[Turn | Repeat]:
         conversation, author = record.conversation, report.agent

@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bethink.harnesses.logs import fields
-from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, Record, Returned, Said
+from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Enclosed, Event, Record, Returned, Said
 from bethink.harnesses.logs.fields import Json
+from bethink.readers.conversations.chatgpt_marks import as_shown, without_marks
 
 HARNESS = "chatgpt"
 
 _SPOKEN = ("text", "multimodal_text")
 _SILENT = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context", "system_error")
-# Citation marks: runs between private-use characters, and the older kind in lenticular brackets.
-_CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]|【[^【】†]{0,20}†[^【】]{0,200}】")
+_CANVAS_TOOLS = ("canmore.create_textdoc", "canmore.update_textdoc")
 _WEB_EVIDENCE = ("search_result_groups", "search_queries")
 
 
@@ -53,7 +53,8 @@ def _events(message: Json, unread: Counter[str]) -> list[Event]:
     recipient = fields.text(message.get("recipient"))
     hidden = bool(metadata.get("is_visually_hidden_from_conversation") or metadata.get("is_user_system_message"))
     if role == "assistant" and recipient not in ("", "all"):
-        return [Called(recipient, fields.arguments(text), indexed=not hidden)]
+        call = Called(recipient, fields.arguments(text), indexed=not hidden)
+        return [call, Enclosed("artifact", _canvas_text(call))] if recipient in _CANVAS_TOOLS else [call]
     # Newer exports leave out the search tool's messages, and only the reply's sources tell of it.
     searched = any(metadata.get(key) for key in _WEB_EVIDENCE) or re.search("\ue202turn\\d+(?:search|news|view)", text)
     events: list[Event] = [ContextAdded(outside="searched the web")] if searched else []
@@ -63,9 +64,19 @@ def _events(message: Json, unread: Counter[str]) -> list[Event]:
         fields.count_unknown(unread, "role", role)
     elif kind not in _SPOKEN and kind != "code":
         fields.count_unknown(unread, "content", kind)
-    else:
-        events.append(Said("owner", text) if role == "user" else Said("assistant", _CITATION.sub("", text)))
+    elif role == "user":
+        events.append(Said("owner", text))
+    elif (known_as := without_marks(text)).strip():
+        events.append(Said("assistant", as_shown(text), known_as=known_as))
+    else:  # An earlier release stored no turn for it, so only the turns around it tell whether it was forgotten.
+        events.append(Enclosed("artifact", as_shown(text)))
     return events
+
+
+def _canvas_text(call: Called) -> str:
+    """A new canvas, or what an update puts into one. Arguments that are not valid JSON are kept as they are."""
+    updates = (fields.table(update).get("replacement") for update in fields.items(call.arguments.get("updates")))
+    return as_shown("\n\n".join(fields.texts([call.arguments.get("content"), call.arguments.get("input"), *updates])))
 
 
 def _tool_events(tool: str, kind: object, text: str, metadata: Json) -> list[Event]:

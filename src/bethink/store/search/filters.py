@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
+from unicodedata import normalize
 
 from bethink.core.trust import Sensitivity
 from bethink.store.database import Transaction, placeholders
@@ -57,7 +58,8 @@ def matching_rows(db: Transaction, wanted: Filter, among: Sequence[int] | None =
 def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
     if wanted.collection:
         held = "SELECT source_id FROM members JOIN collections c ON c.id = collection_id"
-        yield _in_sources(db, f"{held} WHERE name IN ({placeholders(len(wanted.collection))})", wanted.collection)
+        names = _in_either_form(wanted.collection)
+        yield _in_sources(db, f"{held} WHERE name IN ({placeholders(len(names))})", names)
     if wanted.path:
         ids = [str(each) for each, path in sources.paths(db) if any(_path_matches(path, p) for p in wanted.path)]
         yield _in_sources(db, ", ".join(ids) or "NULL", ())
@@ -101,7 +103,7 @@ def _name_conditions(wanted: Filter) -> Iterator[_Condition]:
 
 def _like(column: str, patterns: Sequence[str]) -> _Condition:
     """Any of the patterns, in any letter case."""
-    patterns = [pattern.lower() for pattern in patterns]
+    patterns = _in_either_form([pattern.lower() for pattern in patterns])
     # A PostgreSQL database in the C locale lowers only ASCII. Sigma has two small forms, and is left to the store.
     letters = sorted({each for each in "".join(patterns) if not each.isascii() and each.upper().lower() == each})
     letters = [each for each in letters if each.upper() not in (each, "Σ")][:_MOST_LETTERS]
@@ -109,6 +111,13 @@ def _like(column: str, patterns: Sequence[str]) -> _Condition:
     pairs = [case for each in letters for case in (each.upper(), each)]
     clause = " OR ".join([f"{lowered} LIKE ? ESCAPE '!'"] * len(patterns))
     return clause, [value for pattern in patterns for value in (*pairs, pattern)]
+
+
+def _in_either_form(names: Sequence[str]) -> list[str]:
+    """macOS stores an accent apart from its letter, and a keyboard types the two as one character."""
+    return list(
+        dict.fromkeys(each for name in names for each in (name, normalize("NFC", name), normalize("NFD", name)))
+    )
 
 
 def _range_conditions(wanted: Filter) -> Iterator[_Condition]:
@@ -132,6 +141,7 @@ def _like_literal(text: str) -> str:
 
 def _path_matches(path: str, pattern: str) -> bool:
     """A file, a folder or a glob. A relative one may start at any folder of the path."""
+    path, pattern = normalize("NFC", path), normalize("NFC", pattern)
     anchor = "" if os.path.isabs(pattern) else os.sep
     pattern = anchor + pattern.rstrip(os.sep)
     globs = {pattern, pattern.replace("**" + os.sep, "")}  # `**/` may also stand for no folder at all

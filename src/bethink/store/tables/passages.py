@@ -143,6 +143,20 @@ def ids_of_source(db: Transaction, source_id: int) -> dict[str, int]:
     return dict(db.run("SELECT public_id, id FROM passages WHERE source_id = ?", (source_id,)))
 
 
+def searched_beside_text(db: Transaction, source_id: int) -> dict[str, tuple[str, str]]:
+    """The context and the aliases of a source's passages, by id."""
+    found = db.run("SELECT public_id, context, aliases FROM passages WHERE source_id = ?", (source_id,))
+    return {public_id: (context, aliases) for public_id, context, aliases in found}
+
+
+def table_head(db: Transaction, passage: Passage) -> int | None:
+    """For a later part of a table, the row of the passage in which the table starts with its column names."""
+    if passage.kind != "document" or "\n" not in passage.context:
+        return None
+    sql = "SELECT id FROM passages WHERE thread = ? AND position < ? AND context <> ? ORDER BY position DESC LIMIT 1"
+    return next((row for (row,) in db.run(sql, (passage.thread, passage.position, passage.context))), None)
+
+
 def rows_of_sources(db: Transaction, source_ids: Sequence[int]) -> list[int]:
     return [row for (row,) in db.run_in("SELECT id FROM passages WHERE source_id IN (*?)", source_ids)]
 

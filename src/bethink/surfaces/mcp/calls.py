@@ -10,6 +10,7 @@ from bethink.api.render import render_answer, render_compact, render_for_tool
 from bethink.api.rows import Calls, Operation
 from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
+from bethink.surfaces.mcp.arguments import understood
 from bethink.surfaces.mcp.tools import ASK, SEARCH, Tool
 
 if TYPE_CHECKING:
@@ -57,8 +58,9 @@ class ToolRequest:
         return self.run_as(engine.session(**self.origin.session(engine)))
 
     def run_as(self, session: Calls) -> Reply:
-        # Some models fill in every argument, with nothing where they mean the default.
-        given = {name: value for name, value in self.arguments.items() if value not in (None, "")}
+        # The chosen action has the last word on an argument that several take.
+        rows = sorted(self.tool.actions.items(), key=lambda each: each[0] == self.arguments.get("action"))
+        given = understood(self.arguments, {name: its for _, row in rows for name, its in row.parameters.items()})
         _check(self.tool.name, given, self.tool.input_schema["required"], self.tool.input_schema["properties"])
         row, *others = self.tool.actions.values()
         if others:
