@@ -51,6 +51,22 @@ def test_a_call_is_made_by_the_session_for_which_the_hook_reported_it_also_after
     assert engine.memory.review().notes[0].note.session == "before"
 
 
+def test_arguments_in_strings_are_understood_and_blanks_mean_not_given(engine, daemon, folder):
+    engine.add(write(folder, {"[a].md": "The quokka sleeps. #zoo #night"}))
+    loose = [
+        {"limit": "3", "expand": "True", "min_score": "0.0", "trusted_only": "null"},
+        {"limit": 2.0, "tags": '["zoo", "night"]', "kind": "['document']", "path": "[[]a].md"},
+        {"limit": "0", "importance_min": 0, "tags": "zoo, night", "collection": " ", "who": ["", None], "type": "[]"},
+    ]
+    with over_http(daemon) as mcp:
+        assert [len(mcp.data("memory_search", query="quokka", **each)["results"]) for each in loose] == [1, 1, 1]
+        for nonsense in ({"limit": "many"}, {"limit": "2.5"}, {"limit": False}, {"expand": "2"}, {"min_score": "NaN"}):
+            assert mcp.call("memory_search", query="quokka", **nonsense).is_error
+        mcp.data("memory", action="note", text="Feed the wombat.", tags='["zoo"]', importance="0.5", pinned="true")
+    [note] = engine.recall("wombat").primary
+    assert (note.tags, note.importance, note.pinned) == (("zoo",), 0.5, True)
+
+
 def test_a_reported_call_is_joined_whatever_name_the_client_gives(engine, daemon):
     report_call(daemon, "claude-code", "c-1", "toolu_1")
     report_call(daemon, "codex", "t-1", "call_1")

@@ -23,8 +23,11 @@ def text_of(name, data):
     return "\n\n".join(chunk.text for chunk in chunks(name, data, size=100_000))
 
 
-def pdf(*pages, bookmarks=(), title="", field=None, rotation=0):
-    """Each page is a list of (x, y, text) in the order of drawing; a bookmark is (title, index of its page)."""
+def pdf(*pages, bookmarks=(), title="", field=None, rotation=0, link=None):
+    """Each page is a list of (x, y, text) in the order of drawing; a bookmark is (title, index of its page).
+
+    A link, on the first page, is (rectangle, address).
+    """
     objects = ["", "", "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"]
 
     def add(body):
@@ -32,6 +35,7 @@ def pdf(*pages, bookmarks=(), title="", field=None, rotation=0):
         return f"{len(objects)} 0 R"
 
     widget = add(f"<< /Subtype /Widget /FT /Tx /T ({field[0]}) /V ({field[1]}) /Rect [9 9 99 29] >>") if field else ""
+    widget = add(f"<< /Subtype /Link /Rect [{link[0]}] /A << /S /URI /URI ({link[1]}) >> >>") if link else widget
     kids = []
     for lines in pages:
         drawing = "\n".join(f"BT /F 10 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in lines)
@@ -62,10 +66,11 @@ def run(text):
     return f"<w:r><w:t>{text}</w:t></w:r>"
 
 
-def docx(body, *, prolog="", namespace=WORD, **parts):
+def docx(body, *, prolog="", namespace=WORD, link=None, **parts):
     """`parts` gives the content of further parts by their kind: styles, footnotes, header and so on."""
-    names = f'xmlns:w="{namespace}" xmlns:mc="{COMPATIBILITY}"'
+    names = f'xmlns:w="{namespace}" xmlns:mc="{COMPATIBILITY}" xmlns:r="{RELATIONS}" xmlns:m="math"'
     links = "".join(f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind}" Target="{kind}.xml"/>' for kind in parts)
+    links += f'<Relationship Id="link" Target="{link}" TargetMode="External"/>' if link else ""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("word/document.xml", f"{prolog}<w:document {names}><w:body>{body}</w:body></w:document>")

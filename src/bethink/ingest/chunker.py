@@ -70,12 +70,13 @@ class SentenceChunker:
         """Joins a heading that has no text of its own to its neighbour, so that it is no passage by itself."""
         held = None
         for section in _sections_as_written(blocks):
-            if held and held.page == section.page and held.is_bare:
+            adjoins = held and held.page == section.page and not section.follows_gap
+            if held and adjoins and held.is_bare:
                 # A long run of headings, as in an outline, has to be cut somewhere.
                 if splitter.count(held.start, section.body) < self._size * 3 // 4:
-                    held = section._replace(start=held.start)
+                    held = section._replace(start=held.start, follows_gap=held.follows_gap)
                     continue
-            elif held and held.page == section.page and section.is_bare and section.continues_overleaf:
+            elif held and adjoins and section.is_bare and section.continues_overleaf:
                 held = held._replace(end=section.end)
                 continue
             if held:
@@ -123,6 +124,7 @@ class _Section(NamedTuple):
     end: int
     path: tuple[str, ...]
     page: int | None
+    follows_gap: bool
     continues_overleaf: bool = False
 
     @property
@@ -135,20 +137,23 @@ def _sections_as_written(blocks: Sequence[Block]) -> Iterator[_Section]:
     path: tuple[str, ...] = ()
     start = body = end = blocks[0].start if blocks else 0
     page = blocks[0].page if blocks else None
+    follows_gap = False
     for block in blocks:
-        if block.level or block.page != page:
+        if block.level or block.follows_gap or block.page != page:
             if end > start:
-                yield _Section(start, body, end, path, page, continues_overleaf=not block.level)
+                yield _Section(start, body, end, path, page, follows_gap, continues_overleaf=not block.level)
             start = body = block.start
-            page = block.page
+            page, follows_gap = block.page, block.follows_gap
         end = block.start + len(block.text)
         if block.level:
             body = end
             depth = bisect_right(levels, block.level - 1)
             if name := clean_name(block.name or block.text):
                 levels[depth:], path = [block.level], (*path[:depth], name)
+            elif block.name == "":  # It ends the sections at its level, and opens none.
+                levels[depth:], path = [], path[:depth]
     if end > start:
-        yield _Section(start, body, end, path, page)
+        yield _Section(start, body, end, path, page, follows_gap)
 
 
 class _JoinedBlocks:

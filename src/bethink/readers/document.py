@@ -23,6 +23,7 @@ class Block:
     paragraph: int | None = None
     start: int = 0  # where `text` stands in the document's source, if it has one
     columns: str | None = None  # for rows of a table below its header: the header's text, on one line
+    follows_gap: bool = False  # a part of the source before it is left out, and no passage may hold that
 
 
 class Source(Protocol):

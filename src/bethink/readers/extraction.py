@@ -6,12 +6,15 @@ from array import array
 from bisect import bisect_left, bisect_right
 from datetime import datetime
 from io import StringIO
+from itertools import pairwise
 
 from bethink.core.records import Location
 from bethink.readers.decoding import DecodedText
 from bethink.readers.document import Document
+from bethink.readers.inline import without_addresses
 from bethink.readers.metadata import clean_name
 from bethink.readers.outline import MAX_HEADING_CHARACTERS, Heading, blocks_between
+from bethink.readers.tables import Rows, with_columns
 
 SPACE, CELL, LINE, PARAGRAPH = " ", " | ", "\n", "\n\n"
 _STRENGTH = {gap: rank for rank, gap in enumerate(("", SPACE, CELL, LINE, PARAGRAPH))}
@@ -57,6 +60,8 @@ class Extraction:
         self._gap = ""
         self._headings: list[Heading] = []
         self._open_heading: tuple[int, int] | None = None
+        self._tables: list[Rows] = []
+        self._row_ends: list[int] = []  # of the open table, after its start
 
     @property
     def length(self) -> int:
@@ -91,10 +96,30 @@ class Extraction:
             (start, level), self._open_heading = self._open_heading, None
             text = self.text_from(start).lstrip()
             # A longer one is a tag that was never closed.
-            if len(text) <= MAX_HEADING_CHARACTERS and (name := clean_name(text)):
+            if len(text) <= MAX_HEADING_CHARACTERS and (name := clean_name(without_addresses(text))):
                 self._headings.append(Heading(self.length - len(text), self.length, level, name))
+
+    def begin_table(self) -> None:
+        """A table around this one is taken for layout."""
+        self._row_ends = [self.length]
+
+    def end_row(self) -> None:
+        if self._row_ends:
+            self._row_ends.append(self.length)
+
+    def end_table(self) -> None:
+        """Its header is its first row of several cells."""
+        self.end_row()
+        if edges := self._row_ends:
+            text, self._row_ends = self.text_from(edges[0]), []
+            for start, end in pairwise(edges):
+                if CELL in (row := text[start - edges[0] : end - edges[0]]):
+                    self._tables.append(Rows(end, edges[-1], row.strip()))
+                    break
 
     def document(self, title: str | None, date: datetime | None) -> Document:
         self.end_heading()
         self._source.text = self.text_from(0)
-        return Document(blocks_between(self._source.text, self._headings), title, date=date, source=self._source)
+        self.end_table()
+        blocks = with_columns(blocks_between(self._source.text, self._headings), self._tables)
+        return Document(blocks, title, date=date, source=self._source)

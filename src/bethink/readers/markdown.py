@@ -15,6 +15,7 @@ from bethink.readers.document import Document
 from bethink.readers.front_matter import FrontMatter, read_front_matter
 from bethink.readers.metadata import clean_name, parse_date
 from bethink.readers.outline import MAX_HEADING_CHARACTERS, MAX_HEADINGS, Heading, blocks_between
+from bethink.readers.verbatim import refined
 
 _LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])[ \t]"
 _SPACE = r"[^\S\n]"  # Also the no-break space of Option-Space, and the wide one of Chinese and Japanese keyboards.
@@ -51,7 +52,7 @@ def parse(data: bytes, limits: LimitsConfig) -> Document:
     tags = [tag.lstrip("#") for value in front.all(*_TAG_KEYS) for tag in value.replace(",", " ").split()]
     tags += [tag for part in prose if _MAYBE_TAG.search(part) for tag in _TAG.findall(part) if _is_tag(tag)]
     return Document(
-        blocks,
+        refined(blocks, text),
         title=clean_name(" ".join(front.all("title")) or first_heading),
         aliases=_distinct(front.all(*_ALIAS_KEYS)),
         tags=_distinct(tags),

@@ -11,6 +11,7 @@ from bethink.config import LimitsConfig
 from bethink.readers.decoding import decode
 from bethink.readers.document import Document
 from bethink.readers.outline import MAX_HEADING_CHARACTERS, MAX_HEADINGS, Heading, blocks_between
+from bethink.readers.verbatim import refined
 
 _UNDERLINE = re.compile(rf"\n([{re.escape(string.punctuation)}]++)[ \t]*+(?=\n|\Z)")
 # A licence comment, a label or an option says nothing by itself, so it goes with the title below it.
@@ -22,7 +23,8 @@ _INLINE_MARKUP = re.compile(r":[\w:+.-]+:(?=`)| <[^<>]*>(?=`)|`+_{0,2}|\*\*")
 def parse(data: bytes, limits: LimitsConfig) -> Document:
     source = decode(data)
     headings = list(islice(_headings(source.text), MAX_HEADINGS + 1))
-    return Document(blocks_between(source.text, headings), headings[0].name if headings else None, source=source)
+    blocks = refined(blocks_between(source.text, headings), source.text)
+    return Document(blocks, headings[0].name if headings else None, source=source)
 
 
 def _headings(text: str) -> Iterator[Heading]:

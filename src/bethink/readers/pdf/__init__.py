@@ -14,11 +14,13 @@ from bethink.config import LimitsConfig
 from bethink.core.errors import UnreadableFileError
 from bethink.readers.document import Block, Document
 from bethink.readers.metadata import clean_name, stated_title
-from bethink.readers.pdf.annotations import annotation_texts
+from bethink.readers.pdf.annotations import add_addresses, annotation_texts, page_links
 from bethink.readers.pdf.columns import in_reading_order, phrases
 from bethink.readers.pdf.lines import Piece, in_logical_order, join_rows
+from bethink.readers.pdf.margins import Page, without_running_lines
 from bethink.readers.pdf.paragraphs import Bookmark, page_blocks
 from bethink.readers.pdf.spelling import mend_spelling
+from bethink.readers.pdf.tables import with_columns
 from bethink.readers.pdf.words import page_words
 
 _MOST_UNNUMBERED_PAGES = 40  # before the one that is printed as page 1
@@ -39,21 +41,23 @@ def _read(document: pypdfium2.PdfDocument) -> Document:
     if document.get_formtype() != pdfium.FORMTYPE_XFA_FULL:
         document.init_forms()
     bookmarks = _bookmarks(document)
-    blocks = []
+    pages, links, typed = [], [], []
     for index in range(len(document)):
         with closing(document[index]) as page:
-            blocks += _read_page(page, bookmarks[index], index + 1)
-            blocks += [Block(text, page=index + 1) for text in annotation_texts(document, page)]
+            _, bottom, _, top = page.get_bbox()
+            pieces = phrases(list(in_logical_order(page_words(page))))
+            pages.append(Page(_without_page_number(pieces, index + 1), bottom, top))
+            links.append(list(page_links(document, page)))
+            typed.append([Block(text, page=index + 1) for text in annotation_texts(document, page)])
+    blocks = []
+    for index, pieces in enumerate(without_running_lines(pages)):
+        of_page = list(page_blocks(join_rows(in_reading_order(pieces)), bookmarks[index], index + 1))
+        add_addresses(of_page, links[index])
+        blocks += of_page + typed[index]
     mend_spelling(blocks)
     if not any(character.isalnum() for block in blocks for character in block.text):
         raise UnreadableFileError("the PDF has no text layer, so it is probably a scan: run OCR on it first")
-    return Document([block for block in blocks if block.text or block.name], title=_title(document))
-
-
-def _read_page(page: pypdfium2.PdfPage, bookmarks: list[Bookmark], number: int) -> list[Block]:
-    pieces = phrases(list(in_logical_order(page_words(page))))
-    lines = join_rows(in_reading_order(_without_page_number(pieces, number)))
-    return list(page_blocks(lines, bookmarks, number))
+    return Document([block for block in with_columns(blocks) if block.text or block.name], title=_title(document))
 
 
 def _without_page_number(pieces: list[Piece], page: int) -> list[Piece]:

@@ -1,14 +1,21 @@
-"""What was typed into a page's form fields and comments, which is no part of the page's own text."""
+"""What a page has besides its own text: form values, comments and the addresses of links."""
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from itertools import islice
 from typing import Any
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from bethink.readers.document import Block
+from bethink.readers.inline import link_suffix
+
+_MOST_LINKS = 300  # on one page
 _NOT_COMMENTS = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
 _BUTTONS = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 
@@ -47,3 +54,31 @@ def _string(getter: Callable[..., int], *arguments: Any) -> str:
     buffer = ctypes.create_string_buffer(size)
     getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(pdfium.FPDF_WCHAR)), size)
     return "\n".join(buffer.raw.decode("utf-16-le", "replace").replace("\0", "").splitlines()).strip()
+
+
+def page_links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[tuple[str, str]]:
+    """The words and the address of each link that leads out of the file."""
+    position, link, box = ctypes.c_int(), pdfium.FPDF_LINK(), pdfium.FS_RECTF()
+    with ExitStack() as stack:
+        text_page = None
+        while pdfium.FPDFLink_Enumerate(page, position, ctypes.byref(link)):
+            action = pdfium.FPDFLink_GetAction(link)
+            if size := pdfium.FPDFAction_GetURIPath(document, action, None, 0) if action else 0:
+                address = ctypes.create_string_buffer(size)
+                pdfium.FPDFAction_GetURIPath(document, action, address, size)
+                pdfium.FPDFLink_GetAnnotRect(link, box)
+                text_page = text_page or stack.enter_context(closing(page.get_textpage()))
+                bottom, top = sorted((box.bottom, box.top))
+                inset = (top - bottom) / 4  # keeps out the lines above and below
+                words = text_page.get_text_bounded(box.left, bottom + inset, box.right, top - inset)
+                yield " ".join(words.split()), address.value.decode("utf-8", "replace")
+
+
+def add_addresses(blocks: list[Block], links: Iterable[tuple[str, str]]) -> None:
+    """The blocks are one page's. An address follows its words or, if those cannot be found, the page's text."""
+    body = [block for block in blocks if not block.level]
+    for words, address in islice(links, _MOST_LINKS):
+        if suffix := link_suffix("\n".join(block.text for block in body), address):
+            places = ((block, re.search(re.escape(words) + r"\w*", block.text)) for block in body if words)
+            block, end = next(((block, found.end()) for block, found in places if found), (body[-1], None))
+            block.text = block.text[:end] + suffix + ("" if end is None else block.text[end:])

@@ -8,6 +8,7 @@ import unicodedata
 from bethink.readers.decoding import DecodedText
 from bethink.readers.document import Document
 from bethink.readers.extraction import CELL, LINE, PARAGRAPH, SPACE, Extraction
+from bethink.readers.inline import link_suffix
 from bethink.readers.metadata import clean_name, parse_date
 from bethink.readers.tex import vocabulary
 from bethink.readers.tex.macros import Macros
@@ -69,6 +70,8 @@ class Interpreter:
         if name == "\\" or (name.isalpha() and not self._in_math):
             self._stream.take("sign", "*")
         self._out.gap(vocabulary.GAPS.get(name, ""))
+        if name in ("\\", "tabularnewline"):
+            self._out.end_row()
         if name in ("begin", "end"):
             environment = spelled(self._stream.argument())
             self._begin(environment) if name == "begin" else self._end(environment)
@@ -107,6 +110,12 @@ class Interpreter:
                 for part in (self._stream.argument(), self._stream.argument())
             )
             self._stream.push(*above, text("/"), *below)
+        elif name == "sqrt":
+            degree, radicand = spelled(self._stream.option() or []), self._stream.argument()
+            self._stream.push(text("(" if degree else "√("), *radicand, text(f")^(1/{degree})" if degree else ")"))
+        elif name == "href":
+            address, words = spelled(self._stream.argument()).replace("\\", ""), self._stream.argument()
+            self._stream.push(*words, text(link_suffix(spelled(words), address)))
         elif name == "texorpdfstring":
             self._stream.argument()
         elif name == "item":
@@ -142,6 +151,8 @@ class Interpreter:
             self._in_preamble = False
         elif plain == "abstract":
             self._begin_field()
+        elif plain in vocabulary.TABLES:
+            self._out.begin_table()
         elif plain in vocabulary.DISPLAYED_MATH:
             self._in_math = True
         elif plain in vocabulary.DRAWINGS:
@@ -154,6 +165,8 @@ class Interpreter:
         self._set_apart(plain)
         if plain == "abstract":
             self._end_field(plain)
+        elif plain in vocabulary.TABLES:
+            self._out.end_table()
         elif plain in vocabulary.DISPLAYED_MATH:
             self._in_math = False
 

@@ -45,6 +45,7 @@ ENVIRONMENT_ARGUMENTS = {
     **_each("wrapfigure wraptable", "[{[{"),
     "minipage": "[[[{",
 }
+TABLES = frozenset({"tabular", "tabularx", "tabulary", "longtable", "tabu", "longtabu", "supertabular", "xtabular"})
 DRAWINGS = frozenset({"tikzpicture", "pgfpicture", "picture", "pspicture", "filecontents"})
 DISPLAYED_MATH = frozenset({"equation", "align", "alignat", "eqnarray", "gather", "multline", "displaymath"})
 WITHIN_MATH = frozenset({"array", "cases", "aligned", "split", "matrix", "pmatrix", "bmatrix", "vmatrix", "math"})
