@@ -7,7 +7,7 @@ import pytest
 from bethink.ingest.conversations import importer, turn_maker
 from bethink.readers.conversations import chatgpt as chatgpt_reader
 from bethink.readers.conversations.chatgpt_marks import as_shown, without_marks
-from support.logs import chatgpt, claude_ai, openclaw, openclaw_header, write
+from support.logs import chatgpt, claude_ai, claude_call, claude_result, openclaw, openclaw_header, write
 
 LONG = "Sand the hull. " * 30 + "Then varnish it."
 MARKED = 'Try \ue200entity\ue202["town","Piran",0]\ue201 in May. \ue200cite\ue202turn0file1\ue201'
@@ -68,7 +68,7 @@ def test_an_export_that_was_read_before_catches_up_keeping_ids_and_what_was_forg
         export(memory, chatgpt("a", ("user", "Where?"), CANVAS, ("assistant", MARKED)))
     for turn in memory.turns():
         if forget and turn.text.startswith(forget):
-            memory.engine.memory.forget(turn.id)
+            memory.engine.forget(turn.id)
     before = [turn.id for turn in memory.turns()]
     memory.engine.sync()
     assert [turn.id for turn in memory.turns() if turn.role != "artifact"] == before
@@ -77,10 +77,10 @@ def test_an_export_that_was_read_before_catches_up_keeping_ids_and_what_was_forg
 
 
 @pytest.mark.parametrize("role", ["call", "artifact"])
-def test_a_canvas_and_the_call_that_wrote_it_are_forgotten_together(memory, role):
+def test_forgetting_a_canvas_or_its_call_names_the_other_as_a_copy(memory, role):
     export(memory, chatgpt("a", ("user", "Write"), CANVAS))
-    memory.engine.memory.forget(next(turn.id for turn in memory.turns() if turn.role == role))
-    assert "hull" not in str(memory.said())
+    forgotten = memory.engine.forget(next(turn.id for turn in memory.turns() if turn.role == role))
+    assert memory.turns()[-1].id in str(forgotten.copies)
 
 
 def test_a_log_that_was_put_aside_is_read(memory):
@@ -89,3 +89,12 @@ def test_a_log_that_was_put_aside_is_read(memory):
         write(memory.logs / f"{word}.jsonl.{word}.2026-01-02T03-04-05.000Z", lines)
     memory.add()
     assert sorted(texts(memory, "owner")) == ["deleted", "reset"]
+
+
+def test_what_the_owner_answered_comes_with_its_question(memory):
+    asked = {"questions": [{"question": "Which wood?", "options": [{"label": "Oak"}, {"label": "Elm"}]}]}
+    answered = claude_result(2, "Answered.", toolUseResult={"answers": {"Which wood?": "Larch, as before"}})
+    write(memory.logs / "a.jsonl", [claude_call(1, "AskUserQuestion", asked), answered])
+    memory.add()
+    hits = memory.engine.recall("larch", who="owner").results
+    assert [hit.content for hit in hits] == ["Larch, as before", '"Which wood?"']

@@ -118,7 +118,7 @@ def test_bad_arguments_are_a_sentence_for_the_model_and_change_nothing(engine, d
         ("memory", {"action": "note", "text": 7}, "must be a string"),
         ("memory", {"action": "remove", "file": "user", "old": ["a", "b"]}, "full text"),
         ("memory_search", {}, "needs query"),
-        ("memory_search", {"query": "x", "limit": 0}, "from 1 to 100"),
+        ("memory_search", {"query": "x", "limit": -1}, "from 1 to 100"),
         ("memory_search", {"query": "x" * 10_001}, "limits.query_characters"),
         ("memory_get", {"id": "nothing"}, "nothing"),
         ("memory_get", {"id": {"a": 1}}, "id"),

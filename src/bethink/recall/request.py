@@ -67,7 +67,7 @@ def _filter(given: _Options) -> Filter:
         type=given.names("type"),
         path=_places(given.names("path")),
         project=tuple(storable(name).rstrip(os.sep) for name in _places(given.names("project"))),
-        who=given.names("who"),
+        who=_speakers(given.names("who")),
         tags=given.names("tags"),
         pinned=given.flag("pinned"),
         importance_min=given.number("importance_min"),
@@ -80,6 +80,11 @@ def _filter(given: _Options) -> Filter:
     if wanted.since is not None and wanted.until is not None and wanted.since > wanted.until:
         raise InvalidRequestError("since is later than until, so nothing could match")
     return wanted
+
+
+def _speakers(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The owner also answers by picking an option, and a typed answer says little without its question."""
+    return (*names, "choice") if "owner" in map(str.lower, names) else names
 
 
 def _places(names: Iterable[str]) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ class Said:
 
 @dataclass(frozen=True, slots=True)
 class Enclosed:
-    """A document that came with the message or the call before it in its record, and is forgotten with that."""
+    """A document that came with the message or the call before it in its record. None is added to a forgotten one."""
 
     role: Literal["artifact", "attachment"]
     text: str

@@ -46,6 +46,10 @@ class Interpreter:
                     self._out.gap(PARAGRAPH)
                     self._write(token.text.rstrip(), token._replace(end=token.start + len(token.text.rstrip())))
                     self._out.gap(PARAGRAPH)
+                case "link":
+                    words = self._stream.argument()
+                    suffix = link_suffix(spelled(words), token.text.replace("\\", ""))
+                    self._stream.push(*words, token._replace(kind="text", text=suffix))
                 case "end of heading":
                     self._out.end_heading()
                 case "end of field":
@@ -113,9 +117,6 @@ class Interpreter:
         elif name == "sqrt":
             degree, radicand = spelled(self._stream.option() or []), self._stream.argument()
             self._stream.push(text("(" if degree else "√("), *radicand, text(f")^(1/{degree})" if degree else ")"))
-        elif name == "href":
-            address, words = spelled(self._stream.argument()).replace("\\", ""), self._stream.argument()
-            self._stream.push(*words, text(link_suffix(spelled(words), address)))
         elif name == "texorpdfstring":
             self._stream.argument()
         elif name == "item":

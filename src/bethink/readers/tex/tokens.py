@@ -21,7 +21,7 @@ _TOKEN = re.compile(
             (?P<listing>.*?)(?:\\end\{{(?P=environment)\}}|\Z)
       | \\(?:verb\*?|lstinline)(?P<delimiter>[^\w\s{{\[])(?P<code>[^\n]*?)(?P=delimiter)
       | \\(?:url|path|nolinkurl|lstinline)\{{(?P<address>[^{{}}\#\n][^{{}}\n]*+)\}}
-      | (?P<link>\\href\{{[^{{}}\n]*+\}})
+      | \\href\{{(?P<link>[^{{}}\n]*+)\}}
       | (?P<command>\\(?:[a-zA-Z]++(?:@[a-zA-Z@]++)?|@[a-zA-Z@]++|.))
       | (?P<paragraph>[ \t]*+\n[ \t]*+\n\s*+)
       | (?P<space>\s++)
@@ -49,7 +49,7 @@ class Token(NamedTuple):
 def _scan(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text):
         kind = match.lastgroup or ""
-        if kind not in ("ignored", "link"):
+        if kind != "ignored":
             yield Token(kind, match[kind], *match.span(kind))
 
 

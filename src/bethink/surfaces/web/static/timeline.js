@@ -7,7 +7,7 @@ const MOST_PERIODS = 48;
 const FEWEST_PERIODS = 12;
 const DAY_MILLISECONDS = 86_400_000;
 
-// Periods are numbered, and are UTC's, as the filters' are. `digits` is how much of an ISO date names one.
+// Periods are numbered, and are local, as the filters' are. `digits` is how much of an ISO date names one.
 const UNITS = [
   {
     number: (date) => Math.floor(date / DAY_MILLISECONDS),
@@ -29,11 +29,17 @@ const UNITS = [
   },
 ];
 
+/** The date whose UTC fields show a hit's local time. */
+function localClock(hit) {
+  const date = new Date(hit.created_at);
+  return new Date(date - date.getTimezoneOffset() * 60_000);
+}
+
 export function timeline(hits, choose) {
-  const dates = hits.map((hit) => new Date(hit.created_at));
+  const dates = hits.map(localClock);
   const [earliest, latest] = [new Date(Math.min(...dates)), new Date(Math.max(...dates))];
   const unit = UNITS.find((each) => each.number(latest) - each.number(earliest) < MOST_PERIODS) ?? UNITS.at(-1);
-  const periods = Map.groupBy(hits, (hit) => unit.number(new Date(hit.created_at)));
+  const periods = Map.groupBy(hits, (hit) => unit.number(localClock(hit)));
   const last = unit.number(latest);
   const first = Math.min(unit.number(earliest), last - FEWEST_PERIODS + 1);
   const tallest = Math.max(3, ...[...periods.values()].map((within) => within.length));
