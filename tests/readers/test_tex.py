@@ -37,7 +37,10 @@ def test_a_paper_gives_its_words_with_true_lines():
         (r"G\"odel, Erd\H{o}s, na\"{\i}ve, Stra\ss e", "Gödel, Erdős, naïve, Straße"),
         (r"``a''---b", "“a”—b"),
         (r"$\alpha \leq \frac{x+1}{2}$ or $\sim 5mm$", "α ≤ (x+1)/2 or ∼ 5mm"),
-        (r"see \url{http://a.org/x%20y} or \href{http://b.org/%7E}{this}", "see http://a.org/x%20y or this (http://b.org/~)"),
+        (
+            r"see \url{http://a.org/x%20y} or \href{http://b.org/%7E}{this}",
+            "see http://a.org/x%20y or this (http://b.org/~)",
+        ),
         (r"a\footnote{Aside.} \verb|\b %| \unknown[option]{kept}", "a (Aside.) \\b % kept"),
         (r"\begin{tabular}{l|r} a & b \\ \hline c & d \end{tabular}", "a | b\nc | d"),
         (r"a \iffalse b \fi\vskip 2pt\begin{comment}c\end{comment}\begin{tikzpicture}\draw;\end{tikzpicture}", "a"),
