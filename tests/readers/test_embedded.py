@@ -40,7 +40,7 @@ def test_encoded_data_is_in_no_passage_and_the_words_around_it_keep_their_places
 @pytest.mark.parametrize("fence", ["compressed-json\nN4Kg\n\nAkAR", 'json\n{"type": "excalidraw", "elements": []}'])
 def test_a_drawing_gives_its_labels_without_its_data(fence):
     labels = "## Text Elements\nPump room ^a1"
-    assert text_of("a.md", f"{labels}\n\n%%\n## Drawing\n```{fence}\n```\n%%") == labels
+    assert text_of("a.md", f"{labels}\n\n%% \n## Drawing \n```{fence}\n```\n%%") == labels
 
 
 def test_code_and_hashes_in_other_notes_stay():

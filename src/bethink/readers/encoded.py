@@ -15,7 +15,7 @@ _DATA_URI = re.compile(
     rf"""data:(?:[\w.+-]++/[\w.+-]++)?(?:;[\w.+=-]++)*?
     (?: ;base64,\s*+{_BASE64}{{24,}}+
         (?:[ \t]*+\n[ \t>]*+(?:{_BASE64}{{40,}}+|{_BASE64}++(?=[)"'>])|{_BASE64}+=$))*+
-      | ,(?:<svg.{{0,200000}}?</svg>|%3C[^\s)">]{{24,}}+) )""",
+      | ,(?:<svg(?:(?!<svg).)*?</svg>|%3C[^\s)">]{{24,}}+) )""",
     re.VERBOSE | re.ASCII | re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
 _BARE_RUN = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}+(?:\n[A-Za-z0-9+/]{60,}+)*+(?:\n?[A-Za-z0-9+/]*+={1,2})?")
@@ -23,9 +23,9 @@ _LEAST_BARE_CHARACTERS = 500
 _BEFORE_ADDRESS = re.compile(r"""(?:^\[[^\]\n]*\]: *<?|\(<?|(?:src=)?["'])\Z""", re.MULTILINE)
 _AFTER_ADDRESS = re.compile(r""">?\)|["'>]?""")
 
-_IS_EXCALIDRAW = re.compile(r"^(?:excalidraw-plugin:|#{1,2} Text Elements$|```compressed-json$)", re.MULTILINE)
+_IS_EXCALIDRAW = re.compile(r"^(?:excalidraw-plugin:|#{1,2} Text Elements *$|```compressed-json)", re.MULTILINE)
 _DRAWING = re.compile(
-    r"^(?:%%\n++)?#{1,2} Drawing *+\n++```(?:compressed-)?json *+\n.*?(?:^```\s*+(?:%%)?|\Z)", re.MULTILINE | re.DOTALL
+    r"^(?:%%\s++)?#{1,2} Drawing\s++```(?:compressed-)?json *+\n.*?(?:^```\s*+(?:%%)?|\Z)", re.MULTILINE | re.DOTALL
 )
 _NOTICE = re.compile(r"^==⚠.*EXCALIDRAW VIEW.*", re.MULTILINE)
 

@@ -114,7 +114,8 @@ class Extraction:
             text, self._row_ends = self.text_from(edges[0]), []
             for start, end in pairwise(edges):
                 if CELL in (row := text[start - edges[0] : end - edges[0]]):
-                    self._tables.append(Rows(end, edges[-1], row.strip()))
+                    if not row.partition(CELL)[0].endswith(":"):  # which starts a list of names and values
+                        self._tables.append(Rows(end, edges[-1], row.strip()))
                     break
 
     def document(self, title: str | None, date: datetime | None) -> Document:

@@ -63,13 +63,15 @@ def _ruled(text: str, match: re.Match[str], done: int) -> Rows:
     if not (re.search("[|│║]", header) if has_bars else header and re.fullmatch(r"[-=─═]{2,}(?: +[-=─═]{2,})+", ruler)):
         return Rows(start, start, "")
     # Between the rows of reStructuredText's simple table there may be blank lines.
-    is_simple = not has_bars and text[max(above - len(match[0]) - 1, 0) : above] == match[0] + "\n"
-    closing = text.find(f"\n{match[0]}", match.end()) if is_simple else -1
+    is_simple = not has_bars and text[max(above - len(match[0]) - 80, 0) : above].rstrip().endswith(ruler)
+    closing = text.find(f"\n{match[0].rstrip()}", match.end()) if is_simple else -1
     return Rows(start, _end_of_paragraph(text, max(closing + 1, start)), header)
 
 
 def _tabbed(text: str, start: int) -> Rows:
     header = next(re.compile(".*").finditer(text, start))
+    if sum(any(map(str.isalnum, cell)) for cell in header[0].split("\t")) < 2:  # an indented comment or list
+        return Rows(start, start, "")
     row = r"\n[^\t\n]*+(?:\t[^\t\n]*+){" + str(header[0].count("\t")) + "}$"
     rows = re.compile(f"(?:{row}){{{_LEAST_TABBED_ROWS},}}+", re.MULTILINE).match(text, header.end())
     return Rows(rows.start(), rows.end(), header[0].replace("\t", " | ")) if rows else Rows(start, start, "")
