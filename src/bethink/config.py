@@ -56,7 +56,9 @@ class IndexConfig:
 
     chunk_tokens: int = _setting(220, "The most estimated tokens in a passage.", least=16)
     overlap_tokens: int = _setting(30, "Tokens repeated where a paragraph has to be split.")
-    analyzer: str = _setting("english", 'A Snowball language, or "standard" for no stemming.')
+    analyzer: str = _setting(
+        "english", '"english" serves mixed languages. Or one Snowball language, or "standard" for no stemming.'
+    )
 
 
 @dataclass(frozen=True)

@@ -218,7 +218,8 @@ class Engine(Shared, EngineCalls, Closing):
         from bethink.lexical import kernel_name
 
         remote = self._embedder is not None and is_remote(self._embedder)
-        return read_status(self._catalog, str(self.workspace), kernel_name(), self._model, is_remote=remote)
+        place, preset = str(self.workspace), self.config.embedder.model
+        return read_status(self._catalog, place, kernel_name(), self._model, is_remote=remote, preset=preset)
 
     def _backup(self, path: StrPath, plain: bool, overwrite: bool) -> Backup:
         from bethink.upkeep.backing_up import back_up

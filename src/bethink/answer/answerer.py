@@ -21,6 +21,7 @@ from bethink.lexical import get_analyzer
 from bethink.models import Reranker, is_remote
 from bethink.models.llm import LLM
 from bethink.models.llm.protocol import CUT_OFF
+from bethink.recall.other_forms import reading_as_asked
 from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.weights import WORTH_SHOWING
 
@@ -72,10 +73,11 @@ class Answerer:
         return self._written(self._llm, request.query, tuple(sent), gaps)
 
     def _quoted(self, request: Request, found: Recall, reason: str) -> Iterator[AnswerEvent]:
-        quoter = Quoter(request.query, self._analyzer, self._reranker if request.rerank else None)
+        analyzer = reading_as_asked(self._analyzer, found._forms)
+        quoter = Quoter(request.query, analyzer, self._reranker if request.rerank else None)
         hits = found.primary
         scores = quoter.scores([embedded_text("", hit.who, hit.content) for hit in hits]) if hits else None
-        if not holds_the_fact(request.query, hits, scores, found._rarity, self._analyzer):
+        if not holds_the_fact(request.query, hits, scores, found._rarity, analyzer):
             return _not_known(found)
         text, cited = quoter.answer(f"{reason}, so this quotes the best sentences:", hits)
         passages = tuple(citation.passage for citation in cited)

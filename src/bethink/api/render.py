@@ -25,6 +25,7 @@ _HEADER_LIKE = re.compile(
     rf"|(?:memory|identity)\S{{0,40}}\s*+[{_HEADER_SEPARATORS}]",
     re.IGNORECASE,
 )
+ALSO_SEARCHED = "Also searched, as a guess:"
 _OUR_LINES = re.compile(
     r"\W*(?:Supplementary hits|Hit ids|Gaps:|no matches for|\d+ untrusted hits? left|\d+: id "
     r"|withheld: id |may be outdated: see |(?:memory|user)\.md \(\d)",
@@ -36,6 +37,12 @@ def render_recall(found: Recall) -> str:
     """The primary hits, each under its header. What was withheld is told after the first, where no cut loses it."""
     first, *rest = _rendered(found.primary, 1) or [f'(no matches for "{one_line(found.query)}")']
     return "\n".join([first, *_withheld_lines(found), *rest])
+
+
+def render_with_guesses(found: Recall) -> str:
+    """Where no other gap is told, a guess at a word still is."""
+    guesses = [f"Gaps: {one_line(gap)}" for gap in found.gaps if gap.startswith(ALSO_SEARCHED)]
+    return "\n".join([render_recall(found), *guesses])
 
 
 def _withheld_lines(found: Recall) -> list[str]:

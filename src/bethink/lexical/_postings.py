@@ -91,6 +91,9 @@ class Dictionary:
         except UnicodeDecodeError:
             raise CorruptIndexError(self.source, "a term is not UTF-8") from None
 
+    def term(self, ordinal: int) -> str:
+        return self._decode(self._bytes(ordinal))
+
     def find(self, term: str) -> int | None:
         """The term's ordinal."""
         wanted = encode(term)

@@ -1,7 +1,7 @@
 """The reader: one snapshot, for as many threads as want it."""
 
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bethink.core.closing import Closing
 from bethink.core.errors import InvalidRequestError
+from bethink.lexical import _vocabulary
 from bethink.lexical._analyzer import get_analyzer
 from bethink.lexical._buffer import DocumentBuffer
 from bethink.lexical._commit import HeldSegment, open_commit
@@ -20,8 +21,8 @@ from bethink.lexical._manifest import Manifest
 from bethink.lexical._ownership import Lease
 from bethink.lexical._parser import parse_query
 from bethink.lexical._plain import bag_of_words, phrase_or_conjunction
-from bethink.lexical._query import Query
-from bethink.lexical._rewrite import MAX_TERMS, rewrite
+from bethink.lexical._query import PrefixQuery, Query
+from bethink.lexical._rewrite import MAX_TERMS, live_terms, rewrite
 from bethink.lexical._schema import NumberField, TextField, indexed_field, known_field
 from bethink.lexical._segment import Segment
 from bethink.lexical._snapshot import LiveSegment, Mask, Snapshot
@@ -175,6 +176,41 @@ class IndexReader(Closing):
     def postings(self, field: str, term: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The live documents that hold the term, in order, and how often each does."""
         return self._snapshot().postings(self._indexed(field, term), term)
+
+    def terms_starting_with(self, field: str, prefix: str) -> list[str]:
+        """The terms of live documents' words that begin so, in order."""
+        query = PrefixQuery(self._indexed(field), prefix)
+        return sorted({term for part in self._snapshot().parts for term in live_terms(part, query)})
+
+    def words_containing(
+        self, field: str, part: str, wanted: Callable[[str], bool] = bool, allowed: ArrayLike | None = None
+    ) -> Iterator[tuple[str, str]]:
+        """The `wanted` words and stems that hold `part`, each with its term, the shortest first.
+
+        They are without case or accents, as `part` must be, and come from the live documents that are `allowed`.
+        """
+        return self._words(field, part, _vocabulary.containing, lambda word: part in word and wanted(word), allowed)
+
+    def words_resembling(
+        self, field: str, word: str, edits: int, allowed: ArrayLike | None = None
+    ) -> Iterator[tuple[str, str]]:
+        """Like `words_containing`, the candidates for being within `edits` of a word. The caller measures them.
+
+        They have about its length and its letters, and begin or end as it does.
+        """
+        edits = _count("edits", edits)
+        return self._words(field, word, lambda text: _vocabulary.resembling(text, edits), bool, allowed)
+
+    def _words(
+        self,
+        field: str,
+        text: str,
+        finder: Callable[[str], _vocabulary.Finder],
+        wanted: Callable[[str], bool],
+        allowed: ArrayLike | None,
+    ) -> Iterator[tuple[str, str]]:
+        field, mask = self._indexed(field, text), None if allowed is None else self._mask(allowed)
+        return _vocabulary.words(self._snapshot(), field, finder(text), wanted, mask) if text else iter(())
 
     def _snapshot(self) -> Snapshot:
         if (snapshot := self._open_snapshot) is None:

@@ -46,7 +46,7 @@ def _expand(query: PrefixQuery, schema: Schema, snapshot: Snapshot, max_terms: i
     words_only = isinstance(indexed_field(schema, query.field), TextField) and not has_joint(query.prefix)
     terms: set[str] = set()
     for part in snapshot.parts:
-        for term in _live_terms(part, query):
+        for term in live_terms(part, query):
             if not (words_only and has_joint(term)):
                 terms.add(term)
             if len(terms) > max_terms:
@@ -54,7 +54,7 @@ def _expand(query: PrefixQuery, schema: Schema, snapshot: Snapshot, max_terms: i
     return combine(Occur.SHOULD, [TermQuery(query.field, term) for term in sorted(terms - {""})])
 
 
-def _live_terms(part: LiveSegment, query: PrefixQuery) -> Iterator[str]:
+def live_terms(part: LiveSegment, query: PrefixQuery) -> Iterator[str]:
     """Terms that begin with the prefix, and the stems of words that do."""
     forms = part.segment.forms.get(query.field)
     for dictionary in (part.segment.postings[query.field], forms):

@@ -103,7 +103,7 @@ class Pool:
             self.admit((self.beside(self.may_be_hit, -1) | self.beside(self.may_be_hit, 1)) & self.is_prose)
 
         documents, reader = view.documents(self.rows), view.keyword
-        self.frequencies = np.sum([reader.frequencies(field, terms, documents) for field in TEXT_FIELDS], axis=0).T
+        self.frequencies = view.frequencies(terms, self.rows)
         self.lengths = np.sum([reader.lengths(field, documents) for field in TEXT_FIELDS], axis=0)
 
     def admit(self, more: Mask) -> None:

@@ -26,6 +26,8 @@ _FADE_BEFORE, _FADE_AFTER = 0.8, 0.6
 _OTHER_SPEAKER = 0.6  # "What did Ann tell Bo" is mostly about Ann.
 _ROLES_ASKED_FOR = {"owner": ("owner", "choice"), "assistant": ("assistant",)}
 _SAME_WORD = 0.5  # about the closeness of one word in two different sentences
+_OTHER_FORM = 0.5  # of one use of the word itself. Many uses come near to one.
+_GUESS = 0.4
 _QUOTED_SHARE = 0.5
 _LEAST_SIMILARITY = 0.35
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
@@ -37,7 +39,12 @@ class Evidence:
         self.question = question
         self.subject = subject
         self.pool = pool
-        self.holds: Mask = pool.frequencies > 0
+        self.frequencies = pool.frequencies.astype(np.float64)
+        for place, term in enumerate(subject.terms):
+            if term in question.forms:
+                uses = pool.view.frequencies(question.forms[term], pool.rows).sum(axis=1)
+                self.frequencies[:, place] += 2 * _OTHER_FORM * uses / (uses + 1)
+        self.holds: Mask = self.frequencies > 0
 
     @cached_property
     def term_weights(self) -> Values:
@@ -54,9 +61,31 @@ class Evidence:
     @cached_property
     def words(self) -> Values:
         """BM25 over title and text together, where 1 is each term once in a passage of the pool's usual length."""
-        counts, lengths = self.pool.frequencies, self.pool.lengths
+        counts, lengths = self.frequencies + _GUESS * self._guessed, self.pool.lengths
         damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
         return weighed(counts * (_K1 + 1) / (counts + damping[:, None]), self.shares)
+
+    @cached_property
+    def _guessed(self) -> Mask:
+        """For each term, whether the passage has what it may have meant. That orders hits, but gives no confidence.
+
+        If the question has telling words that are found as they are, it counts only together with one of those.
+        """
+        question, subject, pool = self.question, self.subject, self.pool
+        guessed = np.zeros_like(self.holds)
+        if not question.guesses:
+            return guessed
+        for guess in question.guesses:
+            if guess.asked_term in subject.terms:
+                guessed[:, subject.terms.index(guess.asked_term)] |= (
+                    pool.view.frequencies([guess.term], pool.rows)[:, 0] > 0
+                )
+        is_found = np.array(
+            [term in question.forms or pool.view.doc_freq(term) > 0 for term in subject.terms], np.bool_
+        )
+        if (exact := is_found & ~subject.everyday).any():
+            guessed &= self.holds[:, exact].any(axis=1, keepdims=True)
+        return guessed
 
     @cached_property
     def holds_all(self) -> Mask:

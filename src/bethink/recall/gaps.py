@@ -6,12 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from bethink.api.render import ALSO_SEARCHED
 from bethink.api.types.recall import Hit
 from bethink.core.kinds import traits_of
 from bethink.core.wording import counted
 from bethink.lexical import Analyzer
+from bethink.recall.question import Question
 from bethink.recall.weights import WORTH_SHOWING
-from bethink.store.search.keyword_index import TEXT_FIELDS
 from bethink.store.search.view import View
 
 _MOST_WORDS_NAMED = 8
@@ -28,9 +29,10 @@ def summary(hits: Sequence[Hit]) -> str:
     return f"{counted(len(hits), 'passage')} from {' and '.join(parts)}, dated {dated}."
 
 
-def unknown_words(text: str, analyzer: Analyzer, view: View, terms: Sequence[str]) -> Iterator[str]:
+def unknown_words(question: Question, analyzer: Analyzer, view: View) -> Iterator[str]:
     """Names the question's words that no visible passage has. A compound counts as found if its parts are."""
-    unknown = {term for term in terms if not any(view.keyword.doc_freq(field, term) for field in TEXT_FIELDS)}
+    text, terms = question.text, question.terms
+    unknown = {term for term in terms if term not in question.forms and not view.doc_freq(term)}
     tokens = [token for token in analyzer.tokens(text) if token.term in terms] if unknown else []
     found = [token for token in tokens if token.term not in unknown]
     known_at = {offset for token in found for offset in range(token.start, token.end)}
@@ -45,9 +47,15 @@ def unknown_words(text: str, analyzer: Analyzer, view: View, terms: Sequence[str
         yield "Found nowhere: " + ", ".join(f'"{word}"' for word in words[:_MOST_WORDS_NAMED]) + more + "."
 
 
-def about_hits(hits: Sequence[Hit]) -> Iterator[str]:
+def about_guesses(question: Question) -> Iterator[str]:
+    if named := dict.fromkeys(f'"{each.spelt}" for "{each.word}"' for each in question.guesses):
+        yield f"{ALSO_SEARCHED} {', '.join(named)}."
+
+
+def about_hits(hits: Sequence[Hit], question: Question) -> Iterator[str]:
     if hits and max(hit.confidence for hit in hits) < WORTH_SHOWING:
-        yield "Only weak matches: none of these is likely to answer the question."
+        unless = ", unless a guess is right" * bool(question.guesses)
+        yield f"Only weak matches: none of these is likely to answer the question{unless}."
     if stale := {hit.provenance.path for hit in hits if hit.stale and hit.kind == "document"}:
         yield f"Stale: {counted(len(stale), 'cited file')} changed or went after being read. Run `bethink sync`."
 

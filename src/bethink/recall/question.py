@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +22,20 @@ from bethink.recall.wording import ASKS_ABOUT_THE_PAST, ASKS_FOR_NOW
 from bethink.store.search.keyword_index import TEXT_FIELDS
 from bethink.store.search.vector_codes import Floats, unit_length
 
+# French, Italian and Catalan articles, prepositions and pronouns, before the word that they lean on.
+_ELIDED = re.compile(
+    r"\b(?:[cdjlmnst]|(?:jus|lors|puis)?qu|un|(?:a|da|de|ne|su|que)ll|quest)['’](?=[aeiouyhà-ÿœ]\w)", re.IGNORECASE
+)
+
+
+class Guess(NamedTuple):
+    """What may have been meant by a word that no passage has."""
+
+    word: str  # as it was asked
+    asked_term: str
+    term: str
+    spelt: str  # as a passage writes it
+
 
 @dataclass(frozen=True)
 class Question:
@@ -32,6 +49,8 @@ class Question:
     cosine_scale: CosineScale = USUAL_SCALE
     embedder: Embedder | None = None  # that made the vector
     reading: Reading | None = None  # if the embedder reads word by word
+    forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by term, those of its word's other forms
+    guesses: tuple[Guess, ...] = ()
 
     @cached_property
     def is_about_the_past(self) -> bool:
@@ -53,12 +72,24 @@ def plain_question(text: str, analyzer: Analyzer, now: float) -> Question:
     """Any of the words may match, and none is an operator. Words such as "what" count only if there are no others."""
     tokens = analyzer.tokens(text)
     telling = [token for token in tokens if not _is_function_word(text[token.start : token.end], text.isupper())]
+    elided = {found.start() for found in _ELIDED.finditer(text)}
+    telling = [token for token in telling if token.start not in elided]
     terms = tuple(dict.fromkeys(token.term for token in telling or tokens))
     # Whole identifiers are repeated, so that passages with only their parts do not take up all the candidates' places.
     repeats = Counter(analyzer.query_terms(text)) - Counter(token.term for token in tokens)
-    wanted = [*terms, *repeats.elements()]
-    clauses = [BooleanClause(Occur.SHOULD, TermQuery(field, term)) for field in TEXT_FIELDS for term in wanted]
-    return Question(text, terms, BooleanQuery(tuple(clauses)), now)
+    return Question(text, terms, any_of([*terms, *repeats.elements()]), now)
+
+
+def any_of(terms: list[str]) -> BooleanQuery:
+    return BooleanQuery(BooleanClause(Occur.SHOULD, TermQuery(name, term)) for name in TEXT_FIELDS for term in terms)
+
+
+def also_matching(query: Query, terms: Iterable[str]) -> Query:
+    """The query counts twice, so that passages with its own terms keep their places among the candidates."""
+    if not (more := any_of(list(dict.fromkeys(terms))).clauses):
+        return query
+    own = query.clauses if isinstance(query, BooleanQuery) else (BooleanClause(Occur.SHOULD, query),)
+    return BooleanQuery((*own, *own, *more))
 
 
 def _is_function_word(word: str, shouted: bool) -> bool:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -22,10 +23,12 @@ from bethink.recall import gaps
 from bethink.recall.citing import Citer
 from bethink.recall.graph import Graph
 from bethink.recall.handles import MOST_HANDLES, handles_for
+from bethink.recall.other_forms import with_other_forms
 from bethink.recall.question import Question, plain_question
 from bethink.recall.ranking import Ranked, rank
 from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.selection import Chosen, Selector
+from bethink.recall.spelling import with_guesses
 from bethink.recall.subject import subject_of
 from bethink.recall.supplement import neighbours, supplements
 from bethink.recall.syntax import syntax_question
@@ -86,6 +89,9 @@ class Recaller:
                 _check_collections(view, request.filter)
             question = _asked_by(asker, self._question(request, view))
             view = view.narrowed(request.filter, question.query if request.syntax else None)
+            if not request.syntax:
+                readable = view if audience.reads_untrusted else view.narrowed(replace(view.filter, trusted_only=True))
+                question = with_guesses(question, readable, self._analyzer)
             if self._embedder and not keyword_only:
                 with notes.timed("embed"):
                     question = self._with_vector(self._embedder, question, view, notes)
@@ -103,7 +109,8 @@ class Recaller:
                 rarity = subject_of(question, view.keyword).telling
         method: Method = "keyword" if question.vector is None else "hybrid"
         summary, told = gaps.summary(hits[: len(primary)]), tuple(dict.fromkeys(notes.gaps))
-        return Recall(request.query, method, hits, summary, told, len(withheld), notes.timings, handles, rarity)
+        found = Recall(request.query, method, hits, summary, told, len(withheld), notes.timings, handles, rarity)
+        return replace(found, _forms=question.forms)
 
     def confident(
         self, query: str, clearance: Sensitivity, asker: Labels = Labels()
@@ -121,7 +128,7 @@ class Recaller:
                 if not view.eligible.any():
                     return Recall(query, "keyword", (), "")
                 if not asked:
-                    plain = _asked_by(asker, plain_question(query, self._analyzer, time.time()))
+                    plain = _asked_by(asker, self._plain_question(query, view))
                     asked.append(self._with_vector(self._embedder, plain, view, _Notes()) if self._embedder else plain)
                 question = asked[0]
                 config = replace(self._config.recall, candidates=_CANDIDATES_FOR_A_LINE * limit)
@@ -163,7 +170,10 @@ class Recaller:
         if request.syntax:
             schema, depth = self._indexes.keyword.schema, self._config.limits.query_nesting
             return syntax_question(request.query, schema, view.keyword, self._analyzer, depth, time.time())
-        return plain_question(request.query, self._analyzer, time.time())
+        return self._plain_question(request.query, view)
+
+    def _plain_question(self, text: str, view: View) -> Question:
+        return with_other_forms(plain_question(text, self._analyzer, time.time()), view, self._analyzer)
 
     def _with_vector(self, embedder: Embedder, question: Question, view: View, notes: _Notes) -> Question:
         if question.is_secret and is_remote(embedder):
@@ -222,8 +232,9 @@ class Recaller:
         how = {"whole": request.expand, "explain": request.explain}
         hits, primary = citer.hits(chosen, **how), {each.passage.row: each.passage for each in chosen}
         notes.gaps[:0] = [
-            *gaps.unknown_words(question.text, self._analyzer, view, question.terms),
-            *gaps.about_hits(hits),
+            *gaps.unknown_words(question, self._analyzer, view),
+            *gaps.about_guesses(question),
+            *gaps.about_hits(hits, question),
         ]
         if any(each.kind == "document" and not each.was_cut_by(self._chunker) for each in citer.sources.values()):
             notes.gaps.append("Some passages were cut with other chunk settings. `bethink sync` cuts them again.")
@@ -255,4 +266,5 @@ def _scores_enough(ranked: Ranked, request: Request) -> bool:
 
 def _term_weights(view: View, question: Question) -> dict[str, float]:
     reader = view.keyword
-    return {term: math.log(1 + reader.doc_count / (1 + reader.doc_freq("body", term))) for term in question.terms}
+    terms = [*question.terms, *chain(*question.forms.values()), *(each.term for each in question.guesses)]
+    return {term: math.log(1 + reader.doc_count / (1 + reader.doc_freq("body", term))) for term in terms}

@@ -49,6 +49,9 @@ def subject_of(question: Question, reader: IndexReader) -> Subject:
     analyzer = get_analyzer(reader.schema["body"].analyzer)  # type: ignore[union-attr]
     everyday = everyday_terms(analyzer)
     counts = {term: max(reader.doc_freq(field, term) for field in TEXT_FIELDS) for term in question.terms}
+    for term, forms in question.forms.items():
+        others = sum(max(reader.doc_freq(field, form) for field in TEXT_FIELDS) for form in forms)
+        counts[term] = min(counts[term] + others, reader.doc_count)
     tokens = analyzer.marked_tokens(question.text)
     # The analyzer's guesses at compounds and at Chinese words cost nothing when no passage has them.
     guesses = {token.term for token, _ in tokens} - {token.term for token, primary in tokens if primary}

@@ -15,6 +15,7 @@ from bethink.lexical import Analyzer
 from bethink.recall.confidence import worth_injecting
 from bethink.recall.dates import dates_in
 from bethink.recall.excerpt import sentence_spans
+from bethink.recall.other_forms import reading_as_asked
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked
 from bethink.recall.subject import everyday_terms, subject_of
@@ -68,7 +69,7 @@ def _tells_something(passage: Passage, ranked: Ranked, question: Question, analy
         sentences = [each for each in sentences if not _A_REQUEST.search(each)]
     elif is_work and passage.role == "assistant":
         sentences = [each for each in sentences if not _NARRATION.match(each) or _A_CHOICE.search(each)]
-    terms = set(analyzer.terms(" ".join(sentences))) - everyday_terms(analyzer)
+    terms = set(reading_as_asked(analyzer, question.forms).terms(" ".join(sentences))) - everyday_terms(analyzer)
     if terms.isdisjoint(asked):
         return not is_work or (passage.role != "owner" and len(terms) >= _FEWEST_TERMS_IN_A_CONCLUSION)
     # A statement that answers a question may differ from it by one word.
@@ -83,7 +84,11 @@ def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float]
     terms, weights = list(rarity), np.array(list(rarity.values()))
 
     def held(rows: Sequence[int]) -> np.ndarray:
-        return view.keyword.frequencies("body", terms, view.documents(np.array(rows, np.int64))) > 0
+        documents = view.documents(np.array(rows, np.int64))
+        holds = view.keyword.frequencies("body", terms, documents) > 0
+        for term in question.forms.keys() & terms:
+            holds[terms.index(term)] |= view.keyword.frequencies("body", question.forms[term], documents).any(axis=0)
+        return holds
 
     own = np.array([row for row in view.filter.without if row < len(view.visible) and view.visible[row]], np.int64)
     is_known = held(own[view.is_embedded(own)].tolist()).any(axis=1)

@@ -7,16 +7,23 @@ import os
 from bethink.api.types.status import CollectionStatus, Status
 from bethink.core.records import iso_time
 from bethink.store.catalog import Catalog
+from bethink.store.foreign_share import foreign_share
 from bethink.store.tables import collections, passages, sources, vectors
 from bethink.workspace.paths import printable_path
 
+_WITHOUT_OTHER_LANGUAGES = ("minilm", "e5", "none")
+_MUCH = 0.25
 
-def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None, *, is_remote: bool) -> Status:
+
+def read_status(
+    catalog: Catalog, workspace: str, kernel: str, model: str | None, *, is_remote: bool, preset: str
+) -> Status:
     with catalog.read() as db:
         held = collections.every(db)
         sizes = collections.sizes(db, [collection.id for collection in held])
         kinds = passages.count_by_kind(db)
         missing = vectors.count_missing(db, model) if model else 0
+        foreign = foreign_share(db) if preset in _WITHOUT_OTHER_LANGUAGES else 0
         skipped = [
             {"path": printable_path(each.path), "reason": each.problem or ""} for each in sources.with_problems(db)
         ]
@@ -29,6 +36,21 @@ def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None
         )
         for each in held
     ]
+    advice = None
+    if foreign >= _MUCH:
+        advice = (
+            f"About {foreign:.0%} of the passages are not English. "
+            'To find them by meaning too, set model = "multilingual" under [embedder] in config.toml.'
+        )
     return Status(
-        printable_path(workspace), kernel, model, sum(kinds.values()), kinds, missing, described, skipped, is_remote
+        printable_path(workspace),
+        kernel,
+        model,
+        sum(kinds.values()),
+        kinds,
+        missing,
+        described,
+        skipped,
+        is_remote,
+        advice,
     )

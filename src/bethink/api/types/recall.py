@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, Literal, TypedDict
 
 from bethink.api.codec import Result
-from bethink.api.render import render_hits, render_recall
+from bethink.api.render import render_hits, render_with_guesses
 from bethink.core.kinds import Kind
 from bethink.core.roles import Role
 from bethink.core.trust import Labels, TrustTag, strictest, trust_tag
@@ -116,6 +116,7 @@ class Recall(Result):
     timings: dict[str, float] = field(default_factory=dict, compare=False)  # milliseconds
     handles: tuple[Handle, ...] = ()  # for the best of the withheld hits
     _rarity: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of its telling terms
+    _forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)  # of its terms
     _keys = "query method *labels results summary sources gaps handles meta=_meta"
 
     @property
@@ -143,7 +144,7 @@ class Recall(Result):
     @property
     def text(self) -> str:
         """The hits as an agent reads them."""
-        return render_recall(self)
+        return render_with_guesses(self)
 
     @property
     def _meta(self) -> _Meta:

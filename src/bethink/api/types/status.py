@@ -33,6 +33,7 @@ class Status(Result):
     collections: list[CollectionStatus]
     skipped: list[dict[str, str]]
     embedder_is_remote: bool = False  # Then it is given nothing secret, and secret passages get no vectors.
+    advice: str | None = None  # a setting that would suit this workspace better
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from bethink.core.records import spoken_text
+from bethink.core.roles import TOOL_ROLES
+from bethink.languages.roots import ROOTS_VERSION
 from bethink.lexical import (
     ANALYSIS_VERSION,
     CorruptIndexError,
@@ -23,23 +25,25 @@ from bethink.store import changes
 from bethink.store.catalog import Catalog
 from bethink.store.changes import Delta
 from bethink.store.database import Transaction, batches
+from bethink.store.search import word_forms
 from bethink.store.search.derived import DerivedIndex
 from bethink.store.tables import passages
 
 TEXT_FIELDS = ("title", "body")
-_LAYOUT_VERSION = 1
+_LAYOUT_VERSION = 2
 _FLUSHED_CHARACTERS = 16_000_000  # A flush needs about eight bytes for each.
 
 
 class KeywordIndex(DerivedIndex):
     def __init__(self, catalog: Catalog, root: Path, analyzer: str) -> None:
-        super().__init__(catalog, root, "keyword", f"{_LAYOUT_VERSION} {ANALYSIS_VERSION} {analyzer}")
+        super().__init__(catalog, root, "keyword", f"{_LAYOUT_VERSION} {ANALYSIS_VERSION} {ROOTS_VERSION} {analyzer}")
         self.analyzer = analyzer
         self.schema = Schema(
             row=NumberField(),
             embeds=NumberField(),
             title=TextField(stored=False, analyzer=analyzer),
             body=TextField(stored=False, analyzer=analyzer),
+            **{word_forms.FIELD: TextField(stored=False, analyzer="standard")},
         )
         self._opened: tuple[Path, Index, IndexReader] | None = None
 
@@ -52,7 +56,7 @@ class KeywordIndex(DerivedIndex):
         """The reader as it would be with changes that the index has not reached."""
         if delta.removed:
             reader = reader.without(np.isin(reader.numbers("row"), list(delta.removed)))
-        return reader.extended(_documents(db, delta.added)) if delta.added else reader
+        return reader.extended(_documents(db, delta.added, self.analyzer)) if delta.added else reader
 
     def release(self) -> None:
         self._opened = None
@@ -75,36 +79,42 @@ class KeywordIndex(DerivedIndex):
         return reader
 
     def _build(self, db: Transaction, folder: Path) -> None:
-        _write(db, Index.create(folder, self.schema), passages.all_rows(db), ())
+        _write(db, Index.create(folder, self.schema), passages.all_rows(db), (), self.analyzer)
 
     def _advance(self, db: Transaction, folder: Path, delta: Delta) -> bool:
         opened = self._opened
         try:
-            _write(db, opened[1] if opened and opened[0] == folder else Index.open(folder), delta.added, delta.removed)
+            index = opened[1] if opened and opened[0] == folder else Index.open(folder)
+            _write(db, index, delta.added, delta.removed, self.analyzer)
         except CorruptIndexError:
             return False
         return True
 
 
-def _write(db: Transaction, index: Index, added: Iterable[int], removed: Iterable[int]) -> None:
+def _write(db: Transaction, index: Index, added: Iterable[int], removed: Iterable[int], analyzer: str) -> None:
     with index.writer() as writer:
         for row in removed:
             writer.delete_by_term("row", row)
         buffered = 0
-        for document in _documents(db, added):
+        for document in _documents(db, added, analyzer):
             writer.add_document(**document)
-            buffered += len(document["body"])
+            buffered += len(document["body"]) + len(document.get(word_forms.FIELD, ""))
             if buffered > _FLUSHED_CHARACTERS:
                 writer.flush()
                 buffered = 0
         writer.commit(metadata={"position": changes.head(db)})
 
 
-def _documents(db: Transaction, rows: Iterable[int]) -> Iterator[dict[str, Any]]:
+def _documents(db: Transaction, rows: Iterable[int], analyzer: str) -> Iterator[dict[str, Any]]:
     sql = (
-        "SELECT id, vector_key IS NOT NULL, context, aliases, who, body FROM passages JOIN texts ON hash = text_hash "
-        "WHERE id IN (*?) ORDER BY id"
+        "SELECT id, vector_key IS NOT NULL, context, aliases, who, role, body FROM passages "
+        "JOIN texts ON hash = text_hash WHERE id IN (*?) ORDER BY id"
     )
     for batch in batches(sorted(rows), 2000):
-        for row, embeds, context, aliases, who, text in db.run_in(sql, batch):
-            yield {"row": row, "embeds": int(embeds), "title": f"{context}\n{aliases}", "body": spoken_text(who, text)}
+        for row, embeds, context, aliases, who, role, text in db.run_in(sql, batch):
+            title = f"{context}\n{aliases}"
+            document = {"row": row, "embeds": int(embeds), "title": title, "body": spoken_text(who, text)}
+            is_read = analyzer == word_forms.ANALYZER and role not in TOOL_ROLES
+            if is_read and (entries := word_forms.entries(title, text)):
+                document[word_forms.FIELD] = entries
+            yield document

@@ -16,8 +16,10 @@ from bethink.core.trust import Sensitivity
 from bethink.lexical import IndexReader, Query
 from bethink.store.database import Row, Transaction, batches
 from bethink.store.search.filters import Filter
+from bethink.store.search.keyword_index import TEXT_FIELDS
 from bethink.store.search.snapshot import Snapshot
 from bethink.store.search.vector_codes import Floats, Mask, Rows
+from bethink.store.search.word_forms import languages_in
 from bethink.store.tables import passages, vectors
 
 _OUTLINE = (
@@ -100,6 +102,20 @@ class View:
         return snapshot.remembered(
             ("keyword", self.clearance), lambda: snapshot.keyword.without(~self.visible[snapshot.row_of_document])
         )
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Those, besides English, in which the visible passages' words have roots."""
+        return self.snapshot.remembered(("languages", self.clearance), lambda: languages_in(self.keyword))
+
+    def doc_freq(self, term: str) -> int:
+        """How many visible passages have a term, in the field where it is commonest."""
+        return max(self.keyword.doc_freq(field, term) for field in TEXT_FIELDS)
+
+    def frequencies(self, terms: Sequence[str], rows: Rows) -> NDArray[np.int64]:
+        """How often each passage (row) has each term (column), in its title and text."""
+        documents = self.documents(rows)
+        return np.asarray(np.sum([self.keyword.frequencies(f, terms, documents) for f in TEXT_FIELDS], axis=0).T)
 
     def documents(self, rows: Rows) -> NDArray[np.int32]:
         return self.snapshot.document_of_row[rows]

@@ -170,6 +170,8 @@ def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
     ]
     heading = ("collection", "files", "passages", "labels", "synced", "path")
     yield "\n" + (table([heading, *rows]) if rows else _NO_COLLECTION)
+    if status.advice:
+        yield f"\n{status.advice}"
     if status.skipped:
         yield f"\nSkipped ({len(status.skipped):,}):"
     for skipped in status.skipped[:_MOST_SKIPS_IN_STATUS]:

@@ -1,0 +1,117 @@
+"""Which languages a text is in. Code and English are told apart from the rest before anything is loaded."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from bethink.core.vocabulary import EVERYDAY
+from bethink.languages.table import LANGUAGES, SCRIPTS
+
+_ENGLISH_MARKS = (" the ", " and ", " with ", " that ", " you ", " this ", "The ")
+_CHARACTERS_FOR_A_MARK = 150
+_SHORT = 100  # characters. The identifier often takes less than this for a related language.
+_LEAST_PERCENT = 15
+_LEAST_PROSE = 0.3
+_COMMON = ("de", "es", "fr", "tr")
+_RELATED = (("es", "pt", "it", "ca"), ("da", "no", "sv"), ("de", "nl"), ("fi", "et"))
+_NEAREST = {"gl": "pt", "oc": "fr", "co": "it", "lb": "de", "af": "nl", "fy": "nl", "nn": "no", "az": "tr", "tk": "tr"}
+_NEAREST |= {"sk": "cs", "hr": "sr", "bs": "sr", "mk": "bg", "be": "uk"}
+
+_LETTER = r"[^\W\d_]"
+_ACCENTED = re.compile("[À-ÖØ-öø-ɏ\u0300-\u036f\u1e00-\u1eff]")
+_OTHER_SCRIPT = re.compile("[\u0370-\u1dff\u3040-\u9fff\uac00-\ud7a3]")
+# Formulas have short runs of Greek letters.
+_SCRIPT_WORD = {code: re.compile(f"[{letters}]{{{4 if code == 'el' else 2}}}") for code, letters in SCRIPTS.items()}
+_CODE_SPAN = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_CODE_LINE = re.compile(r"[{};]\s*$|\w\(\S*[)\"',]|\s[-+:=!]?=\s|\s--?[a-z]|^\s*(?:\$|import|from|def|class) ")
+_WORD = rf"{_LETTER}+(?:[-'’]{_LETTER}+)*"
+_PLAIN_WORD = re.compile(rf"(?<!\S)[*\[(\"“„«¿¡]*({_WORD})[*\])\"”“».,:;!?…]*(?!\S)")
+_CODE_WORD = re.compile(r"(?:[A-Za-z]_|_[A-Za-z]|[a-z]\.[a-z]{2}|\w[(\[]|\s[<>]+\s)\S*")
+_HUMP = re.compile("[a-z][A-Z]")
+
+
+class Languages(NamedTuple):
+    """Codes of the table's languages."""
+
+    likely: tuple[str, ...] = ()
+    possible: tuple[str, ...] = ()  # besides, if the text is too short to tell
+
+
+def languages_of(text: str) -> Languages:
+    """Nothing for English and for code."""
+    if text.isascii():
+        return Languages() if _is_plainly_english(text) else _in_latin_letters(_prose(text), len(text))
+    scripts = [code for code, word in _SCRIPT_WORD.items() if word.search(text)] if _OTHER_SCRIPT.search(text) else []
+    likely = list(scripts)
+    if scripts:  # A script's commonest language stands in for the others that use it.
+        likely += [code for code in _identified(_prose(text)) if code in LANGUAGES and LANGUAGES[code].script]
+    latin = Languages()
+    if not _is_plainly_english(text):
+        words = [word for word in _prose(text).split() if not _OTHER_SCRIPT.search(word)]
+        latin = _in_latin_letters(" ".join(words), len(text))
+    if not any(latin) and _ACCENTED.search(text):  # a foreign line in an English text
+        latin = _in_latin_letters(_prose("\n".join(filter(_ACCENTED.search, _CODE_SPAN.sub("", text).splitlines()))))
+    return Languages(tuple(dict.fromkeys([*likely, *latin.likely])), latin.possible)
+
+
+def is_mostly_foreign(text: str) -> bool:
+    """Whether its prose is not English, be its language in the table or not."""
+    if _is_plainly_english(text):
+        return False
+    prose = _prose(text)
+    if 2 * len(_OTHER_SCRIPT.findall(text)) > len(re.findall("[A-Za-z]", text)):
+        return True
+    if len(prose) < _SHORT:
+        return any(_in_latin_letters(prose, len(text)))
+    return _identified(prose)[:1] not in ([], ["en"])
+
+
+def _is_plainly_english(text: str) -> bool:
+    return sum(map(text.count, _ENGLISH_MARKS)) * _CHARACTERS_FOR_A_MARK >= len(text)
+
+
+def _prose(text: str) -> str:
+    """The plain words of the lines that are not code."""
+    lines = unicodedata.normalize("NFC", _CODE_SPAN.sub(" ", text)).splitlines()
+    return " ".join(word for line in lines for word in _plain_words(line))
+
+
+def _plain_words(line: str) -> list[str]:
+    """None if the line looks like code, or has more identifiers than words."""
+    if _CODE_LINE.search(line[:500]):
+        return []
+    words = [word for word in _PLAIN_WORD.findall(line) if not _HUMP.search(word)]
+    return words if len(words) > 2 * len(_CODE_WORD.findall(line)) else []
+
+
+def _in_latin_letters(prose: str, among: int = 0) -> Languages:
+    """`among` is the length of the whole text. A few words in much else are names or keywords."""
+    if prose.isascii() and len(prose) < min(_SHORT, among * _LEAST_PROSE):
+        return Languages()
+    words = prose.lower().split()
+    if 2 * sum(word in EVERYDAY for word in words) >= len(words) and prose.isascii():
+        return Languages()
+    found = _identified(prose)
+    likely = tuple(code for code in found if code in LANGUAGES and not LANGUAGES[code].script)
+    if found and (len(prose) >= _SHORT or found[0] == "en"):
+        return Languages(likely)
+    if not likely and not _ACCENTED.search(prose):
+        return Languages()
+    related = [code for family in _RELATED if not set(family).isdisjoint(likely) for code in family]
+    return Languages(likely, tuple(code for code in dict.fromkeys([*related, *_COMMON]) if code not in likely))
+
+
+def _identified(prose: str) -> list[str]:
+    """The commonest first."""
+    try:
+        import pycld2
+    except ImportError:  # It has no wheels for the newest Pythons. There, accents and scripts are all that tells.
+        return []
+    try:
+        found = pycld2.detect(prose, isPlainText=True, bestEffort=True)[2]
+    except pycld2.error:  # It refuses some characters.
+        return []
+    codes = [_NEAREST.get(code, code) for _, code, percent, _ in found if code != "un" and percent >= _LEAST_PERCENT]
+    return list(dict.fromkeys(codes))
