@@ -18,6 +18,8 @@ NOTES = {
     "Der Schlüssel für die Haustür fehlt.": {"Tür": "Haustür"},
     "Les chevaux sont près de l'écurie.": {"cheval": "chevaux", "d’écuries": "écurie"},
     "Travaux terminés": {"travail": "Travaux", "terminer": "terminés"},
+    "Liste des bijoux": {"bijou": "bijoux"},
+    "Dirección actual": {"direcciones": "Dirección"},
     "Los gatos duermen.": {"gata": "gatos"},
     "Compramos dos lápices.": {"lápiz": "lápices", "comprar": "Compramos"},
     "Le chiavi dell'ufficio sono arrivate.": {"uffici": "ufficio", "chiave": "chiavi"},

@@ -11,13 +11,28 @@ from bethink.languages.table import LANGUAGES, SCRIPTS
 
 _ENGLISH_MARKS = (" the ", " and ", " with ", " that ", " you ", " this ", "The ")
 _CHARACTERS_FOR_A_MARK = 150
-_SHORT = 100  # characters. The identifier often takes less than this for a related language.
+_SHORT = 100  # characters. The identifier often errs below this, and between related languages up to thrice this.
 _LEAST_PERCENT = 15
 _LEAST_PROSE = 0.3
+_WORDS_OF_A_SENTENCE = 10
 _COMMON = ("de", "es", "fr", "tr")
 _RELATED = (("es", "pt", "it", "ca"), ("da", "no", "sv"), ("de", "nl"), ("fi", "et"))
 _NEAREST = {"gl": "pt", "oc": "fr", "co": "it", "lb": "de", "af": "nl", "fy": "nl", "nn": "no", "az": "tr", "tk": "tr"}
 _NEAREST |= {"sk": "cs", "hr": "sr", "bs": "sr", "mk": "bg", "be": "uk"}
+_ENGLISH_OR_CODE = frozenset(("en", "sco", "ie", "ia", "la", "eo", "vo", "zzp"))  # as the identifier names them
+_LITTLE_WORDS = {
+    code: frozenset(words.split())
+    for code, words in {
+        "de": "der das dem ein eine einen und ist sind nicht mit von vom zum zur bei auf aus nach wir ich muss",
+        "es": "de el la los las una unos unas que por para con es",
+        "fr": "de le la les des du une et est sont pour avec dans sur pas au aux nous",
+        "it": "di il la le gli della delle dei una che sono",
+        "nl": "de het een van voor niet zijn",
+        "pt": "de da das dos uma que para em",
+        "tr": "bir ve bu ile",
+    }.items()
+}
+_ALL_LITTLE_WORDS = frozenset().union(*_LITTLE_WORDS.values())
 
 _LETTER = r"[^\W\d_]"
 _ACCENTED = re.compile("[À-ÖØ-öø-ɏ\u0300-\u036f\u1e00-\u1eff]")
@@ -29,6 +44,7 @@ _CODE_LINE = re.compile(r"[{};]\s*$|\w\(\S*[)\"',]|\s[-+:=!]?=\s|\s--?[a-z]|^\s*
 _WORD = rf"{_LETTER}+(?:[-'’]{_LETTER}+)*"
 _PLAIN_WORD = re.compile(rf"(?<!\S)[*\[(\"“„«¿¡]*({_WORD})[*\])\"”“».,:;!?…]*(?!\S)")
 _CODE_WORD = re.compile(r"(?:[A-Za-z]_|_[A-Za-z]|[a-z]\.[a-z]{2}|\w[(\[]|\s[<>]+\s)\S*")
+_ELISION = re.compile(r"(?:[dlj]|qu)['’]")
 _HUMP = re.compile("[a-z][A-Z]")
 
 
@@ -64,7 +80,7 @@ def is_mostly_foreign(text: str) -> bool:
     if 2 * len(_OTHER_SCRIPT.findall(text)) > len(re.findall("[A-Za-z]", text)):
         return True
     if len(prose) < _SHORT:
-        return any(_in_latin_letters(prose, len(text)))
+        return bool(_in_latin_letters(prose, len(text)).likely)
     return _identified(prose)[:1] not in ([], ["en"])
 
 
@@ -80,9 +96,9 @@ def _prose(text: str) -> str:
 
 def _plain_words(line: str) -> list[str]:
     """None if the line looks like code, or has more identifiers than words."""
-    if _CODE_LINE.search(line[:500]):
-        return []
     words = [word for word in _PLAIN_WORD.findall(line) if not _HUMP.search(word)]
+    if len(words) < _WORDS_OF_A_SENTENCE and _CODE_LINE.search(line[:500]):
+        return []
     return words if len(words) > 2 * len(_CODE_WORD.findall(line)) else []
 
 
@@ -95,12 +111,21 @@ def _in_latin_letters(prose: str, among: int = 0) -> Languages:
         return Languages()
     found = _identified(prose)
     likely = tuple(code for code in found if code in LANGUAGES and not LANGUAGES[code].script)
-    if found and (len(prose) >= _SHORT or found[0] == "en"):
-        return Languages(likely)
-    if not likely and not _ACCENTED.search(prose):
+    possible = [code for family in _RELATED if not set(family).isdisjoint(likely) for code in family]
+    if found and len(prose) >= _SHORT:
+        possible *= len(prose) < 3 * _SHORT
+    elif (likely and found[0] != "en") or _has_foreign_signs(words, found):
+        possible += [*_COMMON, *(code for code, own in _LITTLE_WORDS.items() if not own.isdisjoint(words))]
+    else:
         return Languages()
-    related = [code for family in _RELATED if not set(family).isdisjoint(likely) for code in family]
-    return Languages(likely, tuple(code for code in dict.fromkeys([*related, *_COMMON]) if code not in likely))
+    return Languages(likely, tuple(code for code in dict.fromkeys(possible) if code not in likely))
+
+
+def _has_foreign_signs(words: list[str], found: list[str]) -> bool:
+    """The identifier calls a short text English when it is in doubt."""
+    signs = sum(word in _ALL_LITTLE_WORDS or bool(_ACCENTED.search(word) or _ELISION.match(word)) for word in words)
+    signs += len(words) > 1 and not _ENGLISH_OR_CODE.issuperset(found[:1])
+    return signs > sum(len(word) > 2 and word in EVERYDAY for word in words)
 
 
 def _identified(prose: str) -> list[str]:
