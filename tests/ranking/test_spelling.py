@@ -7,7 +7,7 @@ NOTES = {
     "cluster.md": "The Kubernetes upgrade is planned for spring.",
     "books.md": "Reconciliation of the ledger runs every night.",
     "post.md": "We received the parcel from the house next door.",
-    "laptops.md": "After a long wait, and much talk about who pays for what, every laptop in the office gets an upgrade.",
+    "laptops.md": "After much talk about who pays for what, every laptop in the office gets an upgrade.",
     "code.md": "Commit 9fceb02d0ae598e9 makes retryBudget stop at ECONNREFUSED in the loadbalancer, for INV0048213.",
     "russian.md": "Согласование бюджета отложено.",
     "orange.md": "An orange migration.",

@@ -73,7 +73,7 @@ class Answerer:
         return self._written(self._llm, request.query, tuple(sent), gaps)
 
     def _quoted(self, request: Request, found: Recall, reason: str) -> Iterator[AnswerEvent]:
-        analyzer = reading_as_asked(self._analyzer, found._forms)
+        analyzer = reading_as_asked(self._analyzer, found._other_forms)
         quoter = Quoter(request.query, analyzer, self._reranker if request.rerank else None)
         hits = found.primary
         scores = quoter.scores([embedded_text("", hit.who, hit.content) for hit in hits]) if hits else None

@@ -13,7 +13,9 @@ from bethink.store.search import word_forms
 from bethink.store.search.view import View
 
 _MOST_WORDS = 24  # of a long prompt, the longest
-_ONLY_ENGLISH = frozenset(("the", "what", "which", "who", "where", "when", "why", "how", "did", "does", "and", "with"))
+_ONLY_ENGLISH = frozenset(
+    ("the", "what", "which", "who", "where", "when", "why", "how", "did", "does", "and", "with", "that", "from", "are")
+)
 
 
 def with_other_forms(question: Question, view: View, analyzer: Analyzer) -> Question:
@@ -22,7 +24,7 @@ def with_other_forms(question: Question, view: View, analyzer: Analyzer) -> Ques
         return question
     text = question.text
     words = {token.term: text[token.start : token.end] for token in analyzer.tokens(text)}
-    is_english = not _ONLY_ENGLISH.isdisjoint(text.lower().split())
+    is_english = is_in_english(text)
     asked = [term for term in question.terms if words[term].lower() not in EVERYDAY]
     forms = {}
     for term in sorted(asked, key=lambda term: -len(term))[:_MOST_WORDS]:
@@ -36,6 +38,10 @@ def with_other_forms(question: Question, view: View, analyzer: Analyzer) -> Ques
         if others := tuple(each for each in dict.fromkeys(found) if each != term):
             forms[term] = others
     return replace(question, forms=forms, query=also_matching(question.query, chain(*forms.values())))
+
+
+def is_in_english(question: str) -> bool:
+    return not _ONLY_ENGLISH.isdisjoint(question.lower().split())
 
 
 def reading_as_asked(analyzer: Analyzer, forms: Mapping[str, Sequence[str]]) -> Analyzer:

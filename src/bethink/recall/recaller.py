@@ -110,7 +110,7 @@ class Recaller:
         method: Method = "keyword" if question.vector is None else "hybrid"
         summary, told = gaps.summary(hits[: len(primary)]), tuple(dict.fromkeys(notes.gaps))
         found = Recall(request.query, method, hits, summary, told, len(withheld), notes.timings, handles, rarity)
-        return replace(found, _forms=question.forms)
+        return replace(found, _other_forms=question.forms)
 
     def confident(
         self, query: str, clearance: Sensitivity, asker: Labels = Labels()

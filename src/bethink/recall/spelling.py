@@ -10,6 +10,7 @@ from itertools import islice
 from bethink.core.records import spoken_text
 from bethink.core.vocabulary import EVERYDAY
 from bethink.lexical import Analyzer, get_analyzer
+from bethink.recall.other_forms import is_in_english
 from bethink.recall.question import Guess, Question, also_matching, any_of
 from bethink.recall.subject import everyday_terms
 from bethink.store.search import word_forms
@@ -34,7 +35,7 @@ def with_guesses(question: Question, view: View, analyzer: Analyzer) -> Question
         return question
     spelt = {t.term: question.text[t.start : t.end] for t in analyzer.tokens(question.text) if t.term in unknown}
     words = [(term, word) for term, word in spelt.items() if _may_be_mistaken(word)]
-    guesser = _Guesser(view, analyzer)
+    guesser = _Guesser(view, analyzer, splits_compounds=bool(view.languages) and not is_in_english(question.text))
     guesses = [each for term, word in words[:_MOST_WORDS] for each in guesser.guesses(word, term)]
     guesses = [each for each in guesses if each.term not in question.terms]
     if not guesses:
@@ -49,7 +50,8 @@ def _may_be_mistaken(word: str) -> bool:
 
 
 class _Guesser:
-    def __init__(self, view: View, analyzer: Analyzer) -> None:
+    def __init__(self, view: View, analyzer: Analyzer, *, splits_compounds: bool) -> None:
+        self._splits_compounds = splits_compounds
         self._view = view
         self._analyzer = analyzer
         self._allowed = view.eligible[view.snapshot.row_of_document]
@@ -103,7 +105,7 @@ class _Guesser:
         return list(found.items())
 
     def _parts(self, word: str) -> list[tuple[str, str]]:
-        if not self._view.languages:
+        if not self._splits_compounds:
             return []
         reader = self._view.keyword.without(~self._allowed)
         terms = word_forms.parts_of(reader, word, word_forms.languages_in(reader))

@@ -116,7 +116,7 @@ class Recall(Result):
     timings: dict[str, float] = field(default_factory=dict, compare=False)  # milliseconds
     handles: tuple[Handle, ...] = ()  # for the best of the withheld hits
     _rarity: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of its telling terms
-    _forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)  # of its terms
+    _other_forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)
     _keys = "query method *labels results summary sources gaps handles meta=_meta"
 
     @property
