@@ -106,7 +106,15 @@ def test_english_words_are_not_taken_apart(plain, folder):
     assert plain.recall("port").results == ()
 
 
-@pytest.mark.parametrize("text", [*CODE, "Buy milk", "Hey Mel", "The café is closed, and José knows.", ""])
+def test_a_foreign_name_is_found_by_its_forms_and_leaves_an_english_text_english(plain, folder):
+    plain.add(write(folder, {"Bücher.md": "The rat is in the cellar, and that is all."}))
+    assert names(plain.recall("Buch")) == ["Bücher.md"]
+    assert plain.recall("raten").results == ()
+
+
+@pytest.mark.parametrize(
+    "text", ["Thymus from rat ES cells", *CODE, "Buy milk", "Hey Mel", "The café is closed, and José knows.", ""]
+)
 def test_code_and_english_are_no_foreign_language(text):
     assert languages_of(text) == Languages()
 

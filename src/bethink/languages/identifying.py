@@ -15,6 +15,7 @@ _SHORT = 100  # characters. The identifier often errs below this, and between re
 _LEAST_PERCENT = 15
 _LEAST_PROSE = 0.3
 _WORDS_OF_A_SENTENCE = 10
+_WORDS_FOR_A_SIGN = 6
 _COMMON = ("de", "es", "fr", "tr")
 _RELATED = (("es", "pt", "it", "ca"), ("da", "no", "sv"), ("de", "nl"), ("fi", "et"))
 _NEAREST = {"gl": "pt", "oc": "fr", "co": "it", "lb": "de", "af": "nl", "fy": "nl", "nn": "no", "az": "tr", "tk": "tr"}
@@ -104,10 +105,11 @@ def _plain_words(line: str) -> list[str]:
 
 def _in_latin_letters(prose: str, among: int = 0) -> Languages:
     """`among` is the length of the whole text. A few words in much else are names or keywords."""
-    if prose.isascii() and len(prose) < min(_SHORT, among * _LEAST_PROSE):
+    if not prose or (prose.isascii() and len(prose) < min(_SHORT, among * _LEAST_PROSE)):
         return Languages()
-    words = prose.lower().split()
-    if 2 * sum(word in EVERYDAY for word in words) >= len(words) and prose.isascii():
+    # Acronyms such as ES and IL are no articles.
+    words = [word.lower() for word in prose.split() if prose.isupper() or len(word) == 1 or not word.isupper()]
+    if 2 * sum(word in EVERYDAY for word in words) >= len(words) > 0 and prose.isascii():
         return Languages()
     found = _identified(prose)
     likely = tuple(code for code in found if code in LANGUAGES and not LANGUAGES[code].script)
@@ -125,7 +127,8 @@ def _has_foreign_signs(words: list[str], found: list[str]) -> bool:
     """The identifier calls a short text English when it is in doubt."""
     signs = sum(word in _ALL_LITTLE_WORDS or bool(_ACCENTED.search(word) or _ELISION.match(word)) for word in words)
     signs += len(words) > 1 and not _ENGLISH_OR_CODE.issuperset(found[:1])
-    return signs > sum(len(word) > 2 and word in EVERYDAY for word in words)
+    english = sum(word in EVERYDAY and (len(word) > 2 or word == "of") for word in words)
+    return signs > english and signs * _WORDS_FOR_A_SIGN >= len(words)
 
 
 def _identified(prose: str) -> list[str]:

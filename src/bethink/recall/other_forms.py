@@ -7,12 +7,14 @@ from dataclasses import replace
 from itertools import chain
 
 from bethink.core.vocabulary import EVERYDAY
+from bethink.languages.identifying import languages_of
 from bethink.lexical import Analyzer
 from bethink.recall.question import Question, also_matching
 from bethink.store.search import word_forms
 from bethink.store.search.view import View
 
 _MOST_WORDS = 24  # of a long prompt, the longest
+_WORDS_THAT_TELL = 5
 _ONLY_ENGLISH = frozenset(
     ("the", "what", "which", "who", "where", "when", "why", "how", "did", "does", "and", "with", "that", "from", "are")
 )
@@ -41,7 +43,8 @@ def with_other_forms(question: Question, view: View, analyzer: Analyzer) -> Ques
 
 
 def is_in_english(question: str) -> bool:
-    return not _ONLY_ENGLISH.isdisjoint(question.lower().split())
+    words = question.lower().split()
+    return not _ONLY_ENGLISH.isdisjoint(words) or (len(words) >= _WORDS_THAT_TELL and not any(languages_of(question)))
 
 
 def reading_as_asked(analyzer: Analyzer, forms: Mapping[str, Sequence[str]]) -> Analyzer:

@@ -10,6 +10,7 @@ from bethink.core.records import Passage
 from bethink.recall.graph import Graph
 from bethink.recall.ranking import Ranked
 from bethink.store.search.view import View
+from bethink.store.tables import passages
 
 _SEEDS = 3
 _MOST_TIED = 3
@@ -40,6 +41,9 @@ def supplements(
             chosen[row] = Supplement(Ranked(row, by_row[seed].score * _SCORE_SHARE, confidence, source), seed, reason)
 
     seeds = list(primary.values())[:_SEEDS]
+    for passage in primary.values() if expand else seeds:
+        if (row := passages.table_head(view.db, passage)) is not None and view.eligible[row]:
+            choose(row, passage.row, "context", "columns")
     for passage in primary.values() if expand else seeds:
         wanted = [offset for offset in (-1, 1) if expand or _needs(passage, offset)]
         for row, offset in neighbours(view, passage, 1) if wanted else ():

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
-from bethink.languages.identifying import languages_of
+from bethink.languages.identifying import Languages, languages_of
 from bethink.languages.roots import roots
 from bethink.languages.table import LANGUAGES
 from bethink.lexical import IndexReader, get_analyzer
@@ -28,18 +28,20 @@ _PREFIXES = frozenset(("ver", "ent", "zer", "ont", "her", "for", "emp", "pro", "
 
 
 def entries(title: str, body: str) -> str:
-    """The field's text for a passage."""
-    likely, possible = languages_of(body)
-    if not title.isascii() or not (likely or possible or body.strip()):
-        named = languages_of(re.sub(r"[/_>›.-]", " ", title))
-        likely, possible = (*likely, *named.likely), (*possible, *named.possible)
-    if not (codes := tuple(dict.fromkeys([*likely, *possible]))):
-        return ""
-    joins_words = not likely or any(LANGUAGES[code].joins_words for code in likely)
-    text = f"{title}\n{body}"
+    """The field's text for a passage. A title is read in the text's languages, and in its own if it shows any."""
+    listed = _entries_in(languages_of(body), f"{title}\n{body}")
+    if not title.isascii() or not body.strip():
+        listed += _entries_in(languages_of(re.sub(r"[/_›.-]", " ", title)), title)
+    return " ".join(listed)
+
+
+def _entries_in(languages: Languages, text: str) -> list[str]:
+    if not (codes := (*languages.likely, *languages.possible)):
+        return []
+    joins_words = not languages.likely or any(LANGUAGES[code].joins_words for code in languages.likely)
     words = {(text[token.start : token.end], token.term) for token in get_analyzer(ANALYZER).tokens(text)}
     listed = [_entries_of(word, term, code, joins_words) for word, term in sorted(words) for code in codes]
-    return " ".join([*(f"0{code}" for code in codes), *filter(None, listed)])
+    return [*(f"0{code}" for code in codes), *filter(None, listed)]
 
 
 @lru_cache(maxsize=50_000)
