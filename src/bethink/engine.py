@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from bethink.api.operations import EngineCalls
-from bethink.api.options import AddOptions, RemoveOptions
+from bethink.api.options import AddOptions, Place, RemoveOptions
 from bethink.api.types.memory import Forgotten
 from bethink.api.types.recall import Recall
 from bethink.api.types.sessions import SessionRecalls
@@ -145,6 +146,7 @@ class Engine(Shared, EngineCalls, Closing):
         *,
         reported: bool = True,
         client: str | None = None,
+        project: Place | None = None,
         _named_by: Namer = "owner",
     ) -> Session:
         """Act as an agent's session. Without `harness` it is a plain one, unless only a harness knows the id.
@@ -152,11 +154,15 @@ class Engine(Shared, EngineCalls, Closing):
         A long opaque id may be cut short, as it is in a hit's header.
         With `reported=False` nothing tells what it reads, so all that it writes is untrusted, unless the config
         vouches for its `client`. Only such a session may lack an id.
+        What it writes belongs to `project`, which by default is the one that its hooks, its log or `inject` tell of.
         """
         from bethink.memory.session import Caller
 
         self._record_missed_hooks()
-        return self._session(Caller.identify(self._store, id, harness, reported=reported, client=client, by=_named_by))
+        caller = Caller.identify(
+            self._store, id, harness, reported=reported, client=client, by=_named_by, project=project
+        )
+        return self._session(caller)
 
     def shell_session(self) -> Session | None:
         """The session whose shell this process runs in, or None in the owner's terminal."""
@@ -181,8 +187,11 @@ class Engine(Shared, EngineCalls, Closing):
         self, path: StrPath | Iterable[StrPath], name: str | None, **options: Unpack[AddOptions]
     ) -> Iterator[SyncEvent]:
         from bethink.ingest import registry
+        from bethink.memory import inputs
 
         additions = registry.additions(path, name, options)
+        if (project := options.get("project")) is not None:
+            additions = [replace(each, project=inputs.project(project)) for each in additions]
         consent, embed, dry_run = registry.consent(options), options.get("embed", True), options.get("dry_run", False)
         return self._indexer.add(additions, consent, embed=embed, dry_run=dry_run)
 

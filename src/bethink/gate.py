@@ -10,6 +10,7 @@ from bethink.api.rows import Calls, Operation
 from bethink.api.types.answer import Answer, AnswerFinished, AnswerStarted, AnswerText
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Identity, Saved
+from bethink.api.types.notes import Note
 from bethink.api.types.recall import Hit, Recall, RecallEvent, Shown
 from bethink.api.types.sessions import SessionSummary
 from bethink.core.records import entry_id
@@ -63,15 +64,19 @@ def _record(session: Any, result: Any) -> None:
             session._was_given(_of_hits(result.results, "was given"))
         case RecallEvent(found=inner) | AnswerFinished(answer=inner):
             _record(session, inner)
+        case [Note(), *_]:
+            session._was_given({note.id: (note.labels, f"was shown note {note.id}") for note in result})
         case list():
             for each in result:
                 _record(session, each)
         case SessionSummary():
             session._was_told_of(result.harness, result.session, result.labels)
         case Identity():
-            ids = (entry_id(file.name, text) for file in (result.memory, result.user) for text in file.entries)
+            ids = (entry_id(file.name, text) for file in (result.memory, result.user) for text in file.written)
             session._was_given(dict.fromkeys(ids, (Labels(), "was given its identity")))
-        case Saved() | AnswerText():  # its own words, and those whose labels came with the stream's first event
+        case Saved():  # besides its own words
+            _record(session, list(result.similar))
+        case AnswerText():  # Its labels came with the stream's first event.
             pass
         case _:  # A result without labels reaches no session.
             session.taint(f"was given a {type(result).__name__}", result.labels)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from bethink.api.operations import SessionCalls
 from bethink.api.types.injection import Injection
+from bethink.core.projects import Project, is_catch_all
 from bethink.core.trust import Audience, Labels
 from bethink.memory.session import Caller, LabelledSession
+from bethink.recall.request import Request
 from bethink.shared_calls import Shared
 from bethink.workspace.folder import StrPath
 
@@ -31,6 +34,11 @@ class Session(Shared, LabelledSession, SessionCalls):
 
     def _take_audience(self, options: dict[str, Any]) -> Audience:
         return self._audience(options.pop("include_untrusted", False))
+
+    def _with_asker(self, request: Request) -> Request:
+        with self._store.catalog.read() as db:
+            home = self._project(db)
+            return replace(request, home=Project() if is_catch_all(home.key) else home, own_notes=self._own_notes(db))
 
     def _label_of_questions(self) -> Labels:
         return self.label

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from bethink.api.listing import first
 from bethink.api.operations import SharedCalls
 from bethink.api.rows import Operation
 from bethink.api.types.answer import Answer, AnswerEvent, AnswerFinished
@@ -18,6 +19,7 @@ from bethink.gate import Gate, hand_over
 from bethink.memory import recall_log
 from bethink.memory.memory_store import MemoryStore
 from bethink.recall.request import Request
+from bethink.store.search.filters import Filter, with_projects
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Shared(SharedCalls):
-    """As written here the caller is the owner. A session overrides the last two methods."""
+    """As written here the caller is the owner. A session overrides the last three methods."""
 
     _store: MemoryStore
     _gate: Gate
@@ -47,30 +49,42 @@ class Shared(SharedCalls):
         yield RecallEvent("final", self._search(audience, request))
 
     def _show(self, id: str, around: int) -> Shown:
-        return self._recaller().show(id, around, self._take_audience({}))
+        return self._recaller().show(id, around, self._take_audience({}), self._with_asker(Request(id)).home)
 
     def _ask(self, question: str, **options: Any) -> Answer:
         return next(each.answer for each in self._ask_stream(question, **options) if isinstance(each, AnswerFinished))
 
     def _ask_stream(self, question: str, **options: Any) -> Iterator[AnswerEvent]:
-        search = partial(self._search, self._take_audience(options))
+        audience = self._take_audience(options)
+
+        def search(request: Request) -> Recall:
+            """An answer draws only on what still holds."""
+            return self._search(audience, replace(request, filter=replace(request.filter, current_only=True)))
+
         return self._answerer().stream(question, options, search, self._label_of_questions())
 
     def _sessions(self, limit: int | None, **wanted: Any) -> list[SessionSummary]:
         from bethink.ingest.conversations import list_sessions
+        from bethink.store.search.known_names import about_unknown_names
 
         if limit is not None and (type(limit) is not int or limit < 1):
             raise InvalidRequestError(f"limit must be a whole number of at least 1, not {limit!r:.80}")
         audience = self._take_audience(wanted)
+        if isinstance(wanted["project"], os.PathLike):
+            wanted["project"] = os.fspath(wanted["project"])
         with self._store.catalog.read() as db:
-            most = limit if audience.reads_untrusted else None
+            most = limit + 1 if limit and audience.reads_untrusted else None
             found = list_sessions(db, limit=most, clearance=audience.clearance, **wanted)
-        return [each for each in found if audience.reads_untrusted or not each.labels.untrusted][:limit]
+            named = Filter(project=(wanted["project"],) if wanted["project"] and not found else ())
+            gaps = list(about_unknown_names(db, with_projects(db, named), audience))
+        return first((each for each in found if audience.reads_untrusted or not each.labels.untrusted), limit, gaps)
 
     def _search(self, audience: Audience, request: Request, *, keyword_only: bool = False) -> Recall:
         is_agent = self._role == "agent"
         request = replace(request, syntax=False) if is_agent else request  # No operator of an agent's is ever parsed.
-        found = self._recaller().recall(request, audience, self._label_of_questions(), keyword_only=keyword_only)
+        found = self._recaller().recall(
+            self._with_asker(request), audience, self._label_of_questions(), keyword_only=keyword_only
+        )
         hand_over(self, found)  # An answer draws on hits that it does not list.
         if is_agent or not keyword_only:  # An agent may stop reading after the first stage.
             recall_log.append(self._store.root, self._logged_as, found, self._store.config.recall)
@@ -79,6 +93,9 @@ class Shared(SharedCalls):
     def _take_audience(self, options: dict[str, Any]) -> Audience:
         """What the caller may be given. The options that bear on it are taken out."""
         return OWNER
+
+    def _with_asker(self, request: Request) -> Request:
+        return request
 
     def _label_of_questions(self) -> Labels:
         return Labels()

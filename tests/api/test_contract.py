@@ -47,7 +47,12 @@ def examples(root, ids):
         "sync": {"dry_run": True},
         "sessions": {"limit": 5},
         "recalls": {},
+        "memory.notes": {"history": True, "limit": 1},
         "memory.note": {"text": "The bill doubled.", "importance": 0.5, "pinned": True},
+        "memory.update_note": {"id": ids["note"], "text": "The bill tripled."},
+        "memory.retire_note": {"id": ids["note"][:8]},
+        "memory.mark": {"id": "s-1", "status": "abandoned", "reason": "Nobody answered."},
+        "memory.unmark": {"id": "s-1"},
         "memory.add": {"file": "user", "text": "Lives in Lisbon."},
         "memory.replace": {"file": "user", "old": "Lives in Lisbon.", "new": "Lives in Porto."},
         "memory.consolidate": {"file": "user", "old": ["Lives in Porto."], "new": ["Is in Porto.", "Has a cat."]},
@@ -156,6 +161,7 @@ def on(tmp_path, monkeypatch, capsys):
         (tainted := engine.session("tainted")).taint()
         tainted.wrote(tmp_path / "notes/plan.txt")
         ids = {word: tainted.add("memory", f"To be {word}.").id for word in ("kept", "dropped")}
+        ids["note"] = engine.note("The bill is paid.").id
         ids["passage"] = engine.recall("Kafka").results[0].id
     shutil.copytree(workspace, tmp_path / "start")
 

@@ -138,7 +138,7 @@ def test_a_session_takes_the_class_of_what_it_is_given_and_its_log_shows_that(tm
     assert labels_in_recalled_text(json.dumps(given.text)) == Labels(Sensitivity.SECRET)
 
 
-def test_other_projects_give_notes_but_no_conversations_however_many(engine, folder):
+def test_other_projects_give_no_notes_and_no_conversations_however_many(engine, folder):
     converse(engine, folder, "theirs", *(f"{FACT} {QUESTION} {n}" for n in range(300)), project="/srv/blog")
     converse(engine, folder, "ours", FACT, project="/srv/shop")
     converse(engine, folder, "namesake", FACT + " Elsewhere.", project="/home/srv/shop")
@@ -146,6 +146,8 @@ def test_other_projects_give_notes_but_no_conversations_however_many(engine, fol
     assert contents(engine.session("b").inject(QUESTION, "/srv/wiki")) == []
     assert contents(engine.session("c").inject(QUESTION)) == []
     engine.note(FACT + " Noted.", project="/srv/blog")
+    assert contents(engine.session("d").inject(QUESTION, "/srv/wiki")) == []
+    engine.note(FACT + " Noted.")
     assert contents(engine.session("d").inject(QUESTION, "/srv/wiki")) == [FACT + " Noted."]
 
 

@@ -24,7 +24,7 @@ def test_on_stdio_every_tool_sends_its_text_alone_also_through_the_daemon(tmp_pa
     try:
         with Engine.open(workspace) as engine, over_stdio(workspace, options=["--compact"]) as mcp:
             note = engine.note("We ship on Thursdays.")
-            assert [tool.output_schema for tool in mcp.tools().values()] == [None] * 4
+            assert {tool.output_schema for tool in mcp.tools().values()} == {None}
             found = text_of(mcp.call("memory_search", query="ship"))
             assert found.startswith(f"{engine.recall('ship').text}\nHit ids: 1 {note.id}") and "score" not in found
             assert text_of(mcp.call("memory_get", id=note.id)) == engine.show(note.id).text

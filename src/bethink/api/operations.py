@@ -10,14 +10,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
-from bethink.api.options import AddOptions, Entries, NoteOptions, RecallOptions, RemoveOptions
+from bethink.api.options import AddOptions, Entries, NoteOptions, Place, RecallOptions, RemoveOptions
 from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operation, stream
 from bethink.api.types.answer import Answer, AnswerEvent
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
-from bethink.api.types.notes import Change
+from bethink.api.types.notes import Change, Note
 from bethink.api.types.recall import Recall, RecallEvent, Shown
-from bethink.api.types.sessions import SessionRecalls, SessionSummary
+from bethink.api.types.sessions import Marked, SessionRecalls, SessionSummary
 from bethink.api.types.status import Status
 from bethink.api.types.sync import Removal, SyncEvent, SyncReport
 from bethink.api.types.trust import TaintSources, Vouched
@@ -36,11 +36,25 @@ class ActionCalls(Calls):
 
     @operation("/api/memory/remember", ANYONE, tool="memory", command="note", renamed={"text": "content"})
     def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
-        """Append to notes.md, with the writer's labels."""
+        """Append to notes.md, with the writer's labels. The reply names the notes that it may repeat or contradict."""
+
+    @operation(
+        "/api/memory/notes", ANYONE, tool="memory_notes", read_only=True, command="notes list", listed_as="notes"
+    )
+    def notes(
+        self, *, project: Place | None = None, history: bool = False, limit: int = 50, include_untrusted: bool = False
+    ) -> list[Note]:
+        """The notes, the latest first. With `history`, also those that are superseded or retired.
+
+        Unless it names a project, a session gets its own project's notes and those of all.
+        """
 
     @operation("/api/memory/add", ANYONE, tool="memory")
-    def add(self, file: str, text: str) -> Saved:
-        """Add an entry. From an untrusted or secret session it becomes a note that awaits the owner's review."""
+    def add(self, file: str, text: str, *, project: Place | None = None) -> Saved:
+        """Add an entry. From an untrusted or secret session it becomes a note that awaits the owner's review.
+
+        Unless it names a project, a session's entry belongs to its own in memory.md, and to all in user.md.
+        """
 
     @operation("/api/memory/replace", ANYONE, tool="memory")
     def replace(self, file: str, old: str, new: str) -> Saved:
@@ -53,6 +67,14 @@ class ActionCalls(Calls):
     @operation("/api/memory/consolidate", ANYONE, tool="memory")
     def consolidate(self, file: str, old: Entries, new: Entries) -> Saved:
         """Put new entries in the place of old ones, which go to notes.md as `moved`."""
+
+    @operation("/api/memory/update-note", ANYONE, tool="memory", command="notes update")
+    def update_note(self, id: str, text: str) -> Saved:
+        """Reword a note, which is named by its id or the start of that. The old text stays in the history."""
+
+    @operation("/api/memory/retire-note", ANYONE, tool="memory", command="notes retire")
+    def retire_note(self, id: str) -> Saved:
+        """Say that a note no longer holds. It is never injected again, and a search shows it only as history."""
 
 
 class MemoryCalls(ActionCalls):
@@ -85,6 +107,14 @@ class MemoryCalls(ActionCalls):
     @operation("/api/memory/approve", files=("path",))
     def approve(self, path: StrPath) -> WrittenFile:
         """Free a file, and its unchanged copies, from the labels of the sessions that wrote it."""
+
+    @operation("/api/memory/mark", command="mark")
+    def mark(self, id: str, status: str, reason: str, *, harness: str | None = None) -> Marked:
+        """Mark a turn or a session as "wrong" or "abandoned". A search then ranks it lower, and shows the reason."""
+
+    @operation("/api/memory/unmark", command="unmark")
+    def unmark(self, id: str, *, harness: str | None = None) -> Marked:
+        """Take that mark off."""
 
     @operation("/api/memory/history", listed_as="changes")
     def history(self, file: str | None = None, *, limit: int = 50) -> list[Change]:
@@ -146,16 +176,16 @@ class SessionCalls(SharedCalls, ActionCalls):
         *,
         limit: int = 20,
         harness: str | None = None,
-        project: str | None = None,
+        project: Place | None = None,
         subagents: bool = False,
         include_untrusted: bool = False,
     ) -> list[SessionSummary]:
         """The conversations within its clearance, the latest first. Untrusted ones are listed as hits would be."""
 
     # It catches up itself, within its deadline.
-    @operation("/api/session/inject", AGENT, catch_up="nothing", command=None, files=("project",))
+    @operation("/api/session/inject", AGENT, catch_up="nothing", command=None)
     def inject(self, prompt: str, project: StrPath | None = None, *, seconds: float | None = None) -> Injection:
-        """The few memories that a prompt should be given unasked, if any. `project` is the session's folder.
+        """The few memories that a prompt should be given unasked, if any. `project` is where the session works.
 
         After `seconds`, or else the configured deadline, it gives up and gives nothing.
         """
@@ -188,7 +218,7 @@ class EngineCalls(SharedCalls):
 
     @for_the_owner
     def sessions(
-        self, *, limit: int = 20, harness: str | None = None, project: str | None = None, subagents: bool = False
+        self, *, limit: int = 20, harness: str | None = None, project: Place | None = None, subagents: bool = False
     ) -> list[SessionSummary]:
         """The conversations that have been read, the latest first."""
 
@@ -203,6 +233,18 @@ class EngineCalls(SharedCalls):
     def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
         """Save a note of the owner's. Recall finds it as soon as this returns."""
         return self.memory.note(text, **options)
+
+    def notes(self, *, project: Place | None = None, history: bool = False, limit: int = 50) -> list[Note]:
+        """The notes, the latest first."""
+        return self.memory.notes(project=project, history=history, limit=limit)
+
+    def update_note(self, id: str, text: str) -> Saved:
+        """Reword a note."""
+        return self.memory.update_note(id, text)
+
+    def retire_note(self, id: str) -> Saved:
+        """Say that a note no longer holds."""
+        return self.memory.retire_note(id)
 
     @operation("/api/memory/forget", catch_up="hooks")  # A missed event may quote what is to go.
     def forget(self, id: str | None = None, *, session: str | None = None, harness: str | None = None) -> Forgotten:

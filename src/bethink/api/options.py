@@ -11,6 +11,7 @@ from bethink.core.trust import Sensitivity
 
 Names = str | Iterable[str]
 Moment = str | date | datetime
+Place = str | os.PathLike[str]  # a project: a folder in it, its name or its remote
 Entries = str | Iterable[str]
 
 
@@ -43,7 +44,8 @@ class NoteOptions(TypedDict, total=False):
     tags: str | Iterable[str] | None  # a string is split at commas
     importance: float | None  # from 0 to 1
     pinned: bool | None
-    project: str | os.PathLike[str] | None
+    project: Place | None  # a session's own by default; "all" for every one
+    supersedes: str | None  # the id of the note that it replaces
 
 
 class RemoveOptions(TypedDict, total=False):
@@ -61,6 +63,7 @@ class AddOptions(TypedDict, total=False):
     untrusted: bool | None
     include: str | Iterable[str] | None
     exclude: str | Iterable[str] | None
+    project: Place | None  # whose sessions alone are given it; "all" for every one
     embed: bool
     dry_run: bool
     drop_conversations: bool  # if narrower globs leave out logs that are gone

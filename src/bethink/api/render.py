@@ -5,15 +5,17 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from bethink.core.kinds import traits_of
 from bethink.core.roles import ROLES
 from bethink.core.trust import Labels, Sensitivity
+from bethink.core.wording import NO_SUCH
 
 if TYPE_CHECKING:
     from bethink.api.types.answer import Answer
+    from bethink.api.types.notes import Note
     from bethink.api.types.recall import Handle, Hit, Recall
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -27,6 +29,7 @@ _HEADER_LIKE = re.compile(
 )
 _OUR_LINES = re.compile(
     r"\W*(?:Supplementary hits|Hit ids|Gaps:|no matches for|\d+ untrusted hits? left|\d+: id "
+    r"|from another project: |history: (?:superseded|retired)|marked (?:wrong|abandoned) by the owner|Cut at \d"
     r"|withheld: id |may be outdated: see |(?:memory|user)\.md \(\d)",
     re.IGNORECASE,
 )
@@ -63,16 +66,22 @@ def render_for_tool(found: Recall) -> str:
         supports = f", supports {number_of[hit.supports]}" if hit.supports else ""
         facts = f"id {hit.id}, score {hit.score:.2f}, source {hit.source}, type {_name(hit.type)}{supports}"
         lines.append(f"{number_of[hit.id]}: {facts}")
-    if found.gaps and found.results:
-        lines += ["", f"Gaps: {one_line(' '.join(found.gaps))}"]
+    if gaps := _gaps_to_tell(found):
+        lines += ["", gaps]
     return "\n".join(lines)
+
+
+def _gaps_to_tell(found: Recall) -> str:
+    """With no hit, only a filter that names nothing is worth a line."""
+    gaps = [gap for gap in found.gaps if found.results or gap.startswith(NO_SUCH)]
+    return f"Gaps: {one_line(' '.join(gaps))}" if gaps else ""
 
 
 def render_compact(found: Recall) -> str:
     """For a tool that sends nothing beside its text. Signals come only where `explain` asked for them."""
     lines = [render_recall(found)]
     if not found.results:
-        return lines[0]
+        return "\n".join(filter(None, [*lines, _gaps_to_tell(found)]))
     primary = len(found.primary)
     if len(found.results) > primary:
         lines += ["Supplementary hits:", render_hits(found.results[primary:], first=primary + 1)]
@@ -101,6 +110,7 @@ def render_answer(answer: Answer) -> str:
         lines += ["", "Sources:"]
     for citation in answer.citations:
         lines.append(f"{citation.marker} {header(citation.passage)}")
+        lines += [f"({each})" for each in caveats(citation.passage, {})]
         lines += [f"“{one_line(quote)}”" for quote in citation.quotes]
     if answer.gaps:
         lines += ["", f"Gaps: {one_line(' '.join(answer.gaps))}"]
@@ -111,10 +121,25 @@ def warnings(labels: Labels) -> list[str]:
     return ["untrusted"] * labels.untrusted + ["secret"] * (labels.sensitivity is Sensitivity.SECRET)
 
 
-def render_entries(file: str, entries: Sequence[str], limit: int) -> str:
+def render_entries(file: str, entries: Sequence[str], characters: int, limit: int) -> str:
     """An identity file, or nothing if it has no entry."""
-    heading = f"{file} ({sum(map(len, entries)):,} of {limit:,} characters):"
+    heading = f"{file} ({characters:,} of {limit:,} characters):"
     return "\n".join([heading, *(f"- {listed(entry)}" for entry in entries)]) if entries else ""
+
+
+def render_notes(notes: Sequence[Note]) -> str:
+    return "\n".join(map(note_line, notes)) or "(no notes)"
+
+
+def note_line(note: Note, most_characters: int | None = None) -> str:
+    """All on one line, so that no text can pass for another note."""
+    facts = [f"id {note.id}", f"{note.created_at.date()}", *warnings(note.labels), *["pinned"] * note.pinned]
+    facts += [f"only in {_name(note.only_in)}"] if note.only_in else []
+    if note.status != "current":
+        facts.append(note.status + (f" by {note.superseded_by}" if note.superseded_by else ""))
+    text = one_line(note.text)
+    is_cut = most_characters is not None and len(text) > most_characters
+    return f"- {', '.join(facts)}: {text[:most_characters]}{'…' * is_cut}"
 
 
 def listed(entry: str) -> str:
@@ -129,10 +154,21 @@ def render_hits(hits: Sequence[Hit], first: int = 1) -> str:
 def _rendered(hits: Sequence[Hit], first: int) -> list[str]:
     names = {hit.id: f"hit {number}" for number, hit in enumerate(hits, first)}
     return [
-        f"[{number}] {header(hit)}\n{body(hit)}"
+        "\n".join([f"[{number}] {header(hit)}", *(f"({each})" for each in caveats(hit, names)), body(hit)])
         + (f"\n(may be outdated: see {names.get(later, f'id {later}')})" if (later := hit.outdated_by) else "")
         for number, hit in enumerate(hits, first)
     ]
+
+
+def caveats(hit: Hit, names: Mapping[str, str]) -> list[str]:
+    """Whose it is, and why it no longer holds. `names` has what the other hits are called, by their ids."""
+    told = [f"from another project: {_name(hit.other_project)}"] if hit.other_project else []
+    if hit.status in ("wrong", "abandoned"):
+        told.append(f"marked {hit.status} by the owner" + (f": {one_line(hit.reason)}" if hit.reason else ""))
+    elif hit.status:
+        later = hit.superseded_by
+        told.append(f"history: {hit.status}" + (f" by {names.get(later, f'id {later}')}" if later else ""))
+    return told
 
 
 def header(hit: Hit) -> str:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
+from bethink.api.listing import Listing
 from bethink.core.errors import RefusedError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -111,7 +112,10 @@ class Operation:
         return operator.attrgetter(self.name)(caller)(**arguments)
 
     def encode(self, result: Any) -> dict[str, Any]:
-        return {self.listed_as: [each.to_dict() for each in result]} if self.listed_as else result.to_dict()
+        if not self.listed_as:
+            return cast(dict[str, Any], result.to_dict())
+        about = {"truncated": result.truncated, "gaps": list(result.gaps)} if isinstance(result, Listing) else {}
+        return {self.listed_as: [each.to_dict() for each in result]} | {key: it for key, it in about.items() if it}
 
     def render(self, result: Any) -> str:
         """For a surface that has no better words: the result's `text`, or else its JSON."""
@@ -120,7 +124,9 @@ class Operation:
 
     def decode(self, reply: Mapping[str, Any]) -> Any:
         read = self.result.from_dict
-        return [read(each) for each in reply[self.listed_as]] if self.listed_as else read(reply)
+        if not self.listed_as:
+            return read(reply)
+        return Listing(map(read, reply[self.listed_as]), reply.get("truncated", False), reply.get("gaps", ()))
 
 
 def operation(path: str, who: frozenset[str] = OWNER, **rest: Any) -> Callable[[Method], Method]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from bethink.api import operations
+from bethink.api.options import Place
 from bethink.api.types.status import Activity
 from bethink.client import transport
 from bethink.client.remote import Remote, RemoteMemory, RemoteSession
@@ -55,9 +56,15 @@ class Client(Remote, operations.EngineCalls, Closing):
         self._post(operations.INIT)
 
     def session(
-        self, id: str | None, harness: str | None = None, *, reported: bool = True, client: str | None = None
+        self,
+        id: str | None,
+        harness: str | None = None,
+        *,
+        reported: bool = True,
+        client: str | None = None,
+        project: Place | None = None,
     ) -> RemoteSession:
-        return RemoteSession(self._route, id, harness, reported, client)
+        return RemoteSession(self._route, id, harness, reported, client, project)
 
     def activity(self) -> Activity:
         """What the daemon is doing in the background."""

@@ -9,12 +9,14 @@ from typing import Any
 from urllib.parse import quote
 
 from bethink.api import operations
+from bethink.api.options import Place
 from bethink.api.rows import Calls, Operation
 from bethink.client import transport, wire
 from bethink.core.errors import InvalidRequestError
 from bethink.core.trust import Labels, Sensitivity
 from bethink.policy import UNTRUSTED, Effects
 from bethink.workspace.folder import StrPath
+from bethink.workspace.paths import from_here
 
 
 class Remote(Calls):
@@ -32,7 +34,16 @@ class Remote(Calls):
 
 def _body(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
     arguments |= {name: _absolute(arguments[name]) for name in operation.files if arguments[name] is not None}
+    if "project" in arguments:
+        arguments["project"] = _from_here(arguments["project"])
     return {operation.renamed.get(name, name): value for name, value in arguments.items()}
+
+
+def _from_here(project: Any) -> Any:
+    """A project's folder is relative to the caller's. Its name stays a name."""
+    if isinstance(project, str | os.PathLike):
+        return from_here(os.path.expanduser(os.fspath(project)))
+    return list(map(_from_here, project)) if isinstance(project, list | tuple) else project
 
 
 def _absolute(paths: object) -> str | list[Any]:
@@ -53,12 +64,20 @@ class RemoteSession(Remote, operations.SessionCalls):
     _role = "agent"
 
     def __init__(
-        self, route: transport.Route, id: str | None, harness: str | None, reported: bool, client: str | None
+        self,
+        route: transport.Route,
+        id: str | None,
+        harness: str | None,
+        reported: bool,
+        client: str | None,
+        project: Place | None = None,
     ) -> None:
         """Use `Client.session`."""
         if (id is None and reported) or not all(isinstance(each, str | None) for each in (id, harness, client)):
             raise InvalidRequestError(f"a session's id and harness must be strings, not {id!r:.80} and {harness!r:.80}")
-        values = zip(wire.SESSION_HEADERS, (id, harness, "true" if reported else "false", client), strict=True)
+        if not isinstance(place := _from_here(project), str | None):
+            raise InvalidRequestError(f"project must be a folder or a name, not {project!r:.80}")
+        values = zip(wire.SESSION_HEADERS, (id, harness, "true" if reported else "false", client, place), strict=True)
         super().__init__(route, {name: quote(value, errors="replace") for name, value in values if value is not None})
         self._named = {"sessionKey": id, "harness": harness, "reported": reported, "client": client}
 

@@ -14,7 +14,13 @@ from bethink.api.types.sync import SyncEvent
 from bethink.core import errors
 from bethink.core.errors import BethinkError
 
-SESSION_HEADERS = ("X-Bethink-Session", "X-Bethink-Harness", "X-Bethink-Reported", "X-Bethink-Client")
+SESSION_HEADERS = (
+    "X-Bethink-Session",
+    "X-Bethink-Harness",
+    "X-Bethink-Reported",
+    "X-Bethink-Client",
+    "X-Bethink-Project",
+)
 ERROR_HEADER = "X-Bethink-Error"
 
 _EVENTS = events(SyncEvent, RecallEvent, AnswerEvent)

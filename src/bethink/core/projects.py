@@ -61,7 +61,7 @@ def sighting_of(folder: str) -> Sighting:
     if not os.path.isabs(folder):
         return Sighting(folder, _named_repository(folder) or folder)
     root = project_of(folder) or folder
-    if not os.path.exists(os.path.join(root, ".git")) and not os.path.isfile(os.path.join(root, "HEAD")):
+    if not _is_repository(root) or is_catch_all(_real(root)):
         return Sighting(folder, _real(root))
     return Sighting(folder, _key_of(root), clone_mark(root))
 
@@ -115,6 +115,14 @@ def _main_repository(marker: Path) -> Path | None:
         return None  # a submodule, which is a project of its own
     common = target.parent.parent
     return common.parent if common.name in (".git", ".bare") else common
+
+
+def is_in_repository(folder: str) -> bool:
+    return bool(folder) and _is_repository(project_of(folder) or folder)
+
+
+def _is_repository(root: str) -> bool:
+    return os.path.exists(os.path.join(root, ".git")) or os.path.isfile(os.path.join(root, "HEAD"))
 
 
 def is_catch_all(key: str) -> bool:

@@ -80,6 +80,7 @@ class Audience:
 
     clearance: Sensitivity
     reads_untrusted: bool
+    is_owner: bool = False
 
 
-OWNER = Audience(Sensitivity.SECRET, reads_untrusted=True)
+OWNER = Audience(Sensitivity.SECRET, reads_untrusted=True, is_owner=True)

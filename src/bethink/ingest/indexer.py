@@ -21,7 +21,7 @@ from bethink.ingest.sync import CollectionSync
 from bethink.models import Embedder
 from bethink.store import changes
 from bethink.store.database import Transaction
-from bethink.store.tables import collections, passages, sources, vectors
+from bethink.store.tables import collections, passages, projects, sources, vectors
 from bethink.store.tables.collections import Collection
 from bethink.workspace.folder import StrPath
 
@@ -54,6 +54,8 @@ class Indexer:
                 registered, its_kept = registry.register(db, collection, consent)
                 added.append(replace(registered, id=collection.id) if dry_run else registered)
                 spared += its_kept
+                if addition.project and not dry_run:
+                    projects.place_collection(db, added[-1].id, addition.project)
             loosened = [each.root for each in added if consent.loosen_labels]
             outdated = sources.collections_cut_otherwise(db, self._parts.chunker.fingerprint) - {c.id for c in added}
             added += [collection for collection in collections.every(db, machine) if collection.id in outdated]

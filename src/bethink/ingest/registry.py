@@ -32,6 +32,7 @@ class Addition:
     untrusted: bool | None = None
     include: tuple[str, ...] | None = None
     exclude: tuple[str, ...] | None = None
+    project: str | None = None
 
 
 def additions(paths: StrPath | Iterable[StrPath], name: str | None, options: AddOptions) -> list[Addition]:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -14,24 +13,24 @@ from bethink.api.types.injection import Injection, Stage
 from bethink.api.types.recall import Handle, Hit, Recall
 from bethink.core.errors import InvalidRequestError, NotFoundError
 from bethink.core.kinds import KINDS, TALK
+from bethink.core.projects import Project
 from bethink.core.trust import Audience
-from bethink.ingest.conversations.projects import project_of
 from bethink.injection import lines, recap
 from bethink.injection.queries import leans_on_context, queries_for, with_context
 from bethink.memory import inputs, recall_log
 from bethink.memory.memory_store import MemoryStore
+from bethink.memory.obsolete import Obsolete
 from bethink.memory.session import ANONYMOUS, LabelledSession
 from bethink.recall.dates import dates_in
 from bethink.recall.recaller import Recaller
 from bethink.store.search import recent_turns
 from bethink.store.search.filters import Filter
-from bethink.store.tables import context, sessions
+from bethink.store.tables import context, projects, sessions
 from bethink.workspace.folder import StrPath
 
 _GIVEN = [kind for kind, traits in KINDS.items() if traits.is_injected]
 _SPOKEN = tuple(kind for kind in _GIVEN if kind in TALK)
-_WRITTEN = Filter(kind=tuple(kind for kind in _GIVEN if kind not in TALK), trusted_only=True)
-_LONGEST_PATH = 4096
+_WRITTEN = Filter(kind=tuple(kind for kind in _GIVEN if kind not in TALK), trusted_only=True, current_only=True)
 _LONGEST_WAIT = 3600
 
 
@@ -49,8 +48,7 @@ class Injector:
             raise InvalidRequestError(f"the prompt must be text, not {type(prompt).__name__}")
         if seconds is not None and (type(seconds) not in (int, float) or not abs(seconds) <= _LONGEST_WAIT):
             raise InvalidRequestError(f"seconds must be a number up to {_LONGEST_WAIT}, not {seconds!r:.80}")
-        folder = os.fspath(project) if isinstance(project, os.PathLike) else project
-        folder = "" if folder in (None, "") else inputs.name(folder, "project", _LONGEST_PATH)
+        folder = "" if project in (None, "") else inputs.folder(project)
         if not self._config.enabled:
             return Injection("disabled")
         queries = queries_for(prompt, self._store.config.limits.query_characters)
@@ -65,6 +63,7 @@ class Injector:
             return Injection("timeout")
 
     def _choose(self, queries: list[str], folder: str, deadline: float) -> Injection:
+        self._session._work_in(folder)
         query, found = self._search(queries, folder)
         hits, most = found.results, self._config.max_characters
         distinct = [hit for at, hit in enumerate(hits) if all(hit.content != other.content for other in hits[:at])]
@@ -85,21 +84,23 @@ class Injector:
             own = tuple(context.own_rows(db, stored, time.time())) if stored else ()
             given = context.given_ids(db, stored) if stored else set()
             recent = recent_turns.latest_words(db, stored.id) if stored and leans else []
-        project = project_of(os.path.expanduser(folder or (stored.folder if stored else ""))) or ""
-        turns_of = None if self._config.all_projects else project
+            project = projects.find(db, folder) if folder else self._session._project(db)
         # An error is never given, but it leads to its fix.
-        spoken = Filter(kind=_SPOKEN, but_roles=("call", "output"), turns_of=turns_of, without=own)
+        spoken = Filter(kind=_SPOKEN, but_roles=("call", "output"), current_only=True, without=own)
+        spoken = spoken if self._config.all_projects else replace(spoken, given_in=project)
         searches = [(query, query) for query in queries]
         if recent and (understood := with_context(queries[0], recent)):
             searches.insert(0, (queries[0], understood))
         for query, searched in searches:
-            for found in self._stages(searched, replace(_WRITTEN, without=own), spoken, project, given):
+            for found in self._stages(
+                searched, replace(_WRITTEN, given_in=project or None, without=own), spoken, project, given
+            ):
                 if found.results or found.handles:
                     return query, found
         return "", Injection()
 
     def _stages(
-        self, query: str, written: Filter, spoken: Filter, project: str, given: set[str]
+        self, query: str, written: Filter, spoken: Filter, project: Project, given: set[str]
     ) -> Iterator[Injection]:
         search = self._recaller().confident(query, self._session.clearance, self._session.label)
         found = search(written, self._config.max_lines, given)
@@ -109,20 +110,29 @@ class Injector:
         start, end = dates.periods[0] if dates.periods else (-math.inf, math.inf)
         then = replace(spoken, since=start if start > -math.inf else None, until=end if end < math.inf else None)
         if recap.asks_for_recap(query, dates):
-            hits = self._recap(replace(then, trusted_only=True), project)
+            hits = self._still_true(list(self._recap(replace(then, trusted_only=True), project)), project)
             yield Injection("temporal-fallback", results=tuple(hit for hit in hits if hit.id not in given))
             return  # With no subject, a search would only find the same question being asked before.
         # Recall looks into a time that the prompt names, and prefers what was said then.
         found = search(spoken, self._config.max_lines, given)
         is_from_then = dates.periods and found.results and start <= found.results[0].created_at.timestamp() < end
         stage: Stage = "temporal-fallback" if is_from_then else "transcript-fallback"
-        yield Injection(stage, results=found.results, handles=found.handles)
+        yield Injection(stage, results=self._still_true(found.results, project), handles=found.handles)
 
-    def _recap(self, spoken: Filter, project: str) -> Iterator[Hit]:
+    def _still_true(self, turns: Sequence[Hit], project: Project) -> tuple[Hit, ...]:
+        if not turns:
+            return ()
+        with self._store.catalog.read() as db:
+            obsolete = Obsolete(db, project, self._session.clearance)
+        return tuple(hit for hit in turns if not obsolete.is_repeated_by(hit.content))
+
+    def _recap(self, spoken: Filter, project: Project) -> Iterator[Hit]:
         """The project's own conversations come before any others."""
         audience, ids = Audience(self._session.clearance, reads_untrusted=False), []
         with self._store.catalog.read() as db:
-            for wanted in [replace(spoken, project=(project,)), spoken] if project else [spoken]:
+            for wanted in (
+                [replace(spoken, project=(project.key,), projects=(project,)), spoken] if project else [spoken]
+            ):
                 conversations = recent_turns.by_session(db, wanted, audience.clearance)
                 if ids := recap.landmarks(conversations, self._config.max_lines):
                     break

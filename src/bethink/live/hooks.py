@@ -12,11 +12,11 @@ from typing import Any
 from bethink.api.types.injection import Injection
 from bethink.config import Config
 from bethink.core.errors import RefusedError, StorageError
+from bethink.core.projects import project_of
 from bethink.core.records import entry_id
 from bethink.harnesses.own_memory import is_harness_memory, is_loaded_at_start
 from bethink.harnesses.registry import named
 from bethink.ingest.context import IngestContext
-from bethink.ingest.conversations.projects import project_of
 from bethink.injection.lines import wrapped_identity
 from bethink.live import missed
 from bethink.live.capture import capture
@@ -134,6 +134,8 @@ class Hooks:
         return Epochs(self._catalog, session.harness, session.id)
 
     def _record(self, event: Event, session: Session) -> Reply:
+        # A command may step into another folder, but only a start or a prompt says that the work has moved there.
+        session._work_in(event.folder, unless_known=event.name not in ("session-start", "user-prompt-submit"))
         match event.name:
             case "session-start":
                 self._start(event, session)
@@ -213,7 +215,7 @@ class Hooks:
 
     def _give_identity(self, session: Session) -> str:
         standing = session.identity()
-        ids = [entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.entries]
+        ids = [entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.written]
         with self._catalog.write() as db:
             context.give(db, self._epochs(session).set_lacks_identity(db, False), ids)
         return wrapped_identity(standing.text)

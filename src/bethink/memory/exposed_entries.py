@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bethink.api.types.notes import Change, Note
+from bethink.core.projects import split_entry
 from bethink.core.records import entry_id
 from bethink.core.trust import Labels
 from bethink.memory.notes_format import new_id
@@ -26,7 +27,7 @@ def send_to_review(db: Transaction, withdrawn: str | None = None) -> tuple[Note,
             before = tuple(identity.entries(db, file))
             after = tuple(text for text in before if text not in exposed)
             added = tuple(_as_note(db, file, text) for text in exposed)
-            passage_taints.save(db, {note.id: exposed[note.text] for note in added})
+            passage_taints.save(db, {note.id: its for note, its in zip(added, exposed.values(), strict=True)})
             identity.set_entries(db, file, after)
             notes.append(db, added)
             history.record(db, Change("withdraw", file, before, after, notes_added=added, source=withdrawn))
@@ -37,4 +38,5 @@ def send_to_review(db: Transaction, withdrawn: str | None = None) -> tuple[Note,
 def _as_note(db: Transaction, file: str, text: str) -> Note:
     wrote = (each for each in history.latest_first(db) if each.file == file and each.session and text in each.added)
     session, harness = next(((each.session, each.harness) for each in wrote), (None, None))
-    return Note(new_id(), text, Labels(untrusted=True), file=file, session=session, harness=harness)
+    words, only_in = split_entry(text)
+    return Note(new_id(), words, Labels(untrusted=True), file=file, session=session, harness=harness, only_in=only_in)

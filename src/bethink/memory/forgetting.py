@@ -15,6 +15,7 @@ from bethink.api.types.memory import Copy, Forgotten
 from bethink.api.types.notes import Note
 from bethink.core.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
 from bethink.core.kinds import traits_of
+from bethink.core.projects import split_entry
 from bethink.core.records import Passage, entry_id
 from bethink.ingest.conversations import LogImporter
 from bethink.memory import backups, inputs, recall_log, scrubbing
@@ -25,8 +26,10 @@ from bethink.store.database import Transaction
 from bethink.store.tables import (
     history,
     identity,
+    marks,
     notes,
     passages,
+    projects,
     purges,
     session_logs,
     session_prefixes,
@@ -134,6 +137,7 @@ class Forgetting:
             _scrub_history(db, traces.quoted_in, set(ids))
             purges.clear_titles(db, [], traces.hinted_at_in)
             purges.clear_causes(db, [], traces.quoted_in)
+            marks.clear_reasons(db, traces.quoted_in)
         try:
             scrubbing.scrub_logs(self._store.root, traces, set(ids), sessions)
             backups.delete_automatic(self._store.root)
@@ -187,7 +191,9 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
     target.passages = list(passages.by_rows(db, rows).values())
     ids, authors = {name, *target.ids}, {(each.harness, each.name) for each in target.sessions}
     for change in history.latest_first(db):
-        target.versions += [Note(name, text) for text in change.removed if entry_id(change.file, text) == name]
+        target.versions += [
+            Note(name, split_entry(text)[0]) for text in change.removed if entry_id(change.file, text) == name
+        ]
         for note in (*change.notes_removed, *change.notes_added):
             if note.id in ids or (note.kind == "note" and (note.harness, note.session) in authors):
                 target.versions.append(note)
@@ -215,8 +221,12 @@ def _hide(db: Transaction, target: _Target) -> None:
     notes.delete(db, [each.id for each in target.passages if each.kind in notes.NOTE_KINDS])
     for entry in entries:
         file = entry.ref or ""
-        identity.set_entries(db, file, [text for text in identity.entries(db, file) if text != entry.text])
+        identity.set_entries(
+            db, file, [text for text in identity.entries(db, file) if entry_id(file, text) != entry.id]
+        )
     purges.retire(db, target.ids)
+    marks.forget(db, [each.id for each in target.sessions], target.ids)
+    projects.forget_sessions(db, [each.id for each in target.sessions])
     apart = {each.id: each.name for each in sessions.by_ids(db, list(speakers)).values() if each.scope}
     purges.retire(
         db,
@@ -240,7 +250,7 @@ def _scrub_history(db: Transaction, quotes: Callable[[str], bool], ids: set[str]
     standing = {entry for file in identity.FILES for entry in identity.entries(db, file)}
 
     def entries(texts: Sequence[str]) -> tuple[str, ...]:
-        return tuple(text for text in texts if text in standing or not quotes(text))
+        return tuple(text for text in texts if text in standing or not quotes(split_entry(text)[0]))
 
     def versions(found: Sequence[Note]) -> tuple[Note, ...]:
         return tuple(note for note in found if note.id not in ids and not quotes(note.text))

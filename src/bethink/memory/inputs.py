@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from bethink.api.options import NoteOptions
@@ -11,6 +11,7 @@ from bethink.config import LimitsConfig
 from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.readers.decoding import storable
 from bethink.store.tables.identity import FILES
+from bethink.workspace.paths import from_here
 
 _LONGEST_NAME = 300
 _LONGEST_PATH = 4096
@@ -58,7 +59,7 @@ def cause(value: object) -> str:
 
 
 def note_fields(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Arguments for a `Note`."""
+    """Arguments for a `Note`, and `supersedes`."""
     if unknown := options.keys() - NoteOptions.__optional_keys__:
         known = ", ".join(NoteOptions.__annotations__)
         raise InvalidRequestError(f"unknown option {min(unknown)!r} for a note: the options are {known}")
@@ -98,15 +99,26 @@ def _pinned(value: object) -> bool:
     return value
 
 
-def _project(value: object) -> str:
+def project(value: object) -> str:
+    """A folder, a name or a remote."""
+    return redacted(_place(value))
+
+
+def folder(value: object) -> str:
+    """Where a session works. As in a log, only an address is searched for credentials."""
+    return redacted(place) if "://" in (place := _place(value)) else place
+
+
+def _place(value: object) -> str:
     path = name(os.fspath(value) if isinstance(value, os.PathLike) else value, "project", _LONGEST_PATH)
-    return redacted(os.path.expanduser(path).rstrip(os.sep) or path)
+    return from_here(os.path.expanduser(path)).rstrip(os.sep) or path
 
 
-_CHECKS = {
+_CHECKS: dict[str, Callable[[object], Any]] = {
     "type": lambda value: _label(value, "type"),
     "tags": _tags,
     "importance": _importance,
     "pinned": _pinned,
-    "project": _project,
+    "project": project,
+    "supersedes": lambda value: name(value, "supersedes"),
 }

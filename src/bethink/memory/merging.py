@@ -54,7 +54,13 @@ def merge_notes(db: Transaction, text: str) -> None:
     loaded = ids[: max((place + 1 for place, each in enumerate(ids) if each in named), default=0)]
     gone = [stored[each] for each in loaded if each not in matched or not matched[each].text.strip()]
     is_current = revision == memory_files.revision(db, NOTES)
-    edits = (_edited(stored[each], block, is_current) for each, block in matched.items() if block.text.strip())
+    # An editor that had the file open before an update still holds the old words, which are no edit of the owner's.
+    outdated = set() if is_current else {(note.id, note.text) for note in history.rewritten_notes(db)}
+    edits = (
+        _edited(stored[each], block, is_current)
+        for each, block in matched.items()
+        if block.text.strip() and (each, block.text) not in outdated
+    )
     edited = [_with_labels_of(gone, note) for note in edits if note != stored[note.id]]
     new = [_with_labels_of(gone, note) for note in _new_notes(db, strangers)]
     if gone or edited or new:
@@ -113,7 +119,10 @@ def _edited(old: Note, block: Block, is_current: bool) -> Note:
     if note.created_at == old.created_at.replace(second=0, microsecond=0):
         note = replace(note, created_at=old.created_at)
     # A header that is out of date, or that is not this note's own, says nothing of what the owner wants now.
-    return note if is_current and block.id == old.id else replace(note, labels=note.labels | old.labels)
+    if is_current and block.id == old.id:
+        return note
+    standing = old if old.status != "current" or note.status == "superseded" else note
+    return replace(note, labels=note.labels | old.labels, status=standing.status, superseded_by=standing.superseded_by)
 
 
 def _new_notes(db: Transaction, blocks: list[Block]) -> list[Note]:

@@ -1,7 +1,7 @@
 """notes.md. Each line of a note's text is quoted, so none can be taken for a header.
 
 ## 2026-09-20 14:02 UTC · note · private, untrusted
-session s-41 · tags deploy, ci · id 5f0c61d2a9e4b873
+session s-41 · tags deploy, ci · only in github.com/acme/shop · id 5f0c61d2a9e4b873
 
 > We ship on Thursdays.
 """
@@ -152,6 +152,10 @@ def _details(note: Note) -> Iterator[str]:
         yield f"importance {note.importance}"
     if note.pinned:
         yield "pinned"
+    if note.only_in:
+        yield f"only in {_value(note.only_in)}"
+    if note.status != "current":
+        yield note.status + (f" by {note.superseded_by}" if note.superseded_by else "")
     yield f"id {note.id}"
 
 
@@ -172,6 +176,7 @@ def _read_heading(line: str) -> dict[str, Any]:
 
 def _read_details(line: str) -> dict[str, Any]:
     fields: dict[str, Any] = dict.fromkeys((*_NAMED, "importance")) | {"type": "note", "tags": (), "pinned": False}
+    fields |= {"only_in": None, "status": "current", "superseded_by": None}
     for name, _, value in (part.partition(" ") for part in line.split(" · ")):
         if name in _NAMED and value:
             fields[name] = markup.unescaped(value)
@@ -182,6 +187,12 @@ def _read_details(line: str) -> dict[str, Any]:
             fields[name] = float(value)
         elif name == "pinned" and not value:
             fields[name] = True
+        elif name == "only" and value.startswith("in "):
+            fields["only_in"] = markup.unescaped(value.removeprefix("in ")).strip() or None
+        elif name in ("retired", "superseded") and not value:
+            fields["status"] = name
+        elif name == "superseded" and re.fullmatch("by [0-9a-f]{16}", value):
+            fields |= {"status": name, "superseded_by": value.removeprefix("by ")}
         elif not _ID.fullmatch(f"{name} {value}"):
             raise ValueError(line)
     return fields | {"harness": fields["session"] and (fields["harness"] or "plain")}

@@ -4,25 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
+from bethink.api.listing import first
 from bethink.api.operations import MemoryCalls
 from bethink.api.rows import Calls, Operation
 from bethink.api.types.memory import Proposal, Review, WrittenFile
 from bethink.api.types.notes import Change, Note
 from bethink.api.types.rules import Rule
+from bethink.api.types.sessions import Marked
 from bethink.api.types.trust import TaintSources, Vouched
 from bethink.core.errors import InvalidRequestError, NotFoundError, RefusedError
-from bethink.core.projects import written_entry
+from bethink.core.projects import split_entry
 from bethink.core.records import entry_id, iso_time
-from bethink.core.taint import SESSION
+from bethink.core.taint import NOTE, SESSION
 from bethink.core.trust import Labels, Sensitivity, strictest
 from bethink.ingest.file_marks import FileMarks
 from bethink.ingest.path_labels import PathLabels
 from bethink.ingest.registry import resolve
-from bethink.memory import inputs, source_names, vouching
-from bethink.memory.actions import Actions, edited, identity_file, within_limit
+from bethink.memory import corrections, inputs, marking, source_names, vouching
+from bethink.memory.actions import Actions
+from bethink.memory.entries import edited, identity_file, placed, within_limit
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.merging import merged_entries
 from bethink.memory.session import Caller, LabelledSession
@@ -50,6 +52,11 @@ class Memory(Actions, MemoryCalls):
     def _review(self) -> Review:
         self._review_exposed_entries()
         with self._store.catalog.read() as db:
+            reworded = corrections.unreviewed_updates(db)
+        if reworded:
+            with self._store.catalog.write() as db:
+                corrections.mark_reviewed(db, max(reworded.values()))
+        with self._store.catalog.read() as db:
             machine, cover = self._store.catalog.machine, Cover(db)
             guarded = PathLabels.load(db, machine).guarded_files()
             files = (
@@ -69,6 +76,7 @@ class Memory(Actions, MemoryCalls):
             for session in (each for each in parts if not each.scope):  # The vouch is for all that it has read by now.
                 LabelledSession(self._store, Caller(session.harness, session.name)).read_logs()
         with self._store.writing() as db:
+            corrections.require_reviewed(db, name.removeprefix(NOTE))
             return vouching.vouch(db, name)
 
     def _withdraw(self, source: str) -> Vouched:
@@ -81,14 +89,17 @@ class Memory(Actions, MemoryCalls):
         with self._store.writing() as db:
             source = rule or _note(db, id)
             taken = (source,) if isinstance(source, Note) else ()
+            if text is None:
+                corrections.require_reviewed(db, source.id)
             meant_for = taken[0].file if taken else None
             current = identity_file(db, config, inputs.identity_file(file or meant_for or "memory"))
             entry = (source.text if text is None else inputs.text(text, config.limits)).strip()
-            if rule and current.name == MEMORY:  # Who the owner is holds everywhere.
-                entry = written_entry(entry, rule.project)
-            after = current if entry in current.entries else edited(current, [], [entry])
+            if current.name in (MEMORY, meant_for):  # Who the owner is holds everywhere.
+                entry = placed(entry, source.only_in if isinstance(source, Note) else source.project)
+            is_there = {entry, split_entry(entry)[0]} & set(current.written)
+            after = current if is_there else edited(db, current, [], [entry])
             passage_taints.save(db, {entry_id(current.name, entry): frozenset()})
-            return _apply(db, Change("promote", current.name, current.entries, after.entries, taken, rule_ids=rule_ids))
+            return _apply(db, Change("promote", current.name, current.written, after.written, taken, rule_ids=rule_ids))
 
     def _discard(self, id: str) -> Change:
         rule, rule_ids = self._rule(id)
@@ -109,15 +120,22 @@ class Memory(Actions, MemoryCalls):
                 return _written_file(db, Cover(db), written)
         raise NotFoundError(f"{printable_path(path)} awaits no approval: `bethink memory review` lists what does")
 
+    def _mark(self, id: str, status: str, reason: str, harness: str | None) -> Marked:
+        mark = marking.checked_mark(status, reason)
+        with self._store.writing() as db:
+            return marking.set_mark(db, id, harness, mark)
+
+    def _unmark(self, id: str, harness: str | None) -> Marked:
+        with self._store.writing() as db:
+            return marking.set_mark(db, id, harness, None)
+
     def _history(self, file: str | None, limit: int) -> list[Change]:
-        if type(limit) is not int or limit < 1:
-            raise InvalidRequestError(f"limit must be a whole number of at least 1, not {limit!r:.80}")
         name = file and f"{file}".removesuffix(".md") + ".md"
         if name and name not in NAMES:
             raise InvalidRequestError(f'the file must be "memory", "user" or "notes", not {file!r:.80}')
         with self._store.catalog.read() as db:
             changes = (change for change in history.latest_first(db) if not name or _touches(change, name))
-            return list(islice(changes, min(limit, 2**31)))
+            return first(changes, limit)
 
     def _undo(self, change: int | None) -> Change:
         with self._store.writing() as db:
@@ -127,12 +145,12 @@ class Memory(Actions, MemoryCalls):
             before, after = undone.after, undone.before
             if undone.file != NOTES:
                 current = identity_file(db, self._store.config, undone.file)
-                before, after = current.entries, undone.before
+                before, after = current.written, undone.before
                 if before != undone.after:
                     _require(undone, set(undone.added) <= set(before))
-                    after = within_limit(current, merged_entries(before, after, undone.after.__contains__)).entries
+                    after = within_limit(db, current, merged_entries(before, after, undone.after.__contains__)).written
             present = notes.by_ids(db, [note.id for note in (*undone.notes_added, *undone.notes_removed)])
-            _require(undone, {(n.id, n.text) for n in present} <= {(n.id, n.text) for n in undone.notes_added})
+            _require(undone, {note.version for note in present} <= {note.version for note in undone.notes_added})
             undoing = Change("undo", undone.file, before, after, tuple(present), undone.notes_removed)
             return _apply(db, replace(undoing, undoes=undone.id, rule_ids=undone.rule_ids))
 
@@ -153,11 +171,12 @@ def _apply(db: Transaction, change: Change) -> Change:
 
 
 def _note(db: Transaction, note_id: object) -> Note:
-    if found := notes.by_ids(db, [inputs.name(note_id, "a note's id")]):
-        return found[0]
-    raise NotFoundError(
-        f"no note or rule has the id {note_id!r:.80}: `bethink memory review` lists those that await you"
-    )
+    try:
+        return corrections.find_note(db, inputs.name(note_id, "a note's id"))
+    except NotFoundError:
+        raise NotFoundError(
+            f"no note or rule has the id {note_id!r:.80}: `bethink memory review` lists those that await you"
+        ) from None
 
 
 def _touches(change: Change, name: str) -> bool:

@@ -6,10 +6,10 @@ import json
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from bethink.api.listing import Listing, first
 from bethink.api.types.sessions import Given, LoggedRecall, SessionRecalls
 from bethink.core.errors import InvalidRequestError, StorageError
 from bethink.core.records import iso_time
@@ -35,14 +35,14 @@ def recalls_by_session(db: Transaction, workspace: Path, limit: int) -> list[Ses
     """The latest `limit` recalls. The session that recalled last comes first."""
     if type(limit) is not int or not 1 <= limit <= MOST_RECALLS:
         raise InvalidRequestError(f"limit must be a whole number from 1 to {MOST_RECALLS}, not {limit!r:.80}")
-    lines = list(islice(_latest_first(workspace / recall_log.FOLDER, limit), limit))
+    lines = first(_latest_first(workspace / recall_log.FOLDER, limit), limit)
     known = _passages(db, list({each for line in lines for each in line.ids}))
     grouped: dict[str | None, list[LoggedRecall]] = {}
     for line in lines:
         given = tuple(known[each] for each in line.ids if each in known)
         recall = LoggedRecall(line.time, line.query, line.injected, given, len(line.ids) - len(given))
         grouped.setdefault(line.session, []).append(recall)
-    return [_described(db, name, recalls) for name, recalls in grouped.items()]
+    return Listing((_described(db, name, recalls) for name, recalls in grouped.items()), lines.truncated)
 
 
 def _latest_first(folder: Path, limit: int) -> Iterator[_Line]:

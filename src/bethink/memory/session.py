@@ -7,10 +7,12 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from bethink.api.types.memory import Identity
+from bethink.api.options import Place
+from bethink.api.types.memory import Identity, IdentityFile
 from bethink.core.errors import InvalidRequestError, RefusedError
+from bethink.core.projects import ALL, Project
 from bethink.core.taint import UNKNOWN, Taint, session_in
 from bethink.core.trust import UNLABELLED, Audience, Labels, Sensitivity, strictest
 from bethink.harnesses.sessions import Shell
@@ -18,19 +20,23 @@ from bethink.ingest import moves
 from bethink.ingest.registry import resolve
 from bethink.memory import inputs, reads, writes
 from bethink.memory.actions import Actions, Author
+from bethink.memory.entries import given_in
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.places import guarded_places, is_in_workspace
 from bethink.policy import UNTRUSTED, Effects, rises_from
+from bethink.readers.decoding import storable
 from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import live_sessions, session_logs, session_prefixes, sessions
+from bethink.store.tables import client_notes, live_sessions, notes, projects, session_logs, session_prefixes, sessions
 from bethink.store.tables.exposure import Exposure
 from bethink.store.tables.sessions import StoredLabelChange
 from bethink.store.tables.vouches import Cover
 from bethink.workspace.folder import StrPath
+from bethink.workspace.paths import current_folder
 
 # Stands for all the callers of one harness that give no id.
 ANONYMOUS = "unreported"
+_LONGEST_PATH = 4096
 
 Namer = Literal["owner", "agent", "harness"]
 
@@ -44,6 +50,9 @@ class Caller:
     reported: bool = True  # whether anything tells us what it reads
     within: tuple[Caller, ...] = ()  # other sessions that the call may equally come from: they share each rise
     logs: tuple[str, ...] = ()
+    project: str = ""  # as the owner's program states it
+    folder: str = ""  # in which the caller runs; it counts where nothing else tells the project
+    client: str = ""  # its name, if it is unreported
 
     @classmethod
     def identify(
@@ -55,12 +64,16 @@ class Caller:
         reported: bool,
         client: str | None,
         by: Namer,
+        project: Place | None = None,
     ) -> Caller:
         """`by` says who gives the name. A harness gives it whole; anyone else may give it as a header shows it."""
         harness = None if harness is None else inputs.name(harness, "the harness")
         vouched_for = client in store.config.trust.vouched_clients
+        about: dict[str, Any] = {"client": storable(client[:300]) if isinstance(client, str) and not reported else ""}
+        if project is not None:
+            about["project" if by == "owner" else "folder"] = inputs.folder(project)
         if name is None and not reported:
-            return cls(harness or "plain", ANONYMOUS, vouched_for)
+            return cls(harness or "plain", ANONYMOUS, vouched_for, **about)
         name = inputs.name(name, "a session's id")
         with store.catalog.read() as db:
             if by != "harness":
@@ -69,7 +82,7 @@ class Caller:
             harness = harness or _harness_of(db, name)
             if by == "agent":  # It could otherwise shed its label by making up a name.
                 reported = reported and _is_reported(db, store.catalog.machine, harness, name)
-        return cls(harness, name, reported or vouched_for)
+        return cls(harness, name, reported or vouched_for, **about)
 
     @classmethod
     def in_shells(cls, shells: Sequence[Shell]) -> Caller:
@@ -77,7 +90,7 @@ class Caller:
         first, *others = (
             cls(each.harness, each.session or ANONYMOUS, bool(each.session), (), each.logs) for each in shells
         )
-        return replace(first, within=tuple(others))
+        return replace(first, within=tuple(others), folder=storable(current_folder()))
 
 
 class LabelledSession(Actions):
@@ -114,8 +127,41 @@ class LabelledSession(Actions):
     def _identity(self) -> Identity:
         standing = super()._identity()
         if self.clearance < Sensitivity.PRIVATE:
-            return Identity(replace(standing.memory, entries=()), replace(standing.user, entries=()))
-        return standing
+            return Identity(*(IdentityFile(each.name, (), each.limit) for each in (standing.memory, standing.user)))
+        with self._store.catalog.read() as db:
+            project = self._project(db)
+        return Identity(given_in(standing.memory, project), given_in(standing.user, project))
+
+    def _project(self, db: Transaction) -> Project:
+        return projects.find(db, self._folder(db))
+
+    def _folder(self, db: Transaction) -> str:
+        """One row stands for all the anonymous callers, so that tells nothing of this one."""
+        stored = None if self.id == ANONYMOUS else sessions.find(db, self.harness, self.id)
+        folder = (
+            self._caller.project or projects.session_folder(db, stored.id if stored else None) or self._caller.folder
+        )
+        return "" if folder in ALL else folder
+
+    def _work_in(self, folder: str, *, unless_known: bool = False) -> None:
+        """Record where it works. Most reports are no news, and those wait for no writer."""
+        if not folder.strip() or self.id == ANONYMOUS:
+            return
+        folder = projects.folder_of(inputs.folder(folder[:_LONGEST_PATH]))
+        with self._store.catalog.read() as db:
+            stored = sessions.find(db, self.harness, self.id)
+            known = stored and (projects.session_folder if unless_known else projects.reported_folder)(db, stored.id)
+        if known != folder and not (known and unless_known):
+            with self._store.catalog.write() as db:
+                projects.place_session(db, _stored(db, self._caller).id, folder)
+
+    def _own_notes(self, db: Transaction) -> tuple[str, ...]:
+        """Only an unreported session is clean after it has written an untrusted note."""
+        if self._caller.reported:
+            return ()
+        stored = None if self.id == ANONYMOUS else sessions.find(db, self.harness, self.id)
+        written = [note.id for note in notes.of_session(db, stored.id)] if stored else []
+        return tuple(sorted({*written, *client_notes.of_client(db, self._caller.client)}))
 
     def taint(self, cause: str = "read untrusted content", labels: Labels = UNTRUSTED) -> None:
         """Record that the session reads labelled text. Call it before the text is handed over."""
@@ -296,6 +342,7 @@ class LabelledSession(Actions):
             if its := sessions.find(db, caller.harness, caller.name):
                 taint |= Exposure(db, its.id).whole
         author = Author(labels, self.id, self.harness, stored.epoch if stored else 0, sources=taint.sources)
+        author = replace(author, clearance=self.clearance, folder=self._folder(db), client=self._caller.client)
         if not all(caller.reported for caller in self._callers):
             distrust = "has no hooks to report what it reads"
         elif getattr(self._this_call, "has_unreadable_log", False):

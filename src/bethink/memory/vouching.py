@@ -10,7 +10,7 @@ from bethink.api.types.notes import Change
 from bethink.api.types.trust import TaintSource, TaintSources, Vouched
 from bethink.core.errors import InvalidRequestError, NotFoundError
 from bethink.core.taint import NAMELESS, NOTE, SESSION, UNKNOWN_NAME
-from bethink.memory import exposed_entries
+from bethink.memory import corrections, exposed_entries
 from bethink.memory.source_names import meaning
 from bethink.store.database import Transaction
 from bethink.store.tables import history, notes, passage_taints, purges, session_prefixes, sessions, vouches
@@ -77,6 +77,7 @@ def _apply(db: Transaction, change: Change, *, is_vouched: bool) -> Vouched:
     (vouches.add if is_vouched else vouches.delete)(db, name)
     changed = [each for each in settle(db) if not each.floor.untrusted]
     count = len(before ^ tainted_sessions(db))
+    corrections.take_back_exposed(db)
     for_review = () if is_vouched else exposed_entries.send_to_review(db, name)
     is_news = changed or count or was_vouched != is_vouched or change.undoes
     number = history.record(db, change).id if is_news else None

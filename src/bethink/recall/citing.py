@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bethink.api.types.recall import Hit, Provenance
+from bethink.core.projects import Project
 from bethink.core.records import Passage, to_datetime
 from bethink.lexical import Analyzer
 from bethink.recall.excerpt import excerpt
 from bethink.recall.selection import Chosen
+from bethink.recall.standing import with_standing
 from bethink.store.search.view import View
 from bethink.store.tables import passages, session_prefixes, sessions, sources
 from bethink.store.tables.sources import SourceRow
@@ -23,7 +25,10 @@ _MOST_BYTES_COMPARED = 5_000_000
 class Citer:
     """Serves one response."""
 
-    def __init__(self, view: View, machine: str, analyzer: Analyzer, weights: Mapping[str, float]) -> None:
+    def __init__(
+        self, view: View, machine: str, analyzer: Analyzer, weights: Mapping[str, float], home: Project = Project()
+    ) -> None:
+        self._home = home
         self._view = view
         self._machine = machine
         self._analyzer = analyzer
@@ -37,7 +42,8 @@ class Citer:
     def hits(self, chosen: Sequence[Chosen], *, whole: bool, explain: bool) -> list[Hit]:
         copies = [self._copies(each) for each in chosen]
         self._look_up([*(each.passage for each in chosen), *(copy for same in copies for copy in same)])
-        return [self._hit(each, same, whole, explain) for each, same in zip(chosen, copies, strict=True)]
+        hits = [self._hit(each, same, whole, explain) for each, same in zip(chosen, copies, strict=True)]
+        return with_standing(self._view, self._home, hits, [each.passage for each in chosen])
 
     def _hit(self, chosen: Chosen, copies: list[Passage], whole: bool, explain: bool) -> Hit:
         ranked, passage = chosen.ranked, chosen.passage

@@ -9,12 +9,14 @@ import time
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from bethink.api.types.recall import Hit, Method, Recall, Shown
 from bethink.config import Config
 from bethink.core.errors import InvalidRequestError, ModelError, NotFoundError
+from bethink.core.projects import Project
 from bethink.core.trust import OWNER, Audience, Labels, Sensitivity
 from bethink.lexical import get_analyzer
 from bethink.models import Embedder, Reranker, is_remote
@@ -22,6 +24,7 @@ from bethink.recall import gaps
 from bethink.recall.citing import Citer
 from bethink.recall.graph import Graph
 from bethink.recall.handles import MOST_HANDLES, handles_for
+from bethink.recall.precedence import Found, in_order_of_precedence
 from bethink.recall.question import Question, plain_question
 from bethink.recall.ranking import Ranked, rank
 from bethink.recall.request import MOST_HITS, Request
@@ -30,8 +33,9 @@ from bethink.recall.subject import subject_of
 from bethink.recall.supplement import neighbours, supplements
 from bethink.recall.syntax import syntax_question
 from bethink.recall.unasked import worth_giving
-from bethink.store.search.filters import Filter
+from bethink.store.search.filters import Filter, with_projects
 from bethink.store.search.indexes import Indexes
+from bethink.store.search.known_names import about_unknown_names
 from bethink.store.search.vector_codes import unit_length
 from bethink.store.search.view import View
 from bethink.store.tables import collections, passages
@@ -82,9 +86,10 @@ class Recaller:
         """`asker` labels the question itself."""
         notes = _Notes()
         with notes.timed("total"), self._indexes.view(audience.clearance) as view:
-            if audience == OWNER:  # An agent is not told which collections exist.
+            if audience.is_owner:  # An agent is not told which collections exist.
                 _check_collections(view, request.filter)
             question = _asked_by(asker, self._question(request, view))
+            request = replace(request, filter=with_projects(view.db, request.filter))
             view = view.narrowed(request.filter, question.query if request.syntax else None)
             if self._embedder and not keyword_only:
                 with notes.timed("embed"):
@@ -92,14 +97,18 @@ class Recaller:
             with notes.timed("rank"):
                 ranked, primary = self._best(request, question, view, notes)
                 untrusted = [each.passage for each in primary if each.passage.labels.untrusted]
-                withheld = [] if audience.reads_untrusted else untrusted
-                if not audience.reads_untrusted:
-                    view = view.narrowed(replace(request.filter, trusted_only=True), view.constraint)
+                withheld = [
+                    each for each in untrusted if not (audience.reads_untrusted or each.id in request.own_notes)
+                ]
+                if not (audience.reads_untrusted or request.filter.trusted_only):
+                    trusted = replace(request.filter, trusted_only=True, but_ids=request.own_notes)
+                    view = view.narrowed(trusted, view.constraint)
                 if withheld:
                     ranked, primary = self._best(request, question, view, notes)
             with notes.timed("cite"):
                 hits = self._hits(request, question, view, ranked, primary, notes)
                 handles = handles_for(view, withheld[:MOST_HANDLES])
+                notes.gaps[:0] = () if hits else about_unknown_names(view.db, request.filter, audience)
                 rarity = subject_of(question, view.keyword).telling
         method: Method = "keyword" if question.vector is None else "hybrid"
         summary, told = gaps.summary(hits[: len(primary)]), tuple(dict.fromkeys(notes.gaps))
@@ -140,7 +149,7 @@ class Recaller:
 
         return search
 
-    def show(self, passage_id: str, around: int, audience: Audience = OWNER) -> Shown:
+    def show(self, passage_id: str, around: int, audience: Audience = OWNER, home: Project = Project()) -> Shown:
         """A passage named by its id is shown even if untrusted. Untrusted neighbours come only with it."""
         if type(around) is not int or not 0 <= around <= MOST_HITS:
             raise InvalidRequestError(f"around must be a whole number from 0 to {MOST_HITS}, not {around!r}")
@@ -154,7 +163,7 @@ class Recaller:
             offsets = dict(neighbours(view, passage, around))
             found |= view.passages(list(offsets))
             chosen = [Chosen(Ranked(row, 0.0, 0.0, "context"), each) for row, each in found.items()]
-            hit, *others = Citer(view, self._machine, self._analyzer, {}).hits(chosen, whole=True, explain=False)
+            hit, *others = Citer(view, self._machine, self._analyzer, {}, home).hits(chosen, whole=True, explain=False)
         others = [replace(other, supports=hit.id) for other in others]
         before = sum(offset < 0 for offset in offsets.values())
         return Shown(hit, tuple(others[:before]), tuple(others[before:]))
@@ -190,6 +199,11 @@ class Recaller:
         self, request: Request, question: Question, view: View, notes: _Notes
     ) -> tuple[list[Ranked], list[Chosen]]:
         """All that was ranked, and the primary hits among it."""
+        return in_order_of_precedence(
+            partial(self._most_alike, request, question, notes), view, request.home, request.limit
+        )
+
+    def _most_alike(self, request: Request, question: Question, notes: _Notes, view: View) -> Found:
         config = self._config.recall
         config = replace(config, candidates=max(config.candidates, request.limit))
         for _ in range(_SEARCHES_PAST_COPIES):
@@ -218,7 +232,7 @@ class Recaller:
         chosen: list[Chosen],
         notes: _Notes,
     ) -> tuple[Hit, ...]:
-        citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question))
+        citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question), request.home)
         how = {"whole": request.expand, "explain": request.explain}
         hits, primary = citer.hits(chosen, **how), {each.passage.row: each.passage for each in chosen}
         notes.gaps[:0] = [

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import calendar
 import math
 import os
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
-from bethink.api.options import Moment, RecallOptions
+from bethink.api.options import RecallOptions
 from bethink.config import LimitsConfig
 from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.core.kinds import KINDS
+from bethink.core.projects import ALL, Project
 from bethink.readers.decoding import storable
+from bethink.recall.dates import DAY
+from bethink.recall.moments import period
 from bethink.store.search.filters import Filter
 from bethink.workspace.paths import from_here, is_path
 
@@ -32,6 +33,8 @@ class Request:
     expand: bool = False
     min_score: float | None = None
     filter: Filter = Filter()
+    home: Project = field(default_factory=Project)  # the asker's project, whose hits come first
+    own_notes: tuple[str, ...] = ()  # the ids of the asker's notes, which it is given although they are untrusted
 
     @classmethod
     def parse(cls, query: object, options: Mapping[str, Any], limits: LimitsConfig) -> Request:
@@ -42,7 +45,7 @@ class Request:
         limit = given.values.get("limit", cls.limit)
         if type(limit) is not int or not 1 <= limit <= MOST_HITS:
             raise InvalidRequestError(f"limit must be a whole number from 1 to {MOST_HITS}, not {limit!r}")
-        flags = {name: bool(given.flag(name)) for name in ("syntax", "rerank", "explain", "expand")}
+        flags: dict[str, Any] = {name: bool(given.flag(name)) for name in ("syntax", "rerank", "explain", "expand")}
         return cls(_query(query, limits), limit, min_score=given.number("min_score"), filter=_filter(given), **flags)
 
 
@@ -65,7 +68,7 @@ def _filter(given: _Options) -> Filter:
         kind=given.names("kind"),
         type=given.names("type"),
         path=_places(given.names("path")),
-        project=tuple(storable(name).rstrip(os.sep) for name in _places(given.names("project"))),
+        project=_projects(given.names("project")),
         who=given.names("who"),
         tags=given.names("tags"),
         pinned=given.flag("pinned"),
@@ -79,6 +82,10 @@ def _filter(given: _Options) -> Filter:
     if wanted.since is not None and wanted.until is not None and wanted.since > wanted.until:
         raise InvalidRequestError("since is later than until, so nothing could match")
     return wanted
+
+
+def _projects(names: tuple[str, ...]) -> tuple[str, ...]:
+    return () if set(names) & set(ALL) else tuple(storable(name).rstrip(os.sep) for name in _places(names))
 
 
 def _places(names: Iterable[str]) -> tuple[str, ...]:
@@ -118,29 +125,11 @@ class _Options:
         if name not in self.values:
             return None
         try:
-            first, days = _period(self.values[name])
+            first, days = period(self.values[name], datetime.now(UTC))
             start = first.timestamp()
-            return math.nextafter(start + days * _AGES["d"].total_seconds(), -math.inf) if end and days else start
+            return math.nextafter(start + days * DAY, -math.inf) if end and days else start
         except (ValueError, TypeError, OverflowError):
             raise InvalidRequestError(
-                f"{name} must be a date such as 2026-09-20, a time such as 2026-09-20T14:00Z or an age such as 7d, "
-                f"not {self.values[name]!r}"
+                f"{name} must be a date such as 2026-09-20, a time such as 2026-09-20T14:00Z, an age such as 7d, "
+                f"or a word such as yesterday, not {self.values[name]!r}"
             ) from None
-
-
-_AGES = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=365)}
-
-
-def _period(value: Moment) -> tuple[datetime, int]:
-    """Its start and, for a day, month or year, its length in days. Without a zone it is UTC, as hits' times are."""
-    text = value.isoformat() if isinstance(value, date) else str.strip(value)
-    if age := re.fullmatch(r"(\d+) ?([hdwy])", text):
-        return datetime.now(UTC) - int(age[1]) * _AGES[age[2]], 0
-    if parts := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text):
-        year, month, day = (int(part or 1) for part in parts.groups())
-        first = datetime(year, month, day, tzinfo=UTC)
-        if parts[3]:
-            return first, 1
-        return first, calendar.monthrange(year, month)[1] if parts[2] else 365 + calendar.isleap(year)
-    moment = datetime.fromisoformat(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC), 0

@@ -33,6 +33,14 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
+def current_folder() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return printable_path(os.getcwd())
+    except OSError:
+        return ""
+
+
 def file_stem(path: str) -> str:
     return os.path.splitext(os.path.basename(printable_path(path)))[0]
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 from bethink.api.codec import Result
 from bethink.api.render import render_entries
 from bethink.api.types.notes import Note
+from bethink.api.types.recall import Handle
 from bethink.api.types.rules import Rule
 from bethink.core.kinds import Kind
+from bethink.core.projects import split_entry, written_entry
 from bethink.core.trust import Labels
 
 
@@ -25,7 +30,10 @@ class Saved(Result):
     saved_as_note: bool = False  # an `add` that awaits the owner's review
     change: int | None = None  # in the history
     redacted: int = 0  # how many credentials were replaced by `[redacted]`
-    _keys = "... *labels"
+    only_in: str | None = None  # the project that it belongs to; None for all
+    similar: tuple[Note, ...] = ()  # trusted notes that a new one may repeat or contradict
+    handles: tuple[Handle, ...] = ()  # for such notes that are not trusted
+    _keys = "... only_in? similar? handles? *labels"
 
 
 @dataclass(frozen=True)
@@ -33,15 +41,31 @@ class IdentityFile(Result):
     name: str
     entries: tuple[str, ...]
     limit: int
-    _keys = "... characters"
+    only_in: tuple[str | None, ...] = ()  # each entry's project; empty if all belong to all
+    project: str | None = None  # whose sessions are given just these entries
+    _keys = "... characters only_in? project?"
+
+    @classmethod
+    def of(cls, name: str, written: Sequence[str], limit: int, project: str | None = None) -> IdentityFile:
+        texts, places = zip(*map(split_entry, written), strict=True) if written else ((), ())
+        return cls(name, texts, limit, places, project) if any(places) else cls(name, texts, limit)
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        """The entries as they stand in the file, each with its project's marker."""
+        return tuple(map(written_entry, self.entries, self.only_in)) if self.only_in else self.entries
 
     @property
     def characters(self) -> int:
-        return sum(map(len, self.entries))
+        """The most that one session is given."""
+        sizes = Counter[str | None]()
+        for entry, only_in in zip_longest(self.entries, () if self.project else self.only_in):
+            sizes[only_in] += len(entry)
+        return sizes.pop(None, 0) + max(sizes.values(), default=0)
 
     @property
     def text(self) -> str:
-        return render_entries(self.name, self.entries, self.limit)
+        return render_entries(self.name, self.entries if self.project else self.written, self.characters, self.limit)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,21 @@ from bethink.core.kinds import Kind, NoteStatus
 from bethink.core.records import entry_id
 from bethink.core.trust import Labels
 
-Action = Literal["add", "replace", "remove", "consolidate", "promote", "discard", "edit", "undo", "vouch", "withdraw"]
+Action = Literal[
+    "add",
+    "replace",
+    "remove",
+    "consolidate",
+    "update",
+    "supersede",
+    "retire",
+    "promote",
+    "discard",
+    "edit",
+    "undo",
+    "vouch",
+    "withdraw",
+]
 _EXACT_TIME = Form(lambda time: time.isoformat().replace("+00:00", "Z"), datetime.fromisoformat)
 
 
@@ -36,6 +50,11 @@ class Note(Result):
     superseded_by: str | None = None  # a note's id
     _keys = "... *labels"
     _forms: ClassVar = {"created_at": _EXACT_TIME}
+
+    @property
+    def version(self) -> tuple[str, str, str, str | None]:
+        """What an update, a successor or retirement changes."""
+        return self.id, self.text, self.status, self.superseded_by
 
     @property
     def awaits_review(self) -> bool:

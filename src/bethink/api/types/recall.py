@@ -63,7 +63,15 @@ class Hit(Result):
     supports: str | None = None  # the id of the primary hit that a supplementary one belongs to
     explain: dict[str, Any] | None = None
     outdated_by: str | None = None  # the id of a later passage that may overrule it
-    _keys = "... truncated supplementary trust *labels provenance explain?"
+    only_in: str | None = None  # the project that a note, an entry or a document belongs to
+    other_project: str | None = None  # for a session: the name of the hit's project, if that is not its own
+    status: Literal["superseded", "retired", "wrong", "abandoned"] | None = None  # if it no longer holds
+    superseded_by: str | None = None  # a note's id
+    reason: str | None = None  # the owner's, for marking it wrong or abandoned
+    _keys = (
+        "... truncated supplementary trust *labels provenance explain? "
+        "only_in? other_project? status? superseded_by? reason?"
+    )
 
     @property
     def truncated(self) -> bool:

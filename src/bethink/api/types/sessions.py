@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from bethink.api.codec import Form, Result
-from bethink.core.kinds import Kind
+from bethink.core.kinds import Kind, Verdict
 from bethink.core.records import iso_time
 from bethink.core.trust import Labels
 from bethink.workspace.paths import printable_path
@@ -30,8 +30,22 @@ class SessionSummary(Result):
     is_subagent: bool
     path: str  # its log, which the harness may since have deleted
     resume: str | None  # a command for a POSIX shell, or a web address; None if it cannot be resumed
-    _keys = "... *labels"
+    status: Verdict | None = None  # the owner's mark
+    reason: str | None = None
+    _keys = "... status? reason? *labels"
     _forms: ClassVar = {"started_at": _SECONDS, "ended_at": _SECONDS, "path": Form(printable_path)}
+
+
+@dataclass(frozen=True)
+class Marked(Result):
+    """The owner's mark on a turn or a session, as it is now."""
+
+    session: str
+    harness: str
+    id: str | None  # the turn's; None for the whole session
+    status: Verdict | None  # None once it is taken off
+    reason: str | None
+    text: str  # what to tell the caller
 
 
 @dataclass(frozen=True)

@@ -77,8 +77,19 @@ class ClaudeCode(LineFormat):
         cwd = self._state["cwd"] = fields.text(line.get("cwd")) or self._state.get("cwd", "")
         key = ref if len(ref) >= 32 else f"{ref} {time}"  # Only a real UUID is unique by itself.
         branch = fields.text(line.get("gitBranch")).removesuffix("HEAD")  # which stands for none
-        epoch, scripted = self._state.get("epoch", 0), _is_scripted(line)
-        return Record(conversation, events, key, time, ref or None, cwd, epoch, branch=branch, is_scripted=scripted)
+        record = Record(conversation, events, key, time, ref or None, cwd, self._state.get("epoch", 0), branch=branch)
+        record.is_scripted, record.is_warm_up = _is_scripted(line), self._is_warm_up(line, conversation)
+        return record
+
+    def _is_warm_up(self, line: Json, conversation: Conversation) -> bool:
+        """Such a subagent is given that one word, and whatever it answers is thrown away."""
+        if conversation.is_subagent and line.get("type") == "user" and not line.get("parentUuid"):
+            prompt = fields.text_in(fields.table(line.get("message")).get("content"))
+            if prompt.strip() == "Warmup":
+                self._state["warm_up"] = conversation.name
+            elif prompt and self._state.get("warm_up") == conversation.name:
+                del self._state["warm_up"]
+        return conversation.name == self._state.get("warm_up")
 
     def _note_compaction(self, line: Json) -> None:
         """A boundary and the summary after it are one compaction. Either can be missing."""

@@ -109,6 +109,7 @@ class Record:
     labels: Labels = UNLABELLED  # what the log itself says
     location: Location = field(default_factory=Location)
     repository: str = ""  # that `cwd` is a clone of, where the harness itself noted it
+    is_warm_up: bool = False  # of a subagent that the harness starts only to fill a cache
     branch: str = ""
     is_scripted: bool = False  # what it files as the owner's words, a program sent
 

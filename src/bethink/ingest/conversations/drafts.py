@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 
 from bethink import policy
 from bethink.config import Config
+from bethink.core.projects import project_of
 from bethink.core.records import Location
 from bethink.core.redaction import redact
 from bethink.core.trust import UNLABELLED, Labels
@@ -27,7 +28,7 @@ from bethink.harnesses.logs.markup import INJECTED, split_elements
 from bethink.ingest.conversations.clones import OtherLogs, repositories_in
 from bethink.ingest.conversations.facts import ending_of
 from bethink.ingest.conversations.logged_writes import Finished, Writes
-from bethink.ingest.conversations.projects import matches_folder, project_of
+from bethink.ingest.conversations.projects import matches_folder
 from bethink.ingest.conversations.recalled import recalled_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Step, Turn
@@ -52,6 +53,7 @@ class Draft:
     epoch: int
     labels: Labels
     location: Location
+    repository: str = ""  # that the log says its folder is a clone of
 
     @property
     def turns(self) -> list[Turn]:
@@ -88,7 +90,7 @@ class Drafter:
         steps: list[Step] = [LabelChange(record.labels, "its log says so")] if record.labels != UNLABELLED else []
         folder, project, excluded = self._place_of(record.cwd)
         # What the session read in an excluded project still labels what it says elsewhere.
-        turns = None if excluded else self._turns
+        turns = None if excluded or record.is_warm_up else self._turns
         steps += [step for event in record.events for step in self._steps(record, event, turns)]
         conversation = self._cleaned(record.conversation)
         if excluded:
@@ -97,7 +99,8 @@ class Drafter:
             return None
         time = self._undated if record.time is None else record.time
         ref = record.ref and storable(record.ref[:_LONGEST_NAME])
-        return Draft(conversation, steps, time, ref, folder, project, record.epoch, record.labels, record.location)
+        place = record.location, record.repository
+        return Draft(conversation, steps, time, ref, folder, project, record.epoch, record.labels, *place)
 
     def _find_place(self, cwd: str) -> tuple[str, str | None, bool]:
         folder = storable(cwd[:_LONGEST_PATH])

@@ -8,12 +8,15 @@ import shlex
 
 from bethink.api.types.sessions import SessionSummary
 from bethink.core.errors import InvalidRequestError
+from bethink.core.projects import ALL
 from bethink.core.trust import Sensitivity
 from bethink.harnesses.registry import named
 from bethink.ingest.conversations.projects import matches_folder
+from bethink.readers.decoding import storable
 from bethink.store.database import Transaction
-from bethink.store.tables import passages, sessions, sources, turns
+from bethink.store.tables import marks, passages, projects, sessions, sources, turns
 from bethink.store.tables.sessions import SessionRow
+from bethink.workspace.paths import from_here
 
 _ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claude.ai/chat/{}"}
 # An id comes from a log. One of any other shape could pass for an option, or leave its place in an address.
@@ -30,12 +33,14 @@ def list_sessions(
     subagents: bool = False,
     clearance: Sensitivity = Sensitivity.SECRET,
 ) -> list[SessionSummary]:
-    """The latest first. `project` is a folder, a folder's name or a glob."""
+    """The latest first. `project` is a folder, a name, a remote or a glob."""
     if limit is not None and (type(limit) is not int or limit < 1):
         raise InvalidRequestError(f"limit must be at least 1, and a whole number, not {limit!r:.80}")
     for name, value in (("harness", harness), ("project", project)):
         if not isinstance(value, str | None):
             raise InvalidRequestError(f"{name} must be text, not {value!r:.80}")
+    project = None if project in ALL else project and from_here(storable(project))
+    folders = {folder for each in projects.all_named(db, project or "") for folder in each.folders}
     threads = turns.summaries(db)
     known = sessions.by_ids(db, [thread.session_id for thread in threads])
     listed: list[SessionSummary] = []
@@ -45,7 +50,7 @@ def list_sessions(
             continue
         summary = _summary(db, session, thread)
         if summary.labels.sensitivity <= clearance and (
-            not project or matches_folder(summary.project or "", [project])
+            not project or summary.project in folders or matches_folder(summary.project or "", [project])
         ):
             listed.append(summary)
             if len(listed) == limit:
@@ -57,6 +62,7 @@ def _summary(db: Transaction, session: SessionRow, thread: turns.ThreadSummary) 
     (opening,) = passages.by_rows(db, [thread.first_owner_row or thread.first_row]).values()
     (source,) = sources.by_ids(db, [opening.source_id or 0]).values()
     parent = sessions.by_ids(db, [session.parent_id or 0]).get(session.parent_id or 0)
+    mark = marks.of_session(db, session.id)
     title = session.title or " ".join(opening.text.split())
     return SessionSummary(
         session=session.name,
@@ -72,6 +78,8 @@ def _summary(db: Transaction, session: SessionRow, thread: turns.ThreadSummary) 
         is_subagent=session.is_subagent,
         path=source.path,
         resume=_resume(parent if parent and session.is_subagent else session, source.path),
+        status=mark.status if mark else None,
+        reason=mark.reason if mark else None,
     )
 
 

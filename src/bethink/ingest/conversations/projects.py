@@ -7,10 +7,6 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import PurePath
 
-from bethink.core.projects import project_of
-
-__all__ = ["matches_folder", "project_of"]
-
 
 def matches_folder(place: str, patterns: Sequence[str]) -> bool:
     """Whether a pattern matches the folder or one above it. A pattern without a slash matches a folder's name."""

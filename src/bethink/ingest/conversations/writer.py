@@ -29,6 +29,7 @@ from bethink.store.tables import (
     machines,
     passage_taints,
     passages,
+    projects,
     remembered,
     sessions,
     sources,
@@ -101,6 +102,7 @@ class BatchWriter:
                 elif not isinstance(step, Ended):
                     self._inherit(thread, draft.time)
         self._writes.sweep()
+        self._remember_projects()
         self._relabel_new()
         added = sum(piece_id not in self._stored for piece_id in self._new)
         passages.insert(self._db, list(self._new.values()))
@@ -115,6 +117,11 @@ class BatchWriter:
             turns.delete_turn(self._db, self._stored.id_of(identity))
         turns.note_repeats(self._db, self._source.id, self._repeated)
         return added
+
+    def _remember_projects(self) -> None:
+        """A stranger's log does not say what the owner's folders are."""
+        for folder, remote in {(each.project, each.repository) for each in self._drafts if each.project and each.turns}:
+            projects.remember(self._db, folder, "" if self._scope else remote)
 
     def _thread(self, draft: Draft) -> _Thread:
         conversation = draft.conversation

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+from bethink.core.projects import Project
 from bethink.core.trust import Sensitivity
 from bethink.store.database import Transaction, placeholders
-from bethink.store.tables import sources, turns
+from bethink.store.tables import marks, projects, sources, turns
 
 _Condition = tuple[str, Sequence[Any]]
 _MOST_LETTERS = 20  # An older SQLite nests no more than about 30 calls.
@@ -25,6 +26,7 @@ class Filter:
     type: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
     project: tuple[str, ...] = ()
+    projects: tuple[Project, ...] = ()  # what those names stand for: see `with_projects`
     who: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     but_roles: tuple[str, ...] = ()  # no turns of these
@@ -33,9 +35,16 @@ class Filter:
     since: float | None = None
     until: float | None = None
     trusted_only: bool = False
+    but_ids: tuple[str, ...] = ()  # passages that `trusted_only` lets through
+    current_only: bool = False  # no note that is superseded or retired, and no turn that the owner has marked
     above: Sensitivity | None = None
-    turns_of: str | None = None  # no turns of any project but this one; with "", of no project at all
+    given_in: Project | None = None  # nothing that belongs to another project
     without: tuple[int, ...] = ()  # rows; left to the caller of `matching_rows`, as they differ with each request
+
+
+def with_projects(db: Transaction, wanted: Filter) -> Filter:
+    """A folder or a name stands for its project in every clone and worktree."""
+    return replace(wanted, projects=tuple(each for name in wanted.project for each in projects.all_named(db, name)))
 
 
 def condition(db: Transaction, wanted: Filter) -> _Condition:
@@ -62,11 +71,31 @@ def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
         ids = [str(each) for each, path in sources.paths(db) if any(_path_matches(path, p) for p in wanted.path)]
         yield _in_sources(db, ", ".join(ids) or "NULL", ())
     if wanted.project:
-        yield _like("project", [pattern for name in wanted.project for pattern in _project_patterns(name)])
-    if (own := wanted.turns_of) is not None:
-        # A plain log, too, may give just the folder's name.
-        clause, values = _like("project", [_like_literal(os.path.basename(own)), *_project_patterns(own)])
-        yield f"kind <> 'turn' OR project IS NULL OR project = ? OR {clause}", [own, *values]
+        named = _like("project", [pattern for name in wanted.project for pattern in _project_patterns(name)])
+        yield _any([named, *(each for project in wanted.projects for each in _belonging_to(project))])
+    if (home := wanted.given_in) is not None:
+        yield _any([("only_in IS NULL", ()), _among("only_in", home.names)])
+        yield _any([("kind <> 'turn' OR project IS NULL", ()), _among("project", home.folders)])
+        if home.other_collections:  # A file counts as given if any collection that holds it is.
+            others = ", ".join(map(str, home.other_collections))
+            held = f"SELECT source_id FROM members WHERE collection_id NOT IN ({others})"
+            yield f"source_id IS NULL OR project IS NOT NULL OR source_id IN ({held})", ()
+
+
+def _belonging_to(project: Project) -> Iterator[_Condition]:
+    yield _among("project", project.folders)
+    yield _among("only_in", project.names)
+    if project.collections:
+        held = f"SELECT source_id FROM members WHERE collection_id IN ({', '.join(map(str, project.collections))})"
+        yield f"project IS NULL AND source_id IN ({held})", ()
+
+
+def _among(column: str, values: Sequence[str]) -> _Condition:
+    return (f"{column} IN ({placeholders(len(values))})", values) if values else ("1 = 0", ())
+
+
+def _any(conditions: Sequence[_Condition]) -> _Condition:
+    return " OR ".join(f"({clause})" for clause, _ in conditions), [each for _, values in conditions for each in values]
 
 
 def _in_sources(db: Transaction, chosen: str, values: Sequence[str]) -> _Condition:
@@ -120,7 +149,9 @@ def _range_conditions(wanted: Filter) -> Iterator[_Condition]:
     }
     yield from ((clause, (value,)) for clause, value in bounds.items() if value is not None)
     if wanted.trusted_only:
-        yield "untrusted = 0", ()
+        yield _any([("untrusted = 0", ()), _among("public_id", wanted.but_ids)])
+    if wanted.current_only:
+        yield f"status = 'current' AND {marks.UNMARKED}", ()
     if wanted.above is not None:
         # Spelt out so that the partial index on secret passages applies.
         yield " OR ".join(f"class = {int(each)}" for each in Sensitivity if each > wanted.above) or "1 = 0", ()

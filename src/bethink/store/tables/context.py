@@ -40,6 +40,11 @@ def given_ids(db: Transaction, session: SessionRow) -> set[str]:
     return {public_id for (public_id,) in rows}
 
 
+def take_back(db: Transaction, passage_id: str) -> None:
+    """Let it be given again."""
+    db.run("DELETE FROM given WHERE public_id = ?", (passage_id,))
+
+
 def give(db: Transaction, session: SessionRow, ids: Sequence[str]) -> None:
     rows = [(session.id, session.epoch, each) for each in ids]
     db.run_many("INSERT INTO given VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -64,6 +64,25 @@ def settled_rules(db: Transaction) -> set[str]:
         if not standing.pop(first, None):
             standing[first] = change.rule_ids
     return {rule_id for ids in standing.values() for rule_id in ids}
+
+
+def of_actions(db: Transaction, actions: Sequence[str]) -> list[Change]:
+    """The latest first."""
+    any_of = " OR ".join(["change LIKE ?"] * len(actions))
+    sql = f"SELECT id, undone_by, change FROM history WHERE {any_of} ORDER BY id DESC"
+    rows = db.run(sql, [f'%"action": "{action}"%' for action in actions])
+    _require_sound(db, [change_id for change_id, *_ in rows])
+    return [_unpacked(undone_by, packed) for _, undone_by, packed in rows]
+
+
+def rewritten_notes(db: Transaction) -> list[Note]:
+    """The earlier versions of the notes that have been given other words."""
+    return [
+        old
+        for change in of_actions(db, ("update", "edit", "undo"))
+        for old in change.notes_removed
+        if any(new.id == old.id and new.text != old.text for new in change.notes_added)
+    ]
 
 
 def _require_sound(db: Transaction, ids: list[int]) -> None:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from bethink.core.projects import split_entry, written_entry
 from bethink.core.records import Passage, entry_id
 from bethink.core.trust import Labels
 from bethink.store.database import Transaction
@@ -20,7 +21,8 @@ _ENTRIES = "SELECT id FROM passages WHERE kind = 'identity' AND ref = ?"
 
 
 def entries(db: Transaction, file: str) -> list[str]:
-    return [entry.text for entry in _stored(db, file)]
+    """As they are written in the file, each with its project's marker."""
+    return [written_entry(entry.text, entry.only_in) for entry in _stored(db, file)]
 
 
 def _stored(db: Transaction, file: str) -> list[Passage]:
@@ -30,13 +32,14 @@ def _stored(db: Transaction, file: str) -> list[Passage]:
 
 def set_entries(db: Transaction, file: str, texts: Sequence[str]) -> None:
     """Make these the file's entries, as its next revision."""
-    old = {entry.text: (entry.row, entry.position) for entry in _stored(db, file)}
+    old = {written_entry(entry.text, entry.only_in): (entry.row, entry.position) for entry in _stored(db, file)}
     new, moved = [], []
     for position, text in enumerate(texts):
         row, old_position = old.pop(text, (None, position))
         if row is None:
-            entry = Passage(entry_id(file, text), "identity", "markdown", text, time.time(), Labels(), position)
-            new.append(replace(entry, ref=file))
+            words, only_in = split_entry(text)
+            entry = Passage(entry_id(file, text), "identity", "markdown", words, time.time(), Labels(), position)
+            new.append(replace(entry, ref=file, only_in=only_in))
         elif old_position != position:
             moved.append((position, row))
     passages.delete(db, [row for row, _ in old.values()])

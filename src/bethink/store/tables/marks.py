@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from bethink.core.kinds import Verdict
 from bethink.store import changes
 from bethink.store.database import Transaction
 
@@ -20,7 +21,7 @@ UNMARKED = f"id NOT IN (SELECT passage FROM ({_MARKED}) marked)"  # a condition 
 
 
 class Mark(NamedTuple):
-    status: str
+    status: Verdict
     reason: str
 
 
@@ -44,6 +45,26 @@ def save(db: Transaction, session_id: int, turn_id: str, mark: Mark | None) -> b
         db.run("INSERT INTO marks VALUES (?, ?, ?, ?)", (session_id, turn_id, *mark))
     changes.record(db, "updated", sorted(before ^ _rows(db)))
     return bool(had)
+
+
+def turns_starting_with(db: Transaction, prefix: str) -> list[tuple[int, str]]:
+    """For the turns with a piece whose id starts so: the session, and the id of the first piece."""
+    return db.run(
+        "SELECT DISTINCT session_id, (SELECT f.public_id FROM passages f WHERE f.thread = p.thread "
+        "AND f.record = p.record ORDER BY f.position LIMIT 1) FROM passages p "
+        "WHERE kind = 'turn' AND public_id BETWEEN ? AND ?",
+        (prefix.ljust(16, "0"), prefix.ljust(16, "f")),
+    )
+
+
+def forget(db: Transaction, session_ids: Sequence[int], turn_ids: Sequence[str]) -> None:
+    db.run_in("DELETE FROM marks WHERE session_id IN (*?)", session_ids)
+    db.run_in("DELETE FROM marks WHERE turn_id IN (*?)", turn_ids)
+
+
+def clear_reasons(db: Transaction, quotes: Callable[[str], bool]) -> None:
+    reasons = [reason for (reason,) in db.run("SELECT DISTINCT reason FROM marks") if quotes(reason)]
+    db.run_in("UPDATE marks SET reason = '' WHERE reason IN (*?)", reasons)
 
 
 def _rows(db: Transaction) -> set[int]:

@@ -10,7 +10,7 @@ from bethink.api.types.notes import Note
 from bethink.core.kinds import KINDS
 from bethink.core.records import Passage
 from bethink.core.taint import BY_HEADER, NOTE, Taint
-from bethink.core.trust import UNLABELLED, Labels
+from bethink.core.trust import UNLABELLED, Labels, Sensitivity
 from bethink.store.database import Transaction
 from bethink.store.tables import memory_files, passage_taints, passages, sessions
 from bethink.store.tables.vouches import Cover
@@ -54,18 +54,36 @@ def after(db: Transaction, position: int) -> list[Note]:
 
 def awaiting_review(db: Transaction) -> list[Note]:
     """The adds that became notes."""
-    return _selected(db, "kind = 'note' AND ref IS NOT NULL")
+    return _selected(db, "kind = 'note' AND status = 'current' AND ref IS NOT NULL")
 
 
 def to_review(db: Transaction) -> list[Note]:
     """Those, and the notes that clean sessions are not given."""
-    return awaiting_review(db) + _selected(db, "kind = 'note' AND ref IS NULL AND untrusted = 1")
+    return awaiting_review(db) + _selected(db, "kind = 'note' AND status = 'current' AND ref IS NULL AND untrusted = 1")
 
 
 def with_sources(db: Transaction) -> list[str]:
     """The ids of the notes that are untrusted, or would be if nothing were vouched for."""
     sql = f"SELECT public_id FROM passages p WHERE {_ARE_NOTES} AND (untrusted = 1 OR {_HAS_SOURCES})"
     return [note_id for (note_id,) in db.run(sql)]
+
+
+def starting_with(db: Transaction, prefix: str) -> list[Note]:
+    """Ids are hexadecimal, and of one length."""
+    return _selected(db, "public_id BETWEEN ? AND ?", prefix.ljust(16, "0"), prefix.ljust(16, "f"))
+
+
+def no_longer_current(db: Transaction) -> list[Note]:
+    return _notes(db, [row for (row,) in db.run("SELECT id FROM passages WHERE status <> 'current'")])
+
+
+def latest_texts(db: Transaction, clearance: Sensitivity, limit: int) -> list[tuple[str, str | None, str]]:
+    """Of current notes: each one's id, project and text."""
+    return db.run(
+        "SELECT public_id, only_in, body FROM passages JOIN texts ON hash = text_hash WHERE thread IS NULL "
+        "AND kind = 'note' AND status = 'current' AND class <= ? ORDER BY position DESC LIMIT ?",
+        (int(clearance), limit),
+    )
 
 
 def of_session(db: Transaction, session_id: int) -> list[Note]:

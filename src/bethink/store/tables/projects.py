@@ -10,7 +10,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bethink.core.projects import Project, Sighting, project_of, short_name, sighting_of
+from bethink.core.errors import InvalidRequestError
+from bethink.core.projects import ALL, Project, Sighting, project_of, short_name, sighting_of
 from bethink.store.database import Transaction
 
 _MOST_ANCESTORS = 20
@@ -43,6 +44,18 @@ def all_named(db: Transaction, name: str) -> list[Project]:
             if is_named and not any(each.key in other.names for other in found):
                 found.append(_gathered(each, known))
     return [_with_collections(db, each) for each in found or [_gathered(here, known)]]
+
+
+def key_for_storing(db: Transaction, name: str, near: str = "") -> str:
+    """Of several projects with one name, that of the folder `near` is meant."""
+    found = all_named(db, name)
+    if len(found) > 1:
+        found = [each for each in found if near and each.has_turn(folder_of(near))]
+    if len(found) != 1:
+        raise InvalidRequestError(f"several projects are named {name!r:.80}: give a folder of the one that is meant")
+    if os.path.isabs(folder := folder_of(name)):
+        remember(db, folder)
+    return found[0].key
 
 
 def folder_of(name: str) -> str:
@@ -78,15 +91,32 @@ def place_session(db: Transaction, session_id: int, folder: str) -> None:
     db.run("INSERT INTO session_projects VALUES (?, ?)", (session_id, folder))
 
 
-def place_collection(db: Transaction, collection_id: int, only_in: str | None) -> None:
+def forget_sessions(db: Transaction, session_ids: Sequence[int]) -> None:
+    db.run_in("DELETE FROM session_projects WHERE session_id IN (*?)", session_ids)
+
+
+def place_collection(db: Transaction, collection_id: int, name: str) -> None:
     db.run("DELETE FROM collection_projects WHERE collection_id = ?", (collection_id,))
-    if only_in is not None:
-        db.run("INSERT INTO collection_projects VALUES (?, ?)", (collection_id, only_in))
+    if name not in ALL:
+        db.run("INSERT INTO collection_projects VALUES (?, ?)", (collection_id, key_for_storing(db, name)))
 
 
 def of_collections(db: Transaction) -> dict[int, str]:
     """For those that belong to one project."""
     return dict(db.run("SELECT id, only_in FROM collections JOIN collection_projects ON collection_id = id"))
+
+
+def of_sources(db: Transaction, source_ids: Sequence[int]) -> dict[int, str]:
+    """For the files whose every collection belongs to a project."""
+    sql = (
+        "SELECT source_id, min(only_in) FROM members LEFT JOIN collection_projects USING (collection_id) "
+        "WHERE source_id IN (*?) GROUP BY source_id HAVING count(only_in) = count(*)"
+    )
+    return dict(db.run_in(sql, source_ids))
+
+
+def _letters(key: str) -> str:
+    return "".join(filter(str.isalnum, short_name(key)))
 
 
 def _ends_in(place: str, name: str) -> bool:
@@ -107,12 +137,13 @@ def _gathered(start: Sighting, known: Sequence[Sighting]) -> Project:
     # A clone that was moved, or whose remote was added or renamed, is still the same project.
     clones = {each.clone for each in (start, *known) if each.key in keys} - {""}
     keys |= {each.key for each in known if each.clone in clones}
-    # So is a folder that logs call by two names, if only the account differs. Otherwise it has held several projects.
-    last_names = {short_name(key) for key in keys}
+    # So is a folder that logs call by two names, if those differ only in account or punctuation.
+    # Otherwise it has held several projects.
+    last_names = {_letters(key) for key in keys}
     reused = {
         each.folder
         for each in known
-        if each.key not in keys and _is_remote(each.key) and short_name(each.key) not in last_names
+        if each.key not in keys and _is_remote(each.key) and _letters(each.key) not in last_names
     }
     folders = {start.folder} | ({each.folder for each in known if each.key in keys} - reused)
     # Of a clone that is gone, a subfolder could not be told to be part of it.

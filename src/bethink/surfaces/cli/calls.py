@@ -6,10 +6,11 @@ import argparse
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, get_args
 
+from bethink.api.listing import notices
 from bethink.api.operations import OPERATIONS
 from bethink.api.rows import OWNER, Parameter
 from bethink.surfaces.cli.common import Commands, Run, add_command, open_caller, open_engine, report
-from bethink.surfaces.cli.terminal import safe
+from bethink.surfaces.cli.terminal import safe, warn
 
 # An argument's help, or what `flag` gives. None leaves the argument out.
 Tuning = str | dict[str, Any] | None
@@ -30,11 +31,13 @@ def add_call(
     *,
     run: Run | None = None,
     aliases: Sequence[str] = (),
+    words: Sequence[str] = (),
     **tunings: Tuning,
 ) -> argparse.ArgumentParser:
     """`lines` words the result for a terminal, and makes it safe there. `run` replaces the whole of `run_call`."""
     row = OPERATIONS[operation]
-    parser = add_command(_group(commands, row.words[:-1]), row.words[-1], run or run_call, about, aliases=aliases)
+    *group, name = words or row.words
+    parser = add_command(_group(commands, group), name, run or run_call, about, aliases=aliases)
     parser.set_defaults(operation=row, lines=lines)
     offered = {name: tuning for name in row.parameters if (tuning := tunings.get(name, flag())) is not None}
     for name, tuning in offered.items():
@@ -102,3 +105,5 @@ def run_call(args: argparse.Namespace) -> None:
         result = row.call(caller, **arguments_of(args))
     args.is_session = caller._role == "agent"
     report(args, row.encode(result), args.lines(result, args) if args.lines else [safe(row.render(result))])
+    for notice in () if args.json else notices(result):
+        warn(notice)

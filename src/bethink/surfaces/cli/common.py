@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from bethink.api.rows import Calls
 from bethink.memory.shell import require_owner, surrounding_shells
 from bethink.workspace.logs import logging_to
+from bethink.workspace.paths import current_folder
 
 if TYPE_CHECKING:
     from bethink.engine import Engine
@@ -65,8 +66,9 @@ def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Calls | None:
     client = equivalent_client(args.workspace, args.config, args.model_cache, agent=bool(shells))
     if client is None or not shells:
         return client.session(named, getattr(args, "as_harness", None)) if client and named is not None else client
-    session = client.session(shells[0].session, shells[0].harness, reported=bool(shells[0].session))
-    for log in shells[0].logs:
+    shell, folder = shells[0], current_folder() or None
+    session = client.session(shell.session, shell.harness, reported=bool(shell.session), project=folder)
+    for log in shell.logs:
         session.set_log(log)
     return session
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bethink.api.render import origin, warnings
+from bethink.api.render import caveats, origin, warnings
 from bethink.api.types.recall import Hit, Provenance, Recall, Shown
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
 
@@ -50,7 +50,9 @@ def title(hit: Hit) -> str:
     """Where a hit is from, and what a reader should be warned of."""
     where = hit.provenance
     parts = [place(where), safe_line(where.heading or "")] if hit.kind == "document" else [styled(origin(hit), PLACE)]
-    doubts = ["stale"] * hit.stale + ["may be outdated"] * bool(hit.outdated_by)
+    doubts = (
+        ["stale"] * hit.stale + ["may be outdated"] * bool(hit.outdated_by) + list(map(safe_line, caveats(hit, {})))
+    )
     parts += [styled(word, WARNING) for word in warnings(hit.labels) + doubts]
     return " · ".join(filter(None, parts))
 

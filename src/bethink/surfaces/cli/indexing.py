@@ -48,6 +48,7 @@ def register(commands: Commands) -> None:
         ),
         sensitivity=flag("--class", "default: private", choices=("public", "private", "secret"), metavar=None),
         untrusted=None,
+        project="the project that it belongs to: a folder, its name, or all (the default)",
         include=flag(help="read only such files; may be repeated", metavar="GLOB"),
         exclude=flag(help="leave such files out; may be repeated", metavar="GLOB"),
         **shared,

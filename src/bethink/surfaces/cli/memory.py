@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 
 from bethink.surfaces.cli import review
@@ -11,6 +10,7 @@ from bethink.surfaces.cli.calls import add_call, add_session_options, flag, run_
 from bethink.surfaces.cli.common import Commands, open_caller, report
 from bethink.surfaces.cli.terminal import safe
 
+PROJECT_HELP = "the project that it belongs to: a folder, its name, or all"
 _FILE_HELP = "memory (what the agent must always know) or user (who the owner is)"
 
 
@@ -25,7 +25,8 @@ def register(commands: Commands) -> None:
         tags=flag("--tags --tag", metavar="A,B"),
         importance="from 0 to 1",
         pinned=flag("--pinned --pin"),
-        project="a project's folder or name",
+        project=PROJECT_HELP,
+        supersedes=flag(help="the note that it replaces", metavar="ID"),
     )
     about = "read and edit what every session is told; review, history and undo"
     add_session_options(commands.add_parser("memory", help=about, description=about))
@@ -33,7 +34,7 @@ def register(commands: Commands) -> None:
     show.add_argument(
         "file", nargs="?", choices=("memory", "user", "memory.md", "user.md"), metavar="FILE", help=_FILE_HELP
     )
-    add_call(commands, "memory.add", "add an entry", file=_FILE_HELP)
+    add_call(commands, "memory.add", "add an entry", file=_FILE_HELP, project=PROJECT_HELP)
     add_call(commands, "memory.replace", "replace an entry, named by its full text", file=_FILE_HELP)
     add_call(commands, "memory.remove", "move an entry, named by its full text, to notes.md", file=_FILE_HELP)
     about = "put new entries in the place of old ones, which move to notes.md"
@@ -46,8 +47,6 @@ def register(commands: Commands) -> None:
 def _note(args: argparse.Namespace) -> None:
     if args.text == ["-"]:
         args.text = sys.stdin.buffer.read().decode(errors="replace").rstrip()
-    if args.project and args.project.split(os.sep)[0] in (".", ".."):
-        args.project = os.path.realpath(args.project)
     args.tags = args.tags and ",".join(args.tags)
     run_call(args)
 

@@ -15,7 +15,20 @@ from bethink.core.errors import BethinkError, InvalidRequestError
 from bethink.surfaces.cli.calls import add_the_rest
 from bethink.surfaces.cli.terminal import report_failure, warn
 
-_MODULES = ("indexing", "recall", "ask", "sessions", "memory", "serve", "ui", "setup", "upkeep", "eval", "lexical")
+_MODULES = (
+    "indexing",
+    "recall",
+    "ask",
+    "sessions",
+    "memory",
+    "notes",
+    "serve",
+    "ui",
+    "setup",
+    "upkeep",
+    "eval",
+    "lexical",
+)
 
 _EXAMPLE = """\
 example:

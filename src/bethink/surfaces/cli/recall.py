@@ -32,7 +32,7 @@ FILTERS: dict[str, Any] = {
     "tags": flag("--tags --tag", "with all these tags", action="extend", type=_split_tags, metavar="A,B"),
     "pinned": "pinned notes",
     "importance_min": "notes at least this important",
-    "since": flag(help="from a date or time (UTC), or an age such as 7d", metavar="WHEN"),
+    "since": flag(help="from a date or time (UTC), an age such as 3d, or yesterday", metavar="WHEN"),
     "until": flag(help="up to and including one", metavar="WHEN"),
     "trusted_only": "nothing untrusted",
 }

@@ -104,8 +104,10 @@ def _change(change: Change, args: argparse.Namespace) -> Iterator[str]:
     yield from (_marked("    + ", entry) for entry in change.added)
     yield from (f"    proposed rule {rule_id}" for rule_id in change.rule_ids[:1])
     if change.action not in ("remove", "consolidate"):  # whose notes only repeat the entries
-        yield from (_marked("    - note: ", note.text) for note in change.notes_removed)
-        yield from (_marked("    + note: ", note.text) for note in change.notes_added)
+        kept = {(n.id, n.text) for n in change.notes_removed} & {(n.id, n.text) for n in change.notes_added}
+        yield from (_marked("    - note: ", n.text) for n in change.notes_removed if (n.id, n.text) not in kept)
+        for note in change.notes_added:
+            yield _marked(f"    {note.status if (note.id, note.text) in kept else '+'} note: ", note.text)
 
 
 def _marked(mark: str, text: str) -> str:

@@ -23,7 +23,7 @@ def register(commands: Commands) -> None:
         _sessions,
         limit=flag("-k --limit", "how many, latest first (default 20)"),
         harness=f"only {', '.join(NAMES)}, chatgpt, claude-ai or plain",
-        project="only this project: a folder, a folder's name or a glob",
+        project="only this project: a folder, its name, its remote or a glob",
         subagents="list subagents too",
         include_untrusted=INCLUDE_UNTRUSTED,
     )
@@ -46,6 +46,8 @@ def _lines(session: SessionSummary) -> list[str]:
     if words := warnings(session.labels):
         causes = f": {'; '.join(session.causes)}" if session.causes else ""
         lines.append(styled(safe_line(f"  {', '.join(words)}{causes}"), WARNING))
+    if session.status:
+        lines.append(styled(safe_line(f"  marked {session.status}: {session.reason}"), WARNING))
     if session.resume:
         lines.append(styled(safe_line(f"  {session.resume}"), PLACE))
     return lines

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import difflib
 import json
+from pathlib import Path
 from typing import Any
 
 from bethink.api.types.sync import Progress, SyncFinished, SyncReport
@@ -19,13 +21,23 @@ from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.common import Commands, add_command, open_engine, report
 from bethink.surfaces.cli.progress import ProgressDisplay
 from bethink.surfaces.cli.terminal import safe_line, warn
+from bethink.workspace import daemon_address
+from bethink.workspace.folder import Workspace
+
+# These get a snippet. Any other name is more likely a slip, after which nothing would be set up.
+_MCP_CLIENTS = (
+    *("mcp", "other", "generic", "amp", "claude-desktop", "cline", "continue", "copilot", "cursor", "gemini"),
+    *("gemini-cli", "goose", "jetbrains", "kiro", "lm-studio", "opencode", "roo-code", "vscode", "windsurf", "zed"),
+)
 
 _SOURCES_SHOWN = 5
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "setup", _setup, "plug into a harness: import its sessions, add hooks and tools")
-    parser.add_argument("harness", metavar="HARNESS", help=f"{', '.join(NAMES)}; others get an MCP snippet")
+    parser.add_argument(
+        "harness", metavar="HARNESS", help=f"{', '.join(NAMES)}; or mcp, for a snippet for any MCP client"
+    )
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
     parser.add_argument("--remove", action="store_true", help="take bethink out of the harness's settings again")
 
@@ -47,13 +59,26 @@ def _setup(args: argparse.Namespace) -> None:
     changes = harness.removal() if args.remove else harness.installation()  # A malformed file stops it here.
     imported: list[SyncReport] = []
     sources: list[TaintSource] = []
+    stopped = False
     if args.remove and not args.dry_run:
         harness.apply(changes)
+        stopped = _stop_daemon(Workspace(args.workspace).root)
     elif not args.dry_run:
         changes, imported, sources = _install(args, harness)
     outcome = args, harness, changes, imported
     as_json = _as_json(*outcome) | ({"taint_sources": [each.to_dict() for each in sources]} if sources else {})
-    report(args, as_json, map(safe_line, [*_describe(*outcome), *_describe_taint(sources)]))
+    lines = [*_describe(*outcome), *_describe_taint(sources)]
+    lines += ["Stopped the daemon. A harness that still has bethink starts it again."] * stopped
+    report(args, as_json | ({"daemon_stopped": True} if stopped else {}), map(safe_line, lines))
+
+
+def _stop_daemon(workspace: Path) -> bool:
+    from bethink.upkeep.daemon import kept_away, silent
+
+    if not (daemon_address.find(workspace) or silent(workspace)):
+        return False
+    with kept_away(workspace) as was_running:
+        return was_running
 
 
 def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], list[SyncReport], list[TaintSource]]:
@@ -93,7 +118,10 @@ def _describe(
     if not changes:
         lines.append(f"bethink is {'not' if args.remove else 'already'} in the settings of {harness.title}.")
     if args.remove:
-        return [*lines, "Its conversations stay indexed, and new ones are read, until you `bethink remove` them."]
+        return [
+            *lines,
+            "Its conversations stay indexed, and `bethink sync` reads new ones, until you `bethink remove` them.",
+        ]
     if args.dry_run:
         return lines + [f"would import the conversations in {logs.folder}" for logs in harness.logs]
     for logs, done in zip(harness.logs, imported, strict=True):
@@ -117,6 +145,12 @@ def _describe_taint(sources: list[TaintSource]) -> list[str]:
 
 
 def _print_snippet(args: argparse.Namespace, launcher: Launcher, known: str) -> None:
+    if args.harness.lower() not in _MCP_CLIENTS and args.harness not in NAMES:
+        close = difflib.get_close_matches(args.harness.lower(), [*NAMES, *_MCP_CLIENTS], 1)
+        raise InvalidRequestError(
+            f"no harness is named {args.harness!r:.80}{f'; did you mean {close[0]}?' if close else '.'} "
+            f"There is {known}, and `bethink setup mcp` prints the settings for any other MCP client"
+        )
     if args.remove:
         raise InvalidRequestError(
             f"--remove is for {known}: take bethink out of the settings of {args.harness} by hand"

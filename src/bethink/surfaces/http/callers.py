@@ -22,10 +22,13 @@ class Claim(NamedTuple):
     reported: bool
     client: str | None
     by: Namer
+    project: str | None = None
 
     def session(self, engine: Engine) -> Session:
         reported = self.reported and self.id is not None
-        return engine.session(self.id, self.harness, reported=reported, client=self.client, _named_by=self.by)
+        return engine.session(
+            self.id, self.harness, reported=reported, client=self.client, project=self.project, _named_by=self.by
+        )
 
 
 async def json_body(request: Request) -> dict[str, Any]:
@@ -43,7 +46,7 @@ Body = Annotated[dict[str, Any], Depends(json_body)]
 
 async def _claim(request: Request, body: Body) -> Claim | None:
     """None for the owner. The agent token is always some session, if only an unreported one."""
-    session, harness, reported, client = (
+    session, harness, reported, client, project = (
         None if (value := request.headers.get(name)) is None else unquote(value) for name in wire.SESSION_HEADERS
     )
     given = {**request.query_params, **body}
@@ -53,7 +56,7 @@ async def _claim(request: Request, body: Body) -> Claim | None:
     if session is None and reported is None and request.state.role == "owner":
         return None
     by: Namer = "harness" if request.url.path.startswith("/api/hooks/") else request.state.role
-    return Claim(session, harness, reported in (None, "true"), client, by)
+    return Claim(session, harness, reported in (None, "true"), client, by, project or None)
 
 
 _Claimed = Annotated[Claim | None, Depends(_claim)]

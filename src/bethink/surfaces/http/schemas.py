@@ -48,7 +48,12 @@ def of(operation: Operation) -> dict[int | str, dict[str, Any]]:
     """The `responses` of its route. A stream's schema is that of one line."""
     if key := operation.listed_as:
         items = types.GenericAlias(list, _in_json(operation.result))
-        return answering(_model(operation.method.__name__.title(), {key: (items, ...)}))
+        return answering(
+            _model(
+                operation.method.__name__.title(),
+                {key: (items, ...), "truncated": (bool, False), "gaps": (list[str], [])},
+            )
+        )
     if not operation.streams:
         return answering(_in_json(operation.result))
     kinds: dict[str, Any] = codec.events(operation.result) | {"failed": StreamFailed}

@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bethink.api.render import render_answer, render_compact, render_for_tool
+from bethink.api.listing import notices
+from bethink.api.render import one_line, render_answer, render_compact, render_for_tool, render_notes
 from bethink.api.rows import Calls, Operation
 from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
-from bethink.surfaces.mcp.tools import ASK, SEARCH, Tool
+from bethink.surfaces.mcp.tools import ASK, NOTES, SEARCH, Tool
 
 if TYPE_CHECKING:
     from bethink.engine import Engine
@@ -30,6 +31,7 @@ class Origin:
     client: str | None
     connection: str | None  # None where each request stands alone
     meta: Mapping[str, object]
+    folder: str | None = None  # in which the client started the server
 
     def session(self, engine: Engine) -> dict[str, Any]:
         """Arguments for `Engine.session` or `Client.session`."""
@@ -40,7 +42,8 @@ class Origin:
                 if found := engine.hooks.session_of(its.name, call_id=call_id, thread=thread):
                     return {"id": found.id, "harness": found.harness}
                 break
-        return {"id": self.connection, "harness": _NO_HARNESS, "reported": False, "client": self.client}
+        unreported = {"reported": False, "client": self.client, "project": self.folder}
+        return {"id": self.connection, "harness": _NO_HARNESS, **unreported}
 
     def _text(self, key: str) -> str | None:
         return value if key and isinstance(value := self.meta.get(key), str) and value else None
@@ -64,9 +67,13 @@ class ToolRequest:
         if others:
             row, given = _chosen(self.tool.actions, given.pop("action"), given)
         result = row.call(session, **given)
-        renderers = {SEARCH.name: render_compact if self.compact else render_for_tool, ASK.name: render_answer}
-        render: Any = renderers.get(self.tool.name, row.render)
-        return Reply(render(result), row.encode(result))
+        renderers: dict[str, Any] = {
+            SEARCH.name: render_compact if self.compact else render_for_tool,
+            ASK.name: render_answer,
+        }
+        renderers[NOTES.name] = render_notes
+        render = renderers.get(self.tool.name, row.render)
+        return Reply("\n".join(filter(None, [render(result), *map(one_line, notices(result))])), row.encode(result))
 
 
 def _chosen(actions: dict[str, Operation], action: object, given: dict[str, Any]) -> tuple[Operation, dict[str, Any]]:

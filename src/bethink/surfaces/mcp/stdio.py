@@ -8,21 +8,26 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import replace
 
 import anyio
 from mcp.server.stdio import stdio_server
 
+from bethink.core.projects import is_in_repository
 from bethink.surfaces.mcp.calls import Reply, ToolRequest
 from bethink.surfaces.mcp.server import create_server
+from bethink.workspace.paths import current_folder
 
 
 def serve(run: Callable[[ToolRequest], Reply], *, compact: bool = False) -> None:
     running: list[ToolRequest] = []
+    # A desktop program starts its servers anywhere, so only a repository is taken for the project.
+    folder = current_folder() if is_in_repository(current_folder()) else None
 
     def run_counted(call: ToolRequest) -> Reply:
         running.append(call)
         try:
-            return run(call)
+            return run(replace(call, origin=replace(call.origin, folder=folder)))
         finally:
             running.remove(call)
 

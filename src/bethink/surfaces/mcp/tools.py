@@ -72,7 +72,7 @@ def _schema(types: list[Any], note: str | Schema) -> Schema:
 
 _FILTERS: dict[str, str | Schema | None] = {
     "include_untrusted": "Also fetch text from outsiders. This session can then no longer edit memory.md or user.md.",
-    "since": "A date such as 2026-09-20, or an age such as 7d.",
+    "since": "A date such as 2026-09-20, an age such as 7d, or yesterday.",
     "until": "Likewise.",
     "kind": {"description": "A turn is from a conversation.", "enum": list(KINDS)},
     "project": "A project's folder, or that folder's name.",
@@ -116,18 +116,33 @@ MEMORY = Tool(
     "Save something for later sessions. Use note for most things: a decision, a finding, a fact. Notes are found by "
     "search. memory.md (what you must always know) and user.md (who the owner is) are small, and are given to every "
     "session: add an entry, replace or remove one that is out of date, and consolidate several when a file is full. "
-    "After this session has read untrusted content, add saves a note for the owner to review.",
+    "After this session has read untrusted content, add saves a note for the owner to review. When a note is out "
+    "of date, save the new fact with supersedes, reword it with update_note, or end it with retire_note.",
     {
-        "text": "For note and add. It should make sense on its own.",
-        "file": {"description": "For every action but note.", "enum": ["memory", "user"]},
+        "text": "For note, add and update_note. It should make sense on its own.",
+        "file": {"description": "For add, replace, remove and consolidate.", "enum": ["memory", "user"]},
         "old": "The full text of the entry to replace or remove, or a list of those to consolidate.",
         "new": "The entry that replaces it, or for consolidate a list.",
         "type": "Of a note, such as decision.",
         "tags": {"description": "Of a note.", "only": list[str]},
         "importance": {"description": "Of a note.", "minimum": 0, "maximum": 1},
         "pinned": "Of a note.",
-        "project": "The folder of the project that a note is about.",
+        "project": "For note and add: a folder or a name, or all. Default: this project, or all for user.md.",
+        "supersedes": "The id of the note that a new one replaces.",
+        "id": "Of the note to update or retire.",
     },
+)
+NOTES = Tool(
+    "memory_notes",
+    "List notes",
+    "List the saved notes with their ids, the latest first. Use it to find one that needs correcting.",
+    {
+        "project": "A folder or a name, or all. Default: this project's notes, and those for all.",
+        "history": "Also those that are superseded or retired.",
+        "limit": {"description": "Default 50.", "minimum": 1},
+        "include_untrusted": _FILTERS["include_untrusted"],
+    },
+    output_schema=None,
 )
 ASK = Tool(
     "ask",
@@ -142,7 +157,7 @@ ASK = Tool(
 
 def by_name() -> dict[str, Tool]:
     """A tool that is not worded above is described by its row's docstring."""
-    tools = {tool.name: tool for tool in (SEARCH, GET, MEMORY, ASK)}
+    tools = {tool.name: tool for tool in (SEARCH, GET, MEMORY, ASK, NOTES)}
     for row in OPERATIONS.values():
         if row.tool and row.tool not in tools:
             tools[row.tool] = Tool(row.tool, row.tool.replace("_", " ").capitalize(), row.about, output_schema=None)

@@ -45,7 +45,9 @@ export function identityCard(file, about, example) {
     return el("li", prose(words), el("span.tools", tools));
   }
 
-  function show({ entries: all, characters, limit }) {
+  function show({ entries: texts, only_in: projects, characters, limit }) {
+    // As in the file, where the marker can be edited too.
+    const all = texts.map((words, at) => (projects?.[at] ? `[only in ${projects[at]}] ${words}` : words));
     fill(
       level,
       gauge(characters / limit, `How full ${name} is`, characters >= NEARLY_FULL * limit ? "full" : "plain"),

@@ -1,0 +1,75 @@
+"""What notes said before they were corrected. The turns that led to such a note must not bring it back unasked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bethink.api.types.notes import Note
+from bethink.core.projects import Project
+from bethink.core.trust import Sensitivity
+from bethink.memory.subjects import subject_words
+from bethink.store.database import Transaction
+from bethink.store.tables import history, notes
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。！？\n]")
+_LEAST_SHARE_REPEATED = 0.6
+
+
+class _Claim(NamedTuple):
+    words: set[str]  # of one sentence
+    given_up: set[str]  # those of them that the correction lacks
+    brought_in: set[str]  # the correction's new words
+
+
+class Obsolete:
+    """Only trusted notes count, or an untrusted session could silence a turn by copying it and retiring the copy."""
+
+    def __init__(self, db: Transaction, project: Project, clearance: Sensitivity) -> None:
+        self._claims = [
+            claim
+            for old, now in _corrections(db)
+            if not old.labels.untrusted and old.labels.sensitivity <= clearance
+            if not project or project.is_given(old.only_in)
+            for claim in _claims(old, now if now and now.labels.sensitivity <= clearance else None)
+        ]
+
+    def is_repeated_by(self, text: str) -> bool:
+        """A text that also tells of the change is no mere repeat."""
+        if not self._claims:
+            return False
+        sentences = [subject_words(each) for each in _SENTENCE_END.split(text)]
+        everything = set[str]().union(*sentences)
+        return any(
+            len(claim.words & said) >= _LEAST_SHARE_REPEATED * len(claim.words)
+            and not said.isdisjoint(claim.given_up)
+            # One word, as in "We use Redis", is repeated only by a sentence that says little else.
+            and (len(claim.words) > 1 or len(said) <= 3)
+            and not (claim.brought_in and 2 * len(claim.brought_in & everything) > len(claim.brought_in))
+            for claim in self._claims
+            for said in sentences
+        )
+
+
+def _corrections(db: Transaction) -> Iterator[tuple[Note, Note | None]]:
+    """Each old version, with what holds in its place now."""
+    past = {note.id: note for note in notes.no_longer_current(db)}
+    versions = [*past.values(), *history.rewritten_notes(db)]
+    latest = {}
+    for old in versions:
+        note_id, seen = old.id, set[str]()
+        while note_id in past and note_id not in seen:
+            seen.add(note_id)
+            note_id = past[note_id].superseded_by or ""
+        latest[old.id] = note_id
+    current = {note.id: note for note in notes.by_ids(db, list(set(latest.values()) - past.keys()))}
+    return ((old, current.get(latest[old.id])) for old in versions)
+
+
+def _claims(old: Note, now: Note | None) -> Iterator[_Claim]:
+    kept = set(_SENTENCE_END.split(now.text)) if now else set()
+    new_words = subject_words(now.text) if now else set()
+    for sentence in set(_SENTENCE_END.split(old.text)) - kept:
+        if words := subject_words(sentence):
+            yield _Claim(words, (words - new_words) or words, new_words - subject_words(old.text))
