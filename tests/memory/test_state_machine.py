@@ -28,6 +28,9 @@ class Text(NamedTuple):
     sensitivity: Sensitivity = Sensitivity.PRIVATE
     name: object = None
 
+    def __repr__(self):
+        return f"Text({self.name})"  # In full it can be exponentially long.
+
 
 OWNERS = Text()
 
@@ -210,6 +213,7 @@ class Machine:
         self.name = name
         log = self.folder / f"{name}.jsonl"
         self.model.files[log] = prompt = self.new_text()
+        self.model.texts[prompt] = joined(self.model.read[name][-1])  # It was worded before identity was given.
         logs.write(log, [logs.claude(1, "user", prompt, name)])
         self.hooked[name].tell("stop", transcriptPath=str(log))
 
@@ -285,7 +289,8 @@ class Machine:
     def check_every_hit(self):
         for text in (*self.model.notes, *self.model.files.values()):
             (hit,) = (each for each in self.engine.recall(text).results if each.content == text)
-            assert hit.labels == self.model.labels(self.model.texts[text]) and hit.provenance.role != "owner"
+            assert hit.labels == self.model.labels(self.model.texts[text]), hit.provenance
+            assert hit.provenance.role != "owner"
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MACHINE_SEEDS", "2"))))
