@@ -18,8 +18,10 @@ from bethink.core.trust import OWNER, Audience, Labels
 from bethink.gate import Gate, hand_over
 from bethink.memory import recall_log
 from bethink.memory.memory_store import MemoryStore
+from bethink.readers.decoding import storable
 from bethink.recall.request import Request
 from bethink.store.search.filters import Filter, with_projects
+from bethink.workspace.paths import from_here
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
@@ -70,8 +72,8 @@ class Shared(SharedCalls):
         if limit is not None and (type(limit) is not int or limit < 1):
             raise InvalidRequestError(f"limit must be a whole number of at least 1, not {limit!r:.80}")
         audience = self._take_audience(wanted)
-        if isinstance(wanted["project"], os.PathLike):
-            wanted["project"] = os.fspath(wanted["project"])
+        if isinstance(project := wanted["project"], str | os.PathLike):
+            wanted["project"] = from_here(storable(os.fsdecode(project)))
         with self._store.catalog.read() as db:
             most = limit + 1 if limit and audience.reads_untrusted else None
             found = list_sessions(db, limit=most, clearance=audience.clearance, **wanted)

@@ -51,6 +51,14 @@ def test_a_correction_ends_the_old_fact_and_can_be_undone(engine, folder, how):
     assert texts(engine, history=True) == injected(engine, "later") == [OLD]
 
 
+def test_a_fact_that_the_owner_and_the_agent_both_saved_is_corrected_once(engine, folder):
+    engine.add(logs.write(folder / "talk.jsonl", [logs.plain(1, "owner", f"Remember this: {OLD}")]))
+    saved = engine.session("s-1").note(OLD)
+    assert [each.text for each in saved.similar] == [OLD]
+    engine.note(NEW, supersedes=saved.id)
+    assert injected(engine) == [NEW]
+
+
 def test_a_search_shows_history_after_its_successor_whatever_words_that_uses(engine, shop):
     first = engine.note(OLD, project=shop, pinned=True).id
     second = engine.note("Jobs go through RabbitMQ.", supersedes=first).id

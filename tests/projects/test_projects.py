@@ -9,6 +9,7 @@ from bethink.surfaces.cli import main
 from support import logs
 from support.daemon import serving
 from support.folders import write
+from support.mcp_clients import over_stdio
 from support.repositories import git, repository
 from support.workspaces import edit, holding
 
@@ -156,6 +157,7 @@ def test_a_collection_can_belong_to_a_project(engine, folder, shop, blog):
     engine.add(write(folder, {"gateway.md": FACT}), project=shop)
     engine.add(folder)
     assert (injected(engine, shop), injected(engine, blog, "b")) == ([FACT], [])
+    assert engine.status().collections[0].only_in == "github.com/acme/shop"
     assert engine.session("b").recall(QUESTION).results[0].other_project == "shop"
     assert len(engine.recall(QUESTION, project="shop").results) == 1
     engine.add(folder, project="all")
@@ -177,6 +179,13 @@ def test_a_shell_writes_to_its_sessions_project_or_else_its_folders(engine, shop
         "unknown": "blog",
         "remote": "blog",
     }
+
+
+def test_an_mcp_client_without_hooks_writes_to_the_repository_that_it_started_in(engine, shop, monkeypatch):
+    (engine.workspace / "config.toml").write_text('embedder.model = "none"')
+    monkeypatch.chdir(shop)
+    with over_stdio(engine.workspace) as editor:
+        assert editor.data("memory", action="note", text=FACT)["only_in"] == "github.com/acme/shop"
 
 
 def test_a_name_that_matches_nothing_says_which_exist(engine, folder):

@@ -5,7 +5,10 @@ import pytest
 from bethink import InvalidRequestError
 from bethink.recall.moments import period
 from bethink.surfaces.cli import main
+from bethink.workspace import daemon_address
 from support import logs
+from support.daemon import running
+from support.folders import write
 
 WEDNESDAY = datetime(2026, 3, 4, 15, 30, tzinfo=UTC)
 
@@ -70,3 +73,13 @@ def test_setup_refuses_a_name_that_it_does_not_know(capsys):
     assert main(["setup", "claud-code"]) == 2
     printed = capsys.readouterr()
     assert "did you mean claude-code?" in printed.err and not printed.out
+
+
+def test_taking_bethink_out_of_a_harness_stops_the_daemon(folder, monkeypatch, capsys):
+    monkeypatch.setenv("HOME", str(folder))
+    workspace = write(folder, {"workspace/config.toml": 'embedder.model = "none"'}) / "workspace"
+    remove = ["--workspace", str(workspace), "setup", "codex", "--remove"]
+    with running(workspace):
+        assert main([*remove, "--dry-run"]) == 0 and daemon_address.published(workspace)
+        assert main(remove) == 0 and not daemon_address.published(workspace)
+    assert "Stopped the daemon" in capsys.readouterr().out

@@ -104,7 +104,7 @@ class Injector:
     ) -> Iterator[Injection]:
         search = self._recaller().confident(query, self._session.clearance, self._session.label)
         found = search(written, self._config.max_lines, given)
-        yield Injection(found.method, results=found.results)
+        yield Injection(found.method, results=self._still_true(found.results, project))
 
         dates = dates_in(query, time.time())
         start, end = dates.periods[0] if dates.periods else (-math.inf, math.inf)
@@ -119,12 +119,18 @@ class Injector:
         stage: Stage = "temporal-fallback" if is_from_then else "transcript-fallback"
         yield Injection(stage, results=self._still_true(found.results, project), handles=found.handles)
 
-    def _still_true(self, turns: Sequence[Hit], project: Project) -> tuple[Hit, ...]:
-        if not turns:
+    def _still_true(self, hits: Sequence[Hit], project: Project) -> tuple[Hit, ...]:
+        if not hits:
             return ()
         with self._store.catalog.read() as db:
             obsolete = Obsolete(db, project, self._session.clearance)
-        return tuple(hit for hit in turns if not obsolete.is_repeated_by(hit.content))
+
+        def is_echo(hit: Hit) -> bool:
+            if hit.kind == "note":
+                return obsolete.has_twin(hit.content, hit.provenance.session, hit.created_at)
+            return hit.kind in TALK and obsolete.is_repeated_by(hit.content)
+
+        return tuple(hit for hit in hits if not is_echo(hit))
 
     def _recap(self, spoken: Filter, project: Project) -> Iterator[Hit]:
         """The project's own conversations come before any others."""

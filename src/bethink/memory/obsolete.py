@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from bethink.api.types.notes import Note
@@ -27,13 +28,24 @@ class Obsolete:
     """Only trusted notes count, or an untrusted session could silence a turn by copying it and retiring the copy."""
 
     def __init__(self, db: Transaction, project: Project, clearance: Sensitivity) -> None:
-        self._claims = [
-            claim
+        self._corrected = [
+            (old, now if now and now.labels.sensitivity <= clearance else None)
             for old, now in _corrections(db)
             if not old.labels.untrusted and old.labels.sensitivity <= clearance
             if not project or project.is_given(old.only_in)
-            for claim in _claims(old, now if now and now.labels.sensitivity <= clearance else None)
         ]
+        self._claims = [claim for old, now in self._corrected for claim in _claims(old, now)]
+
+    def has_twin(self, text: str, session: str | None, written: datetime) -> bool:
+        """Whether a note is a corrected one's double. "Remember this" leaves two, if the agent saves it as well."""
+        return any(
+            now is not None
+            and session is not None
+            and session == old.session
+            and written <= now.created_at
+            and subject_words(text) == subject_words(old.text) != subject_words(now.text)
+            for old, now in self._corrected
+        )
 
     def is_repeated_by(self, text: str) -> bool:
         """A text that also tells of the change is no mere repeat."""

@@ -13,7 +13,7 @@ from bethink.store.database import Transaction
 from bethink.store.tables import notes
 
 _MOST_GIVEN = 3
-_LATEST_COMPARED = 5000
+_LATEST_COMPARED = 2000
 _MOST_READ_CLOSELY = 40
 _MOST_WORDS = 40
 _LEAST_SHARE_OF_THE_SHORTER = 0.3
@@ -24,11 +24,8 @@ _WEIGHT_OF_A_COMMON_WORD = 0.25
 def similar_notes(db: Transaction, new: Note, project: Project, clearance: Sensitivity) -> list[Note]:
     """The most alike first. With a project, only among the notes that its sessions are given."""
     words = subject_words(new.text)
-    texts = {
-        note_id: text.casefold()
-        for note_id, only_in, text in notes.latest_texts(db, clearance, _LATEST_COMPARED)
-        if note_id != new.id and (not project or project.is_given(only_in))
-    }
+    latest = notes.latest_texts(db, project, clearance, _LATEST_COMPARED)
+    texts = {note_id: text.casefold() for note_id, text in latest.items() if note_id != new.id}
     # A stem is nearly always the start of its words, and to look for that is far quicker than to stem every note.
     starts = {word: word.removesuffix("i") or word for word in sorted(words, key=lambda w: (-len(w), w))[:_MOST_WORDS]}
     held = {note_id: [word for word, start in starts.items() if start in text] for note_id, text in texts.items()}

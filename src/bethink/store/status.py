@@ -7,7 +7,7 @@ import os
 from bethink.api.types.status import CollectionStatus, Status
 from bethink.core.records import iso_time
 from bethink.store.catalog import Catalog
-from bethink.store.tables import collections, passages, sources, vectors
+from bethink.store.tables import collections, passages, projects, sources, vectors
 from bethink.workspace.paths import printable_path
 
 
@@ -15,6 +15,7 @@ def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None
     with catalog.read() as db:
         held = collections.every(db)
         sizes = collections.sizes(db, [collection.id for collection in held])
+        placed = projects.of_collections(db)
         kinds = passages.count_by_kind(db)
         missing = vectors.count_missing(db, model) if model else 0
         skipped = [
@@ -26,6 +27,7 @@ def read_status(catalog: Catalog, workspace: str, kernel: str, model: str | None
             synced_at=None if each.synced_at is None else iso_time(each.synced_at),
             available=each.machine != catalog.machine or os.path.exists(each.root),
             machine=None if each.machine == catalog.machine else each.machine,
+            only_in=placed.get(each.id),
         )
         for each in held
     ]

@@ -19,7 +19,8 @@ class CollectionStatus(Result):
     synced_at: str | None
     available: bool  # false while its folder is not there
     machine: str | None  # in a shared store, the other machine that it belongs to
-    _keys = "... *labels"
+    only_in: str | None = None  # the project whose sessions alone are given it
+    _keys = "... only_in? *labels"
 
 
 @dataclass(frozen=True)

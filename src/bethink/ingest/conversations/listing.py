@@ -12,11 +12,9 @@ from bethink.core.projects import ALL
 from bethink.core.trust import Sensitivity
 from bethink.harnesses.registry import named
 from bethink.ingest.conversations.projects import matches_folder
-from bethink.readers.decoding import storable
 from bethink.store.database import Transaction
 from bethink.store.tables import marks, passages, projects, sessions, sources, turns
 from bethink.store.tables.sessions import SessionRow
-from bethink.workspace.paths import from_here
 
 _ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claude.ai/chat/{}"}
 # An id comes from a log. One of any other shape could pass for an option, or leave its place in an address.
@@ -39,7 +37,7 @@ def list_sessions(
     for name, value in (("harness", harness), ("project", project)):
         if not isinstance(value, str | None):
             raise InvalidRequestError(f"{name} must be text, not {value!r:.80}")
-    project = None if project in ALL else project and from_here(storable(project))
+    project = None if project in ALL else project
     folders = {folder for each in projects.all_named(db, project or "") for folder in each.folders}
     threads = turns.summaries(db)
     known = sessions.by_ids(db, [thread.session_id for thread in threads])

@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 
 from bethink.api.types.notes import Note
 from bethink.core.kinds import KINDS
+from bethink.core.projects import Project
 from bethink.core.records import Passage
 from bethink.core.taint import BY_HEADER, NOTE, Taint
 from bethink.core.trust import UNLABELLED, Labels, Sensitivity
-from bethink.store.database import Transaction
+from bethink.store.database import Transaction, placeholders
 from bethink.store.tables import memory_files, passage_taints, passages, sessions
 from bethink.store.tables.vouches import Cover
 
@@ -77,13 +78,14 @@ def no_longer_current(db: Transaction) -> list[Note]:
     return _notes(db, [row for (row,) in db.run("SELECT id FROM passages WHERE status <> 'current'")])
 
 
-def latest_texts(db: Transaction, clearance: Sensitivity, limit: int) -> list[tuple[str, str | None, str]]:
-    """Of current notes: each one's id, project and text."""
-    return db.run(
-        "SELECT public_id, only_in, body FROM passages JOIN texts ON hash = text_hash WHERE thread IS NULL "
-        "AND kind = 'note' AND status = 'current' AND class <= ? ORDER BY position DESC LIMIT ?",
-        (int(clearance), limit),
+def latest_texts(db: Transaction, project: Project, clearance: Sensitivity, limit: int) -> dict[str, str]:
+    """Of current notes, by their ids. With a project, of those that are given in it."""
+    given = f"AND (only_in IS NULL OR only_in IN ({placeholders(len(project.names))}))" if project else ""
+    sql = (
+        "SELECT public_id, body FROM passages JOIN texts ON hash = text_hash WHERE thread IS NULL "
+        f"AND kind = 'note' AND status = 'current' AND class <= ? {given} ORDER BY position DESC LIMIT ?"
     )
+    return dict(db.run(sql, (int(clearance), *project.names, limit)))
 
 
 def of_session(db: Transaction, session_id: int) -> list[Note]:

@@ -160,7 +160,7 @@ def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
     yield from (safe_line(f"{name:10} {value}") for name, value in facts.items())
     rows = [
         (
-            f"{each.name}@{each.machine}" if each.machine else each.name,
+            each.name + f"@{each.machine}" * bool(each.machine) + f" (only in {each.only_in})" * bool(each.only_in),
             each.files,
             each.passages,
             f"{each.labels.sensitivity}{', untrusted' * each.labels.untrusted}",
