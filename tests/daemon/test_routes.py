@@ -219,6 +219,8 @@ def test_responses_are_as_openapi_describes_them(engine, folder):
         note = checked("/api/memory/remember", content="Deploys are slow.")["id"]
         checked("/api/memory/remember", content="Deploys are quick.", supersedes=note)
         assert checked("/api/memory/notes", history=True, limit=1)["truncated"]
+        checked("/api/memory/taint-sources")
+        checked("/api/memory/vouch", source="docs.example.org")
         checked("/api/memory/mark", id="s-1", status="wrong", reason="They are not.")
         checked("/api/memory/promote", id=proposed["id"])
         checked("/api/memory/approve", path=str(folder / "a.md"))

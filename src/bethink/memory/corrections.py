@@ -22,8 +22,6 @@ from bethink.store.tables.vouches import Cover
 if TYPE_CHECKING:
     from bethink.memory.actions import Author
 
-ACTIONS = ("update", "supersede", "retire")
-
 _ID_OR_PREFIX = re.compile("[0-9a-f]{4,16}")
 _REVIEWED = "last change reviewed"
 
@@ -111,7 +109,7 @@ def _before(change: Change) -> str:
 def exposed(db: Transaction) -> Iterator[Change]:
     """The corrections of trusted notes by sessions that are now known to have been untrusted, the latest first."""
     cover = Cover(db)
-    for change in history.of_actions(db, ACTIONS):
+    for change in history.corrections(db):
         if change.undone_by or not change.session or not change.notes_removed or not change.notes_added:
             continue
         read = passage_taints.sources_of(db, [_made_with(change)]).get(_made_with(change), frozenset())
@@ -142,7 +140,9 @@ def take_back_exposed(db: Transaction) -> None:
 def unreviewed_updates(db: Transaction) -> dict[str, int]:
     """The untrusted notes that a session has reworded since the owner's last review, each with the change."""
     reviewed = int(setting(db, _REVIEWED) or 0)
-    changes = (each for each in history.of_actions(db, ["update"]) if each.session and each.id > reviewed)
+    changes = (
+        each for each in history.corrections(db) if each.action == "update" and each.session and each.id > reviewed
+    )
     return {note.id: each.id for each in reversed([*changes]) for note in each.notes_added if note.labels.untrusted}
 
 

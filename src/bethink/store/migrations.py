@@ -29,6 +29,8 @@ def _add_projects_and_corrections(database: Database, db: Transaction) -> None:
         "PRIMARY KEY (folder, repository, clone))",
         "CREATE TABLE session_projects (session_id INTEGER PRIMARY KEY, folder TEXT NOT NULL)",
         "CREATE TABLE collection_projects (collection_id INTEGER PRIMARY KEY, only_in TEXT NOT NULL)",
+        # The changes in the history that reword, supersede or retire a note. Others can be far too large to search.
+        "CREATE TABLE corrections (change_id INTEGER PRIMARY KEY)",
         # `turn_id` is empty where the whole session is marked.
         "CREATE TABLE marks (session_id INTEGER NOT NULL, turn_id TEXT NOT NULL, status TEXT NOT NULL, "
         "reason TEXT NOT NULL, PRIMARY KEY (session_id, turn_id))",

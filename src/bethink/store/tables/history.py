@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -28,6 +28,8 @@ _ADDED_IN_FORMAT_2 = ("only_in", "status", "superseded_by")
 def record(db: Transaction, change: Change) -> Change:
     change = replace(change, id=new_ids(db, "history")[0])
     db.run("INSERT INTO history VALUES (?, NULL, ?)", (change.id, _packed(change)))
+    if any(old.version != new.version for old, new in _versions(change)):
+        db.run("INSERT INTO corrections VALUES (?)", (change.id,))
     if change.undoes:
         db.run("UPDATE history SET undone_by = ? WHERE id = ?", (change.id, change.undoes))
     return change
@@ -66,23 +68,23 @@ def settled_rules(db: Transaction) -> set[str]:
     return {rule_id for ids in standing.values() for rule_id in ids}
 
 
-def of_actions(db: Transaction, actions: Sequence[str]) -> list[Change]:
-    """The latest first."""
-    any_of = " OR ".join(["change LIKE ?"] * len(actions))
-    sql = f"SELECT id, undone_by, change FROM history WHERE {any_of} ORDER BY id DESC"
-    rows = db.run(sql, [f'%"action": "{action}"%' for action in actions])
-    _require_sound(db, [change_id for change_id, *_ in rows])
-    return [_unpacked(undone_by, packed) for _, undone_by, packed in rows]
+def corrections(db: Transaction) -> list[Change]:
+    """The changes that gave a note other words or another status, the latest first."""
+    ids = [change_id for (change_id,) in db.run("SELECT change_id FROM corrections ORDER BY 1 DESC")]
+    _require_sound(db, ids)
+    rows = db.run_in("SELECT id, undone_by, change FROM history WHERE id IN (*?)", ids)
+    return [_unpacked(undone_by, packed) for _, undone_by, packed in sorted(rows, reverse=True)]
 
 
 def rewritten_notes(db: Transaction) -> list[Note]:
     """The earlier versions of the notes that have been given other words."""
-    return [
-        old
-        for change in of_actions(db, ("update", "edit", "undo"))
-        for old in change.notes_removed
-        if any(new.id == old.id and new.text != old.text for new in change.notes_added)
-    ]
+    return [old for change in corrections(db) for old, new in _versions(change) if new.text != old.text]
+
+
+def _versions(change: Change) -> Iterator[tuple[Note, Note]]:
+    """Before and after, for each note that it altered and kept."""
+    added = {note.id: note for note in change.notes_added}
+    return ((old, added[old.id]) for old in change.notes_removed if old.id in added)
 
 
 def _require_sound(db: Transaction, ids: list[int]) -> None:
