@@ -120,13 +120,15 @@ class AnswerConfig:
 
 @dataclass(frozen=True)
 class InjectionConfig:
-    """The memories that a harness's prompt is given unasked."""
+    """The memories that a harness's session is given unasked."""
 
     enabled: bool = _setting(True, "Whether prompts get any.")
     max_lines: int = _setting(5, "The most memories for one prompt.", least=1, most=50)
     max_characters: int = _setting(2000, "Their length together.", least=200, most=10_000)
     all_projects: bool = _setting(False, "Also draw on conversations from other projects.")
     deadline_seconds: float = _setting(2.0, "After this the prompt goes on without.", least=0.01, most=25)
+    briefing: bool = _setting(True, "Whether a session is told at its start how the last ones ended.")
+    remedies: bool = _setting(True, "Whether a command that fails is told how that error was got past before.")
 
 
 @dataclass(frozen=True)

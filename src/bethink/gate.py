@@ -8,6 +8,7 @@ from typing import Any
 from bethink.api.render import origin
 from bethink.api.rows import Calls, Operation
 from bethink.api.types.answer import Answer, AnswerFinished, AnswerStarted, AnswerText
+from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Identity, Saved
 from bethink.api.types.notes import Note
@@ -62,6 +63,8 @@ def _record(session: Any, result: Any) -> None:
             session._was_given(_of_hits(result.hits, "was shown"))
         case Injection():
             session._was_given(_of_hits(result.results, "was given"))
+        case Briefing() | FileHistory():
+            session._was_given({each: (result.labels, f"was told of {each}") for each in result.quoted})
         case RecallEvent(found=inner) | AnswerFinished(answer=inner):
             _record(session, inner)
         case [Note(), *_]:

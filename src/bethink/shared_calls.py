@@ -11,6 +11,7 @@ from bethink.api.listing import first
 from bethink.api.operations import SharedCalls
 from bethink.api.rows import Operation
 from bethink.api.types.answer import Answer, AnswerEvent, AnswerFinished
+from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.api.types.recall import Recall, RecallEvent, Shown
 from bethink.api.types.sessions import SessionSummary
 from bethink.core.errors import InvalidRequestError
@@ -18,13 +19,16 @@ from bethink.core.trust import OWNER, Audience, Labels
 from bethink.gate import Gate, hand_over
 from bethink.memory import recall_log
 from bethink.memory.memory_store import MemoryStore
+from bethink.memory.session import LabelledSession
 from bethink.readers.decoding import storable
 from bethink.recall.request import Request
 from bethink.store.search.filters import Filter, with_projects
+from bethink.workspace.folder import StrPath
 from bethink.workspace.paths import from_here
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
+    from bethink.briefing.briefer import Briefer
     from bethink.recall.recaller import Recaller
 
 
@@ -80,6 +84,20 @@ class Shared(SharedCalls):
             named = Filter(project=(wanted["project"],) if wanted["project"] and not found else ())
             gaps = list(about_unknown_names(db, with_projects(db, named), audience))
         return first((each for each in found if audience.reads_untrusted or not each.labels.untrusted), limit, gaps)
+
+    def _brief(self, project: StrPath | None, branch: str | None) -> Briefing:
+        return self._briefer().brief(project, branch)
+
+    def _handoff(self, session: str, harness: str | None) -> Briefing:
+        return self._briefer().handoff(session, harness)
+
+    def _why(self, path: StrPath, project: StrPath | None, limit: int) -> FileHistory:
+        return self._briefer().why(path, project, limit)
+
+    def _briefer(self) -> Briefer:
+        from bethink.briefing.briefer import Briefer
+
+        return Briefer(self._store, self if isinstance(self, LabelledSession) else None)
 
     def _search(self, audience: Audience, request: Request, *, keyword_only: bool = False) -> Recall:
         is_agent = self._role == "agent"

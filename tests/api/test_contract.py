@@ -31,6 +31,7 @@ FILES = {
     "workspace/config.toml": CONFIG,
     "notes/kafka.md": "# Queues\n\nWe left Kafka for its cost.",
     "notes/plan.txt": "A plan.",
+    "notes/earlier.jsonl": logs.jsonl([logs.plain(1, "owner", "Rename the invoice column.", "earlier")]),
     "more/talk.jsonl": logs.jsonl([logs.plain(1, "owner", "When are the certificates rotated?")]),
 }
 
@@ -46,6 +47,9 @@ def examples(root, ids):
         "add": {"path": str(root / "more"), "name": "talk"},
         "sync": {"dry_run": True},
         "sessions": {"limit": 5},
+        "brief": {"project": str(root)},
+        "handoff": {"session": "earlier"},
+        "why": {"path": "plan.txt", "limit": 2},
         "recalls": {},
         "memory.notes": {"history": True, "limit": 1},
         "memory.note": {"text": "The bill doubled.", "importance": 0.5, "pinned": True},

@@ -287,7 +287,7 @@ def test_the_hook(filled, compare):
 def test_setup(tmp_path, compare, monkeypatch, capsys):
     write(tmp_path, {"workspace/config.toml": '[embedder]\nmodel = "none"\n'})
     found = {}
-    for harness in ("claude-code", "codex", "openclaw", "another"):
+    for harness in ("claude-code", "codex", "openclaw", "mcp"):
         (home := tmp_path / harness).mkdir()
         for name in ("HOME", "USERPROFILE"):
             monkeypatch.setenv(name, str(home))

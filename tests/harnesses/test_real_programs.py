@@ -108,3 +108,18 @@ def test_until_its_hooks_are_trusted_codex_cannot_edit_identity(engine, plugged_
     codex = plugged_in(Codex)
     (told,) = codex.converse("Remember this.", add(codex, CLEAN))
     assert "no hooks" in told and entries(engine) == []
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex], ids=lambda kind: kind.name)
+def test_the_next_session_is_briefed_and_told_how_its_error_was_got_past(engine, plugged_in, kind):
+    program = plugged_in(kind)
+    write(program.project, {"check.sh": "test -f ready || { echo 'error: the quokka cache is missing'; exit 3; }"})
+    check = program.shell("sh check.sh")
+    with program.after_setup():
+        program.converse("Get the wombat check to pass.", check, program.shell("touch ready"), check, "It passes now.")
+        eventually(lambda: "It passes now." in engine.brief(project=program.project).text)
+        (program.project / "ready").unlink()
+        _, why = program.converse("Run it again.", check, program.tool("memory_why", path="ready"))
+    assert "Asked: Get the wombat check to pass.\n  Ended: It passes now." in program.model.first_context()
+    assert str(program.model.requests[-1]).count("It went away after running `touch ready`.") == 1
+    assert "Asked: Get the wombat check to pass." in why

@@ -140,7 +140,8 @@ def test_each_compaction_counts_once_and_keeps_the_label(engine, tell, one_compa
 def test_the_log_does_not_count_a_compaction_again(engine, tell, folder, log_is_read_first):
     tell("session-start")
     summary = logs.claude(1, "user", "So far.", isCompactSummary=True)
-    logs.write(folder / "c-1.jsonl", [logs.claude(0, "user", FACT), summary, logs.claude(2, "user", FACT + " Yes.")])
+    before, after = logs.claude(0, "assistant", FACT), logs.claude(2, "assistant", FACT + " Yes.")
+    logs.write(folder / "c-1.jsonl", [before, summary, after])
     steps = [lambda: engine.add(folder), lambda: tell("session-start", source="compact")]
     for step in steps if log_is_read_first else reversed(steps):
         step()

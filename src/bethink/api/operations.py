@@ -13,6 +13,7 @@ from typing import Unpack
 from bethink.api.options import AddOptions, Entries, NoteOptions, Place, RecallOptions, RemoveOptions
 from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operation, stream
 from bethink.api.types.answer import Answer, AnswerEvent
+from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
 from bethink.api.types.notes import Change, Note
@@ -132,6 +133,21 @@ class SharedCalls(Calls):
     def show(self, id: str, *, around: int = 1) -> Shown:
         """A hit's whole passage, with its neighbours. An untrusted one taints the session."""
 
+    @operation("/api/brief", ANYONE)
+    def brief(self, *, project: StrPath | None = None, branch: str | None = None) -> Briefing:
+        """How the project's last sessions ended, and the pinned notes, in at most 1,500 characters.
+
+        A session that has been compacted gets the owner's requests and decisions back in their place.
+        """
+
+    @operation("/api/handoff", ANYONE)
+    def handoff(self, session: str, *, harness: str | None = None) -> Briefing:
+        """One session's requests, changes and outcome, for another agent to go on from."""
+
+    @operation("/api/why", ANYONE, tool="memory_why", read_only=True)
+    def why(self, path: StrPath, *, project: StrPath | None = None, limit: int = 5) -> FileHistory:
+        """The sessions that changed a file, with the request and conclusion of each. It need not exist any more."""
+
 
 class SessionCalls(SharedCalls, ActionCalls):
     """Of a session. The owner's forms of these lack `include_untrusted`, since the owner is given everything."""
@@ -170,7 +186,7 @@ class SessionCalls(SharedCalls, ActionCalls):
     ) -> Iterator[AnswerEvent]:
         """`ask`, piece by piece."""
 
-    @operation("/api/sessions", ANYONE, listed_as="sessions")
+    @operation("/api/sessions", ANYONE, tool="memory_sessions", read_only=True, listed_as="sessions")
     def sessions(
         self,
         *,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -30,7 +31,7 @@ _HEADER_LIKE = re.compile(
 _OUR_LINES = re.compile(
     r"\W*(?:Supplementary hits|Hit ids|Gaps:|no matches for|\d+ untrusted hits? left|\d+: id "
     r"|from another project: |history: (?:superseded|retired)|marked (?:wrong|abandoned) by the owner|Cut at \d"
-    r"|withheld: id |may be outdated: see |(?:memory|user)\.md \(\d)",
+    r"|withheld: id |may be outdated: see |changed since: |(?:memory|user)\.md \(\d)",
     re.IGNORECASE,
 )
 
@@ -156,6 +157,7 @@ def _rendered(hits: Sequence[Hit], first: int) -> list[str]:
     return [
         "\n".join([f"[{number}] {header(hit)}", *(f"({each})" for each in caveats(hit, names)), body(hit)])
         + (f"\n(may be outdated: see {names.get(later, f'id {later}')})" if (later := hit.outdated_by) else "")
+        + (f"\n({changed_since(hit)})" if hit.changed_since else "")
         for number, hit in enumerate(hits, first)
     ]
 
@@ -169,6 +171,11 @@ def caveats(hit: Hit, names: Mapping[str, str]) -> list[str]:
         later = hit.superseded_by
         told.append(f"history: {hit.status}" + (f" by {names.get(later, f'id {later}')}" if later else ""))
     return told
+
+
+def changed_since(hit: Hit) -> str:
+    files = (f"{os.path.basename(each.path)} on {each.changed_at.date()}" for each in hit.changed_since)
+    return f"changed since: {', '.join(files)}"
 
 
 def header(hit: Hit) -> str:

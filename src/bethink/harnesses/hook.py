@@ -32,6 +32,7 @@ _FIELDS = {
 }
 # What a tool writes into a file may be large or confidential, and has no bearing on labels.
 _WRITTEN_TEXT = ("content", "new_string", "old_string", "edits", "new_source")
+CONTEXT_CAP = 10_000
 
 
 class HookFormat:
@@ -51,7 +52,7 @@ class HookFormat:
         if isinstance(arguments := payload.get("tool_input"), dict):
             arguments = {key: value for key, value in arguments.items() if key not in _WRITTEN_TEXT}
         stage = "before" if payload["hook_event_name"] == "PreCompact" else "after"
-        return name, body | {"toolInput": arguments, "stage": stage}
+        return name, body | {"toolInput": arguments, "stage": stage} | (_result(payload) if name == "post-tool" else {})
 
     def output_for(self, payload: Json, reply: Json) -> Json:
         """What the harness is to read. Nothing is ever said at a stop, where any context would continue the turn."""
@@ -65,12 +66,32 @@ class HookFormat:
         output: Json = {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **said}} if said else {}
         return output | ({"systemMessage": reply["notice"]} if reply.get("notice") else {})
 
+    def excess(self, context: str) -> int:
+        """By how many characters a text is too long for the harness to show whole."""
+        return len(context.encode("utf-16-le", "replace")) // 2 - CONTEXT_CAP
+
     def is_start(self, payload: Json) -> bool:
         """Whether a session starts, and the hook's environment shows from whose shell."""
         return payload.get("hook_event_name") == "SessionStart"
 
     def started(self, session: str) -> None:
         """Runs once a start has been answered."""
+
+
+def _result(payload: Json) -> Json:
+    """What a command printed, and whether it failed. A harness that gives bare text does not say."""
+    arguments, response = payload.get("tool_input"), payload.get("tool_response")
+    if not (isinstance(arguments, dict) and arguments.get("command")) or payload.get("is_interrupt"):
+        return {}
+    has_failed = True if payload["hook_event_name"] == "PostToolUseFailure" else None
+    if isinstance(response, dict):
+        response, has_failed = f"{response.get('stdout') or ''}\n{response.get('stderr') or ''}", bool(has_failed)
+    output = payload.get("error") or response
+    if not isinstance(output, str):
+        return {}
+    from bethink.core.failures import both_ends
+
+    return {"toolOutput": both_ends(output), "toolFailed": has_failed}
 
 
 hook = HookFormat()

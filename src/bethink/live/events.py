@@ -39,6 +39,8 @@ class Event:
     expires_at: float | None  # when the harness stops waiting
     call: ToolCall
     call_id: str
+    output: str  # of a command
+    has_failed: bool | None  # None if the harness does not say
     stage: str  # of a compaction
     config: str | None  # the hook's own file; empty for the workspace's
 
@@ -70,6 +72,8 @@ class Event:
             expires_at=_field(body, "expiresAt", 0.0) or None,
             call=ToolCall(_field(body, "toolName", ""), arguments, folder, _name(body, "harness")),
             call_id=_name(body, "toolUseId"),
+            output=_field(body, "toolOutput", ""),
+            has_failed=None if body.get("toolFailed") is None else _field(body, "toolFailed", False),
             stage=_choice(body, "stage", "after", "before"),
             config=None if body.get("configPath") is None else _cleaned(_field(body, "configPath", "")),
         )

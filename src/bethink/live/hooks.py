@@ -18,7 +18,7 @@ from bethink.harnesses.own_memory import is_harness_memory, is_loaded_at_start
 from bethink.harnesses.registry import named
 from bethink.ingest.context import IngestContext
 from bethink.injection.lines import wrapped_identity
-from bethink.live import missed
+from bethink.live import context_given, missed
 from bethink.live.capture import capture
 from bethink.live.epochs import Epochs
 from bethink.live.events import Event
@@ -59,8 +59,12 @@ class Hooks:
         self.catch_up()
         session = self._session(event)
         reply = self._record(event, session)
+        if event.log and self._store.config.injection.briefing and (name == "compaction" or event.source == "compact"):
+            capture(self._parts, event.log, may_add=by_owner)  # The briefing quotes the turn in progress too.
         if name == "session-start":
-            return {"inject": self._give_identity(session), "notice": self._notice(event, session, by_owner)}
+            return {"inject": self._standing(event, session), "notice": self._notice(event, session, by_owner)}
+        if name == "post-tool" and (line := context_given.remedy(self._store, session, event)):
+            return {"inject": line}
         if name == "user-prompt-submit":
             return self._prompt_reply(event, session, inject) | reply
         if name == "stop" and event.log:
@@ -209,9 +213,15 @@ class Hooks:
             now = time.time()
             seconds = max(now, min(now + seconds, event.expires_at)) - now
         # Identity comes first, so that none of its entries is injected as well.
-        standing = self._give_identity(session) if lacks_identity and seconds > 0 else ""
+        reserved = self._store.config.injection.max_characters
+        standing = self._standing(event, session, reserved) if lacks_identity and seconds > 0 else ""
         given = session.inject(words, event.folder, seconds=seconds) if inject and words else Injection()
         return given.to_dict() | {"identity": standing}
+
+    def _standing(self, event: Event, session: Session, reserved: int = 0) -> str:
+        identity = self._give_identity(session)
+        briefing = context_given.briefing(self._store, session, event, identity, reserved)
+        return "\n".join(filter(None, (identity, briefing)))
 
     def _give_identity(self, session: Session) -> str:
         standing = session.identity()

@@ -20,6 +20,7 @@ def keep(workspace: str, name: str, body: Mapping[str, Any]) -> None:
     for each in (workspace, folder):
         os.makedirs(each, mode=0o700, exist_ok=True)
     path = os.path.join(folder, f"{time.time_ns():020}-{os.getpid()}{_SUFFIX}")
+    body = {key: value for key, value in body.items() if key != "toolOutput"}  # It bears on no label.
     kept = {"format": 1, "event": name, "body": _redacted(body), "time": time.time()}
     with atomic.new_file(path) as file:
         file.write(json.dumps(kept).encode())

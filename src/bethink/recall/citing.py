@@ -10,6 +10,7 @@ from bethink.api.types.recall import Hit, Provenance
 from bethink.core.projects import Project
 from bethink.core.records import Passage, to_datetime
 from bethink.lexical import Analyzer
+from bethink.recall.changed_since import ChangeFinder
 from bethink.recall.excerpt import excerpt
 from bethink.recall.selection import Chosen
 from bethink.recall.standing import with_standing
@@ -33,6 +34,7 @@ class Citer:
         self._machine = machine
         self._analyzer = analyzer
         self._weights = weights
+        self._changes = ChangeFinder(view.db, view.clearance)
         self._stale: dict[int, bool] = {}
         self._collections: dict[int, list[str]] = {}
         self._sessions: dict[int, sessions.SessionRow] = {}
@@ -70,6 +72,7 @@ class Citer:
             provenance=replace(self._provenance(passage), also=tuple(map(self._provenance, copies))),
             explain=ranked.explanation() if explain else None,
             outdated_by=chosen.outdated_by,
+            changed_since=self._changes.since(passage, shown.text),
         )
 
     def _copies(self, chosen: Chosen) -> list[Passage]:

@@ -5,12 +5,11 @@ A log that still exists is read again, and what it shows replaces this.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 
 from bethink.core.checkouts import place_of
 from bethink.store.database import Row, Transaction
-from bethink.store.tables import turn_facts
-from bethink.store.tables.turn_facts import Facts
 
 
 def fill_in(db: Transaction) -> None:
@@ -23,8 +22,8 @@ def fill_in(db: Transaction) -> None:
             (-session_id,),
         )
         changed = {row: files_changed_by(call_worded_as(text, folder, harness)) for row, text in _sound_calls(turns)}
-        places = {row: tuple(place_of(path, folder) for path in paths) for row, paths in changed.items() if paths}
-        turn_facts.save(db, {row: Facts(files=files) for row, files in places.items()})
+        files = [(row, *place_of(path, folder), os.path.basename(path)) for row in changed for path in changed[row]]
+        db.run_many("INSERT INTO changed_files VALUES (?, ?, ?, ?, ?)", files)
 
 
 def _sound_calls(turns: Sequence[Row]) -> Iterator[tuple[int, str]]:

@@ -13,7 +13,6 @@ from bethink.core.projects import sighting_of
 from bethink.core.taint import UNKNOWN, UNRECORDED, session_source
 from bethink.store import former_changes
 from bethink.store.database import Database, Transaction
-from bethink.store.tables import turn_facts
 
 Step = Callable[[Database, Transaction], None]
 
@@ -42,6 +41,19 @@ def _add_projects_and_corrections(database: Database, db: Transaction) -> None:
     db.run_many("INSERT INTO project_folders VALUES (?, ?, ?)", [sighting_of(folder) for (folder,) in folders])
 
 
+# See tables/turn_facts.py. told_failures has the errors whose remedy a session has been told.
+_TURN_FACTS = (
+    "CREATE TABLE turn_facts (passage_id INTEGER PRIMARY KEY, branch TEXT NOT NULL, action TEXT NOT NULL, "
+    "outcome TEXT NOT NULL)",
+    "CREATE TABLE changed_files (passage_id INTEGER NOT NULL, file TEXT NOT NULL, inside TEXT NOT NULL, "
+    "elsewhere TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (passage_id, file))",
+    "CREATE INDEX changed_files_by_name ON changed_files (name)",
+    "CREATE TABLE failure_marks (passage_id INTEGER NOT NULL, mark INTEGER NOT NULL, PRIMARY KEY (passage_id, mark))",
+    "CREATE INDEX failure_marks_by_mark ON failure_marks (mark)",
+    "CREATE TABLE told_failures (session_id INTEGER NOT NULL, mark INTEGER NOT NULL, PRIMARY KEY (session_id, mark))",
+)
+
+
 def _to_format_2(database: Database, db: Transaction) -> None:
     """Adds word codes and two indexes. Turns go back into the queue for their codes, and keep their vectors."""
     # Keyed as vectors are. The codes are empty where the model gives none.
@@ -56,7 +68,7 @@ def _to_format_2(database: Database, db: Transaction) -> None:
     _add_projects_and_corrections(database, db)
     database.create(db, "CREATE INDEX passages_requests ON passages (thread, position) WHERE role = 'owner'")
     database.create(db, "CREATE INDEX sessions_by_prefix ON sessions (substr(name, 1, 8))")
-    for statement in turn_facts.SCHEMA:
+    for statement in _TURN_FACTS:
         database.create(db, statement)
     former_changes.fill_in(db)
     db.run(

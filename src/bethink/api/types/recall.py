@@ -40,6 +40,12 @@ class Provenance(Result):
 
 
 @dataclass(frozen=True)
+class ChangedFile(Result):
+    path: str  # as the hit names it
+    changed_at: datetime
+
+
+@dataclass(frozen=True)
 class Hit(Result):
     id: str
     content: str
@@ -68,9 +74,10 @@ class Hit(Result):
     status: Literal["superseded", "retired", "wrong", "abandoned"] | None = None  # if it no longer holds
     superseded_by: str | None = None  # a note's id
     reason: str | None = None  # the owner's, for marking it wrong or abandoned
+    changed_since: tuple[ChangedFile, ...] = ()  # the files that a turn or a note names, if they changed after it
     _keys = (
         "... truncated supplementary trust *labels provenance explain? "
-        "only_in? other_project? status? superseded_by? reason?"
+        "only_in? other_project? status? superseded_by? reason? changed_since?"
     )
 
     @property

@@ -7,8 +7,9 @@ from datetime import datetime
 from typing import ClassVar
 
 from bethink.api.codec import Form, Result
+from bethink.api.render import one_line, warnings
 from bethink.core.kinds import Kind, Verdict
-from bethink.core.records import iso_time
+from bethink.core.records import iso_time, to_datetime
 from bethink.core.trust import Labels
 from bethink.workspace.paths import printable_path
 
@@ -34,6 +35,13 @@ class SessionSummary(Result):
     reason: str | None = None
     _keys = "... status? reason? *labels"
     _forms: ClassVar = {"started_at": _SECONDS, "ended_at": _SECONDS, "path": Form(printable_path)}
+
+    @property
+    def text(self) -> str:
+        """As an agent reads it."""
+        facts = (self.harness, f"{to_datetime(self.ended_at):%Y-%m-%d %H:%M} UTC", self.project, *warnings(self.labels))
+        facts += (self.status and f"marked {self.status}",)
+        return one_line(f"Session {self.session} ({', '.join(filter(None, facts))}): {self.title}")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from bethink.harnesses.settings.setup import NAME, LogFolder, Setup, folder_in, 
 def setup(launcher: Launcher) -> Setup:
     chosen = folder_in("CLAUDE_CONFIG_DIR")
     root = chosen or Path.home() / ".claude"
-    hooks = hook_entries(launcher, "claude-code", "SubagentStart", "SessionEnd")
+    hooks = hook_entries(launcher, "claude-code", "SubagentStart", "PostToolUseFailure", "SessionEnd")
     server = Table(("mcpServers", NAME), {"type": "stdio", **launcher.mcp_server()}, is_our_server)
     return Setup(
         "Claude Code",

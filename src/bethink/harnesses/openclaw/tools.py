@@ -15,7 +15,8 @@ tools = ToolTable(
         "search": "find",
         "inert": "session_status agents_list cron tts tool_describe sessions_yield",
         # OpenClaw's own two, and bethink's as its plugin names them.
-        "memory": "memory_search memory_get bethink_search bethink_get bethink_memory bethink_ask bethink_notes",
+        "memory": """memory_search memory_get bethink_search bethink_get bethink_memory bethink_ask bethink_why
+            bethink_sessions bethink_notes""",
     },
     _unwrap,
 )

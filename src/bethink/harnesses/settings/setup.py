@@ -15,7 +15,10 @@ from bethink.harnesses.settings.launcher import Launcher, is_our_hook
 NAME = "bethink"  # of the MCP server and the plugin; the policy knows bethink's own tools by it
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop")
-_MATCHERS = {"PostToolUse": "Write|Edit|MultiEdit|NotebookEdit|Bash|apply_patch"}  # the tools that write files
+_MATCHERS = {
+    "PostToolUse": "Write|Edit|MultiEdit|NotebookEdit|Bash|apply_patch",  # the tools that write files
+    "PostToolUseFailure": "Bash|PowerShell",
+}
 _HOOK_SECONDS = 30  # The hook keeps its own, shorter deadline.
 
 

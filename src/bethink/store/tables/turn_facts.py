@@ -12,17 +12,6 @@ from typing import Literal, NamedTuple
 from bethink.core.checkouts import FilePlace
 from bethink.store.database import Transaction
 
-SCHEMA = (
-    "CREATE TABLE turn_facts (passage_id INTEGER PRIMARY KEY, branch TEXT NOT NULL, action TEXT NOT NULL, "
-    "outcome TEXT NOT NULL)",
-    "CREATE TABLE changed_files (passage_id INTEGER NOT NULL, file TEXT NOT NULL, inside TEXT NOT NULL, "
-    "elsewhere TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (passage_id, file))",
-    "CREATE INDEX changed_files_by_name ON changed_files (name)",
-    "CREATE TABLE failure_marks (passage_id INTEGER NOT NULL, mark INTEGER NOT NULL, PRIMARY KEY (passage_id, mark))",
-    "CREATE INDEX failure_marks_by_mark ON failure_marks (mark)",
-    "CREATE TABLE told_failures (session_id INTEGER NOT NULL, mark INTEGER NOT NULL, PRIMARY KEY (session_id, mark))",
-)
-
 # A command that does more than read. An unconfined one was run outside the harness's sandbox.
 Action = Literal["", "command", "unconfined"]
 Outcome = Literal["", "passed", "failed"]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bethink.api.render import caveats, origin, warnings
+from bethink.api.render import caveats, changed_since, origin, warnings
 from bethink.api.types.recall import Hit, Provenance, Recall, Shown
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
 
@@ -53,6 +53,7 @@ def title(hit: Hit) -> str:
     doubts = (
         ["stale"] * hit.stale + ["may be outdated"] * bool(hit.outdated_by) + list(map(safe_line, caveats(hit, {})))
     )
+    doubts += [changed_since(hit)] * bool(hit.changed_since)
     parts += [styled(word, WARNING) for word in warnings(hit.labels) + doubts]
     return " · ".join(filter(None, parts))
 

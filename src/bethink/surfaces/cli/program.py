@@ -20,6 +20,7 @@ _MODULES = (
     "recall",
     "ask",
     "sessions",
+    "briefing",
     "memory",
     "notes",
     "serve",

@@ -11,11 +11,12 @@ router = APIRouter(prefix="/api/hooks", tags=["harnesses"])
 _SESSION = {"harness": "string", "sessionKey": "string", "project": "string", "transcriptPath": "string"}
 _SESSION |= {"agentId": "string", "parentSessionKey": "string", "subagent": "boolean", "configPath": "string"}
 _TOOL = {"toolName": "string", "toolInput": "object", "toolUseId": "string"}
+_RESULT = {"toolOutput": "string", "toolFailed": "boolean"}
 _EVENTS = {
-    "session-start": ("Give a session its identity.", {"source": "string"}),
+    "session-start": ("Give a session its identity and its briefing.", {"source": "string", "speaker": "string"}),
     "user-prompt-submit": ("The few memories that a prompt is given.", {"userMessage": "string", "speaker": "string"}),
     "pre-tool": ("Record what a tool is about to read, or deny it.", _TOOL),
-    "post-tool": ("Record the files that a tool wrote.", _TOOL),
+    "post-tool": ("Record the files that a tool wrote, and say how its error was got past before.", _TOOL | _RESULT),
     "compaction": ("Begin a new epoch.", {"stage": "string"}),
 }
 

@@ -73,7 +73,9 @@ class ToolRequest:
         }
         renderers[NOTES.name] = render_notes
         render = renderers.get(self.tool.name, row.render)
-        return Reply("\n".join(filter(None, [render(result), *map(one_line, notices(result))])), row.encode(result))
+        return Reply(
+            "\n".join(filter(None, [render(result) or "(none)", *map(one_line, notices(result))])), row.encode(result)
+        )
 
 
 def _chosen(actions: dict[str, Operation], action: object, given: dict[str, Any]) -> tuple[Operation, dict[str, Any]]:

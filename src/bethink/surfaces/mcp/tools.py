@@ -153,11 +153,30 @@ ASK = Tool(
     | _FILTERS
     | dict.fromkeys(("min_score", "rerank", "expand", "explain")),
 )
+WHY = Tool(
+    "memory_why",
+    "History of a file",
+    "List the earlier sessions that changed a file, each with the owner's request and the conclusion. "
+    "Use it before changing code whose reason is unclear.",
+    {
+        "path": "Absolute, or from the project's folder.",
+        "limit": {"description": "Default 5.", "minimum": 1},
+        "project": None,
+    },
+)
+SESSIONS = Tool(
+    "memory_sessions",
+    "List sessions",
+    "List earlier conversations, the latest first.",
+    {"project": _FILTERS["project"], "limit": {"description": "Default 20.", "minimum": 1}}
+    | {"include_untrusted": _FILTERS["include_untrusted"], "harness": None, "subagents": None},
+    output_schema=None,
+)
 
 
 def by_name() -> dict[str, Tool]:
     """A tool that is not worded above is described by its row's docstring."""
-    tools = {tool.name: tool for tool in (SEARCH, GET, MEMORY, ASK, NOTES)}
+    tools = {tool.name: tool for tool in (SEARCH, GET, MEMORY, ASK, NOTES, WHY, SESSIONS)}
     for row in OPERATIONS.values():
         if row.tool and row.tool not in tools:
             tools[row.tool] = Tool(row.tool, row.tool.replace("_", " ").capitalize(), row.about, output_schema=None)

@@ -54,14 +54,14 @@ function registerRecall(api) {
 function reportPrompts(api, hook) {
   api.on("before_prompt_build", async (event, context) => {
     const session = hook.sessionOf(context);
+    const speaker = isFromOutside(event, context) ? "other" : speakerOf(context, api.config);
     // Not every run fires session_start, and the system prompt is built anew for each turn.
     if (session.identity === undefined) {
       const source = event.messages?.length ? "resume" : "startup";
-      const started = await hook.report("session-start", context, { source });
+      const started = await hook.report("session-start", context, { source, speaker });
       session.identity = started.inject;
       if (started.notice) api.logger.info(started.notice);
     }
-    const speaker = isFromOutside(event, context) ? "other" : speakerOf(context, api.config);
     const prompt = { userMessage: event.currentUserMessage ?? event.prompt, speaker };
     const { inject, identity, notice } = await hook.report("user-prompt-submit", context, prompt);
     if (notice) api.logger.info(notice);

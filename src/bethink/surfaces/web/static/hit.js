@@ -44,6 +44,7 @@ function chipsOf(hit) {
     hit.status && chip(hit.reason ? `${hit.status}: ${hit.reason}` : hit.status, "warning", "It no longer holds"),
     hit.stale && chip("stale", "warning", "The file has changed or gone since it was read"),
     hit.outdated_by && chip("may be outdated", "warning", "A later passage may overrule it"),
+    hit.changed_since && chip("file changed since", "warning", hit.changed_since.map(({ path }) => path).join(", ")),
     labels(hit),
   ];
 }
