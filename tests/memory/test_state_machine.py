@@ -12,6 +12,7 @@ from typing import NamedTuple
 import pytest
 
 from bethink import Labels, RefusedError, Sensitivity
+from bethink.core.projects import split_entry
 from support import logs
 from support.hooked import Hooked
 from support.workspaces import entries, files_of
@@ -275,7 +276,8 @@ class Machine:
             assert hooked.session.label | CLEAN == model.labels(model.said_by(name)), name
         for file, held in model.identity.items():
             assert entries(self.engine, file) == held
-            assert [line[2:] for line in files[f"{file}.md"].decode().splitlines() if line.startswith("- ")] == held
+            lines = files[f"{file}.md"].decode().replace(f"[only in {self.folder}] ", "").splitlines()
+            assert [line[2:] for line in lines if line.startswith("- ")] == held
             assert all(model.labels(model.texts[text]) == CLEAN for text in held)
         lines = files["notes.md"].decode().splitlines()
         assert [line[2:] for line in lines if line.startswith("> ")] == list(model.notes)
@@ -305,6 +307,6 @@ def test_random_sessions_keep_every_promise(open_engine, tmp_path, seed):
     machine.check_every_hit()
     changes = machine.engine.memory.history(limit=1000)
     assert [
-        text for change in reversed(changes) if change.action == "replace" for text in change.removed
+        split_entry(text)[0] for change in reversed(changes) if change.action == "replace" for text in change.removed
     ] == machine.model.replaced
     assert machine.done["refused"] and machine.done["vouched"]
