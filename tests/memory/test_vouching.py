@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -34,7 +35,9 @@ def test_a_vouch_releases_the_text_whose_every_source_it_covers(engine, tmp_path
     said = [fetch(1, f"{SHOP}/pull/7"), logs.claude(2, "assistant", "walrus"), fetch(3, "evil.test")]
     log = logs.write(tmp_path / "logs/c-1.jsonl", [*said, logs.claude(4, "assistant", "narwhal")])
     engine.add(log.parent)
-    listed = engine.memory.taint_sources().to_dict()["sources"]
+    first = {"source": SHOP, "sessions": 1, "characters": ANY, "vouched": False}
+    assert engine.memory.taint_sources().to_dict() == {"sources": [first, ANY]}
+    listed = engine.memory.taint_sources(explain=True).to_dict()["sources"]
     assert [(each["source"], each["sessions"], each["vouched"]) for each in listed] == [
         (SHOP, 1, False),
         ("evil.test", 1, False),
@@ -250,7 +253,7 @@ def test_the_commands_are_the_owners_alone(engine, capsys, monkeypatch):
 
     agent = Hooked(engine, "a").fetch(SHOP)
     agent.session.note("walrus")
-    assert f"{SHOP}: 1 session, hides 6 characters" in run("trust")[1]
+    assert f"{SHOP}: 1 session, hides 6 characters\n  Vouching would release 6 now" in run("trust")[1]
     assert "whoever can comment" in run("trust", "vouch", SHOP)[1]
     assert json.loads(run("trust", "--json")[1])["sources"][0]["vouched"]
     assert f"vouch, {SHOP}" in run("memory", "history")[1]

@@ -82,8 +82,11 @@ def test_a_damaged_label_frees_no_text(engine, folder):
     engine.sync()
     assert not matches(engine.session("s"), "vault", include_untrusted=True)
     sql(engine, "UPDATE passages SET class = 1, heading = 'Twice damaged' WHERE id = 1")
-    with Engine.open(engine.workspace, embedder=WordEmbedder()) as later, pytest.raises(StorageError, match="damaged"):
-        later.session("s").recall("vault code")
+    with Engine.open(engine.workspace, embedder=WordEmbedder()) as later:
+        later.note("The vault opens at nine.")
+        found = later.session("s").recall("vault code")
+        assert [hit.content for hit in found.results] == ["The vault opens at nine."]
+        assert found.gaps[0].startswith("Left out: 1 damaged passage.")
     assert repaired(engine)
     assert [hit.labels for hit in matches(engine, "code")] == [STRICTEST]
 

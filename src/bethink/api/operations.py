@@ -86,8 +86,8 @@ class MemoryCalls(ActionCalls):
         """The notes and files that labelled sessions wrote, with causes, and rules proposed from the owner's words."""
 
     @operation("/api/memory/taint-sources", catch_up="hooks", command="trust")
-    def taint_sources(self) -> TaintSources:
-        """What has tainted sessions, how much text each source hides, and what vouching for it would release."""
+    def taint_sources(self, *, explain: bool = False) -> TaintSources:
+        """What has tainted sessions, and how much text each source hides. `explain` adds what a vouch would do."""
 
     @operation("/api/memory/vouch", catch_up="hooks", command="trust vouch")
     def vouch(self, source: str) -> Vouched:

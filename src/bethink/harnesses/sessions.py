@@ -26,14 +26,21 @@ class Sessions(NamedTuple):
     resume: str = ""  # a command, with {} for the session
     resumes_in_folder: bool = True
     one_a_log: bool = False  # A file is one session's, whatever earlier ids a resumed one repeats.
+    log_folders: Callable[[], tuple[str, ...]] = tuple  # where it writes its logs on this machine
+    notes_repository: bool = False  # at the start of each log
     subagent_name: Callable[[str, str], str] = lambda session, agent: agent
     subagent_logs: Callable[[Path], list[Path]] = lambda log: []
     is_spilled_output: Callable[[str], bool] = lambda folder: False  # Tools' output is no document of the owner's.
 
 
+def folders_of(variable: str, folder: str, *names: str) -> tuple[str, ...]:
+    """In the folder that the variable names, or else in `folder` in the home folder."""
+    root = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), folder)
+    return tuple(os.path.join(root, name) for name in names)
+
+
 def logs_of(session: str | None, variable: str, folder: str, pattern: str) -> tuple[str, ...]:
-    """Under the folder that the variable names, or else under `folder` in the home folder."""
-    root = glob.escape(os.environ.get(variable) or os.path.join(os.path.expanduser("~"), folder))
+    root = glob.escape(*folders_of(variable, folder, ""))
     return tuple(glob.glob(os.path.join(root, pattern.format(glob.escape(session))))) if session else ()
 
 

@@ -42,7 +42,7 @@ class FileMarks:
         if since is not None and since <= written.approved_at:
             return
         if source and not written.taint.is_restricted:
-            written.passages = dict.fromkeys(self._keys(source).values(), Seen(changed_at(source.signature), Taint()))
+            written.passages = self._aged(source, written)
         if since is None or since > (written.finished_at or 0):
             written.finished_at, written.is_settled = None, False
         if since is not None:
@@ -91,6 +91,7 @@ class FileMarks:
 
     def admit(self, source: SourceRow) -> None:
         """Before a file that was just read is stored. What a labelled session wrote is known under any name."""
+        self._keep_ages(source)
         if self._runs:
             above = (
                 run
@@ -130,6 +131,20 @@ class FileMarks:
                 written.passages[key] = origin.passages[key]
                 written.taint |= origin.passages[key].taint
         self._save(written, source)
+
+    def _keep_ages(self, new: SourceRow) -> None:
+        """A log may yet show that a labelled session made this edit. What the file had before must then be known."""
+        old = sources.by_path(self._db, self._machine, new.path) if new.kind == "document" else None
+        if old and old.signature and old.content_hash not in (None, new.content_hash):
+            written = self._stored(new.path) or Written(new.path, written_files.NO_WRITER, 0)
+            if not written.taint.is_restricted:
+                written.passages = self._aged(old, written)
+                written_files.save(self._db, self._machine, written)
+
+    def _aged(self, source: SourceRow, written: Written) -> dict[str, Seen]:
+        """The stored passages of a file that no labelled session is known to have written."""
+        latest = Seen(changed_at(source.signature), Taint())
+        return {key: written.passages.get(key, latest)._replace(taint=Taint()) for key in self._keys(source).values()}
 
     def _mark_by_command(self, path: str, run: CommandRun, changed: float, digest: bytes | None) -> None:
         self.mark(path, run.session_id, run.taint, run.began)

@@ -75,6 +75,7 @@ class CollectionSync:
             yield from self._read_documents(changed_documents)
             if any(source.kind == "log" for source in self._known.values()):
                 self._parts.logs.drop_what_is_left_out()
+                keeping.tell(self._report, self._parts.logs.kept_though_excluded())
             for some in batches(changed_logs, _BATCH_OTHER_FILES):
                 yield from self._read_logs(some)
         yield from self._settle(listing, unchanged)

@@ -65,9 +65,9 @@ class Memory(Actions, MemoryCalls):
             proposals = (Proposal(note, _causes_of(db, note)) for note in notes.to_review(db))
             return Review(tuple(proposals), tuple(each for each in files if _bars(each.labels)), proposed_rules(db))
 
-    def _taint_sources(self) -> TaintSources:
+    def _taint_sources(self, explain: bool) -> TaintSources:
         with self._store.catalog.read() as db:
-            return vouching.taint_sources(db)
+            return vouching.taint_sources(db, explain=explain)
 
     def _vouch(self, source: str) -> Vouched:
         if (name := source_names.checked(source)).startswith(SESSION):

@@ -84,7 +84,7 @@ def _apply(db: Transaction, change: Change, *, is_vouched: bool) -> Vouched:
     return Vouched(name, is_vouched, meaning(name), count, sum(each.length for each in changed), for_review, number)
 
 
-def taint_sources(db: Transaction) -> TaintSources:
+def taint_sources(db: Transaction, *, explain: bool) -> TaintSources:
     cover = Cover(db)
     graph = TaintGraph(db, cover, lambda source: UNKNOWN_NAME if source in NAMELESS else source)
     is_vouched = cache(lambda name: name != UNKNOWN_NAME and cover.covers(name))
@@ -99,7 +99,8 @@ def taint_sources(db: Transaction) -> TaintSources:
         hidden.update(dict.fromkeys(names, characters))
         alone.update(dict.fromkeys(names - {UNKNOWN_NAME}, characters) if len(names) == 1 else {})
     ranked = sorted({*reached, *hidden}, key=lambda name: (-hidden[name], -reached[name], name))
-    listed = (
-        TaintSource(name, reached[name], hidden[name], alone[name], is_vouched(name), meaning(name)) for name in ranked
-    )
-    return TaintSources(tuple(listed), tuple(vouches.every(db)), by_sources.total())
+    listed = tuple(TaintSource(name, reached[name], hidden[name], is_vouched(name)) for name in ranked)
+    if not explain:
+        return TaintSources(listed)
+    listed = tuple(replace(each, releases=alone[each.source], meaning=meaning(each.source)) for each in listed)
+    return TaintSources(listed, tuple(vouches.every(db)), by_sources.total())

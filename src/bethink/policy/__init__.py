@@ -10,6 +10,8 @@ from bethink.policy.tools import (
     command_line_of,
     effects_of,
     effects_of_prompt,
+    is_listing,
+    lists_nothing,
     process_polled_by,
     remotes_added_by,
 )
@@ -23,7 +25,9 @@ __all__ = [
     "command_line_of",
     "effects_of",
     "effects_of_prompt",
+    "is_listing",
     "labels_in_recalled_text",
+    "lists_nothing",
     "process_polled_by",
     "remotes_added_by",
     "resolved",

@@ -34,9 +34,11 @@ _CHAT_TOOLS: dict[Sort, str] = {
 }
 _SHELLS = ("shell", "powershell")
 _FETCHERS = ("webfetch", "web_fetch")
-_RESOURCE_TOOLS = (
-    *("listmcpresourcestool", "readmcpresourcetool"),
-    *("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"),
+_RESOURCE_LISTINGS = ("list_mcp_resources", "list_mcp_resource_templates")
+_RESOURCE_TOOLS = ("listmcpresourcestool", "readmcpresourcetool", "read_mcp_resource", *_RESOURCE_LISTINGS)
+_NOTHING_LISTED = re.compile(
+    r"""\{(?:"server":"[\w-]+",)?"(?:resources|resourceTemplates)":\[\]\}"""
+    r"|resources/(?:templates/)?list failed: unknown MCP server '[\w-]+'"
 )
 _MEMORY_PREFIX = "mcp__bethink__"
 
@@ -101,6 +103,15 @@ def remotes_added_by(call: ToolCall) -> list[str]:
         return Line(line, list(commands_in(line)), _folder_of(call), call.repositories_of).remotes_added()
     except TooIntricateError:
         return []
+
+
+def is_listing(call: ToolCall) -> bool:
+    """Whether it lists MCP servers' resources. A log then shows whether any server's words came back."""
+    return call.name in _RESOURCE_LISTINGS
+
+
+def lists_nothing(result: str) -> bool:
+    return bool(_NOTHING_LISTED.fullmatch(result))
 
 
 def process_polled_by(call: ToolCall) -> str:
@@ -171,12 +182,17 @@ def _sources_of(call: ToolCall) -> list[str]:
         return [f"mcp:{name.removeprefix('mcp__').rsplit('__', 1)[0]}"]
     if name in _RESOURCE_TOOLS:
         return [f"mcp:{server.lower()}" for server in _strings(call.arguments, ("server",))] or [f"tool:{name}"]
-    if name in _FETCHERS:
+    if name in _FETCHERS or (name == "web_search" and _opens_a_page(call.arguments)):
         return [source_at(url) for url in _strings(call.arguments, ("url",))]
     if call.sort in (*_SHELLS, "terminal") or not name:
         return []
     addresses = [path for path in _strings(call.arguments, _PATH_KEYS) if "://" in path and call.sort]
     return [source_at(address) for address in addresses] or [f"tool:{name}"]
+
+
+def _opens_a_page(action: Mapping[str, object]) -> bool:
+    """Codex logs each step of its web search. One that names a page, and asks nothing else, read only that."""
+    return action.get("type") in ("open_page", "find_in_page") and {*action} - {"pattern"} == {"type", "url"}
 
 
 def _folder_of(call: ToolCall) -> str:

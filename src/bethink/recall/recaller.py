@@ -22,6 +22,7 @@ from bethink.lexical import get_analyzer
 from bethink.models import Embedder, Reranker, is_remote
 from bethink.recall import gaps
 from bethink.recall.citing import Citer
+from bethink.recall.damaged import past_damage
 from bethink.recall.graph import Graph
 from bethink.recall.handles import MOST_HANDLES, handles_for
 from bethink.recall.precedence import Found, in_order_of_precedence
@@ -83,7 +84,15 @@ class Recaller:
     def recall(
         self, request: Request, audience: Audience = OWNER, asker: Labels = Labels(), *, keyword_only: bool = False
     ) -> Recall:
-        """`asker` labels the question itself."""
+        """`asker` labels the question itself. A damaged passage is left out, and `gaps` says so."""
+
+        def without(damaged: tuple[int, ...]) -> Recall:
+            wanted = replace(request.filter, without=(*request.filter.without, *damaged))
+            return self._recall(replace(request, filter=wanted), audience, asker, keyword_only)
+
+        return past_damage(without)
+
+    def _recall(self, request: Request, audience: Audience, asker: Labels, keyword_only: bool) -> Recall:
         notes = _Notes()
         with notes.timed("total"), self._indexes.view(audience.clearance) as view:
             if audience.is_owner:  # An agent is not told which collections exist.
@@ -147,7 +156,12 @@ class Recaller:
             method: Method = "keyword" if question.vector is None else "hybrid"
             return Recall(query, method, tuple(hits), gaps.summary(hits), handles=tuple(handles[:1]))
 
-        return search
+        def sound_search(wanted: Filter, limit: int, passed_over: Container[str]) -> Recall:
+            return past_damage(
+                lambda damaged: search(replace(wanted, without=(*wanted.without, *damaged)), limit, passed_over)
+            )
+
+        return sound_search
 
     def show(self, passage_id: str, around: int, audience: Audience = OWNER, home: Project = Project()) -> Shown:
         """A passage named by its id is shown even if untrusted. Untrusted neighbours come only with it."""

@@ -16,9 +16,10 @@ class TaintSource(Result):
     source: str  # "unknown" stands for all that cannot be named
     sessions: int  # that it reached, subagents included
     characters: int  # that it hides from clean sessions, alone or with other sources
-    releases: int  # the characters that vouching for it would release now
     vouched: bool
-    meaning: str  # of vouching for it
+    releases: int | None = None  # with `explain`: the characters that vouching for it would release now
+    meaning: str | None = None  # with `explain`: whom that would trust
+    _keys = "... releases? meaning?"
 
     @property
     def text(self) -> str:
@@ -26,6 +27,8 @@ class TaintSource(Result):
         if self.vouched:
             return f"{reach}, vouched for"
         hides = f"{reach}, hides {counted(self.characters, 'character')}"
+        if self.meaning is None:
+            return hides
         if self.source == UNKNOWN_NAME:
             return f"{hides}\n  {self.meaning.capitalize()}."
         return f"{hides}\n  Vouching would release {self.releases:,} now. It {one_line(self.meaning)}."
@@ -34,8 +37,9 @@ class TaintSource(Result):
 @dataclass(frozen=True)
 class TaintSources(Result):
     sources: tuple[TaintSource, ...]  # the one that hides the most comes first
-    vouches: tuple[str, ...] = ()  # as the owner gave them
-    characters: int = 0  # all that sources hide. An untrusted collection's text is not counted.
+    vouches: tuple[str, ...] = ()  # with `explain`: as the owner gave them
+    characters: int | None = None  # with `explain`: all that sources hide, which no untrusted collection's text is
+    _keys = "sources vouches? characters?"
 
     @property
     def text(self) -> str:

@@ -26,6 +26,7 @@ _DESCRIPTION = re.compile(
       | [a-z]{3,}(?:ed|ing|[ai]ble|tory|ssary|rary|less)
       | none|null|nil|true|false|yes|empty|blank|unset|unknown|optional|mandatory|hidden|forgotten
       | (?:in)?valid|(?:in)?correct|wrong|weak|strong|reset|same|lost|stolen|safe|secure|todo|done|below|above|n/a
+      | gone|obsolete|ready|fine|good|okay|short|long|stale|absent|present|unclear|broken|known|sent|kept|given
       | (?:un)?available|never|always|string|secretstr|text|bytes|bool|boolean|await""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from bethink.harnesses.claude_code.hook import OUTER_SESSION
-from bethink.harnesses.sessions import Sessions, Shell, logs_of
+from bethink.harnesses.sessions import Sessions, Shell, folders_of, logs_of
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -38,6 +38,7 @@ sessions = Sessions(
     mcp_keys=("claudecode/toolUseId", ""),
     resume="claude --resume {}",
     one_a_log=True,
+    log_folders=lambda: folders_of("CLAUDE_CONFIG_DIR", ".claude", "projects"),
     subagent_name="{}/agent-{}".format,
     subagent_logs=_subagent_logs,
     is_spilled_output=_is_spilled_output,

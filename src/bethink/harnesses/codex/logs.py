@@ -155,7 +155,7 @@ class Codex(LineFormat):
         if kind == "item_completed":
             return self._completion_events(fields.table(message.get("item")))
         if kind == "web_search_end":
-            return [Called("web_search", indexed=False)]
+            return [Called("web_search", fields.table(message.get("action")), indexed=False)]
         return []  # progress for the screen
 
     def _completion_events(self, item: Json) -> list[Event]:

@@ -1,6 +1,6 @@
 import os
 
-from bethink.harnesses.sessions import Sessions, Shell, logs_of
+from bethink.harnesses.sessions import Sessions, Shell, folders_of, logs_of
 
 
 def _shell() -> Shell | None:
@@ -10,4 +10,12 @@ def _shell() -> Shell | None:
     return Shell("codex", session, logs) if is_inside else None
 
 
-sessions = Sessions(_shell, shell_rank=0, mcp_keys=("callId", "threadId"), resume="codex resume {}", one_a_log=True)
+sessions = Sessions(
+    _shell,
+    shell_rank=0,
+    mcp_keys=("callId", "threadId"),
+    resume="codex resume {}",
+    one_a_log=True,
+    log_folders=lambda: folders_of("CODEX_HOME", ".codex", "sessions", "archived_sessions"),
+    notes_repository=True,
+)

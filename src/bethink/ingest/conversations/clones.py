@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -9,8 +10,10 @@ from pathlib import Path
 
 from bethink.config import LimitsConfig
 from bethink.core.errors import UnreadableFileError
+from bethink.core.paths import path_below
 from bethink.core.repositories import outside_worktree, repositories_of
 from bethink.harnesses.logs.events import Record
+from bethink.harnesses.registry import HARNESSES
 from bethink.readers.conversations import log_format, open_log
 
 
@@ -31,6 +34,22 @@ class OtherLogs:
         noted = sorted(self._noted.get(folder, ()))
         before = [name for when, name in noted if when <= time]
         return list(dict.fromkeys(before[-1:] + [name for _, name in noted[len(before) :][:1]]))
+
+    def repositories_then(self, folder: str, time: float) -> list[str]:
+        """The folder's own remotes, if it still has any."""
+        return repositories_of(folder) or self.repositories_of(outside_worktree(folder), time)
+
+
+def neighbouring_logs(path: str) -> list[str]:
+    """If a harness wrote this log on this machine, the logs of those harnesses that note their repository."""
+    folders = [
+        (os.path.realpath(folder), each.sessions.notes_repository)
+        for each in HARNESSES.values()
+        for folder in each.sessions.log_folders()
+    ]
+    if all(path_below(folder, path) is None for folder, _ in folders):
+        return []
+    return [str(log) for folder, is_noted in folders if is_noted for log in Path(folder).rglob("*.jsonl")]
 
 
 def repositories_in(folder: str, record: Record, others: OtherLogs | None) -> list[str]:

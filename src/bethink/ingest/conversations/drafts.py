@@ -27,7 +27,7 @@ from bethink.harnesses.logs.events import (
 from bethink.harnesses.logs.markup import INJECTED, split_elements
 from bethink.ingest.conversations.clones import OtherLogs, repositories_in
 from bethink.ingest.conversations.facts import ending_of
-from bethink.ingest.conversations.logged_writes import Finished, Writes
+from bethink.ingest.conversations.logged_writes import Finished, Reads, Writes
 from bethink.ingest.conversations.projects import matches_folder
 from bethink.ingest.conversations.recalled import recalled_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
@@ -135,7 +135,7 @@ class Drafter:
             yield from turns.of_words(record, said.role, words, said.who and _short(said.who))
         if said.role == "other":
             yield LabelChange(UNTRUSTED, "read another person's words")
-        elif said.role == "owner" and self._places:
+        elif said.role == "owner" and "@" in words:
             yield from self._rises(policy.effects_of_prompt(words, record.cwd))
 
     def _called(self, record: Record, call: Called, turns: TurnMaker | None) -> Iterator[Step]:
@@ -147,6 +147,8 @@ class Drafter:
         self._recollection.open(call.call_id, opened)
         if turns and call.indexed:
             yield from turns.of_call(record, call, opened)
+        if effects.outside and call.call_id and policy.is_listing(tool_call) and self._config.trust.policy != "strict":
+            opened.listed_sources, effects.outside = effects.sources, ""
         yield from self._rises(effects)
         if call.indexed and (effects.writes or effects.writes_under):
             opened.writes_unnamed_files = bool(effects.writes_under)
@@ -162,6 +164,8 @@ class Drafter:
             effects = policy.effects_of(ToolCall(result.tool, harness=record.conversation.harness), self._config.trust)
             call = OpenCall(result.tool[:100], effects.asks_bethink)
             yield from self._rises(effects)
+        if call.listed_sources and not policy.lists_nothing(result.text):
+            yield from self._rises(Effects(f"called {call.tool}", sources=call.listed_sources))
         if call.writes_unnamed_files and not result.process:
             yield Finished(_call_id(result.call_id))
         if call.may_return_hits:
@@ -170,8 +174,10 @@ class Drafter:
             yield from turns.of_result(record, result, call)
             yield from filter(None, [ending_of(result, call)])
 
-    def _rises(self, effects: Effects) -> Iterator[LabelChange]:
-        return (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
+    def _rises(self, effects: Effects) -> Iterator[Step]:
+        yield from (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
+        if self._turns and (effects.reads or effects.searches):
+            yield Reads(effects.reads, effects.searches)
 
 
 def _call_id(given: str) -> str:

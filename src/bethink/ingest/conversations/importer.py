@@ -14,16 +14,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bethink.api.types.sync import Kept
 from bethink.config import Config
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.core.records import passage_id
 from bethink.core.trust import UNLABELLED, Labels
+from bethink.ingest import keeping
 from bethink.ingest.conversations.projects import matches_folder
 from bethink.ingest.path_labels import PathLabels
 from bethink.store import unrecorded_sources
 from bethink.store.catalog import Catalog, set_setting, setting
 from bethink.store.database import Transaction
-from bethink.store.tables import sources, turns
+from bethink.store.tables import kept, passages, sources, turns
 from bethink.store.tables.sources import SourceRow
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ _BATCH_STEPS = 2000
 _LONGEST_BATCH = 4000
 _BATCH_SECONDS = 1.0
 
+_SPARED = "logs_kept_though_excluded"
 _NOTHING_LEFT_OUT = {"excluded_projects": "[]", "outputs": "true"}
 
 
@@ -86,7 +89,10 @@ class LogImporter:
             raise UnreadableFileError(f"cannot be read: {error.strerror}") from error
 
     def drop_what_is_left_out(self) -> None:
-        """Delete the projects that were excluded, and the outputs that were turned off, after they had been read."""
+        """Delete the projects that were excluded, and the outputs that were turned off, after they had been read.
+
+        The only copy of a conversation stays. `kept_though_excluded` tells of it.
+        """
         config = self._config.conversations
         wanted = {"excluded_projects": json.dumps(config.exclude_projects), "outputs": json.dumps(config.outputs)}
         with self._catalog.read() as db:
@@ -94,11 +100,19 @@ class LogImporter:
                 return
         with self._catalog.write() as db:
             excluded = [project for project in turns.projects(db) if matches_folder(project, config.exclude_projects)]
-            turns.delete_projects(db, excluded)
+            logs = sources.by_ids(db, turns.logs_of_projects(db, excluded)).values()
+            spared = [log.id for log in keeping.only_copies(db, logs, self._catalog.machine)]
+            turns.delete_projects(db, excluded, spared)
+            set_setting(db, _SPARED, json.dumps(spared))
             if not config.outputs:
                 turns.delete_outputs(db)
             for name, value in wanted.items():
                 set_setting(db, name, value)
+
+    def kept_though_excluded(self) -> list[Kept]:
+        with self._catalog.read() as db:
+            logs = sources.by_ids(db, json.loads(setting(db, _SPARED) or "[]")).values()
+            return [each for log in logs for each in keeping.conversations_kept(db, log.path, [log])]
 
     def drop_words_from_cursors(self, db: Transaction, source_ids: Sequence[int]) -> None:
         """A log's cursor quotes the commands and the questions whose results it has not reached."""
@@ -138,6 +152,10 @@ class LogImporter:
         if source is None:
             return True
         reading = Reading(source, fingerprint, self._config.limits)
+        if reading.starts_over:
+            with self._catalog.write() as db:  # Until it is seen to have them all, in case the reading is cut off.
+                reading.unmet = turns.message_ids(db, source_id)
+                kept.note_shortened(db, source_id)
         others = OtherLogs(partial(self._trusted_logs, source.path), self._config.limits)
         drafter = Drafter(self._config, places, reading.recollection, os.path.getmtime(source.path), others=others)
         for drafts in _batches(reading.log, drafter):
@@ -147,20 +165,30 @@ class LogImporter:
             unread = Counter(reading.log.unread)
             reading.log.unread.clear()
             yield LogBatch(stored, reading.log.cursor().get("offset", 0), unread)
+        if reading.starts_over:
+            with self._catalog.write() as db:
+                if not passages.rows_by_id(db, list(reading.unmet)):
+                    kept.note_whole(db, source_id)
         with self._catalog.read() as db:
             if not unrecorded_sources.sessions_of_log(db, source_id):
                 return True
         with self._catalog.write() as db:
-            unrecorded_sources.name_from_log(db, source_id)
+            unrecorded_sources.name_from_log(db, source_id, others.repositories_then)
         return True
 
     def _trusted_logs(self, beside: str) -> list[str]:
-        """Those that have been read, and those that are yet to be in the collections that hold this one."""
+        """Those that have been read, and those that are yet to be in the collections that hold this one.
+
+        For a log in a harness's own folder, Codex's count too, so that the order of setting up does not matter.
+        """
+        from bethink.ingest.conversations.clones import neighbouring_logs
+
         with self._catalog.read() as db:
             path_labels = PathLabels.load(db, self._catalog.machine)
             found = {path for _, path in sources.paths(db) if path.endswith(".jsonl")}
         found.update(str(path) for each in path_labels.holders(beside) for path in Path(each.root).rglob("*.jsonl"))
-        return [path for path in found if (labels := path_labels.labels_of(path)) and not labels.untrusted]
+        held = [path for path in found if path_labels.holders(path)]
+        return [path for path in {*held, *neighbouring_logs(beside)} if not path_labels.by_place(path).untrusted]
 
     def _commit(self, source: SourceRow, drafts: list[Draft], reading: Reading) -> int | None:
         from bethink.ingest.conversations.writer import BatchWriter
@@ -175,6 +203,7 @@ class LogImporter:
                 return None
             writer = BatchWriter(db, current, reading.bookmarks, drafts, apart=reading.is_apart)
             stored = writer.write()
+            reading.unmet -= writer.met
             reading.recollection.drop_commands(writer.passed_over)
             if reading.bookmarks.is_in_forgotten_session:
                 reading.recollection.drop_questions()

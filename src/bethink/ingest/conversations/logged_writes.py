@@ -1,21 +1,38 @@
-"""The writes that a log shows, which label files just as those do that a hook reports."""
+"""The writes that a log shows, and its reads of written files. They count just as those do that a hook reports."""
 
 from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from bethink.core.taint import Taint
+from bethink.config import TrustConfig
+from bethink.core.taint import FILE, Taint, session_in
+from bethink.core.trust import Labels
 from bethink.ingest.file_marks import FileMarks
+from bethink.policy import Effects, effects_of, rises_from
+from bethink.policy.changes import call_worded_as
+from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import sources, written_files
+from bethink.store.tables import sessions, sources, written_files
+from bethink.store.tables.sessions import StoredLabelChange
 from bethink.store.tables.written_files import CommandRun
-from bethink.workspace.paths import is_path
+from bethink.workspace.paths import is_path, printable_path
 
 # A call is in the log before it runs, so its file may be yet to come.
 _RECENT_SECONDS = 86_400
+_CALLS_SINCE = (
+    "SELECT session_id, created_at, harness, folder, body FROM passages JOIN sessions s ON s.id = session_id "
+    "JOIN texts ON hash = text_hash WHERE created_at > ? AND role = 'call'"
+)
+
+
+class Reads(NamedTuple):
+    paths: list[str]
+    folders: list[str]  # with everything below them
 
 
 class Writes(NamedTuple):
@@ -37,6 +54,25 @@ class LoggedWrites:
         self._db = db
         self._machine = machine
         self._runs: dict[tuple[str, int, float], CommandRun] = {}
+        self._guarded: dict[str, Labels] | None = None
+        self._marked: dict[str, float] = {}  # the files in collections that were written, and when
+
+    def rises_by(self, step: Reads, session_id: int, moment: float) -> Iterator[StoredLabelChange]:
+        """For the files that a labelled session had written by then."""
+        if self._guarded is None:
+            self._guarded = self._marks.path_labels.guarded_files()
+        return self._rises(Effects(reads=step.paths, searches=step.folders), self._guarded, session_id, moment)
+
+    def _rises(
+        self, effects: Effects, files: dict[str, Labels], session_id: int, moment: float
+    ) -> Iterator[StoredLabelChange]:
+        for change in rises_from(effects, files):
+            path = change.source.removeprefix(FILE)
+            written = written_files.by_path(self._db, self._machine, path)
+            if written and written.first_time <= moment:
+                others = (each for each in written.taint.sources if (session_in(each) or (0,))[0] != session_id)
+                taint = Taint(change.labels.sensitivity, frozenset(others))
+                yield from tracing.rises_of(taint, f"read in {printable_path(path)}", tracing.file_source(path))
 
     def note(self, step: Writes | Finished, session_id: int, moment: float, taint: Taint) -> None:
         if not taint.is_restricted:
@@ -51,6 +87,9 @@ class LoggedWrites:
             is_of_use = os.path.lexists(path) or moment > time.time() - _RECENT_SECONDS
             if (is_of_use or self._marks.path_labels.holders(path)) and not os.path.isdir(path):
                 self._marks.mark(path, session_id, taint, moment)
+                if self._marks.path_labels.holders(path):
+                    self._guarded = None
+                    self._marked.setdefault(self._marks.path_labels.as_written(path), moment)
         for folder in _real(step.folders):
             if os.path.isdir(folder) or moment > time.time() - _RECENT_SECONDS:
                 run = self._runs[folder, session_id, moment] = CommandRun(
@@ -70,6 +109,20 @@ class LoggedWrites:
             self._marks.sweep(
                 (run for run in runs if run.folder == folder), [(each.path, each.signature) for each in indexed]
             )
+
+    def raise_readers(self) -> None:
+        """The log of a session that read one of the written files may have been stored before the writer's."""
+        written = self._marks.path_labels.written if self._marked else {}
+        if not (files := {path: written[path] for path in self._marked if path in written}):
+            return
+        names = set(map(os.path.basename, files))
+        for session_id, moment, harness, folder, text in self._db.run(_CALLS_SINCE, (min(self._marked.values()),)):
+            if any(name in text for name in names):
+                call = call_worded_as(text, folder, harness)
+                call = replace(call, arguments={"path": call.arguments["command"]}) if call.sort == "read" else call
+                effects = effects_of(call, TrustConfig())
+                rises = self._rises(Effects(reads=effects.reads), files, session_id, moment)
+                sessions.raise_label(self._db, session_id, *(replace(rise, time=moment) for rise in rises))
 
     @cached_property
     def _marks(self) -> FileMarks:

@@ -19,11 +19,16 @@ class Reading:
         self._fingerprint = fingerprint
         # Once apart, always apart: its turns would otherwise be stored a second time.
         self.is_apart = bool(saved.get("apart") or source.labels.untrusted)
+        before = saved.get("log")
         if saved.get("fingerprint") != fingerprint:
             saved = {}
         self.log = open_log(Path(source.path), source.type, saved.get("log", {}), limits)
-        if self.log.cursor().get("offset") == 0:  # rewritten
+        now = self.log.cursor()
+        # The file has changed and is read from its start, so it may have lost turns.
+        self.starts_over = bool(before and before.get("file") != now.get("file") and not now.get("offset"))
+        if now.get("offset") == 0:  # rewritten
             saved = {}
+        self.unmet: set[str] = set()  # if it starts over: the ids of the stored messages that it has not come to
         self.recollection = Recollection(saved.get("recollection", {}))
         self.bookmarks = Bookmarks(saved.get("bookmarks", {}))
 

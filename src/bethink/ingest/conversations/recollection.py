@@ -34,6 +34,7 @@ class OpenCall:
     is_command: bool = False  # one that does more than read
     hides_status: bool = False
     writes_unnamed_files: bool = False
+    listed_sources: list[str] = field(default_factory=list)  # what it taints with, unless it turns out to list nothing
 
 
 class Recollection:

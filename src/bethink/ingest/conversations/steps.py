@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bethink.core.roles import Role
 from bethink.harnesses.logs.events import Briefed
-from bethink.ingest.conversations.logged_writes import Finished, Writes
+from bethink.ingest.conversations.logged_writes import Finished, Reads, Writes
 from bethink.ingest.conversations.recalled import Recalled
 from bethink.policy import LabelChange
 from bethink.store.tables.turn_facts import Ending, Facts
@@ -43,4 +43,4 @@ class Ended:
     ending: Ending
 
 
-Step = Turn | Repeat | Ended | LabelChange | Recalled | Writes | Finished | Briefed
+Step = Turn | Repeat | Ended | LabelChange | Recalled | Reads | Writes | Finished | Briefed

@@ -13,10 +13,10 @@ from bethink.core.roles import ROLES
 from bethink.core.taint import Taint, session_in
 from bethink.core.trust import UNLABELLED, Labels
 from bethink.harnesses.logs.events import Conversation
-from bethink.ingest.conversations import facts
+from bethink.ingest.conversations import children, facts
 from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
-from bethink.ingest.conversations.logged_writes import Finished, LoggedWrites, Writes
+from bethink.ingest.conversations.logged_writes import Finished, LoggedWrites, Reads, Writes
 from bethink.ingest.conversations.recalled import Recalled, rises_by
 from bethink.ingest.conversations.steps import Ended, Repeat, Turn
 from bethink.ingest.conversations.stored_turns import StoredTurns
@@ -64,6 +64,7 @@ class BatchWriter:
         self, db: Transaction, source: SourceRow, bookmarks: Bookmarks, drafts: Sequence[Draft], *, apart: bool
     ) -> None:
         self.passed_over: set[str] = set()  # the identities of the turns that are forgotten
+        self.met: set[str] = set()  # the ids of the passages that the batch has, stored already or not
         self._db = db
         self._source = source
         self._bookmarks = bookmarks
@@ -97,6 +98,8 @@ class BatchWriter:
                     self._show(thread, draft, [tracing.rise_of(step)])
                 elif isinstance(step, Recalled):
                     self._show(thread, draft, rises_by(self._db, step))
+                elif isinstance(step, Reads):
+                    self._show(thread, draft, list(self._writes.rises_by(step, thread.session.id, draft.time)))
                 elif isinstance(step, Writes | Finished):
                     self._note_writes(thread, draft, step)
                 elif not isinstance(step, Ended):
@@ -116,6 +119,8 @@ class BatchWriter:
             self._stored.retire(identity)
             turns.delete_turn(self._db, self._stored.id_of(identity))
         turns.note_repeats(self._db, self._source.id, self._repeated)
+        self._writes.raise_readers()
+        children.link(self._db, [piece for piece in self._new.values() if piece.id not in self._stored])
         return added
 
     def _remember_projects(self) -> None:
@@ -209,6 +214,7 @@ class BatchWriter:
 
     def _store(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
         bookmark, turn_id = thread.bookmark, self._stored.id_of(turn.identity)
+        self.met.update(self._stored.id_of(turn.identity, index) for index in range(len(turn.pieces)))
         if not turn.pieces or turn_id in self._new:
             return
         stored = self._stored.first_piece(turn)

@@ -44,6 +44,10 @@ def note_shortened(db: Transaction, source_id: int) -> None:
     db.run("INSERT INTO shortened_logs VALUES (?) ON CONFLICT DO NOTHING", (source_id,))
 
 
+def note_whole(db: Transaction, source_id: int) -> None:
+    db.run("DELETE FROM shortened_logs WHERE source_id = ?", (source_id,))
+
+
 def shortened_among(db: Transaction, source_ids: Sequence[int]) -> set[int]:
     return {each for (each,) in db.run_in("SELECT source_id FROM shortened_logs WHERE source_id IN (*?)", source_ids)}
 

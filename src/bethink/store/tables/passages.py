@@ -32,6 +32,14 @@ _SAME_TEXT = (
 )
 
 
+class DamagedPassagesError(StorageError):
+    """It names the rows, so that a search can go on without them."""
+
+    def __init__(self, rows: set[int]) -> None:
+        super().__init__(*damage_error("a passage").args)
+        self.rows = frozenset(rows)
+
+
 def content_hash(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
@@ -117,7 +125,7 @@ def by_rows(db: Transaction, rows: Sequence[int]) -> dict[int, Passage]:
     found, damaged = db.run_in(f"{_SELECT} WHERE id IN (*?)", rows), db.damaged("passages", "id", rows)
     damaged |= {row for body, row, _, digest, *_ in found if not matches_hash(body, digest)}
     if damaged and not db.is_salvaging:
-        raise damage_error("a passage")
+        raise DamagedPassagesError(damaged)
     return {each[1]: _salvaged(each) if each[1] in damaged else _passage(each) for each in found}
 
 

@@ -11,7 +11,7 @@ from bethink.core.trust import Labels
 from bethink.store import changes
 from bethink.store.catalog import new_ids
 from bethink.store.database import Row, Transaction
-from bethink.store.tables import passages, turns
+from bethink.store.tables import passages, turns, written_files
 from bethink.workspace.paths import file_stem
 
 # An `other` file looked like a log by its name and was none. It is remembered so as not to be opened again.
@@ -149,6 +149,7 @@ def empty(db: Transaction, source_ids: Sequence[int]) -> int:
     """Delete the sources' passages, and count them."""
     count = len(passages.rows_of_sources(db, source_ids))
     turns.delete_of_sources(db, source_ids)
+    written_files.drop_ages(db, source_ids)
     passages.delete(db, passages.rows_of_sources(db, source_ids))
     return count
 

@@ -89,8 +89,19 @@ def projects(db: Transaction) -> list[str]:
     return [project for (project,) in rows]
 
 
-def delete_projects(db: Transaction, names: Sequence[str]) -> None:
-    _delete(db, db.run_in("SELECT id, session_id FROM passages WHERE thread < 0 AND project IN (*?)", names))
+def logs_of_projects(db: Transaction, names: Sequence[str]) -> list[int]:
+    rows = db.run_in("SELECT DISTINCT source_id FROM passages WHERE thread < 0 AND project IN (*?)", names)
+    return sorted({source_id for (source_id,) in rows if source_id})
+
+
+def delete_projects(db: Transaction, names: Sequence[str], spared_logs: Collection[int]) -> None:
+    rows = db.run_in("SELECT id, session_id, source_id FROM passages WHERE thread < 0 AND project IN (*?)", names)
+    _delete(db, [(row, session_id) for row, session_id, source_id in rows if source_id not in spared_logs])
+
+
+def message_ids(db: Transaction, source_id: int) -> set[str]:
+    sql = "SELECT public_id FROM passages WHERE source_id = ? AND role IN ('owner', 'assistant', 'other')"
+    return {public_id for (public_id,) in db.run(sql, (source_id,))}
 
 
 def delete_turn(db: Transaction, first_piece_id: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from bethink.store.tables.passage_taints import packed, unpacked
 from bethink.store.tables.passages import labels_from
 
 _COLUMNS = "path, session_id, written_at, content_hash, class, sources, passages, finished_at, is_settled, approved_at"
+NO_WRITER = 0  # the session of a row that only tells how old the passages of an edited file are
 _UNAPPROVED = "machine = ? AND (untrusted = 1 OR class = 2)"
 
 
@@ -35,6 +37,11 @@ class Written:
     finished_at: float | None = None  # the file's change time once the last write was reported done
     is_settled: bool = False  # that version has been read, so later changes are someone else's
     approved_at: float = 0
+
+    @property
+    def first_time(self) -> float:
+        """Since when it is known to have held a labelled session's words."""
+        return min([self.time, *(seen.changed_at for seen in self.passages.values() if seen.taint.is_restricted)])
 
 
 class CommandRun(NamedTuple):
@@ -59,7 +66,7 @@ def labels_by_path(db: Transaction, machine: str) -> dict[str, Labels]:
 
 
 def by_path(db: Transaction, machine: str, path: str) -> Written | None:
-    """Also one that has been approved."""
+    """Also one that has been approved, or of which only the passages' ages are known."""
     rows = db.run(f"SELECT {_COLUMNS} FROM written_files WHERE machine = ? AND path = ?", (machine, os.fsencode(path)))
     if rows and db.damaged("written_files", "path", [rows[0][0]]):
         return Written(path, rows[0][1], 0, taint=Taint.of(STRICTEST))
@@ -83,6 +90,15 @@ def save(db: Transaction, machine: str, written: Written) -> None:
             *(int(taint.sensitivity), packed(taint.sources), json.dumps(seen), written.finished_at),
             *(int(written.is_settled), written.approved_at),
         ),
+    )
+
+
+def drop_ages(db: Transaction, source_ids: Sequence[int]) -> None:
+    """Of documents that leave the index."""
+    db.run_in(
+        f"DELETE FROM written_files WHERE session_id = {NO_WRITER} AND class < 2 AND untrusted = 0 "
+        "AND (machine, path) IN (SELECT machine, path FROM sources WHERE id IN (*?))",
+        source_ids,
     )
 
 

@@ -11,7 +11,7 @@ from bethink.api.types.rules import Rule
 from bethink.api.types.trust import TaintSources
 from bethink.core.trust import Labels
 from bethink.core.wording import counted
-from bethink.surfaces.cli.calls import WHICH_HARNESS, add_call, flag
+from bethink.surfaces.cli.calls import WHICH_HARNESS, add_call, flag, run_call
 from bethink.surfaces.cli.common import Commands
 from bethink.surfaces.cli.terminal import BOLD, DIM, WARNING, safe, safe_line, styled
 
@@ -30,7 +30,8 @@ def register(commands: Commands) -> None:
     add_call(commands, "memory.history", about, _history, file="memory, user or notes (default: all)", limit=limit)
     number = flag(help="from the history (default: the latest)", metavar="NUMBER")
     add_call(commands, "memory.undo", "take a change back", _change, change=number)
-    add_call(commands, "memory.taint_sources", "list what taints sessions, and how much text it hides", _sources)
+    about, explain = "list what taints sessions, and how much text it hides", "with --json: add what a vouch would do"
+    add_call(commands, "memory.taint_sources", about, _sources, run=_list_sources, explain=explain)
     commands.choices["trust"].add_subparsers(title="actions", metavar="ACTION")
     source = (
         "a host, github.com/OWNER/REPO, github.com/OWNER/*, mcp:SERVER, tool:NAME, file:PATH, session:ID or note:ID"
@@ -62,6 +63,11 @@ def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
         yield "For a note: bethink memory promote ID, bethink memory discard ID, or bethink trust vouch note:ID"
     if review.files:
         yield "For a file that you have read: bethink memory approve PATH"
+
+
+def _list_sources(args: argparse.Namespace) -> None:
+    args.explain = getattr(args, "explain", False) or not args.json
+    run_call(args)
 
 
 def _sources(found: TaintSources, args: argparse.Namespace) -> Iterator[str]:

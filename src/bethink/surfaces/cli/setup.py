@@ -95,7 +95,7 @@ def _install(args: argparse.Namespace, harness: Setup) -> tuple[list[FileEdit], 
                 display.update(event)
             elif isinstance(event, SyncFinished):
                 imported.append(event.report)
-        named = (each for each in engine.memory.taint_sources().sources if each.source != UNKNOWN_NAME)
+        named = (each for each in engine.memory.taint_sources(explain=True).sources if each.source != UNKNOWN_NAME)
         return changes, imported, [each for each in named if each.characters][:_SOURCES_SHOWN]
 
 
