@@ -31,6 +31,7 @@ FILES = {
     "workspace/config.toml": CONFIG,
     "notes/kafka.md": "# Queues\n\nWe left Kafka for its cost.",
     "notes/plan.txt": "A plan.",
+    "notes/earlier.jsonl": logs.jsonl([logs.plain(1, "owner", "Rename the invoice column.", "earlier")]),
     "more/talk.jsonl": logs.jsonl([logs.plain(1, "owner", "When are the certificates rotated?")]),
 }
 
@@ -46,8 +47,16 @@ def examples(root, ids):
         "add": {"path": str(root / "more"), "name": "talk"},
         "sync": {"dry_run": True},
         "sessions": {"limit": 5},
+        "brief": {"project": str(root)},
+        "handoff": {"session": "earlier"},
+        "why": {"path": "plan.txt", "limit": 2},
         "recalls": {},
+        "memory.notes": {"history": True, "limit": 1},
         "memory.note": {"text": "The bill doubled.", "importance": 0.5, "pinned": True},
+        "memory.update_note": {"id": ids["note"], "text": "The bill tripled."},
+        "memory.retire_note": {"id": ids["note"][:8]},
+        "memory.mark": {"id": "s-1", "status": "abandoned", "reason": "Nobody answered."},
+        "memory.unmark": {"id": "s-1"},
         "memory.add": {"file": "user", "text": "Lives in Lisbon."},
         "memory.replace": {"file": "user", "old": "Lives in Lisbon.", "new": "Lives in Porto."},
         "memory.consolidate": {"file": "user", "old": ["Lives in Porto."], "new": ["Is in Porto.", "Has a cat."]},
@@ -156,6 +165,7 @@ def on(tmp_path, monkeypatch, capsys):
         (tainted := engine.session("tainted")).taint()
         tainted.wrote(tmp_path / "notes/plan.txt")
         ids = {word: tainted.add("memory", f"To be {word}.").id for word in ("kept", "dropped")}
+        ids["note"] = engine.note("The bill is paid.").id
         ids["passage"] = engine.recall("Kafka").results[0].id
     shutil.copytree(workspace, tmp_path / "start")
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import pytest
 
 from bethink import Labels, RefusedError, Sensitivity
+from bethink.core.projects import split_entry
 from support import logs
 from support.hooked import Hooked
 from support.workspaces import entries, files_of
@@ -27,6 +28,9 @@ class Text(NamedTuple):
     shaped_by: tuple = ()
     sensitivity: Sensitivity = Sensitivity.PRIVATE
     name: object = None
+
+    def __repr__(self):
+        return f"Text({self.name})"  # In full it can be exponentially long.
 
 
 OWNERS = Text()
@@ -210,6 +214,7 @@ class Machine:
         self.name = name
         log = self.folder / f"{name}.jsonl"
         self.model.files[log] = prompt = self.new_text()
+        self.model.texts[prompt] = joined(self.model.read[name][-1])  # It was worded before identity was given.
         logs.write(log, [logs.claude(1, "user", prompt, name)])
         self.hooked[name].tell("stop", transcriptPath=str(log))
 
@@ -271,7 +276,8 @@ class Machine:
             assert hooked.session.label | CLEAN == model.labels(model.said_by(name)), name
         for file, held in model.identity.items():
             assert entries(self.engine, file) == held
-            assert [line[2:] for line in files[f"{file}.md"].decode().splitlines() if line.startswith("- ")] == held
+            lines = files[f"{file}.md"].decode().replace(f"[only in {self.folder}] ", "").splitlines()
+            assert [line[2:] for line in lines if line.startswith("- ")] == held
             assert all(model.labels(model.texts[text]) == CLEAN for text in held)
         lines = files["notes.md"].decode().splitlines()
         assert [line[2:] for line in lines if line.startswith("> ")] == list(model.notes)
@@ -285,7 +291,8 @@ class Machine:
     def check_every_hit(self):
         for text in (*self.model.notes, *self.model.files.values()):
             (hit,) = (each for each in self.engine.recall(text).results if each.content == text)
-            assert hit.labels == self.model.labels(self.model.texts[text]) and hit.provenance.role != "owner"
+            assert hit.labels == self.model.labels(self.model.texts[text]), hit.provenance
+            assert hit.provenance.role != "owner"
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MACHINE_SEEDS", "2"))))
@@ -300,6 +307,6 @@ def test_random_sessions_keep_every_promise(open_engine, tmp_path, seed):
     machine.check_every_hit()
     changes = machine.engine.memory.history(limit=1000)
     assert [
-        text for change in reversed(changes) if change.action == "replace" for text in change.removed
+        split_entry(text)[0] for change in reversed(changes) if change.action == "replace" for text in change.removed
     ] == machine.model.replaced
     assert machine.done["refused"] and machine.done["vouched"]

@@ -12,13 +12,13 @@ from typing import Any
 from bethink.api.types.injection import Injection
 from bethink.config import Config
 from bethink.core.errors import RefusedError, StorageError
+from bethink.core.projects import project_of
 from bethink.core.records import entry_id
 from bethink.harnesses.own_memory import is_harness_memory, is_loaded_at_start
 from bethink.harnesses.registry import named
 from bethink.ingest.context import IngestContext
-from bethink.ingest.conversations.projects import project_of
 from bethink.injection.lines import wrapped_identity
-from bethink.live import missed
+from bethink.live import context_given, missed
 from bethink.live.capture import capture
 from bethink.live.epochs import Epochs
 from bethink.live.events import Event
@@ -59,8 +59,12 @@ class Hooks:
         self.catch_up()
         session = self._session(event)
         reply = self._record(event, session)
+        if event.log and self._store.config.injection.briefing and (name == "compaction" or event.source == "compact"):
+            capture(self._parts, event.log, may_add=by_owner)  # The briefing quotes the turn in progress too.
         if name == "session-start":
-            return {"inject": self._give_identity(session), "notice": self._notice(event, session, by_owner)}
+            return {"inject": self._standing(event, session), "notice": self._notice(event, session, by_owner)}
+        if name == "post-tool" and (line := context_given.remedy(self._store, session, event)):
+            return {"inject": line}
         if name == "user-prompt-submit":
             return self._prompt_reply(event, session, inject) | reply
         if name == "stop" and event.log:
@@ -134,6 +138,8 @@ class Hooks:
         return Epochs(self._catalog, session.harness, session.id)
 
     def _record(self, event: Event, session: Session) -> Reply:
+        # A command may step into another folder, but only a start or a prompt says that the work has moved there.
+        session._work_in(event.folder, unless_known=event.name not in ("session-start", "user-prompt-submit"))
         match event.name:
             case "session-start":
                 self._start(event, session)
@@ -207,13 +213,19 @@ class Hooks:
             now = time.time()
             seconds = max(now, min(now + seconds, event.expires_at)) - now
         # Identity comes first, so that none of its entries is injected as well.
-        standing = self._give_identity(session) if lacks_identity and seconds > 0 else ""
+        reserved = self._store.config.injection.max_characters
+        standing = self._standing(event, session, reserved) if lacks_identity and seconds > 0 else ""
         given = session.inject(words, event.folder, seconds=seconds) if inject and words else Injection()
         return given.to_dict() | {"identity": standing}
 
+    def _standing(self, event: Event, session: Session, reserved: int = 0) -> str:
+        identity = self._give_identity(session)
+        briefing = context_given.briefing(self._store, session, event, identity, reserved)
+        return "\n".join(filter(None, (identity, briefing)))
+
     def _give_identity(self, session: Session) -> str:
         standing = session.identity()
-        ids = [entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.entries]
+        ids = [entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.written]
         with self._catalog.write() as db:
             context.give(db, self._epochs(session).set_lacks_identity(db, False), ids)
         return wrapped_identity(standing.text)

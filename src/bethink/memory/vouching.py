@@ -10,7 +10,7 @@ from bethink.api.types.notes import Change
 from bethink.api.types.trust import TaintSource, TaintSources, Vouched
 from bethink.core.errors import InvalidRequestError, NotFoundError
 from bethink.core.taint import NAMELESS, NOTE, SESSION, UNKNOWN_NAME
-from bethink.memory import exposed_entries
+from bethink.memory import corrections, exposed_entries
 from bethink.memory.source_names import meaning
 from bethink.store.database import Transaction
 from bethink.store.tables import history, notes, passage_taints, purges, session_prefixes, sessions, vouches
@@ -77,13 +77,14 @@ def _apply(db: Transaction, change: Change, *, is_vouched: bool) -> Vouched:
     (vouches.add if is_vouched else vouches.delete)(db, name)
     changed = [each for each in settle(db) if not each.floor.untrusted]
     count = len(before ^ tainted_sessions(db))
+    corrections.take_back_exposed(db)
     for_review = () if is_vouched else exposed_entries.send_to_review(db, name)
     is_news = changed or count or was_vouched != is_vouched or change.undoes
     number = history.record(db, change).id if is_news else None
     return Vouched(name, is_vouched, meaning(name), count, sum(each.length for each in changed), for_review, number)
 
 
-def taint_sources(db: Transaction) -> TaintSources:
+def taint_sources(db: Transaction, *, explain: bool) -> TaintSources:
     cover = Cover(db)
     graph = TaintGraph(db, cover, lambda source: UNKNOWN_NAME if source in NAMELESS else source)
     is_vouched = cache(lambda name: name != UNKNOWN_NAME and cover.covers(name))
@@ -98,7 +99,8 @@ def taint_sources(db: Transaction) -> TaintSources:
         hidden.update(dict.fromkeys(names, characters))
         alone.update(dict.fromkeys(names - {UNKNOWN_NAME}, characters) if len(names) == 1 else {})
     ranked = sorted({*reached, *hidden}, key=lambda name: (-hidden[name], -reached[name], name))
-    listed = (
-        TaintSource(name, reached[name], hidden[name], alone[name], is_vouched(name), meaning(name)) for name in ranked
-    )
-    return TaintSources(tuple(listed), tuple(vouches.every(db)), by_sources.total())
+    listed = tuple(TaintSource(name, reached[name], hidden[name], is_vouched(name)) for name in ranked)
+    if not explain:
+        return TaintSources(listed)
+    listed = tuple(replace(each, releases=alone[each.source], meaning=meaning(each.source)) for each in listed)
+    return TaintSources(listed, tuple(vouches.every(db)), by_sources.total())

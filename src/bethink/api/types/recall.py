@@ -40,6 +40,12 @@ class Provenance(Result):
 
 
 @dataclass(frozen=True)
+class ChangedFile(Result):
+    path: str  # as the hit names it
+    changed_at: datetime
+
+
+@dataclass(frozen=True)
 class Hit(Result):
     id: str
     content: str
@@ -63,7 +69,16 @@ class Hit(Result):
     supports: str | None = None  # the id of the primary hit that a supplementary one belongs to
     explain: dict[str, Any] | None = None
     outdated_by: str | None = None  # the id of a later passage that may overrule it
-    _keys = "... truncated supplementary trust *labels provenance explain?"
+    only_in: str | None = None  # the project that a note, an entry or a document belongs to
+    other_project: str | None = None  # for a session: the name of the hit's project, if that is not its own
+    status: Literal["superseded", "retired", "wrong", "abandoned"] | None = None  # if it no longer holds
+    superseded_by: str | None = None  # a note's id
+    reason: str | None = None  # the owner's, for marking it wrong or abandoned
+    changed_since: tuple[ChangedFile, ...] = ()  # the files that a turn or a note names, if they changed after it
+    _keys = (
+        "... truncated supplementary trust *labels provenance explain? "
+        "only_in? other_project? status? superseded_by? reason? changed_since?"
+    )
 
     @property
     def truncated(self) -> bool:

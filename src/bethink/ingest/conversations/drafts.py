@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 
 from bethink import policy
 from bethink.config import Config
+from bethink.core.projects import project_of
 from bethink.core.records import Location
 from bethink.core.redaction import redact
 from bethink.core.trust import UNLABELLED, Labels
@@ -27,8 +28,8 @@ from bethink.harnesses.logs.events import (
 from bethink.harnesses.logs.markup import INJECTED, split_elements
 from bethink.ingest.conversations.clones import OtherLogs, repositories_in
 from bethink.ingest.conversations.facts import ending_of
-from bethink.ingest.conversations.logged_writes import Finished, Writes
-from bethink.ingest.conversations.projects import matches_folder, project_of
+from bethink.ingest.conversations.logged_writes import Finished, Reads, Writes
+from bethink.ingest.conversations.projects import matches_folder
 from bethink.ingest.conversations.recalled import recalled_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
 from bethink.ingest.conversations.steps import Step, Turn
@@ -53,6 +54,7 @@ class Draft:
     epoch: int
     labels: Labels
     location: Location
+    repository: str = ""  # that the log says its folder is a clone of
 
     @property
     def turns(self) -> list[Turn]:
@@ -89,7 +91,7 @@ class Drafter:
         steps: list[Step] = [LabelChange(record.labels, "its log says so")] if record.labels != UNLABELLED else []
         folder, project, excluded = self._place_of(record.cwd)
         # What the session read in an excluded project still labels what it says elsewhere.
-        turns = None if excluded else self._turns
+        turns = None if excluded or record.is_warm_up else self._turns
         for event in record.events:
             steps += (
                 _enclosed(record, event, turns, steps)
@@ -103,7 +105,8 @@ class Drafter:
             return None
         time = self._undated if record.time is None else record.time
         ref = record.ref and storable(record.ref[:_LONGEST_NAME])
-        return Draft(conversation, steps, time, ref, folder, project, record.epoch, record.labels, record.location)
+        place = record.location, record.repository
+        return Draft(conversation, steps, time, ref, folder, project, record.epoch, record.labels, *place)
 
     def _find_place(self, cwd: str) -> tuple[str, str | None, bool]:
         folder = storable(cwd[:_LONGEST_PATH])
@@ -139,7 +142,7 @@ class Drafter:
             yield from turns.of_words(record, said.role, words, said.who and _short(said.who), known_as)
         if said.role == "other":
             yield LabelChange(UNTRUSTED, "read another person's words")
-        elif said.role == "owner" and self._places:
+        elif said.role == "owner" and "@" in words:
             yield from self._rises(policy.effects_of_prompt(words, record.cwd))
 
     def _called(self, record: Record, call: Called, turns: TurnMaker | None) -> Iterator[Step]:
@@ -151,6 +154,8 @@ class Drafter:
         self._recollection.open(call.call_id, opened)
         if turns and call.indexed:
             yield from turns.of_call(record, call, opened)
+        if effects.outside and call.call_id and policy.is_listing(tool_call) and self._config.trust.policy != "strict":
+            opened.listed_sources, effects.outside = effects.sources, ""
         yield from self._rises(effects)
         if call.indexed and (effects.writes or effects.writes_under):
             opened.writes_unnamed_files = bool(effects.writes_under)
@@ -166,6 +171,8 @@ class Drafter:
             effects = policy.effects_of(ToolCall(result.tool, harness=record.conversation.harness), self._config.trust)
             call = OpenCall(result.tool[:100], effects.asks_bethink)
             yield from self._rises(effects)
+        if call.listed_sources and not policy.lists_nothing(result.text):
+            yield from self._rises(Effects(f"called {call.tool}", sources=call.listed_sources))
         if call.writes_unnamed_files and not result.process:
             yield Finished(_call_id(result.call_id))
         if call.may_return_hits:
@@ -174,8 +181,10 @@ class Drafter:
             yield from turns.of_result(record, result, call)
             yield from filter(None, [ending_of(result, call)])
 
-    def _rises(self, effects: Effects) -> Iterator[LabelChange]:
-        return (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
+    def _rises(self, effects: Effects) -> Iterator[Step]:
+        yield from (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
+        if self._turns and (effects.reads or effects.searches):
+            yield Reads(effects.reads, effects.searches)
 
 
 def _enclosed(record: Record, document: Enclosed, turns: TurnMaker | None, before: list[Step]) -> list[Step]:

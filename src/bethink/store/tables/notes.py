@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 
 from bethink.api.types.notes import Note
 from bethink.core.kinds import KINDS
+from bethink.core.projects import Project
 from bethink.core.records import Passage
 from bethink.core.taint import BY_HEADER, NOTE, Taint
-from bethink.core.trust import UNLABELLED, Labels
-from bethink.store.database import Transaction
+from bethink.core.trust import UNLABELLED, Labels, Sensitivity
+from bethink.store.database import Transaction, placeholders
 from bethink.store.tables import memory_files, passage_taints, passages, sessions
 from bethink.store.tables.vouches import Cover
 
@@ -54,18 +55,37 @@ def after(db: Transaction, position: int) -> list[Note]:
 
 def awaiting_review(db: Transaction) -> list[Note]:
     """The adds that became notes."""
-    return _selected(db, "kind = 'note' AND ref IS NOT NULL")
+    return _selected(db, "kind = 'note' AND status = 'current' AND ref IS NOT NULL")
 
 
 def to_review(db: Transaction) -> list[Note]:
     """Those, and the notes that clean sessions are not given."""
-    return awaiting_review(db) + _selected(db, "kind = 'note' AND ref IS NULL AND untrusted = 1")
+    return awaiting_review(db) + _selected(db, "kind = 'note' AND status = 'current' AND ref IS NULL AND untrusted = 1")
 
 
 def with_sources(db: Transaction) -> list[str]:
     """The ids of the notes that are untrusted, or would be if nothing were vouched for."""
     sql = f"SELECT public_id FROM passages p WHERE {_ARE_NOTES} AND (untrusted = 1 OR {_HAS_SOURCES})"
     return [note_id for (note_id,) in db.run(sql)]
+
+
+def starting_with(db: Transaction, prefix: str) -> list[Note]:
+    """Ids are hexadecimal, and of one length."""
+    return _selected(db, "public_id BETWEEN ? AND ?", prefix.ljust(16, "0"), prefix.ljust(16, "f"))
+
+
+def no_longer_current(db: Transaction) -> list[Note]:
+    return _notes(db, [row for (row,) in db.run("SELECT id FROM passages WHERE status <> 'current'")])
+
+
+def latest_texts(db: Transaction, project: Project, clearance: Sensitivity, limit: int) -> dict[str, str]:
+    """Of current notes, by their ids. With a project, of those that are given in it."""
+    given = f"AND (only_in IS NULL OR only_in IN ({placeholders(len(project.names))}))" if project else ""
+    sql = (
+        "SELECT public_id, body FROM passages JOIN texts ON hash = text_hash WHERE thread IS NULL "
+        f"AND kind = 'note' AND status = 'current' AND class <= ? {given} ORDER BY position DESC LIMIT ?"
+    )
+    return dict(db.run(sql, (int(clearance), *project.names, limit)))
 
 
 def of_session(db: Transaction, session_id: int) -> list[Note]:

@@ -48,6 +48,7 @@ def register(commands: Commands) -> None:
         ),
         sensitivity=flag("--class", "default: private", choices=("public", "private", "secret"), metavar=None),
         untrusted=None,
+        project="the project that it belongs to: a folder, its name, or all (the default)",
         include=flag(help="read only such files; may be repeated", metavar="GLOB"),
         exclude=flag(help="leave such files out; may be repeated", metavar="GLOB"),
         **shared,
@@ -159,7 +160,7 @@ def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
     yield from (safe_line(f"{name:10} {value}") for name, value in facts.items())
     rows = [
         (
-            f"{each.name}@{each.machine}" if each.machine else each.name,
+            each.name + f"@{each.machine}" * bool(each.machine) + f" (only in {each.only_in})" * bool(each.only_in),
             each.files,
             each.passages,
             f"{each.labels.sensitivity}{', untrusted' * each.labels.untrusted}",
