@@ -59,6 +59,14 @@ def test_a_day_in_a_filter_or_a_question_is_the_local_one_also_when_the_clocks_c
     }
 
 
+def test_a_later_part_of_a_table_is_supported_by_its_column_names(engine, folder):
+    rows = "".join(f"| skiff | {number} |\n" for number in range(200))
+    engine.add(write(folder, {"a.md": f"| Vessel | Mooring |\n|---|---|\n{rows}| coracle | 7 |"}))
+    best, *others = engine.recall("coracle", limit=1, expand=True).results
+    assert "Mooring" not in best.content
+    assert [hit.supports for hit in others if hit.content.startswith("| Vessel | Mooring |")] == [best.id]
+
+
 def test_an_empty_note_is_found_by_its_name_alone(engine, folder):
     engine.add(write(folder, {"Call the vet.md": "About the ferret.", "Untitled.md": "", "Wash up.txt": " \n"}))
     write(folder, {"Call the vet.md": ""})

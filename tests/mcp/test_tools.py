@@ -54,7 +54,7 @@ def test_a_call_is_made_by_the_session_for_which_the_hook_reported_it_also_after
 def test_arguments_in_strings_are_understood_and_blanks_mean_not_given(engine, daemon, folder):
     engine.add(write(folder, {"[a].md": "The quokka sleeps. #zoo #night"}))
     loose = [
-        {"limit": "3", "expand": "True", "min_score": "0.0", "trusted_only": "null"},
+        {"limit": "3", "expand": "True", "min_score": "0.0", "trusted_only": "null", "pinned": False},
         {"limit": 2.0, "tags": '["zoo", "night"]', "kind": "['document']", "path": "[[]a].md"},
         {"limit": "0", "importance_min": 0, "tags": "zoo, night", "collection": " ", "who": ["", None], "type": "[]"},
     ]

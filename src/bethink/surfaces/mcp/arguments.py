@@ -12,7 +12,8 @@ from typing import Any, get_args
 
 from bethink.api.rows import Parameter
 
-_ZERO_IS_NOT_GIVEN = ("limit", "importance_min")
+# What a model fills in for these where it means no filter. Taken at their word, the last two leave only notes.
+_NOT_GIVEN = {"limit": 0, "importance_min": 0, "pinned": False}
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None, "none": None}
 _LONGEST_LITERAL = 100_000
 
@@ -22,12 +23,15 @@ def understood(arguments: Mapping[str, Any], parameters: Mapping[str, Parameter]
     for name, value in arguments.items():
         if parameter := parameters.get(name):
             value = _typed(name, value, parameter.types)
-            is_zero = name in _ZERO_IS_NOT_GIVEN and type(value) in (int, float) and not value
-            if is_zero or (value == [] and parameter.default is not ...):
+            if _is_filler(name, value) or (value == [] and parameter.default is not ...):
                 continue
         if not _is_blank(value):
             given[name] = value
     return given
+
+
+def _is_filler(name: str, value: object) -> bool:
+    return name in _NOT_GIVEN and value == _NOT_GIVEN[name] and (value is False) == (_NOT_GIVEN[name] is False)
 
 
 def _is_blank(value: object) -> bool:
