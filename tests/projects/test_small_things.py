@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import datetime
 
 import pytest
 
@@ -10,7 +10,7 @@ from support import logs
 from support.daemon import running
 from support.folders import write
 
-WEDNESDAY = datetime(2026, 3, 4, 15, 30, tzinfo=UTC)
+WEDNESDAY = datetime(2026, 3, 4, 15, 30)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,8 @@ WEDNESDAY = datetime(2026, 3, 4, 15, 30, tzinfo=UTC)
     ],
 )
 def test_ways_to_give_a_time(words, start, days):
-    assert period(words, WEDNESDAY) == (datetime.fromisoformat(start).replace(tzinfo=UTC), days)
+    first, length = period(words, WEDNESDAY)
+    assert (first.timestamp(), length) == (datetime.fromisoformat(start).timestamp(), days)
 
 
 def test_since_and_until_take_words(engine):
