@@ -18,7 +18,7 @@ _MODULES = {
     "keyword": ("query", "text", "segment", "manifest"),
     "memory": ("note", "notes_file", "identity_file", "merge"),
     "transcripts": ("plain", "claude_code", "codex", "openclaw", "export", "packed", "database", "importing"),
-    "documents": ("markdown", "rst", "tex"),
+    "documents": ("markdown", "rst", "tex", "csv", "mbox", "notebook", "canvas"),
     "lines": ("shell", "redaction", "dates", "settings"),
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

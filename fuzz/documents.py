@@ -23,6 +23,14 @@ _TEX = encoded(
     "\\footnote{n} \\item[a] \\verb|v| \\url{u} \\href{h}{t} \\vskip 12pt \\iffalse x \\fi ``q'' a & b \\\\[1]\n"
     "\\begin{verbatim}[o]\nv\n\\end{verbatim}\\begin{tikzpicture}x\\end{tikzpicture}\\end{document}"
 )
+_CSV = encoded('sep=;\nRents\n\ncity;rent\nKöln;"9\n50"\n', "a,b\r\n1,2\r\n")
+_MBOX = encoded(
+    "From a Mon Mar  2 09:00:00 2026\nFrom: =?utf-8?q?J=C3=BC?= <j@x>\nDate: 2 Mar 2026 09:00 +0100\n"
+    "Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html; charset=latin-1\n\n<p>a</p>\n--b\n"
+    "Content-Type: image/png; name*=utf-8''a.png\nContent-Transfer-Encoding: base64\n\nAAAA\n--b--\n"
+)
+_NOTEBOOK = encoded('{"cells": [{"cell_type": "markdown", "source": ["# A"]}, {"outputs": [{"text": "b"}]}]}')
+_CANVAS = encoded('{"nodes": [{"id": "a", "text": "b", "x": 1}], "edges": [{"fromNode": "a", "toNode": "a"}]}')
 
 
 def _of_format(name, seeds):
@@ -38,9 +46,12 @@ def _of_format(name, seeds):
         assert document.date is None or isinstance(document.date.timestamp(), float)
         is_copied = reader.type != "tex" and data.isascii() and b"\0" not in data
         for chunk in chunker.chunk(document):
+            assert chunk.text.strip() and b"\0" not in "".join([chunk.text, *chunk.headings]).encode()
+            if chunk.location.part:
+                assert b"\0" not in chunk.location.part.encode()
+                continue
             start, end = chunk.location.bytes
             assert 0 <= start < end <= len(data)
-            assert chunk.text.strip() and b"\0" not in "".join([chunk.text, *chunk.headings]).encode()
             assert not is_copied or data[start:end].decode().split() == chunk.text.split()
 
     @contextmanager
@@ -51,3 +62,5 @@ def _of_format(name, seeds):
 
 
 markdown, rst, tex = _of_format("a.md", _MARKDOWN), _of_format("a.rst", _RST), _of_format("a.tex", _TEX)
+csv, mbox = _of_format("a.csv", _CSV), _of_format("a.mbox", _MBOX)
+notebook, canvas = _of_format("a.ipynb", _NOTEBOOK), _of_format("a.canvas", _CANVAS)

@@ -32,7 +32,7 @@ FILES = {
     "kafka.md": "# Decision\n\nWe left Kafka because of rebalancing storms.",
     "deploys.txt": "Deploys go out on Thursdays.",
     "broken.pdf": b"not a PDF",
-    "photo.jpg": b"",
+    "film.mp4": b"",
     "chat.jsonl": json.dumps(TURN) + "\n",
 }
 

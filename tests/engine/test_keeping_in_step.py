@@ -213,9 +213,9 @@ def test_unreadable_documents_are_skipped_and_the_rest_go_on(engine, folder):
         "good.docx": whole,
         "good.pdf": pdf([], [(50, 700, "walrus")]),
     }
-    report = engine.add(write(folder, files | {"a.png": b"x"}))
+    report = engine.add(write(folder, files | {"a.mp4": b"x"}))
     assert sorted(reasons(report)) == ["cut.docx", "scan.pdf"]
-    assert dict(report.other_types) == {".png": 1}
+    assert dict(report.other_types) == {".mp4": 1}
     places = {hit.type: hit.provenance for hit in engine.recall("walrus").results}
     assert (places["pdf"].page, places["pdf"].lines, places["docx"].paragraph) == (2, None, 1)
 

@@ -23,7 +23,7 @@ class LineReader:
 def test_the_longest_suffix_wins_in_any_letter_case():
     types = {name: reader_for(name, default_readers()).type for name in ("A.MD", "x.rst.txt", "x.TXT", "p.v2.Pdf")}
     assert types == {"A.MD": "markdown", "x.rst.txt": "rst", "x.TXT": "text", "p.v2.Pdf": "pdf"}
-    assert reader_for("photo.png", default_readers()) is None
+    assert reader_for("film.mp4", default_readers()) is None
 
 
 def test_an_earlier_reader_replaces_a_built_in_one():
@@ -35,7 +35,17 @@ def test_an_earlier_reader_replaces_a_built_in_one():
 def test_no_parser_is_loaded_before_it_is_needed():
     script = "import sys, bethink.readers as r; r.default_readers(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"lxml", "pypdfium2", "pylatexenc", "yaml", "chardet", "numpy"} & set(loaded)
+    assert not {
+        "lxml",
+        "pypdfium2",
+        "pylatexenc",
+        "yaml",
+        "chardet",
+        "numpy",
+        "python_calamine",
+        "pygments",
+        "rapidocr",
+    } & set(loaded)
 
 
 @pytest.mark.parametrize("name", NAMES)

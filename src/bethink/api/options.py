@@ -64,6 +64,7 @@ class AddOptions(TypedDict, total=False):
     include: str | Iterable[str] | None
     exclude: str | Iterable[str] | None
     project: Place | None  # whose sessions alone are given it; "all" for every one
+    code: bool | None  # also read a folder's source code and configuration
     embed: bool
     dry_run: bool
     drop_conversations: bool  # if narrower globs leave out logs that are gone

@@ -193,11 +193,12 @@ def origin(hit: Hit) -> str:
     where = hit.provenance
     session = _word(where.short_session or where.session or "")
     place = f", page {where.page}" if where.page else f", paragraph {where.paragraph}" if where.paragraph else ""
+    part = f", {_name(where.part)}" if where.part else ""
     return traits_of(hit.kind).wording.format(
         day=hit.created_at.date(),
         moment=f"{hit.created_at.date()} {hit.created_at:%H:%M} UTC",
         file=_name(where.path or ""),
-        place=f":{where.lines[0]}-{where.lines[1]}" if where.lines else place,
+        place=(f":{where.lines[0]}-{where.lines[1]}" if where.lines else place) + part,
         session=session,
         author="_owner" if session.lower() == "owner" else session or "owner",
         said=ROLES[where.role or "other"].wording or f"{_speaker(hit.who)} said",

@@ -21,6 +21,7 @@ class Location:
     bytes: tuple[int, int] | None = None  # half-open
     page: int | None = None  # from 1
     paragraph: int | None = None  # from 1; formats that have neither lines nor pages
+    part: str | None = None  # in words: "slide 3", "sheet Costs, rows 4-9", or the name of a definition
 
 
 @dataclass(frozen=True, slots=True)

@@ -114,12 +114,12 @@ class DocumentReading:
         aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *_first(document.aliases), *tags)))
         # The slashes keep a folder from passing for one of the note's own names, to which a link could lead.
         folders = " ".join(f"{folder} /" for folder in name.parent.parts[-_MOST_FOLDERS:] if not folder.isdecimal())
-        date = document.date or date_in_name(name)
-        created_at = date.timestamp() if date else modified
+        file_date = document.date or date_in_name(name)
         id_path = self._id_paths.get(source.path, source.path)
         repeats: Counter[tuple[str, str]] = Counter()
         for position, chunk in enumerate(self._chunker.chunk(document)):
             context = " > ".join(dict.fromkeys(filter(None, (document.title, *chunk.headings))))
+            date = document.part_dates.get(chunk.location.part or "", file_date)
             repeats[context, chunk.text] += 1
             identity = (self._id_seed, id_path, aliases, context, repeats[context, chunk.text], chunk.text)
             yield Passage(
@@ -127,7 +127,7 @@ class DocumentReading:
                 kind="document",
                 type=source.type,
                 text=chunk.text,
-                created_at=created_at,
+                created_at=date.timestamp() if date else modified,
                 labels=UNLABELLED,
                 position=position,
                 context=f"{context}\n{chunk.columns}" if chunk.columns else context,

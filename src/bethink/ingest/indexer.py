@@ -59,7 +59,7 @@ class Indexer:
             loosened = [each.root for each in added if consent.loosen_labels]
             outdated = sources.collections_cut_otherwise(db, self._parts.chunker.fingerprint) - {c.id for c in added}
             added += [collection for collection in collections.every(db, machine) if collection.id in outdated]
-        return self._run(added, embed, dry_run, spared, loosened)
+        return _warning_of_nothing_read(self._run(added, embed, dry_run, spared, loosened))
 
     def sync(self, name: str | None, *, embed: bool, dry_run: bool) -> Iterator[SyncEvent]:
         machine = self._catalog.machine
@@ -183,6 +183,16 @@ class Indexer:
     def _position(self) -> str:
         with self._catalog.read() as db:
             return changes.head(db)
+
+
+def _warning_of_nothing_read(events: Iterator[SyncEvent]) -> Iterator[SyncEvent]:
+    for event in events:
+        if isinstance(event, SyncFinished) and not (
+            event.report.added or event.report.updated or event.report.unchanged
+        ):
+            hint = ": a folder's code is read only with --code" if event.report.code_left_out else ""
+            event.report.warnings.append(f"no file was read{hint}")
+        yield event
 
 
 def _counts(report: SyncReport) -> tuple[object, ...]:

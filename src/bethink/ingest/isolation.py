@@ -88,13 +88,20 @@ class IsolatedReading:
             timed_out.set()
             worker.kill()
 
-        timer = threading.Timer(min(self._seconds, threading.TIMEOUT_MAX), give_up)
-        timer.daemon = True
-        timer.start()
+        def started_timer() -> threading.Timer:
+            timer = threading.Timer(min(self._seconds, threading.TIMEOUT_MAX), give_up)
+            timer.daemon = True
+            timer.start()
+            return timer
+
+        timer = started_timer()
         try:
             pickle.dump((reader, data), worker.stdin, pickle.HIGHEST_PROTOCOL)
             worker.stdin.flush()
-            answer: tuple[Document | None, str, str] = pickle.load(worker.stdout)
+            while (sent := pickle.load(worker.stdout)) is None:  # OCR has done a page, and the next has its own time
+                timer.cancel()
+                timer = started_timer()
+            answer: tuple[Document | None, str, str] = sent
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             if timed_out.is_set():
                 reason = f"reading it took over {self._seconds:g} seconds: raise limits.reader_seconds"

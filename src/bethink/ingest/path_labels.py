@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from bethink.core.errors import InvalidRequestError
+from bethink.core.mail import MAIL_SUFFIXES, mail_beside
 from bethink.core.paths import folded, is_same_path, path_below
 from bethink.core.taint import Taint
 from bethink.core.trust import UNLABELLED, Labels, strictest
 from bethink.harnesses.own_memory import is_harness_memory
+from bethink.policy import UNTRUSTED
 from bethink.store.database import Transaction
 from bethink.store.tables import collections, kept, sources, written_files
 from bethink.store.tables.collections import Collection
@@ -59,6 +61,11 @@ def is_selected(collection: Collection, path: str) -> bool:
     return (relative := relative_to(collection.root, path)) is not None and selects(collection, relative)
 
 
+def mail_places(db: Transaction, machine: str) -> dict[str, Labels]:
+    """One guarded place for all the indexed mail of a folder, which may be thousands of files."""
+    return dict.fromkeys(map(mail_beside, sources.mail_paths(db, machine)), UNTRUSTED)
+
+
 class PathLabels:
     """Goes by where a file is, not by what has been synced: a new file in an untrusted folder is untrusted at once."""
 
@@ -96,6 +103,8 @@ class PathLabels:
     def floor_of(self, source: SourceRow) -> Labels | None:
         """A document has its writers' labels passage by passage. A log that a labelled session wrote has them whole."""
         floor = self.labels_of(source.path)
+        if floor and f".{source.type}" in MAIL_SUFFIXES:
+            return floor | UNTRUSTED
         if floor is None or source.kind == "document":
             return floor
         return floor | self.written.get(self.as_written(source.path), UNLABELLED)

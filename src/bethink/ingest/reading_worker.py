@@ -12,7 +12,7 @@ import traceback
 
 from bethink.core.errors import UnreadableFileError
 from bethink.ingest.isolation import OUT_OF_MEMORY, failure_reason, memory_cap
-from bethink.readers import Document, Reader
+from bethink.readers import Document, Reader, ocr
 
 _MEMORY_BYTES = 4_000_000_000
 
@@ -23,9 +23,14 @@ def serve() -> None:
     _limit_resources()
     requests: queue.SimpleQueue[tuple[Reader, bytes]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-    while True:
-        pickle.dump(_answer(*requests.get()), answers, pickle.HIGHEST_PROTOCOL)
+
+    def send(answer: object) -> None:
+        pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
+
+    ocr.page_listeners.append(lambda: send(None))
+    while True:
+        send(_answer(*requests.get()))
 
 
 def _listen(requests: queue.SimpleQueue[tuple[Reader, bytes]]) -> None:

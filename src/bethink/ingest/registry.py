@@ -33,6 +33,7 @@ class Addition:
     include: tuple[str, ...] | None = None
     exclude: tuple[str, ...] | None = None
     project: str | None = None
+    code: bool | None = None
 
 
 def additions(paths: StrPath | Iterable[StrPath], name: str | None, options: AddOptions) -> list[Addition]:
@@ -42,11 +43,12 @@ def additions(paths: StrPath | Iterable[StrPath], name: str | None, options: Add
     if name is not None and len(roots) > 1:
         raise InvalidRequestError("a name is for one path: add the paths one at a time, or leave the name out")
     sensitivity, untrusted = options.get("sensitivity"), options.get("untrusted")
-    if untrusted is not None and not isinstance(untrusted, bool):
-        raise InvalidRequestError(f"untrusted must be true or false, not {untrusted!r}")
+    for option in ("untrusted", "code"):
+        if not isinstance(options.get(option), bool | None):
+            raise InvalidRequestError(f"{option} must be true or false, not {options.get(option)!r}")
     labels = None if sensitivity is None else Sensitivity.parse(sensitivity), untrusted
     globs = _globs(options.get("include")), _globs(options.get("exclude"))
-    return [Addition(root, name, *labels, *globs) for root in roots]
+    return [Addition(root, name, *labels, *globs, code=options.get("code")) for root in roots]
 
 
 def require_known(options: Iterable[str], known: Iterable[str], call: str) -> None:
@@ -103,6 +105,7 @@ def describe(db: Transaction, machine: str, workspace: str, asked: Addition) -> 
         ),
         include=old.include if asked.include is None else asked.include,
         exclude=old.exclude if asked.exclude is None else asked.exclude,
+        code=old.code if asked.code is None else asked.code,
     )
 
 

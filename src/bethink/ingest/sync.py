@@ -11,20 +11,20 @@ from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progre
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.core.records import Passage
 from bethink.ingest import documents, keeping, moves
+from bethink.ingest.choosing import LeftOut, ReaderChoice, is_named_as_log
 from bethink.ingest.context import IngestContext
 from bethink.ingest.documents import DocumentReading, Reading
 from bethink.ingest.file_marks import FileMarks
 from bethink.ingest.isolation import IsolatedReading
 from bethink.ingest.path_labels import PathLabels, relative_to
 from bethink.ingest.scan import Listing, ScannedFile, scan
-from bethink.readers import Reader, reader_for
+from bethink.readers import Reader
+from bethink.readers.code import CODE_TYPES
 from bethink.store.database import Transaction, batches
 from bethink.store.tables import collections, id_paths, kept, machines, passages, sources
 from bethink.store.tables.collections import Collection
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.paths import printable_path
-
-_LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
 
 # A batch is one transaction: what an interruption can lose, and how long other writers wait.
 _BATCH_SECONDS = 1.0
@@ -59,7 +59,9 @@ class CollectionSync:
             self._known = {source.path: source for top in tops for source in sources.under(db, collection.machine, top)}
             self._members = sources.member_ids(db, collection.id)
             self._id_seed = machines.id_seed(db, collection.machine)
+            self._choice = ReaderChoice(parts, collection, collections.every(db, collection.machine))
         self._done = self._total = 0
+        self._left_out: set[str] = set()  # code that is no longer asked for
 
     def run(self) -> Iterator[SyncEvent]:
         self._report.collections.append(self._collection.name)
@@ -94,7 +96,9 @@ class CollectionSync:
         changed_documents, changed_logs, unchanged = [], [], []
         for found in files:
             known = self._known.get(found.path)
-            reader = reader_for(os.path.basename(found.path), self._parts.readers)
+            reader = self._choice.reader(found, known)
+            if reader is None and known and known.type in CODE_TYPES and not self._choice.has_become_a_log(found.path):
+                self._left_out.add(found.path)
             if reader is None and not self._may_be_log(found.path, known):
                 self._pass_over(found.path)
             elif known and (known.kind == "removed" or self._is_current(known, found, reader)):
@@ -110,9 +114,10 @@ class CollectionSync:
         return changed_documents, changed_logs, unchanged
 
     def _may_be_log(self, path: str, known: SourceRow | None) -> bool:
-        if known and known.kind == "document":  # It was read by a reader that this process was not given.
+        # It was read by a reader that this process was not given.
+        if known and known.kind == "document" and not self._choice.has_become_a_log(path):
             return False
-        return _is_named_as_log(path) or path == self._collection.root
+        return is_named_as_log(path) or path == self._collection.root
 
     def _preview_logs(self, changed: list[ScannedFile]) -> Iterator[SyncEvent]:
         for found in changed:
@@ -201,7 +206,7 @@ class CollectionSync:
                     turns += batch.turns
                     self._report.not_understood.update(batch.not_understood)
                     yield Progress("reading", self._done + min(batch.bytes_read, found.size), self._total)
-            elif source.kind == "log" or (found.path == self._collection.root and _is_named_as_log(found.path)):
+            elif source.kind == "log" or (found.path == self._collection.root and is_named_as_log(found.path)):
                 raise UnreadableFileError("not a conversation log in any format that bethink knows")
         except UnreadableFileError as error:
             source.kind, source.problem = "log", str(error)
@@ -222,6 +227,8 @@ class CollectionSync:
             stored = sources.by_path(db, source.machine, source.path)
             if stored and stored.kind == "removed":
                 return False
+            if stored and stored.kind == "document":
+                sources.empty(db, [stored.id])
             keeping.note_reading(db, stored)
             if self._following:
                 self._following.admit(db, [(source, None)])
@@ -244,7 +251,7 @@ class CollectionSync:
 
     def _settle(self, listing: Listing, unchanged: list[SourceRow]) -> Iterator[SyncEvent]:
         """Take in the files that another collection has read already, and sweep those that are gone."""
-        listed = {found.path for found in listing.files}
+        listed = {found.path for found in listing.files} - self._left_out
         gone = [
             source
             for path, source in self._known.items()
@@ -284,7 +291,7 @@ class CollectionSync:
 
     def _indexed(self, path: str, count: int) -> FileIndexed:
         known = self._known.get(path)
-        if known and known.signature and not known.problem:
+        if known and known.signature and not known.problem and known.kind != "other":
             self._report.updated += 1
         else:
             self._report.added += 1
@@ -297,14 +304,11 @@ class CollectionSync:
     def _pass_over(self, path: str) -> None:
         extension = os.path.splitext(printable_path(path))[1].lower()
         self._report.other_types[extension or "(none)"] += 1
+        if why := self._choice.left_out(path):
+            counter = self._report.code_left_out if why is LeftOut.CODE else self._report.images_left_out
+            counter[extension or "(none)"] += 1
         if path == self._collection.root:
             self._skip(path, f"no reader for {extension or 'files without an extension'}")
-
-
-def _is_named_as_log(path: str) -> bool:
-    # A log that is put aside keeps its ending in the middle, as in OpenClaw's `ID.jsonl.reset.TIME`.
-    name = os.path.basename(path).lower()
-    return name.endswith(_LOG_SUFFIXES) or ".jsonl." in name or ".ndjson." in name
 
 
 def _still_applies(db: Transaction, reading: Reading) -> bool:

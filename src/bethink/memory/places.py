@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bethink.core.paths import path_below
 from bethink.core.trust import Labels
-from bethink.ingest.path_labels import PathLabels
+from bethink.ingest.path_labels import PathLabels, mail_places
 from bethink.store.database import Transaction
 from bethink.store.tables import notes
 from bethink.store.tables.memory_files import NAMES, NOTES
@@ -21,6 +21,7 @@ def is_in_workspace(root: str | Path, real_path: str) -> bool:
 
 
 def guarded_places(db: Transaction, machine: str, root: Path) -> dict[str, Labels]:
-    """The labels that a session takes on by reading a collection, a labelled session's file, or the notes."""
+    """The labels that a session takes on by reading a collection, mail, a labelled session's file, or the notes."""
     holding_notes = (os.path.realpath(each) for each in (root / NOTES, Workspace(root).catalog))
-    return PathLabels.load(db, machine).guarded_places() | dict.fromkeys(holding_notes, notes.strictest_labels(db))
+    places = PathLabels.load(db, machine).guarded_places() | mail_places(db, machine)
+    return places | dict.fromkeys(holding_notes, notes.strictest_labels(db))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from bethink.core.mail import is_mail
 from bethink.core.taint import FILE, Taint
 from bethink.core.trust import Labels
 from bethink.policy import LabelChange
@@ -29,7 +30,7 @@ def rises_by(db: Transaction, machine: str, root: Path, change: LabelChange) -> 
         else:
             written = written_files.by_path(db, machine, place)
             floors = (*collections.every(db, machine), *kept.places(db, machine))
-            is_floor = any(each.root == place and each.labels.untrusted for each in floors)
+            is_floor = is_mail(place) or any(each.root == place and each.labels.untrusted for each in floors)
             sources = written.taint.sources if written and not is_floor else frozenset()
             traced = (
                 list(tracing.rises_of(Taint(sources=sources), cause, tracing.file_source(place))) if sources else []

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
 from typing import NamedTuple
 
+from bethink.core.mail import is_mail
 from bethink.core.paths import folded, is_same_path
 from bethink.core.roles import SESSION_ROLES
 from bethink.core.trust import UNLABELLED, Labels, Sensitivity
@@ -62,12 +63,17 @@ def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[Label
         for source in dict.fromkeys(effects.sources or [UNKNOWN]):
             yield LabelChange(UNTRUSTED, effects.outside, source)
     guarded = {place: labels for place, labels in places.items() if labels.untrusted or _is_secret(labels)}
+    for mail in dict.fromkeys(_real(path) for path in (*effects.reads, *effects.searches) if is_mail(path)):
+        yield LabelChange(UNTRUSTED, f"read the mail in {mail}", f"file:{mail}")
     if not guarded:
         return
     searched = [_real(path) for path in effects.searches]
     read = [_real(path) for path in effects.reads] + searched
+    # These may take in a folder's mail without naming it.
+    open_ended = [os.path.join(os.path.dirname(path), "*") for path in read if path.endswith(("*", "?", "]"))]
     for place, labels in guarded.items():
-        if any(_holds(place, path) for path in read) or any(_holds(folder, place) for folder in searched):
+        paths = open_ended if is_mail(place) and "*" in place else read
+        if any(_holds(place, path) for path in paths) or any(_holds(folder, place) for folder in searched):
             yield LabelChange(labels if _is_secret(labels) else UNTRUSTED, f"read in {place}", f"file:{place}")
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class Document:
     tags: tuple[str, ...] = ()
     date: datetime | None = None  # with a time zone
     source: Source | None = None  # gives lines and bytes; the blocks are then slices of its text
+    part_dates: Mapping[str, datetime] = field(default_factory=dict)  # by `Location.part`, where they differ
 
 
 class Reader(Protocol):

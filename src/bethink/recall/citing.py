@@ -106,6 +106,7 @@ class Citer:
             page=passage.location.page,
             heading=passage.heading,
             paragraph=passage.location.paragraph,
+            part=passage.location.part,
             session=session.name if session else None,
             short_session=self._short_names[session.name] if session else None,
             harness=session.harness if session else None,

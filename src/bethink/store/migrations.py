@@ -78,6 +78,16 @@ def _to_format_2(database: Database, db: Transaction) -> None:
     db.run("UPDATE counters SET value = (SELECT count(*) FROM embedding_queue) WHERE name = 'queued'")
     _add_taint_sources(database, db)
     _add_what_is_kept(database, db)
+    _add_parts_and_code(database, db)
+
+
+def _add_parts_and_code(database: Database, db: Transaction) -> None:
+    for statement in (
+        "ALTER TABLE passages ADD COLUMN part TEXT",
+        "ALTER TABLE collections ADD COLUMN code INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX sources_of_mail ON sources (machine) WHERE type IN ('eml', 'mbox')",
+    ):
+        database.create(db, statement)
 
 
 def _add_what_is_kept(database: Database, db: Transaction) -> None:

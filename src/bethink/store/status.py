@@ -35,6 +35,7 @@ def read_status(
             available=each.machine != catalog.machine or os.path.exists(each.root),
             machine=None if each.machine == catalog.machine else each.machine,
             only_in=placed.get(each.id),
+            code=each.code,
         )
         for each in held
     ]

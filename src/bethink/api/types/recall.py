@@ -29,6 +29,7 @@ class Provenance(Result):
     page: int | None = None
     heading: str | None = None
     paragraph: int | None = None
+    part: str | None = field(default=None, kw_only=True)  # such as "slide 3", or the name of a definition
     session: str | None = None
     short_session: str | None = field(default=None, kw_only=True)  # as a header shows it; every call takes it
     harness: str | None = None

@@ -20,6 +20,7 @@ class CollectionStatus(Result):
     available: bool  # false while its folder is not there
     machine: str | None  # in a shared store, the other machine that it belongs to
     only_in: str | None = None  # the project whose sessions alone are given it
+    code: bool = False  # whether its source code and configuration are read
     _keys = "... only_in? *labels"
 
 

@@ -85,11 +85,14 @@ class SyncReport(Result):
     embedded: int = 0  # texts that the model read
     vectors_missing: int = 0
     skipped: list[FileSkipped] = field(default_factory=list)
-    other_types: Counter[str] = field(default_factory=Counter)  # files with no reader, by extension
+    other_types: Counter[str] = field(default_factory=Counter)  # files of types that are not read, by extension
     not_understood: Counter[str] = field(default_factory=Counter)  # records of logs, by what they were
     warnings: list[str] = field(default_factory=list)
     dry_run: bool = False
     kept: tuple[Kept, ...] = ()  # each is among the warnings too
+    # Those of `other_types` that would be read with `code=True`, and with the `ocr` extra.
+    code_left_out: Counter[str] = field(default_factory=Counter)
+    images_left_out: Counter[str] = field(default_factory=Counter)
     _keys = "collections added updated unchanged removed passages embedded vectors_missing skipped=_skipped ... kept?"
 
     @property

@@ -21,7 +21,7 @@ from bethink.core.records import passage_id
 from bethink.core.trust import UNLABELLED, Labels
 from bethink.ingest import keeping
 from bethink.ingest.conversations.projects import matches_folder
-from bethink.ingest.path_labels import PathLabels
+from bethink.ingest.path_labels import PathLabels, mail_places
 from bethink.store import unrecorded_sources
 from bethink.store.catalog import Catalog, set_setting, setting
 from bethink.store.database import Transaction
@@ -214,9 +214,9 @@ class LogImporter:
     def _guarded_places(self, db: Transaction, *, with_kept: bool = False) -> dict[str, Labels]:
         """The roots of the collections in which a read raises a session's label.
 
-        Kept labels count as well, but not for the fingerprint: one moved file must not have every log read again.
+        Kept labels and mail count as well, but not for the fingerprint: one file must not have every log read again.
         """
-        places: dict[str, Labels] = {}
+        places = mail_places(db, self._catalog.machine) if with_kept else {}
         path_labels = PathLabels.load(db, self._catalog.machine)
         for collection in (*path_labels.collections, *(path_labels.kept if with_kept else ())):
             if collection.labels.is_restricted:

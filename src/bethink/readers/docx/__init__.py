@@ -3,28 +3,19 @@
 from __future__ import annotations
 
 import posixpath
-import zipfile
-import zlib
-
-from lxml import etree
 
 from bethink.config import LimitsConfig
 from bethink.core.errors import UnreadableFileError
 from bethink.readers.document import Block, Document
-from bethink.readers.docx.package import Package, attribute
 from bethink.readers.docx.story import Notes, Story, flow
 from bethink.readers.docx.styles import Styles
 from bethink.readers.metadata import stated_title
-
-# All the ways in which zipfile and lxml report bytes that make no sense.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, NotImplementedError, ValueError)
+from bethink.readers.package import Package, attribute, opened
 
 
 def parse(data: bytes, limits: LimitsConfig) -> Document:
-    try:
-        return _read(Package(data, limits.unpacked_mb))
-    except _DAMAGE as error:
-        raise UnreadableFileError("it is truncated, damaged or no Word document: open it and save it again") from error
+    with opened(data, limits, "Word document") as package:
+        return _read(package)
 
 
 def _read(package: Package) -> Document:

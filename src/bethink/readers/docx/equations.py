@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from bethink.readers.docx.package import Element, attribute, local_name
 from bethink.readers.inline import grouped
+from bethink.readers.package import Element, attribute, local_name
 
 
 def equation(element: Element | None) -> str:

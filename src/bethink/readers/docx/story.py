@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from bethink.readers.document import Block
 from bethink.readers.docx.equations import equation
-from bethink.readers.docx.package import Element, attribute, local_name
 from bethink.readers.docx.styles import Styles
 from bethink.readers.inline import is_exponent, link_suffix, without_addresses
 from bethink.readers.outline import MAX_HEADING_CHARACTERS
+from bethink.readers.package import Element, attribute, local_name
 
 Notes = dict[tuple[str, str | None], str]  # by the name of the element that refers to one, and its id
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from bethink.readers.docx.package import Element, attribute
+from bethink.readers.package import Element, attribute
 
 _HEADING_NAME = re.compile(r"heading ?([1-9])")
 _MAX_INHERITANCE = 20

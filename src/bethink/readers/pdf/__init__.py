@@ -12,6 +12,7 @@ import pypdfium2.raw as pdfium
 
 from bethink.config import LimitsConfig
 from bethink.core.errors import UnreadableFileError
+from bethink.readers import ocr
 from bethink.readers.document import Block, Document
 from bethink.readers.metadata import clean_name, stated_title
 from bethink.readers.pdf.annotations import add_addresses, annotation_texts, page_links
@@ -19,6 +20,7 @@ from bethink.readers.pdf.columns import in_reading_order, phrases
 from bethink.readers.pdf.lines import Piece, in_logical_order, join_rows
 from bethink.readers.pdf.margins import Page, without_running_lines
 from bethink.readers.pdf.paragraphs import Bookmark, page_blocks
+from bethink.readers.pdf.scans import is_scan, letters_in, recognise_page
 from bethink.readers.pdf.spelling import mend_spelling
 from bethink.readers.pdf.tables import with_columns
 from bethink.readers.pdf.words import page_words
@@ -46,6 +48,8 @@ def _read(document: pypdfium2.PdfDocument) -> Document:
         with closing(document[index]) as page:
             _, bottom, _, top = page.get_bbox()
             pieces = phrases(list(in_logical_order(page_words(page))))
+            if is_scan(page, pieces) and ocr.is_installed():
+                pieces = max(pieces, recognise_page(page), key=letters_in)
             pages.append(Page(_without_page_number(pieces, index + 1), bottom, top))
             links.append(list(page_links(document, page)))
             typed.append([Block(text, page=index + 1) for text in annotation_texts(document, page)])
@@ -56,7 +60,9 @@ def _read(document: pypdfium2.PdfDocument) -> Document:
         blocks += of_page + typed[index]
     mend_spelling(blocks)
     if not any(character.isalnum() for block in blocks for character in block.text):
-        raise UnreadableFileError("the PDF has no text layer, so it is probably a scan: run OCR on it first")
+        if ocr.is_installed():
+            raise UnreadableFileError("the PDF has no text layer, nor a scan in which OCR finds text")
+        raise UnreadableFileError(f"the PDF has no text layer, so it is probably a scan, and {ocr.HOW_TO_INSTALL}")
     return Document([block for block in with_columns(blocks) if block.text or block.name], title=_title(document))
 
 

@@ -24,22 +24,24 @@ class Collection:
     exclude: tuple[str, ...] = ()
     synced_at: float | None = None
     id: int = 0
+    code: bool = False  # whether a folder's source code and configuration are read
 
 
 def every(db: Transaction, machine: str | None = None) -> list[Collection]:
     """One machine's collections, or those of all."""
     rows = db.run(
-        "SELECT name, machine, root, root_identity, class, untrusted, include, exclude, synced_at, id "
+        "SELECT name, machine, root, root_identity, class, untrusted, include, exclude, synced_at, id, code "
         "FROM collections ORDER BY name, id"
     )
     damaged = db.damaged("collections", "id")
     return [
         Collection(
             *(name, owner, os.fsdecode(bytes(root)), identity),
-            STRICTEST if collection_id in damaged else labels_from(sensitivity, untrusted),
-            *(globs_from(include), globs_from(exclude), synced_at, collection_id),
+            STRICTEST if row_id in damaged else labels_from(sensitivity, untrusted),
+            *(globs_from(include), globs_from(exclude), synced_at, row_id),
+            code=bool(code),
         )
-        for name, owner, root, identity, sensitivity, untrusted, include, exclude, synced_at, collection_id in rows
+        for name, owner, root, identity, sensitivity, untrusted, include, exclude, synced_at, row_id, code in rows
         if machine in (None, owner)
     ]
 
@@ -56,11 +58,12 @@ def save(db: Transaction, collection: Collection) -> int:
     collection_id = collection.id or new_ids(db, "collections")[0]
     db.run("DELETE FROM collections WHERE id = ?", (collection_id,))
     db.run(
-        "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(collection_id, collection.name, collection.machine, os.fsencode(collection.root)),
             *(collection.root_identity, *label_columns(collection.labels)),
             *(json.dumps(collection.include), json.dumps(collection.exclude), collection.synced_at),
+            int(collection.code),
         ),
     )
     return collection_id

@@ -20,7 +20,7 @@ _FIXED = "id, public_id, text_hash, vector_key, length, thread, kind, context, a
 _CHANGEABLE = (
     "type, position, created_at, class, untrusted, own_class, own_untrusted, heading, first_line, last_line, "
     "start_byte, end_byte, page, paragraph, tags, project, role, epoch, record, ref, pinned, importance, "
-    "only_in, status, superseded_by"
+    "only_in, status, superseded_by, part"
 )
 _COLUMNS = f"{_FIXED}, {_CHANGEABLE}"
 _INSERT = f"INSERT INTO passages ({_COLUMNS}) VALUES ({placeholders(_COLUMNS.count(',') + 1)})"
@@ -227,6 +227,7 @@ def _changeable_columns(passage: Passage, floor: Labels) -> Row:
         *(where.bytes or (None, None)),
         *(where.page, where.paragraph, tags, passage.project, passage.role, passage.epoch, passage.record),
         *(passage.ref, int(passage.pinned), passage.importance, passage.only_in, passage.status, passage.superseded_by),
+        where.part,
     )
 
 
@@ -256,6 +257,7 @@ def _passage(row: Row) -> Passage:
             bytes=None if column["start_byte"] is None else (column["start_byte"], column["end_byte"]),
             page=column["page"],
             paragraph=column["paragraph"],
+            part=column["part"],
         ),
         tags=tuple(column["tags"].split("\n")[1:-1]),
         pinned=bool(column["pinned"]),

@@ -64,6 +64,11 @@ def under(db: Transaction, machine: str, root: str) -> list[SourceRow]:
     return [_source(row) for row in inside + db.run(f"{_SELECT} WHERE machine = ? AND path = ?", (machine, exact))]
 
 
+def mail_paths(db: Transaction, machine: str) -> list[str]:
+    rows = db.run("SELECT path FROM sources WHERE machine = ? AND type IN ('eml', 'mbox')", (machine,))
+    return [os.fsdecode(bytes(path)) for (path,) in rows]
+
+
 def paths(db: Transaction) -> list[tuple[int, str]]:
     return [(source_id, os.fsdecode(bytes(path))) for source_id, path in db.run("SELECT id, path FROM sources")]
 

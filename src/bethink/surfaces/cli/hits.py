@@ -9,6 +9,7 @@ from typing import Any
 
 from bethink.api.render import caveats, changed_since, origin, warnings
 from bethink.api.types.recall import Hit, Provenance, Recall, Shown
+from bethink.core.mail import is_mail
 from bethink.surfaces.cli.terminal import BOLD, DIM, MATCH, PLACE, WARNING, file_link, safe, safe_line, styled, warn
 
 _INDENT = "    "
@@ -41,6 +42,8 @@ def place(where: Provenance) -> str:
         first, last = where.lines
         text += f":{first}" + (f"-{last}" if last > first else "")
     text = file_link(styled(safe_line(text), PLACE), path)
+    if where.part:
+        return f"{text}, {safe_line(where.part)}"
     if where.page:
         return f"{text}, page {where.page}"
     return f"{text}, paragraph {where.paragraph}" if where.paragraph else text
@@ -49,7 +52,9 @@ def place(where: Provenance) -> str:
 def title(hit: Hit) -> str:
     """Where a hit is from, and what a reader should be warned of."""
     where = hit.provenance
-    parts = [place(where), safe_line(where.heading or "")] if hit.kind == "document" else [styled(origin(hit), PLACE)]
+    heading = where.heading if where.heading and where.heading not in (where.part or "") else ""
+    sent = str(hit.created_at.astimezone().date()) if is_mail(where.path or "") else ""
+    parts = [place(where), sent, safe_line(heading)] if hit.kind == "document" else [styled(origin(hit), PLACE)]
     doubts = (
         ["stale"] * hit.stale + ["may be outdated"] * bool(hit.outdated_by) + list(map(safe_line, caveats(hit, {})))
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,9 +52,13 @@ def register(commands: Commands) -> None:
         project="the project that it belongs to: a folder, its name, or all (the default)",
         include=flag(help="read only such files; may be repeated", metavar="GLOB"),
         exclude=flag(help="leave such files out; may be repeated", metavar="GLOB"),
+        code=None,
         **shared,
         **_CONSENTS,
     )
+    code = add.add_mutually_exclusive_group()
+    code.add_argument("--code", action="store_true", default=None, help="also read source code and configuration")
+    code.add_argument("--no-code", dest="code", action="store_false", default=None, help="undo --code")
     trust = add.add_mutually_exclusive_group()
     trust.add_argument("--untrusted", action="store_true", default=None, help="outsiders wrote it, as with saved pages")
     trust.add_argument("--trusted", dest="untrusted", action="store_false", default=None, help="undo --untrusted")
@@ -113,11 +118,21 @@ def _describe(report: SyncReport, skips_printed: int) -> Iterator[str]:
     yield f"{', '.join(report.collections)}: {files or 'no files to read'}; {'a dry run' if report.dry_run else work}."
     if skips_printed < len(report.skipped):
         yield "Use -v or --json to list every skipped file."
-    for title, counter in (("No reader for", report.other_types), ("Not understood in logs", report.not_understood)):
+    unknown = report.other_types - report.code_left_out - report.images_left_out
+    for title, counter in (("No reader for", unknown), ("Not understood in logs", report.not_understood)):
         if counter:
-            yield f"{title}: " + ", ".join(f"{name} ({count:,})" for name, count in counter.most_common(12))
+            yield f"{title}: {_most_common(counter)}"
+    if code := report.code_left_out:
+        files = f"{counted(code.total(), 'file')} of code or configuration"
+        yield f"Left out {files}: {_most_common(code)}. To read them: bethink add FOLDER --code"
+    if images := report.images_left_out:
+        yield f'Left out {counted(images.total(), "image")}. To read them, add the extra ocr: pip install ".[ocr]"'
     if report.vectors_missing and not report.dry_run and not report.warnings:
         yield f"Keyword recall works now. `bethink sync` makes the {counted(report.vectors_missing, 'missing vector')}."
+
+
+def _most_common(counter: Counter[str]) -> str:
+    return ", ".join(f"{name} ({count:,})" for name, count in counter.most_common(12))
 
 
 def _remove(args: argparse.Namespace) -> None:
@@ -165,7 +180,7 @@ def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
             each.passages,
             f"{each.labels.sensitivity}{', untrusted' * each.labels.untrusted}",
             each.synced_at or "unfinished",
-            each.path + ("" if each.available else " (not there)"),
+            each.path + " (with code)" * each.code + ("" if each.available else " (not there)"),
         )
         for each in status.collections
     ]

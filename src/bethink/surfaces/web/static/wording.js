@@ -53,10 +53,10 @@ export function speaker(hit) {
   return hit.who && hit.who !== hit.provenance.role ? `${role} (${hit.who})` : role;
 }
 
-export function position({ lines, page, paragraph }) {
+export function position({ lines, page, paragraph, part }) {
   if (page) return `page ${page}`;
   if (paragraph) return `paragraph ${paragraph}`;
-  if (!lines) return "";
+  if (!lines) return part ?? "";
   return lines[0] === lines[1] ? `line ${lines[0]}` : `lines ${lines[0]}–${lines[1]}`;
 }
 

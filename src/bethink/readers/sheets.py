@@ -1,0 +1,77 @@
+"""From a grid of cells to rows under their column names, whatever stands above and around the table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from bethink.core.errors import UnreadableFileError
+from bethink.readers.document import Block
+from bethink.readers.extraction import CELL
+from bethink.readers.parts import MOST_BLOCKS, Parts, section, short_name
+
+_ROWS_LOOKED_AT = 100
+# Past this, nobody can count along to a cell's column, so each cell is given its name.
+_LONGEST_HEADER = 200
+
+
+class _Row(NamedTuple):
+    number: int
+    cells: dict[int, str]  # those that are filled, by column
+
+
+def add_sheet(parts: Parts, name: str | None, grid: Iterable[Iterable[str]], first_row: int = 1) -> None:
+    rows = list(_filled_rows(grid, first_row))
+    if not rows:
+        return
+    part, top = f"sheet {short_name(name)}" if name else "", _top_of_table(rows)
+    above = (Block(CELL.join(row.cells.values()), paragraph=row.number) for row in rows[:top])
+    parts.add(part, [section(name), *above])
+    parts.add(part, _table(rows[top:]))
+
+
+def _filled_rows(grid: Iterable[Iterable[str]], first_row: int) -> Iterator[_Row]:
+    count = 0
+    for number, row in enumerate(grid, first_row):
+        if cells := {column: text for column, cell in enumerate(row) if cell and (text := " ".join(cell.split()))}:
+            if (count := count + 1) > MOST_BLOCKS:
+                raise UnreadableFileError(f"it has over {MOST_BLOCKS:,} rows: split the file")
+            yield _Row(number, cells)
+
+
+def _top_of_table(rows: list[_Row]) -> int:
+    """The first row that is as wide as the table. A title or a remark is narrower."""
+    sample = [row for row in rows[:_ROWS_LOOKED_AT] if len(row.cells) > 1]
+    if not sample:
+        return 0
+    last_column, filled = _usual(max(row.cells) for row in sample), _usual(len(row.cells) for row in sample)
+    for index, row in enumerate(rows):
+        reaches_across = max(row.cells) >= last_column and (filled == 2 or 2 * len(row.cells) > filled)
+        if reaches_across or len(row.cells) >= max(3, 0.75 * filled):
+            return index
+    return 0
+
+
+def _usual(values: Iterable[int]) -> int:
+    counts = Counter(values)
+    return max(counts, key=lambda value: (counts[value], value))
+
+
+def _table(rows: list[_Row]) -> Iterator[Block]:
+    columns = sorted({column for row in rows for column in row.cells})
+    names = rows[0].cells
+    has_header = len(rows) > 1 and any(character.isalpha() for name in names.values() for character in name)
+
+    def line(row: _Row) -> str:
+        last = max(row.cells)
+        return CELL.join(row.cells.get(column, "") for column in columns if column <= last).strip()
+
+    header = line(rows[0]) if has_header else None
+    if header and len(header) > _LONGEST_HEADER:
+        yield Block(header, paragraph=rows[0].number)
+        for row in rows[1:]:
+            cells = (f"{short_name(names[at])}: {text}" if at in names else text for at, text in row.cells.items())
+            yield Block(CELL.join(cells), paragraph=row.number)
+    else:
+        yield from (Block(line(row), paragraph=row.number, columns=header) for row in rows[has_header:])
