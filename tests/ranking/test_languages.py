@@ -35,6 +35,21 @@ NOTES = {
         "sozlesme": "sözleşmeleri",
         "imzalamak": "imzaladık",
     },
+    "Die Kinder haben geschrieben und das Rad repariert.": {
+        "schreiben": "geschrieben",
+        "reparieren": "repariert",
+    },
+    "Nous mangeons, elle a vendu les jeux et pris la nouvelle.": {
+        "manger": "mangeons",
+        "vendre": "vendu",
+        "jeu": "jeux",
+        "prendre": "pris",
+        "nouveau": "nouvelle",
+    },
+    "Ellos juegan y no puedo salir.": {"jugar": "juegan", "podemos": "puedo"},
+    "Три дня нет денег, он пишет и рисует.": {"день": "дня", "деньги": "денег", "писал": "пишет", "рисовать": "рисует"},
+    "سنعمل على المشروعات مع الأطفال.": {"يعمل": "سنعمل", "مشروع": "المشروعات", "طفل": "الأطفال"},
+    "Şehrin faturası geldi, dün ödedim.": {"şehir": "Şehrin", "faturaları": "faturası", "ödüyor": "ödedim"},
     "De zorgverzekering wordt duurder.": {"verzekering": "zorgverzekering"},
     "Sjukförsäkringen blir dyrare.": {"försäkring": "Sjukförsäkringen"},
     "Sairausvakuutuksen hinta nousee.": {"vakuutus": "Sairausvakuutuksen"},
@@ -80,6 +95,11 @@ def test_a_note_is_found_by_another_form_of_its_word(mixed, text, word):
     assert hit.content == text
     assert [text[start:end] for start, end in hit.highlights] == [NOTES[text][word]]
     assert hit.confidence >= WORTH_SHOWING and found.gaps == ()
+
+
+def test_a_noun_that_is_an_everyday_word_of_english_finds_its_forms(mixed):
+    assert "Kinder" in mixed.recall("Kind").primary[0].content
+    assert mixed.recall("what kind is it").results == ()
 
 
 def test_injection_and_ask_understand_another_form(mixed):

@@ -11,18 +11,18 @@ from unicodedata import normalize
 from bethink.readers.metadata import in_local_zone
 
 _MONTHS = (
-    "january jan januar janvier enero gennaio janeiro januari",
-    "february feb februar février febrero febbraio fevereiro februari",
-    "march mar märz mars marzo março maart",
-    "april apr avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june jun juni juin junio giugno junho",
-    "july jul juli juillet julio luglio julho",
-    "august aug août agosto augustus",
-    "september sep sept septembre septiembre settembre setembro",
-    "october oct oktober okt octobre octubre ottobre outubro",
-    "november nov novembre noviembre novembro",
-    "december dec dezember dez décembre diciembre dicembre dezembro",
+    "january jan januar janvier enero gennaio janeiro januari января ocak",
+    "february feb februar février febrero febbraio fevereiro februari февраля şubat",
+    "march mar märz mars marzo março maart марта mart",
+    "april apr avril abril aprile апреля nisan",
+    "may mai mayo maggio maio mei мая mayıs",
+    "june jun juni juin junio giugno junho июня haziran",
+    "july jul juli juillet julio luglio julho июля temmuz",
+    "august aug août agosto augustus августа ağustos",
+    "september sep sept septembre septiembre settembre setembro сентября eylül",
+    "october oct oktober okt octobre octubre ottobre outubro октября ekim",
+    "november nov novembre noviembre novembro ноября kasım",
+    "december dec dezember dez décembre diciembre dicembre dezembro декабря aralık",
 )
 _NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
 _YEAR, _GAP = r"(?P<year>(?:19|20)\d\d)", r"(?:[-–_., ]|de\b){0,4}"

@@ -25,8 +25,8 @@ _LITTLE_WORDS = {
     code: frozenset(words.split())
     for code, words in {
         "de": "der das dem ein eine einen und ist sind nicht mit von vom zum zur bei auf aus nach wir ich muss",
-        "es": "de el la los las una unos unas que por para con es",
-        "fr": "de le la les des du une et est sont pour avec dans sur pas au aux nous",
+        "es": "de el la los las un una unos unas que por para con es",
+        "fr": "de le la les des du un une et est sont pour avec dans sur pas au aux nous vous ils",
         "it": "di il la le gli della delle dei una che sono",
         "nl": "de het een van voor niet zijn",
         "pt": "de da das dos uma que para em",

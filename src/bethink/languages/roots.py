@@ -9,10 +9,11 @@ from functools import cache, lru_cache
 
 import Stemmer
 
+from bethink.languages.irregular import dictionary_forms
 from bethink.languages.table import LANGUAGES, SCRIPTS, Rule
 from bethink.lexical import get_analyzer
 
-ROOTS_VERSION = f"1 {Stemmer.version()}"
+ROOTS_VERSION = f"2 {Stemmer.version()}"
 """Its number is raised whenever the same text starts to get other languages or roots."""
 
 _LONGEST_WORD = 64
@@ -39,10 +40,13 @@ def roots(word: str, code: str, *, is_asked: bool = False) -> frozenset[str]:
     plain, letters = folded(word), SCRIPTS.get(language.script or "", _LATIN)
     if len(word) > _LONGEST_WORD or not re.fullmatch(f"[{letters}]{{2,}}", plain):
         return frozenset()
-    forms = {word, *_changed({plain}, language.word_rules)}
+    forms = {plain}
     for starts, shortest in ((language.articles, 2), (language.particles, _SHORTEST_ROOT + is_asked)):
         bare = [plain[len(start) :] for start in starts if plain.startswith(start)]
         forms.update(each for each in bare if len(each) >= shortest)
+    forms |= {word, *_changed(forms, language.word_rules), *dictionary_forms(plain, code)}
+    if word != plain:  # Stemmers need the accents.
+        forms.remove(plain)
     stems = {folded(stem) for stem in _stems(forms, language.stemmer)}
     stems |= _changed(stems, language.stem_rules)
     shortest = 2 if language.chains_endings else _SHORTEST_ROOT

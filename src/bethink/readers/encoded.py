@@ -18,7 +18,10 @@ _DATA_URI = re.compile(
       | ,(?:<svg(?:(?!<svg).)*?</svg>|%3C[^\s)">]{{24,}}+) )""",
     re.VERBOSE | re.ASCII | re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
-_BARE_RUN = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}+(?:\n[A-Za-z0-9+/]{60,}+)*+(?:\n?[A-Za-z0-9+/]*+={1,2})?")
+_BARE_RUN = re.compile(
+    r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}+(?:\n[A-Za-z0-9+/]{60,}+)*+"
+    r"(?:\n?[A-Za-z0-9+/]*+={1,2}|\n(?:[A-Za-z0-9+/]{4}){5,}+(?=\n|\Z))?"  # The last line is shorter.
+)
 _LEAST_BARE_CHARACTERS = 500
 _BEFORE_ADDRESS = re.compile(r"""(?:^\[[^\]\n]*\]: *<?|\(<?|(?:src=)?["'])\Z""", re.MULTILINE)
 _AFTER_ADDRESS = re.compile(r""">?\)|["'>]?""")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from bethink.core.vocabulary import EVERYDAY
+from bethink.core.vocabulary import EVERYDAY, FUNCTION_WORDS
 from bethink.languages.identifying import languages_of
 from bethink.lexical import Analyzer
 from bethink.recall.question import Question, also_matching
@@ -27,7 +27,9 @@ def with_other_forms(question: Question, view: View, analyzer: Analyzer) -> Ques
     text = question.text
     words = {token.term: text[token.start : token.end] for token in analyzer.tokens(text)}
     is_english = is_in_english(text)
-    asked = [term for term in question.terms if words[term].lower() not in EVERYDAY]
+    # An everyday word of English may be another language's noun, as Kind and See are.
+    passed_over = EVERYDAY if is_english else FUNCTION_WORDS
+    asked = [term for term in question.terms if words[term] not in EVERYDAY and words[term].lower() not in passed_over]
     forms = {}
     for term in sorted(asked, key=lambda term: -len(term))[:_MOST_WORDS]:
         word = words[term]
