@@ -44,6 +44,11 @@ def test_every_part_of_a_long_table_has_the_column_names_and_its_own_rows():
         assert part == (f"rows {numbers[0]}-{numbers[-1]}" if len(rows) > 1 else f"row {numbers[0]}")
 
 
+def test_both_rows_of_a_header_go_with_the_later_parts_of_a_table():
+    data = "place,cost\ncity,euros\n" + "Lyon,720\n" * 200
+    assert placed("a.csv", data)[-1][1].startswith("place city | cost euros\nLyon")
+
+
 def test_the_cells_of_a_wide_table_are_named():
     data = ",".join(f"measure{n}" for n in range(30)) + "\n" + "," * 28 + "7,8\n" + "1," * 29 + "1\n"
     assert "measure28: 7 | measure29: 8" in placed("a.csv", data, 1000)[0][1]

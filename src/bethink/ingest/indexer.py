@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 
 from bethink.api.options import RemoveOptions
-from bethink.api.types.sync import FileSkipped, Kept, Removal, SyncEvent, SyncFinished, SyncReport
+from bethink.api.types.sync import NOTHING_READ, FileSkipped, Kept, Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.core.errors import ModelError
 from bethink.ingest import keeping, moves, registry
 from bethink.ingest.context import IngestContext
@@ -191,7 +191,7 @@ def _warning_of_nothing_read(events: Iterator[SyncEvent]) -> Iterator[SyncEvent]
             event.report.added or event.report.updated or event.report.unchanged
         ):
             hint = ": a folder's code is read only with --code" if event.report.code_left_out else ""
-            event.report.warnings.append(f"no file was read{hint}")
+            event.report.warnings.append(NOTHING_READ + hint)
         yield event
 
 

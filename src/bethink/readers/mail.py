@@ -78,7 +78,7 @@ def _text(part: Message) -> str:
     try:
         # Valid UTF-8 is rarely anything else, whatever the message says of itself.
         charset = "utf-8" if not data.isascii() and _is_utf8(data) else part.get_content_charset("ascii")
-        return storable(data.decode(charset)).replace("\r\n", "\n")
+        return storable(data.decode(charset).replace("\0", " ")).replace("\r\n", "\n")
     except (LookupError, ValueError):
         return _guessed(data)
 

@@ -74,4 +74,19 @@ def _table(rows: list[_Row]) -> Iterator[Block]:
             cells = (f"{short_name(names[at])}: {text}" if at in names else text for at, text in row.cells.items())
             yield Block(CELL.join(cells), paragraph=row.number)
     else:
-        yield from (Block(line(row), paragraph=row.number, columns=header) for row in rows[has_header:])
+        for row in rows[has_header:]:
+            yield Block(line(row), paragraph=row.number, columns=header)
+            if header and row is rows[1] and _continues_header(row, rows[2:_ROWS_LOOKED_AT]):
+                both = {at: f"{names.get(at, '')} {row.cells.get(at, '')}".strip() for at in {*names, *row.cells}}
+                header = line(_Row(row.number, both))
+
+
+def _continues_header(second: _Row, below: list[_Row]) -> bool:
+    """A second row of names, or one of units, has words above a column of numbers."""
+
+    def has_digit(cell: str) -> bool:
+        return any(map(str.isdigit, cell))
+
+    if not below or any(map(has_digit, second.cells.values())):
+        return False
+    return any(all(has_digit(row.cells.get(column, "")) for row in below) for column in second.cells)

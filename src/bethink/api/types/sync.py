@@ -12,6 +12,8 @@ from bethink.core.trust import Labels
 from bethink.core.wording import counted
 from bethink.workspace.paths import printable_path
 
+NOTHING_READ = "no file was read"
+
 
 @dataclass(frozen=True)
 class Progress(Result):

@@ -44,6 +44,7 @@ _SIGNATURE = re.compile(r"(?:[^=(){};]{0,200}?[\s*&])??(?P<name>(?:\w++::)*+~?[^
 _AFTER_PARAMETERS = re.compile(r"[^;{}=]{0,300}(?:\{|=>)")
 _STATEMENT = re.compile(r"(?:if|else|for|foreach|while|switch|catch|return|do|try|new|await|throw|using|lock|case)\b")
 _WITH_SIGNATURES = {"c", "cpp", "objective-c", "csharp", "java", "groovy", "dart", "javascript", "typescript", "bash"}
+_NO_NAMES = {"function", "async", "decltype", "noexcept", "requires", "__attribute__"}
 _BRACKET = re.compile(r"[()]")
 _LONGEST_PARAMETERS = 3000
 # Languages in which a section reaches to the next one. They are matched as written, since a name may be a string.
@@ -139,7 +140,7 @@ class _File:
                 return _Open(indent, name, is_holder=False)
         if self._language in _WITH_SIGNATURES and not _STATEMENT.match(code) and (match := _SIGNATURE.match(code)):
             rest = " ".join([code[match.end() :], *self._code[index + 1 : index + 40]])[:_LONGEST_PARAMETERS]
-            if match["name"] not in ("function", "async") and _has_body(rest):
+            if match["name"] not in _NO_NAMES and _has_body(rest):
                 return _Open(indent, match["name"], is_holder=False)
         return None
 

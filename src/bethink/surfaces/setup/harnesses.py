@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from bethink.api.types.sync import SyncEvent
+from bethink.api.types.sync import NOTHING_READ, SyncEvent, SyncFinished
 from bethink.core.errors import StorageError
 from bethink.harnesses.registry import HARNESSES
 from bethink.harnesses.settings.launcher import Launcher
@@ -39,4 +39,12 @@ def import_logs(logs: LogFolder, engine: Engine) -> Iterator[SyncEvent]:
             return engine.sync_stream(name, embed=False)
     names = (logs.collection, *(f"{logs.collection}-{number}" for number in range(2, len(paths) + 2)))
     free = next(name for name in names if name not in paths)
-    return engine.add_stream(logs.folder, free, include=logs.include, embed=False)
+    return _allowed_to_be_empty(engine.add_stream(logs.folder, free, include=logs.include, embed=False))
+
+
+def _allowed_to_be_empty(events: Iterator[SyncEvent]) -> Iterator[SyncEvent]:
+    """A harness that has had no session has no logs."""
+    for event in events:
+        if isinstance(event, SyncFinished):
+            event.report.warnings[:] = [each for each in event.report.warnings if not each.startswith(NOTHING_READ)]
+        yield event
