@@ -72,6 +72,7 @@ def test_a_credential_goes_and_the_rest_stays(template, secret):
         "API_KEY=$API_KEY PASSWORD=${DB} token: <your token>",
         "max_tokens: 4096, token: limit, password: required",
         "The password is stored in the vault, and my secret: I love pottery.",
+        "The password: gone. Old password: obsolete.",
         "--- PASS: TestSha256Converts (0.01s)",
         "pubKey := base64.StdEncoding.EncodeToString(raw); s.handleUploadPackV2LsRefs(w)",
         'BasicAuth{Username: user, Password: pass}; line = "password=" + password + "x"',

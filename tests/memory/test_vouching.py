@@ -10,6 +10,8 @@ import pytest
 
 from bethink import Engine, InvalidRequestError, Labels, NotFoundError, RefusedError, Sensitivity, restore
 from bethink.api.render import render_compact, render_for_tool
+from bethink.core.taint import UNRECORDED
+from bethink.store.tables import sessions
 from bethink.surfaces.cli import main
 from support import logs
 from support.fakes import WordEmbedder
@@ -245,6 +247,21 @@ def test_format_1_has_unknown_sources_until_the_log_is_read_again(tmp_path):
         old.add(logs.write(tmp_path / "whole.jsonl", CHATS))
         assert hidden(old, "noon") == []
         assert not old.session("s-1").label.untrusted and old.session("tainted").label.untrusted
+
+
+@pytest.mark.parametrize(("cause", "source"), [("ran gh pr", SHOP), ("ran curl", "unknown")])
+def test_format_1s_taint_for_a_mere_sending_is_put_down_to_the_repository(engine, tmp_path, cause, source):
+    header = logs.codex_header(git={"repository_url": f"https://{SHOP}"})
+    sent = logs.codex_exchange(1, "exec_command", {"cmd": "gh pr create --fill"}, "done")
+    log = logs.write(tmp_path / "x-1.jsonl", [header, *sent])
+    engine.add(log)
+    with engine._catalog.write() as db:
+        old = sessions.StoredLabelChange(logs.START + 1, Labels(untrusted=True), cause, True, UNRECORDED)
+        sessions.raise_label(db, sessions.find(db, "codex", "x-1").id, old)
+    logs.append(log, [logs.codex_message(3, "assistant", "walrus")])
+    engine.sync()
+    assert [each.source for each in engine.memory.taint_sources().sources] == [source]
+    assert hidden(engine, "walrus") == ["walrus"]
 
 
 def test_the_commands_are_the_owners_alone(engine, capsys, monkeypatch):

@@ -12,7 +12,7 @@ from bethink import Engine, Labels, Sensitivity, StorageError, doctor
 from bethink.store.backends.seals import seal_of
 from support.fakes import WordEmbedder
 from support.folders import write
-from support.workspaces import entries, files_of, matches
+from support.workspaces import edit, entries, files_of, matches
 
 STRICTEST = Labels(Sensitivity.SECRET, untrusted=True)
 
@@ -89,6 +89,21 @@ def test_a_damaged_label_frees_no_text(engine, folder):
         assert found.gaps[0].startswith("Left out: 1 damaged passage.")
     assert repaired(engine)
     assert [hit.labels for hit in matches(engine, "code")] == [STRICTEST]
+
+
+def test_a_damaged_row_number_gives_a_clear_error(engine):
+    engine.note("The vault code.")
+    engine.recall("vault")
+    sql(engine, "UPDATE passages SET id = id + 64")
+    with pytest.raises(StorageError, match="damaged"):
+        engine.recall("vault", kind="note")
+
+
+def test_an_edit_is_taken_in_although_the_record_of_its_revision_is_damaged(engine):
+    engine.memory.add("memory", "Port 4100.")
+    sql(engine, "UPDATE identity_revisions SET entry_ids = 'Z' || entry_ids")
+    edit(engine, "memory.md", lambda text: text + "- Host db.\n")
+    assert entries(engine) == ["Port 4100.", "Host db."]
 
 
 def test_a_document_beyond_repair_is_read_again(engine, folder):

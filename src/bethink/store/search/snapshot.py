@@ -15,6 +15,7 @@ from bethink.store.search import filters
 from bethink.store.search.filters import Filter
 from bethink.store.search.vector_codes import Mask, Rows
 from bethink.store.search.vector_source import VectorSet
+from bethink.store.tables.passages import damage_error
 
 T = TypeVar("T")
 
@@ -64,7 +65,10 @@ class Snapshot:
             changed = sorted(delta.added | delta.updated)
             mask[: len(earlier)] = earlier
             mask[changed] = False
-        mask[filters.matching_rows(db, wanted, changed)] = True
+        try:
+            mask[filters.matching_rows(db, wanted, changed)] = True
+        except IndexError as error:
+            raise damage_error("a passage's number") from error
         return mask & self.live
 
 

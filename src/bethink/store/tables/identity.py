@@ -61,5 +61,7 @@ def remember_view(db: Transaction, file: str, revision: int, texts: Iterable[str
 
 def view(db: Transaction, file: str, revision: int) -> set[str]:
     """The ids of the entries that an editor last had, if it opened the file at a revision."""
+    if db.damaged("identity_revisions", "revision", [revision]):
+        return set()  # Then no entry counts as one that the owner deleted.
     sql = "SELECT entry_ids FROM identity_revisions WHERE name = ? AND revision = ?"
     return set(json.loads(db.value(sql, (file, revision)) or "[]"))
