@@ -55,6 +55,10 @@ def named(name: str | None) -> Harness:
     return HARNESSES.get(name or "", _UNKNOWN)
 
 
+def is_harness_memory(path: str) -> bool:
+    return any(each.sessions.is_own_memory(path) for each in HARNESSES.values())
+
+
 def pool_of(name: str) -> list[Harness]:
     """The harnesses by whose tools a call in this one's sessions is read."""
     return [HARNESSES[each] for each in ([name] if name in HARNESSES and name not in _POOL else _POOL)]

@@ -31,6 +31,8 @@ class Sessions(NamedTuple):
     subagent_name: Callable[[str, str], str] = lambda session, agent: agent
     subagent_logs: Callable[[Path], list[Path]] = lambda log: []
     is_spilled_output: Callable[[str], bool] = lambda folder: False  # Tools' output is no document of the owner's.
+    is_own_memory: Callable[[str], bool] = lambda path: False  # a file that it keeps for its later sessions
+    is_loaded_at_start: Callable[[str, str, list[str]], bool] = lambda path, log, folders: False
 
 
 def folders_of(variable: str, folder: str, *names: str) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from bethink.core.errors import InvalidRequestError
 from bethink.core.paths import folded, is_same_path, path_below
 from bethink.core.taint import Taint
 from bethink.core.trust import UNLABELLED, Labels, strictest
-from bethink.harnesses.own_memory import is_harness_memory
+from bethink.harnesses.registry import is_harness_memory
 from bethink.store.database import Transaction
 from bethink.store.tables import collections, kept, sources, written_files
 from bethink.store.tables.collections import Collection

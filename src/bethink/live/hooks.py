@@ -14,8 +14,7 @@ from bethink.config import Config
 from bethink.core.errors import RefusedError, StorageError
 from bethink.core.projects import project_of
 from bethink.core.records import entry_id
-from bethink.harnesses.own_memory import is_harness_memory, is_loaded_at_start
-from bethink.harnesses.registry import named
+from bethink.harnesses.registry import is_harness_memory, named
 from bethink.ingest.context import IngestContext
 from bethink.injection.lines import wrapped_identity
 from bethink.live import context_given, missed
@@ -181,7 +180,8 @@ class Hooks:
         with self._catalog.read() as db:
             kept = list(filter(is_harness_memory, written_files.labels_by_path(db, self._catalog.machine)))
         folders = [event.folder, project_of(event.folder) or ""] if kept else []
-        if loaded := [path for path in kept if is_loaded_at_start(path, session.harness, event.log, folders)]:
+        is_loaded = named(session.harness).sessions.is_loaded_at_start
+        if loaded := [path for path in kept if is_loaded(path, event.log, folders)]:
             session.before_tool(Effects(reads=loaded))
 
     def _tool(self, event: Event, session: Session) -> Reply:

@@ -5,6 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from bethink.harnesses.claude_code.hook import OUTER_SESSION
+from bethink.harnesses.claude_code.own_memory import is_loaded_at_start, is_own_memory
 from bethink.harnesses.sessions import Sessions, Shell, folders_of, logs_of
 
 if TYPE_CHECKING:
@@ -42,4 +43,6 @@ sessions = Sessions(
     subagent_name="{}/agent-{}".format,
     subagent_logs=_subagent_logs,
     is_spilled_output=_is_spilled_output,
+    is_own_memory=is_own_memory,
+    is_loaded_at_start=is_loaded_at_start,
 )
