@@ -114,3 +114,13 @@ def test_an_import_keeps_old_ones_with_their_dates_but_none_from_a_fork_or_a_str
     engine.add(tmp_path / "strangers", untrusted=True, embed=False)
     (note,) = stored(engine)
     assert (note.text, note.created_at.timestamp()) == (WORDS, logs.START + 1)
+
+
+def test_the_owner_is_told_of_a_trusted_note_that_it_may_contradict(engine, tell):
+    old = engine.note("The kestrel gateway is on port 80.")
+    outsider = engine.session("outsider")
+    outsider.taint()
+    outsider.note("The kestrel gateway is on port 666.")
+    told = tell()["notice"]
+    assert f'contradict "The kestrel gateway is on port 80.". To end that one: bethink notes retire {old.id}' in told
+    assert "port 666" not in told

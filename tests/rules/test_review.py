@@ -144,3 +144,23 @@ def test_a_fork_repeats_nothing(engine, tmp_path):
         logs.write(tmp_path / "logs" / f"{session}.jsonl", [logs.claude(1, "user", "update the changelog", session)])
     engine.add(tmp_path / "logs", embed=False)
     assert proposed(engine) == []
+
+
+def test_a_rule_accepted_for_one_project_is_still_proposed_for_another_and_a_dismissed_one_is_not(engine, say):
+    say(PNPM, project="/srv/shop")
+    engine.memory.promote(engine.memory.review().rules[0].id[:6])
+    say(PNPM, project="/srv/blog")
+    (rule,) = engine.memory.review().rules
+    assert (rule.project, rule.sessions) == ("/srv/blog", 1)
+    engine.memory.discard(rule.id)
+    say(PNPM, project="/srv/wiki")
+    assert proposed(engine) == []
+
+
+def test_what_a_note_has_corrected_since_is_not_proposed(engine, say):
+    say("Remember this: we use Redis for the job queue.")
+    say(PNPM)
+    engine.update_note(engine.notes()[0].id, "We use SQS for the job queue.")
+    assert proposed(engine) == [PNPM]
+    engine.note("Always use bun.", supersedes=engine.note(PNPM).id)
+    assert proposed(engine) == []

@@ -39,6 +39,20 @@ def rules_in(*sessions):
         ("Stop adding comments to every line", None),
         ("I told you to run the formatter", "run the formatter"),
         ("we should not touch the default ssh config", None),
+        ("Use pnpm, always.", None),
+        ("No emojis in commit messages, ever.", None),
+        ("Don't commit unless I ask", None),
+        ("Only push when I tell you to", None),
+        ("Under no circumstances push to main", None),
+        ("Never embed secrets in code", None),
+        ("**Always** reply in Spanish, ok?", "Always reply in Spanish"),
+        ("Commit messages should be imperative", None),
+        ("All API responses must be camelCase", None),
+        ("For every PR, add a changelog entry", None),
+        ("In this project we use tabs", None),
+        ("I'd rather you ask before deleting files", None),
+        ("Wrong, we use vitest not jest", "we use vitest not jest"),
+        ("how many times do I have to tell you, use uv", "use uv"),
         ("Remember this: staging is on port 8443.", "staging is on port 8443."),
         ("always use pnpm\n\n```\nnever use yarn\n```", "always use pnpm"),
     ],
@@ -64,6 +78,15 @@ def test_said_once_is_enough_for(prompt, rule):
         "don't do that",
         "Don't worry about tests",
         "no, use that one",
+        "no, use the other file",
+        "Do not make changes",
+        "Use 8080 instead of 3000",
+        "I prefer option 2",
+        "The dialog should always close on escape",
+        "every time you run it I get an error",
+        "You are a code reviewer. Always respond with JSON.",
+        "Implement the following plan:\n\nAlways validate input.",
+        "TypeError: x is undefined\n    at draw (a.js:1)\nNever call render twice",
         'Change the banner to "always use pnpm"',
         "> always use pnpm\n\nwhat does that mean",
         "```\nalways use pnpm",
@@ -102,6 +125,8 @@ def test_a_request_keeps_the_words_that_say_when():
 def test_complaints_count_for_a_request_but_are_none():
     assert rules_in("lint is failing", "the linter is still failing") == []
     assert rules_in("lint is failing", "the linter is still failing", "can you fix linting") == ["fix linting"]
+    assert rules_in("did you run the tests?", "Did you run the tests?") == []
+    assert rules_in("did you run the tests?", "run the tests") == ["run the tests"]
 
 
 def test_rules_that_differ_stay_apart_and_the_most_repeated_comes_first():
@@ -122,6 +147,10 @@ def test_rules_that_differ_stay_apart_and_the_most_repeated_comes_first():
         ("For future reference, logs are in /var/shop", ["logs are in /var/shop"]),
         ("We deploy from main. Remember that.", ["We deploy from main."]),
         ("请记住：周四发布", ["周四发布"]),
+        ("Fix the build and remember this: Ada owns billing", ["Ada owns billing"]),
+        ("One more thing, remember this: Ada owns billing", ["Ada owns billing"]),
+        ("- **Remember this:** Ada owns billing", ["Ada owns billing"]),
+        pytest.param("Remember this:" + " a long list" * 300, [" ".join(["a long list"] * 300)], id="long"),
         ("Remember that bug we had?", []),
         ("Do you remember that we use pnpm?", []),
         ("I can't remember: was it pnpm?", []),

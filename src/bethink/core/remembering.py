@@ -7,13 +7,16 @@ import re
 from bethink.core.records import passage_id
 from bethink.core.typed_words import typed_part, without_marked_text
 
-_LONGEST = 2000
+_LONGEST = 20_000  # as of any note
 
-_POLITE = r"(?:(?:ok(?:ay)?|oh|and|also|btw|hey|now|so|please|pls|always|(?:can|could|will) you|i want you to),? ){0,4}"
+_POLITE = (
+    r"(?:(?:ok(?:ay)?|oh|and|but|also|btw|hey|now|so|please|pls|always|(?:can|could|will) you|i want you to"
+    r"|yes|no|thanks|great|good|actually|just|important|one more thing)(?:[,:]| -)? ){0,4}"
+)
 _FOR_LATER = r"(?: for (?:later|next time|the future|future (?:reference|sessions))| from now on| going forward)"
-_MARK = r"(?: ?:| [-–—]+ )"
+_MARK = r"(?:\*{0,2} ?[:：;](?:\*\*(?= ))?| [-–—]+ )"
 _ASKS = re.compile(
-    rf"(?:^[ \t/]*|(?<=[.!?] )){_POLITE}(?:"
+    rf"(?:^[ \t/]*(?:[-*] )?(?:\*\*)?|(?<=[.!?] )|(?:[,;] |(?<= )(?=and ))(?={_POLITE}remember this:)){_POLITE}(?:"
     rf"(?:remember|memori[sz]e|do(?:n['’]?t| not) forget)(?: this| that| the following)?"
     rf"{_FOR_LATER}?(?:,? please)?{_MARK}"
     rf"|remember this{_FOR_LATER}?[,.\n]"
@@ -45,7 +48,7 @@ def to_remember(prompt: str, *, among_people: bool = False) -> list[str]:
     if afterwards := _ASKS_AFTERWARDS.fullmatch(typed):
         return [afterwards["words"]]
     found = []
-    for request in _ASKS.finditer(text, 0, 2 * _LONGEST):
+    for request in _ASKS.finditer(text, 0, len(typed) + 2 * _LONGEST):
         words = request["words"].strip()
         if request["bare"] is not None:
             words = "" if among_people else _SENTENCE_END.split(words)[0]

@@ -20,6 +20,7 @@ _SET_APART = re.compile(
 )
 _PRINTED = re.compile(
     r"^[ \t]*(?:[❯➜$%•⏺] |\[[\w:. -]{2,40}\]|(?:error|fatal|warning|traceback)\b[:( ]|diff --git|@@ |//|/\*)"
+    r"|^\w+(?:error|exception): |^[ \t]+at \S+ \("
     r"|\b\d\d:\d\d:\d\d\b|\b(?:high|medium|low)(?: severity|:)|^[ \t]*(?:from|subject): ",
     re.IGNORECASE | re.MULTILINE,
 )

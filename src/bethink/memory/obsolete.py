@@ -15,13 +15,26 @@ from bethink.store.database import Transaction
 from bethink.store.tables import history, notes
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。！？\n]")
-_LEAST_SHARE_REPEATED = 0.6
+_LEAST_SHARE = 0.6
 
 
 class _Claim(NamedTuple):
     words: set[str]  # of one sentence
     given_up: set[str]  # those of them that the correction lacks
     brought_in: set[str]  # the correction's new words
+    session: str | None  # that wrote the old note
+    ended_at: float | None  # when other words took its place, if any did
+
+    def is_made_by(self, said: set[str], session: str | None) -> bool:
+        shared, is_replaced = len(self.words & said), self.ended_at is not None
+        if said.isdisjoint(self.given_up):
+            return False
+        if is_replaced and session is not None and session == self.session:  # It said the same in its own words.
+            return 2 * len(self.given_up & said) >= len(self.given_up) or shared >= _LEAST_SHARE * len(self.words)
+        if is_replaced and shared >= max(2, _LEAST_SHARE * len(said)):  # a shorter form of it
+            return True
+        # One word, as in "We use Redis", is repeated only by a sentence that says little else.
+        return shared >= _LEAST_SHARE * len(self.words) and (len(self.words) > 1 or len(said) <= 3)
 
 
 class Obsolete:
@@ -47,21 +60,26 @@ class Obsolete:
             for old, now in self._corrected
         )
 
-    def is_repeated_by(self, text: str) -> bool:
+    def is_repeated_by(self, text: str, session: str | None = None) -> bool:
+        """`session` is the one that said it."""
+        return any(self._repeated_by(text, session))
+
+    def was_replaced_since(self, text: str, time: float) -> bool:
+        """Whether it was said before a note to the same effect was put in other words."""
+        return any(claim.ended_at is not None and time <= claim.ended_at for claim in self._repeated_by(text, None))
+
+    def _repeated_by(self, text: str, session: str | None) -> list[_Claim]:
         """A text that also tells of the change is no mere repeat."""
         if not self._claims:
-            return False
+            return []
         sentences = [subject_words(each) for each in _SENTENCE_END.split(text)]
         everything = set[str]().union(*sentences)
-        return any(
-            len(claim.words & said) >= _LEAST_SHARE_REPEATED * len(claim.words)
-            and not said.isdisjoint(claim.given_up)
-            # One word, as in "We use Redis", is repeated only by a sentence that says little else.
-            and (len(claim.words) > 1 or len(said) <= 3)
-            and not (claim.brought_in and 2 * len(claim.brought_in & everything) > len(claim.brought_in))
+        return [
+            claim
             for claim in self._claims
-            for said in sentences
-        )
+            if any(claim.is_made_by(said, session) for said in sentences)
+            and not (claim.brought_in and 2 * len(claim.brought_in & everything) > len(claim.brought_in))
+        ]
 
 
 def _corrections(db: Transaction) -> Iterator[tuple[Note, Note | None]]:
@@ -82,6 +100,7 @@ def _corrections(db: Transaction) -> Iterator[tuple[Note, Note | None]]:
 def _claims(old: Note, now: Note | None) -> Iterator[_Claim]:
     kept = set(_SENTENCE_END.split(now.text)) if now else set()
     new_words = subject_words(now.text) if now else set()
+    brought_in, ended_at = new_words - subject_words(old.text), now.created_at.timestamp() if now else None
     for sentence in set(_SENTENCE_END.split(old.text)) - kept:
         if words := subject_words(sentence):
-            yield _Claim(words, (words - new_words) or words, new_words - subject_words(old.text))
+            yield _Claim(words, (words - new_words) or words, brought_in, old.session, ended_at)

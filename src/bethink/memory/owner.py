@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from bethink.api.listing import first
@@ -27,10 +28,12 @@ from bethink.memory.actions import Actions
 from bethink.memory.entries import edited, identity_file, placed, within_limit
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.merging import merged_entries
+from bethink.memory.obsolete import Obsolete
 from bethink.memory.session import Caller, LabelledSession
+from bethink.rules.mining import IsOutdated
 from bethink.rules.proposals import find_rule, proposed_rules
 from bethink.store.database import Transaction
-from bethink.store.tables import history, identity, notes, passage_taints, purges, sessions, written_files
+from bethink.store.tables import history, identity, notes, passage_taints, projects, purges, sessions, written_files
 from bethink.store.tables.memory_files import MEMORY, NAMES, NOTES
 from bethink.store.tables.vouches import Cover
 from bethink.store.tables.written_files import Written
@@ -63,7 +66,8 @@ class Memory(Actions, MemoryCalls):
                 _written_file(db, cover, each) for each in written_files.unapproved(db, machine) if each.path in guarded
             )
             proposals = (Proposal(note, _causes_of(db, note)) for note in notes.to_review(db))
-            return Review(tuple(proposals), tuple(each for each in files if _bars(each.labels)), proposed_rules(db))
+            rules = proposed_rules(db, _outdated_by_notes(db))
+            return Review(tuple(proposals), tuple(each for each in files if _bars(each.labels)), rules)
 
     def _taint_sources(self, explain: bool) -> TaintSources:
         with self._store.catalog.read() as db:
@@ -109,9 +113,9 @@ class Memory(Actions, MemoryCalls):
 
     def _rule(self, id: str) -> tuple[Rule | None, tuple[str, ...]]:
         """The proposed rule that an id names, and all its ids. The search takes a moment, so it holds no lock."""
-        id = inputs.name(id, "the id")
+        id = corrections.checked_prefix(inputs.name(id, "the id"), "note or rule")
         with self._store.catalog.read() as db:
-            return (None, ()) if notes.by_ids(db, [id]) else find_rule(db, id)
+            return (None, ()) if notes.starting_with(db, id) else find_rule(db, id, _outdated_by_notes(db))
 
     def _approve(self, path: StrPath) -> WrittenFile:
         machine, path = self._store.catalog.machine, resolve(path)
@@ -168,6 +172,14 @@ def _apply(db: Transaction, change: Change) -> Change:
     notes.replace(db, [note for note in change.notes_added if note.id in removed])
     notes.append(db, [note for note in change.notes_added if note.id not in removed])
     return history.record(db, change)
+
+
+def _outdated_by_notes(db: Transaction) -> IsOutdated:
+    @cache
+    def obsolete_in(folder: str) -> Obsolete:
+        return Obsolete(db, projects.find(db, folder), Sensitivity.PRIVATE)
+
+    return lambda each: obsolete_in(each.prompt.project or "").was_replaced_since(each.request.words, each.prompt.time)
 
 
 def _note(db: Transaction, note_id: object) -> Note:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from bethink.api.types.notes import Note
 from bethink.core.projects import project_of
 from bethink.core.remembering import remembered_id, to_remember
+from bethink.core.trust import Sensitivity
 from bethink.memory import inputs
 from bethink.memory.session import LabelledSession
-from bethink.store.tables import notes, remembered
+from bethink.memory.similar import similar_notes
+from bethink.store.tables import notes, projects, remembered
 
 _LONGEST_ECHO = 200
 
@@ -32,11 +34,23 @@ def remember(session: LabelledSession, prompt: str, folder: str) -> str:
             )
             remembered.save_once(db, note, author.sources)
         kept = notes.by_ids(db, list(asked))
-    return "\n".join(map(_notice, kept)) or "bethink: not saved, since this session's note of those words was removed."
+    told = []
+    with session._store.catalog.read() as db:
+        for note in kept:
+            similar = similar_notes(db, note, projects.find(db, folder), min(session.clearance, Sensitivity.PRIVATE))
+            told += [_notice(note), *(_warning(each) for each in similar if not each.labels.untrusted)]
+    return "\n".join(told) or "bethink: not saved, since this session's note of those words was removed."
 
 
 def _notice(note: Note) -> str:
-    words = "".join(filter(str.isprintable, " ".join(note.text.split())))
-    shown = words if len(words) <= _LONGEST_ECHO else words[: _LONGEST_ECHO - 1] + "…"
     doubt = " It is untrusted until the session's log shows that you typed it." * note.labels.untrusted
-    return f'bethink: remembered "{shown}" as note {note.id}.{doubt}'
+    return f'bethink: remembered "{_echo(note)}" as note {note.id}.{doubt}'
+
+
+def _warning(note: Note) -> str:
+    return f'It may repeat or contradict "{_echo(note)}". To end that one: bethink notes retire {note.id}'
+
+
+def _echo(note: Note) -> str:
+    words = "".join(filter(str.isprintable, " ".join(note.text.split())))
+    return words if len(words) <= _LONGEST_ECHO else words[: _LONGEST_ECHO - 1] + "…"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -30,6 +30,10 @@ class Asking(NamedTuple):
     @property
     def worth(self) -> float:
         return _WORTH[self.request.force] + _FOR_SAYING_HOW * self.request.topic.says_how
+
+
+# Whether a note has since put something else in the place of what was asked for.
+IsOutdated = Callable[[Asking], bool]
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,13 @@ class Group:
     def force(self) -> Force:
         return max(each.request.force for each in self.askings)
 
+    @property
+    def is_worth_proposing(self) -> bool:
+        if not self.askings or self.score < _ENOUGH:
+            return False
+        fewest = 3 if self.topic.is_repair else 2  # One fault can take two sessions to mend.
+        return self.force >= Force.CORRECTION or (self.sessions >= fewest and _stands_alone(self.best.request))
+
     @cached_property
     def best(self) -> Asking:
         """The latest standing instruction, or else the wording that has most in common with the others."""
@@ -80,22 +91,18 @@ class Group:
         return max(self.askings, key=typicality)
 
 
-def mine(prompts: Iterable[Prompt]) -> list[Group]:
+def mine(prompts: Iterable[Prompt], is_outdated: IsOutdated = lambda _: False) -> list[Group]:
     """Best first."""
     by_topic: defaultdict[Topic, list[Asking]] = defaultdict(list)
     for prompt in _without_copies(prompts):
         # A project's own name is in every other request, and says nothing.
         name = Topic.of(PurePath(prompt.project or "").name).stems
         for request in requests_in(prompt.text):
-            if request.force >= Force.CORRECTION or not request.topic.without(name).is_chore:
-                by_topic[request.topic].append(Asking(request, prompt))
-    groups = (group for group in _grouped(by_topic) if group.score >= _ENOUGH and _is_supported(group))
+            is_telling = request.force >= Force.CORRECTION or not request.topic.without(name).is_chore
+            if is_telling and not is_outdated(asking := Asking(request, prompt)):
+                by_topic[request.topic].append(asking)
+    groups = (group for group in _grouped(by_topic) if group.is_worth_proposing)
     return sorted(groups, key=lambda group: (-group.score, -max(each.prompt.time for each in group.askings)))
-
-
-def _is_supported(group: Group) -> bool:
-    fewest = 3 if group.topic.is_repair else 2  # One fault can take two sessions to mend.
-    return group.force >= Force.CORRECTION or (group.sessions >= fewest and _stands_alone(group.best.request))
 
 
 def _stands_alone(request: Request) -> bool:

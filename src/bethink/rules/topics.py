@@ -16,9 +16,8 @@ from bethink.core.records import passage_id
 from bethink.core.vocabulary import EVERYDAY_WORDS
 
 _WORD = re.compile(r"\w+(?:[.+#]+\w+)*")
-_SYNONYMS = {"first": "before", "prior": "before", "done": "finish", "end": "finish"} | dict.fromkeys(
-    "fail fails failing failed failure broken error errors".split(), "fix"
-)
+_SYNONYMS = {"first": "before", "prior": "before", "done": "finish", "end": "finish", "documentation": "docs"}
+_SYNONYMS |= dict.fromkeys("fail fails failing failed failure broken error errors".split(), "fix")
 # Words that say how or when. They make a rule of a chore: "commit", but "commit after each step".
 _MANNER = "before after until new without only finish"
 _EMPTY = frozenset(

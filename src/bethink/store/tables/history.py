@@ -55,17 +55,17 @@ def latest_first(db: Transaction) -> Iterator[Change]:
         below = rows[-1][0]
 
 
-def settled_rules(db: Transaction) -> set[str]:
-    """The ids of the proposed rules that stand accepted or dismissed."""
+def settled_rules(db: Transaction) -> list[Change]:
+    """The changes that accepted or dismissed a proposed rule, and still stand."""
     rows = db.run("SELECT id, change FROM history WHERE change LIKE ? ORDER BY id", ('%"rule_ids": [%',))
     _require_sound(db, [change_id for change_id, _ in rows])
     first_of: dict[int | None, int] = {}  # for each undo, also of an undo, the change that began the series
-    standing: dict[int, tuple[str, ...]] = {}
+    standing: dict[int, Change] = {}
     for change in (_unpacked(None, packed) for _, packed in rows):
         first = first_of[change.id] = first_of.get(change.undoes, change.id)
         if not standing.pop(first, None):
-            standing[first] = change.rule_ids
-    return {rule_id for ids in standing.values() for rule_id in ids}
+            standing[first] = change
+    return list(standing.values())
 
 
 def corrections(db: Transaction) -> list[Change]:
