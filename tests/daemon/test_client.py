@@ -18,10 +18,12 @@ from bethink import (
     Session,
     SyncFinished,
 )
+from bethink.client import transport
 from bethink.lexical import QuerySyntaxError
 from bethink.policy import Effects
 from support.fakes import WordEmbedder
 from support.folders import names, write
+from support.work import Work
 
 # What only makes sense in the process that holds the workspace.
 LOCAL_ONLY = {"open", "warm_up", "watcher", "shell_session", "hooks", "read_logs", "backup", "reindex"}
@@ -160,3 +162,16 @@ def test_a_client_can_be_given_an_address_and_a_token(daemon):
 def test_a_client_that_may_not_start_a_daemon_says_how_to(tmp_path):
     with pytest.raises(DaemonError, match="bethink serve"):
         Client(tmp_path, start=False).status()
+
+
+def test_a_briefing_and_a_history_are_of_the_callers_folder(engine, client, tmp_path, monkeypatch):
+    work = Work(engine, tmp_path)
+    work.log("old").asks("Move the order queue to SQS.").edits("src/queue.py").says("It is moved.").read()
+    (work.shop / "src").mkdir()
+    monkeypatch.chdir(work.shop)
+    sent, call = [], transport.call  # This daemon shares the test's folder, so only the requests tell.
+    monkeypatch.setattr(transport, "call", lambda *request: sent.append(request[2]["project"]) or call(*request))
+    assert client.brief().sessions == ("old",)
+    assert client.why("queue.py", project="src").sessions[0].session == "old"
+    assert client.session("nowhere").brief().text == ""
+    assert sent == [str(work.shop), str(work.shop / "src"), None]

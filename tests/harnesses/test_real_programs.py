@@ -9,6 +9,7 @@ from harnesses.programs import ClaudeCode, Codex, OpenClaw
 from harnesses.scripted_model import PAGE, ScriptedModel
 from support.daemon import eventually, stop_started
 from support.folders import write
+from support.repositories import repository
 from support.workspaces import entries, matches
 
 IDENTITY = "The owner drinks rooibos."
@@ -123,3 +124,30 @@ def test_the_next_session_is_briefed_and_told_how_its_error_was_got_past(engine,
     assert "Asked: Get the wombat check to pass.\n  Ended: It passes now." in program.model.first_context()
     assert str(program.model.requests[-1]).count("It went away after running `touch ready`.") == 1
     assert "Asked: Get the wombat check to pass." in why
+
+
+def test_a_corrected_fact_reaches_only_its_project_and_only_in_its_new_form(engine, plugged_in):
+    claude = plugged_in(ClaudeCode)
+    repository(claude.project, "git@github.com:acme/shop.git")
+    question = "Where do we queue the shop's orders?"
+
+    def save(prompt, text, reply, **more):
+        claude.converse(prompt, claude.tool("memory", action="note", text=text, **more), reply)
+        eventually(lambda: reply in engine.brief(project=claude.project).text)
+        return next(note for note in engine.notes() if note.text == text)
+
+    def all_that_is_sent():
+        claude.converse(question, "Let me think.")
+        return str(claude.model.requests)
+
+    old = save("Make a note of it: we queue orders on Redis.", "We queue the shop's orders on Redis.", "Redis it is.")
+    new = "We queue the shop's orders on SQS."
+    save("The order queue has moved to SQS. Correct your note.", new, "I corrected it.", supersedes=old.id[:8])
+
+    sent = all_that_is_sent()
+    assert "Asked: The order queue has moved to SQS." in sent and new in claude.model.first_context()
+    assert "Redis" not in sent
+
+    claude.project = repository(claude.home / "elsewhere" / "shop", "git@github.com:other/shop.git")
+    sent = all_that_is_sent()
+    assert IDENTITY in sent and "Redis" not in sent and "SQS" not in sent

@@ -158,3 +158,44 @@ def test_a_worktree_is_briefed_on_its_repository(work, tmp_path):
     git("worktree", "add", "-q", "-b", "sqs", str(tmp_path / "tree"))
     work.log("old", cwd=str(repository), gitBranch="sqs").asks(ASKED).says(REPLIED).read()
     assert "this branch" in work.start("new", project=str(tmp_path / "tree"))
+
+
+def test_nor_does_a_corrected_note_come_back_in_other_words(work):
+    note = work.engine.session("old", "claude-code").note("We use Redis as the message queue for background jobs.")
+    work.log("old").asks("Write down how we pass work on.").says("I wrote down that it is Redis.").read()
+    work.log("other").asks("Find out where the invoices wait.").says("Our queue is Redis.").read()
+    work.log("cache").asks("Speed up the product pages.").says("Redis now caches the product pages.").read()
+    assert work.start("second").count("Redis") == 3
+    work.engine.note("We use SQS as the message queue for background jobs.", supersedes=note.id)
+    text = work.start("third")
+    assert text.count("Redis") == text.count("Redis now caches") == 1
+
+
+def test_a_marked_session_is_handed_over_with_the_reason_in_place_of_its_words(work):
+    work.log("old").asks(ASKED).edits("queue.py").says(REPLIED).read()
+    work.engine.memory.mark("old", "abandoned", "It costs too much.")
+    for text in (work.engine.handoff("old").text, work.engine.why("queue.py", project=work.shop).text):
+        assert "marked abandoned: It costs too much." in text and "SQS" not in text
+
+
+def test_a_project_may_be_all_and_an_unknown_one_is_told_which_exist(work):
+    work.log("old").asks(ASKED).edits("queue.py").says(REPLIED).read()
+    assert work.engine.brief(project="all").sessions == work.engine.brief(project="shop").sessions == ("old",)
+    assert len(work.engine.why("queue.py", project="all").sessions) == 1
+    for found in (work.engine.brief(project="sh\udc80p"), work.engine.why("queue.py", project="shoop")):
+        assert not found.sessions and found.gaps[0].endswith("The projects are shop.")
+
+
+def test_an_injected_line_says_that_its_file_has_changed_since(work):
+    work.log("old").asks("Mend the sums.").says("The euro rounding in cart.py rounds half to even.").read()
+    work.log("later").asks("Rename things.").edits("cart.py").read()
+    given = work.tell("user-prompt-submit", "new", userMessage="does the euro rounding round half to even?")
+    assert "half to even. (changed since: cart.py on 2026-03-02)" in given["inject"]
+
+
+@pytest.mark.parametrize("how", ["discard", "forget"])
+def test_a_remembered_note_that_is_taken_out_does_not_come_back_as_its_prompt(work, how):
+    work.log("old").asks("Remember this: the kestrel queue runs on Redis.").says("I will.").read()
+    (work.engine.memory.discard if how == "discard" else work.engine.forget)(work.engine.notes()[0].id)
+    assert "Redis" not in work.start("new") + work.engine.handoff("old").text
+    assert work.tell("user-prompt-submit", "new", userMessage="what does the kestrel queue run on?")["inject"] == ""

@@ -38,7 +38,8 @@ def test_the_official_client_runs_every_tool(workspace, transport, mode, revisio
     with connection as mcp, Engine.open(workspace) as engine:
         assert mcp.client.protocol_version == revision
         read_only = {name: tool.annotations.read_only_hint for name, tool in mcp.tools().items()}
-        assert read_only == {"memory_search": True, "memory_get": True, "memory": False, "ask": True}
+        assert [name for name in read_only if not read_only[name]] == ["memory"]
+        assert read_only.keys() >= {"memory_search", "memory_get", "ask", "memory_brief", "memory_handoff"}
 
         hit = mcp.data("memory_search", query="when do we release?", kind="document")["results"][0]
         assert daemon_address.find(workspace), "the first search starts the daemon"

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TypeVar
 
+from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.core.errors import InvalidRequestError
 
 T = TypeVar("T")
@@ -28,7 +29,9 @@ def first(items: Iterable[T], limit: int | None, gaps: Iterable[str] = ()) -> Li
 
 
 def notices(result: object) -> list[str]:
-    """The lines that follow a list."""
+    """The lines that follow a result."""
+    if isinstance(result, Briefing | FileHistory):
+        return list(result.gaps)
     if not isinstance(result, Listing):
         return []
     return [

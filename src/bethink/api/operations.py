@@ -133,14 +133,14 @@ class SharedCalls(Calls):
     def show(self, id: str, *, around: int = 1) -> Shown:
         """A hit's whole passage, with its neighbours. An untrusted one taints the session."""
 
-    @operation("/api/brief", ANYONE)
+    @operation("/api/brief", ANYONE, tool="memory_brief", read_only=True)
     def brief(self, *, project: StrPath | None = None, branch: str | None = None) -> Briefing:
         """How the project's last sessions ended, and the pinned notes, in at most 1,500 characters.
 
         A session that has been compacted gets the owner's requests and decisions back in their place.
         """
 
-    @operation("/api/handoff", ANYONE)
+    @operation("/api/handoff", ANYONE, tool="memory_handoff", read_only=True)
     def handoff(self, session: str, *, harness: str | None = None) -> Briefing:
         """One session's requests, changes and outcome, for another agent to go on from."""
 

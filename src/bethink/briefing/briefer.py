@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
+from bethink.api.render import one_line
 from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.briefing import carrying, remedies, start
 from bethink.briefing.file_history import Historian
@@ -13,19 +15,32 @@ from bethink.briefing.past import Past
 from bethink.briefing.sheet import Line, fitted
 from bethink.core.checkouts import branch_at
 from bethink.core.errors import InvalidRequestError, NotFoundError
-from bethink.core.trust import Sensitivity
+from bethink.core.projects import ALL, Project
+from bethink.core.trust import Audience, Sensitivity
 from bethink.memory import inputs
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.session import LabelledSession
+from bethink.readers.decoding import storable
 from bethink.store.database import Transaction
+from bethink.store.search.filters import Filter, with_projects
+from bethink.store.search.known_names import about_unknown_names
 from bethink.store.tables import context, past_work, projects, session_prefixes, sessions
 from bethink.store.tables.sessions import SessionRow
 from bethink.workspace.folder import StrPath
+from bethink.workspace.paths import current_folder
 
 BRIEFING_CHARACTERS = 1500
 HANDOFF_CHARACTERS = 6000
 _LONGEST_PATH = 4096
 _MOST_SESSIONS = 100
+
+
+class _EveryProject(Project):
+    def has_turn(self, project: str | None) -> bool:
+        return True
+
+    def is_given(self, only_in: str | None) -> bool:
+        return True
 
 
 class Briefer:
@@ -34,7 +49,6 @@ class Briefer:
     def __init__(self, store: MemoryStore, asker: LabelledSession | None = None, *, unasked: bool = False) -> None:
         self._catalog = store.catalog
         self._asker = asker
-        self._working_folder = "" if unasked else os.curdir  # A hook's may be the daemon's.
         clearance = Sensitivity.parse(store.config.trust.agent_clearance)
         # Secret text would make every session secret from its start.
         self._clearance = min(clearance, Sensitivity.PRIVATE) if unasked else clearance
@@ -54,11 +68,13 @@ class Briefer:
                 heading = Line("What the owner asked and decided in this session before it was compacted, in order:")
                 notes = (each for each in start.note_lines(past) if each.rank < 2)
                 return fitted([heading, *lines, *notes, Line(start.HOW_TO_SEARCH)], "your briefing", room)
+            gaps = self._about_unknown(past.db, project)
             since = (news and own and past_work.last_time(past.db, own.id, past.clearance)) or 0.0
             given = context.given_ids(past.db, own) if news and own else set()
             lines = [each for each in start.note_lines(past) if given.isdisjoint(s.first.id for s in each.quotes)]
             lines += start.session_lines(past, branch or branch_at(folder), [own.id] if own else [], since)
-            return fitted([*lines, Line(start.HOW_TO_SEARCH)], "your briefing", room) if lines else Briefing()
+            found = fitted([*lines, Line(start.HOW_TO_SEARCH)], "your briefing", room) if lines else Briefing()
+            return replace(found, gaps=gaps)
 
     def handoff(self, name: str, harness: str | None) -> Briefing:
         name = inputs.name(name, "a session's id")
@@ -83,7 +99,9 @@ class Briefer:
             raise InvalidRequestError(f"limit must be a whole number from 1 to {_MOST_SESSIONS}, not {limit!r:.80}")
         path = _path(path, "path")
         with self._past(project, as_history=True) as (past, _, folder):
-            return Historian(past, path, folder).history(limit)
+            if gaps := self._about_unknown(past.db, project):
+                return FileHistory(path, (), 0, f"No known session changed {one_line(path)} there.", gaps=gaps)
+            return Historian(past, path, folder or os.sep).history(limit)
 
     def advice(self, folder: str, failure: remedies.Failure) -> Briefing:
         """One line, if an earlier session got past this error and the asker has not been told."""
@@ -102,15 +120,26 @@ class Briefer:
             context.give(db, own, found.quoted)
         return found
 
+    def _about_unknown(self, db: Transaction, project: StrPath | None) -> tuple[str, ...]:
+        """A name may be mistyped, whereas a folder may just be new."""
+        name = os.path.expanduser(project or "")
+        if not name or name in ALL or os.path.isabs(name) or os.path.isdir(name):
+            return ()
+        wanted = with_projects(db, Filter(project=(storable(name),)))
+        return tuple(about_unknown_names(db, wanted, Audience(self._clearance, reads_untrusted=False)))
+
     @contextmanager
     def _past(
         self, project: StrPath | None, *, as_history: bool = False
     ) -> Iterator[tuple[Past, SessionRow | None, str]]:
-        """With the asker and the folder. That is the asker's own, or else the working one, unless it is given."""
+        """With the asker and the folder. Unless that is given, it is the asker's own or the owner's current one."""
         named = "" if project is None else os.path.expanduser(_path(project, "project"))
         with self._catalog.read() as db:
             own = sessions.find(db, self._asker.harness, self._asker.id) if self._asker else None
-            folder = named or (self._asker and self._asker._folder(db)) or self._working_folder
+            if named in ALL:
+                yield Past(db, _EveryProject(), self._clearance, as_history=as_history), own, ""
+                return
+            folder = named or (self._asker._folder(db) if self._asker else current_folder())
             found = projects.find(db, os.path.abspath(folder) if os.path.isdir(folder) else folder)
             if folder and not (os.path.isabs(folder) or os.path.isdir(folder)):  # a project's name
                 folder = next(

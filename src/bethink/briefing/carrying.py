@@ -68,7 +68,8 @@ def _file_lines(past: Past, session: PastSession) -> Iterator[Line]:
     rows = [next(each.row for each in changes if each.inside == name and not each.untrusted) for name in names]
     quotes = [said for row in rows for said in past.turns([row])]
     if counts:
-        start = f"Files changed ({len(counts)}{', not all named here' * (len(names) < len(counts))})"
+        unnamed = ", not all named here" if names else ", after reading untrusted text"
+        start = f"Files changed ({len(counts)}{unnamed * (len(names) < len(counts))})"
         yield Line(start + ": " * bool(names), ", ".join(map(one_line, names)), 900, 1, quotes)
 
 

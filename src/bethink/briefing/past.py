@@ -7,14 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from bethink.api.render import one_line
+from bethink.briefing import gist
 from bethink.core.projects import Project
 from bethink.core.records import Passage, to_datetime
 from bethink.core.trust import Labels, Sensitivity, strictest
 from bethink.memory.obsolete import Obsolete
 from bethink.store.database import Transaction
-from bethink.store.tables import marks, passages, past_work, session_prefixes, sessions
+from bethink.store.tables import marks, passages, past_work, remembered, session_prefixes, sessions
 from bethink.store.tables.past_work import Change, LastSeen
 from bethink.store.tables.sessions import SessionRow
+
+_REASON_CHARACTERS = 160
 
 
 @dataclass
@@ -62,6 +66,7 @@ class Past:
     def __init__(self, db: Transaction, project: Project, clearance: Sensitivity, *, as_history: bool = False) -> None:
         """Only history may tell again what a note said before it was corrected."""
         self._as_history = as_history
+        self._names: dict[int | None, str] = {}  # of sessions
         self.db = db
         self.project = project
         self.clearance = clearance
@@ -70,11 +75,17 @@ class Past:
         if said is None or not said.is_current:
             return False
         labels = strictest(piece.labels for piece in said.pieces)
-        is_corrected = said.first.kind == "turn" and self.is_corrected(said.text)
+        is_corrected = said.first.kind == "turn" and self.is_corrected(said.text, said.first.session_id)
+        if said.first.role == "owner" and remembered.is_taken_back(self.db, said.first.session_id or 0, said.text):
+            return False
         return not (labels.untrusted or is_corrected) and labels.sensitivity <= self.clearance
 
-    def is_corrected(self, text: str) -> bool:
-        return not self._as_history and self._obsolete.is_repeated_by(text)
+    def is_corrected(self, text: str, session_id: int | None) -> bool:
+        if self._as_history:
+            return False
+        if session_id is not None and session_id not in self._names:
+            self._names[session_id] = self.session(session_id).row.name
+        return self._obsolete.is_repeated_by(text, self._names.get(session_id))
 
     @cached_property
     def _obsolete(self) -> Obsolete:
@@ -152,7 +163,7 @@ class PastSession:
         turns = (said for each in self.exchanges for said in (each.request, *each.replies) if said)
         has_read_outside = any(rise.is_reading for rise in sessions.rises(self._past.db, self.row.id))
         is_clean = not (label.untrusted or has_read_outside) and label.sensitivity <= Sensitivity.PRIVATE
-        is_clean = is_clean and not self._past.is_corrected(self.row.title)
+        is_clean = is_clean and not self._past.is_corrected(self.row.title, self.row.id)
         return self.row.title if is_clean and all(map(self._past.may_quote, turns)) else ""
 
     @property
@@ -169,5 +180,6 @@ class PastSession:
 
     def heading(self, time: float, *more: str) -> str:
         mark = marks.of_session(self._past.db, self.row.id)
-        facts = (self.row.harness, f"{to_datetime(time):%Y-%m-%d %H:%M} UTC", *more, mark and f"marked {mark.status}")
+        verdict = mark and f"marked {mark.status}: {gist.cut(one_line(mark.reason), _REASON_CHARACTERS)}"
+        facts = (self.row.harness, f"{to_datetime(time):%Y-%m-%d %H:%M} UTC", *more, verdict)
         return f"Session {self.short_name} ({', '.join(filter(None, facts))})"

@@ -59,7 +59,7 @@ def ending_lines(past: Past, session: PastSession, most: int, rank: int) -> Iter
     *before, (done, left) = (gist.done_and_open(said.text) for said in replies)
     # What was open before the last request may be just what that request had done.
     if before and before[0][0]:
-        done = f"{done} Before that: {before[0][0]}".strip()
+        done = gist.joined([*filter(None, [done]), f"Before that: {before[0][0]}"])
     if done:
         yield Line(f"  {verb}: ", done, most, rank, replies)
     if left:

@@ -16,7 +16,7 @@ from bethink.core.errors import InvalidRequestError
 from bethink.core.trust import Labels, Sensitivity
 from bethink.policy import UNTRUSTED, Effects
 from bethink.workspace.folder import StrPath
-from bethink.workspace.paths import from_here
+from bethink.workspace.paths import current_folder, from_here
 
 
 class Remote(Calls):
@@ -28,8 +28,18 @@ class Remote(Calls):
         return transport.call(self._route, path, body, self._headers)
 
     def _perform(self, operation: Operation, arguments: dict[str, Any]) -> Any:
+        if operation.method.__name__ in ("brief", "why"):
+            arguments["project"] = self._folder_meant(arguments["project"])
         request = self._route, operation.path, _body(operation, arguments), self._headers
         return transport.stream(*request) if operation.streams else operation.decode(transport.call(*request))
+
+    def _folder_meant(self, project: Any) -> Any:
+        """The daemon works elsewhere. A session has a project of its own, and the owner's is the current folder."""
+        if project is None:
+            return None if self._role == "agent" else current_folder() or None
+        return (
+            os.path.abspath(project) if isinstance(project, str | os.PathLike) and os.path.isdir(project) else project
+        )
 
 
 def _body(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:

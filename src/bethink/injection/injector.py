@@ -23,9 +23,10 @@ from bethink.memory.obsolete import Obsolete
 from bethink.memory.session import ANONYMOUS, LabelledSession
 from bethink.recall.dates import dates_in
 from bethink.recall.recaller import Recaller
+from bethink.store.database import Transaction
 from bethink.store.search import recent_turns
 from bethink.store.search.filters import Filter
-from bethink.store.tables import context, projects, sessions
+from bethink.store.tables import context, projects, remembered, sessions
 from bethink.workspace.folder import StrPath
 
 _GIVEN = [kind for kind, traits in KINDS.items() if traits.is_injected]
@@ -124,11 +125,12 @@ class Injector:
             return ()
         with self._store.catalog.read() as db:
             obsolete = Obsolete(db, project, self._session.clearance)
+            hits = [hit for hit in hits if not _asks_for_a_note_that_is_gone(db, hit)]
 
         def is_echo(hit: Hit) -> bool:
             if hit.kind == "note":
                 return obsolete.has_twin(hit.content, hit.provenance.session, hit.created_at)
-            return hit.kind in TALK and obsolete.is_repeated_by(hit.content)
+            return hit.kind in TALK and obsolete.is_repeated_by(hit.content, hit.provenance.session)
 
         return tuple(hit for hit in hits if not is_echo(hit))
 
@@ -163,6 +165,12 @@ class Injector:
             if session.id != ANONYMOUS:  # What one such caller was given, the next has not seen.
                 context.give(db, stored, sorted(new))
         return new
+
+
+def _asks_for_a_note_that_is_gone(db: Transaction, hit: Hit) -> bool:
+    where = hit.provenance
+    speaker = sessions.find(db, where.harness or "", where.session or "") if where.role == "owner" else None
+    return speaker is not None and remembered.is_taken_back(db, speaker.id, hit.content)
 
 
 def _check(deadline: float) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bethink.api.render import handle_line, header, one_line
+from bethink.api.render import changed_since, handle_line, header, one_line
 from bethink.api.types.recall import Handle, Hit
 from bethink.harnesses.logs.markup import INJECTION_TAG
 
@@ -46,6 +46,7 @@ def rendered(hits: Sequence[Hit], handles: Sequence[Handle], most_characters: in
 def _element(hits: Sequence[Hit], texts: Sequence[str], handles: Sequence[Handle]) -> str:
     lines = [
         f"[{at + 1}] {header(hit)} · id {hit.id}: {_OUTDATED * bool(hit.outdated_by)}{texts[at]}"
+        + (f" ({changed_since(hit)})" if hit.changed_since else "")
         for at, hit in enumerate(hits)
     ]
     return _OPENING + "\n".join([*lines, *(f"{handle_line(each)} {_OPENING_TAINTS}" for each in handles)]) + _CLOSING

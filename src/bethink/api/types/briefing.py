@@ -17,7 +17,8 @@ class Briefing(Result):
     quoted: tuple[str, ...] = ()  # the ids of the turns and notes that it draws on
     handles: tuple[Handle, ...] = ()
     labels: Labels = Labels()
-    _keys = "... *labels"
+    gaps: tuple[str, ...] = ()  # names the projects that exist, if the one asked for does not
+    _keys = "... gaps? *labels"
 
 
 @dataclass(frozen=True)
@@ -49,4 +50,5 @@ class FileHistory(Result):
     text: str
     quoted: tuple[str, ...] = ()  # the ids of the turns that it draws on
     labels: Labels = Labels()
-    _keys = "... *labels"
+    gaps: tuple[str, ...] = ()  # as of a briefing
+    _keys = "... gaps? *labels"

@@ -16,7 +16,7 @@ tools = ToolTable(
         "inert": "session_status agents_list cron tts tool_describe sessions_yield",
         # OpenClaw's own two, and bethink's as its plugin names them.
         "memory": """memory_search memory_get bethink_search bethink_get bethink_memory bethink_ask bethink_why
-            bethink_sessions bethink_notes""",
+            bethink_sessions bethink_notes bethink_brief bethink_handoff""",
     },
     _unwrap,
 )

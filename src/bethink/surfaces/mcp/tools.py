@@ -164,6 +164,18 @@ WHY = Tool(
         "project": None,
     },
 )
+BRIEF = Tool(
+    "memory_brief",
+    "Briefing",
+    "How this project's last sessions ended, and its pinned notes. Use it first, unless you were given a briefing.",
+    {"project": "A folder or a name. Default: this project.", "branch": None},
+)
+HANDOFF = Tool(
+    "memory_handoff",
+    "Take over a session",
+    "One earlier session's requests, changes and outcome. Use it to go on with that work.",
+    {"session": "Its id, or the start of that.", "harness": "If several know the id."},
+)
 SESSIONS = Tool(
     "memory_sessions",
     "List sessions",
@@ -176,7 +188,7 @@ SESSIONS = Tool(
 
 def by_name() -> dict[str, Tool]:
     """A tool that is not worded above is described by its row's docstring."""
-    tools = {tool.name: tool for tool in (SEARCH, GET, MEMORY, ASK, NOTES, WHY, SESSIONS)}
+    tools = {tool.name: tool for tool in (SEARCH, GET, MEMORY, ASK, NOTES, WHY, SESSIONS, BRIEF, HANDOFF)}
     for row in OPERATIONS.values():
         if row.tool and row.tool not in tools:
             tools[row.tool] = Tool(row.tool, row.tool.replace("_", " ").capitalize(), row.about, output_schema=None)
