@@ -15,7 +15,7 @@ from bethink.core.mail import MAIL_SUFFIXES, mail_beside
 from bethink.core.paths import folded, is_same_path, path_below
 from bethink.core.taint import Taint
 from bethink.core.trust import UNLABELLED, Labels, strictest
-from bethink.harnesses.own_memory import is_harness_memory
+from bethink.harnesses.registry import is_harness_memory
 from bethink.policy import UNTRUSTED
 from bethink.store.database import Transaction
 from bethink.store.tables import collections, kept, sources, written_files
