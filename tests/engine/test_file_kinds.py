@@ -55,6 +55,20 @@ def test_mail_is_untrusted_whatever_is_vouched_for(engine, folder):
     assert not engine.recall("paint").primary[0].labels.untrusted
 
 
+@pytest.mark.parametrize(
+    ("name", "added"), [("Inbox", "Inbox"), ("cur/17.M5.host", "cur/17.M5.host"), ("A.mbox/mbox", "")]
+)
+def test_mail_is_known_without_its_extension(engine, folder, name, added):
+    envelope = "From - Mon Mar  2 09:00:00 2026\n" * ("cur" not in name)
+    engine.add(write(folder, {name: f"{envelope}Received: by a\n\tfor b\n{MAIL}"}) / added)
+    (hit,) = engine.recall("rent rises").primary
+    assert hit.labels.untrusted and hit.provenance.part == "message from Ann <ann@example.org>"
+    for command, taints in [(f"cat {name}.md", False), (f"cat {name}", True)]:
+        session = engine.session(command)
+        session.before_tool(effects_of(ToolCall("Bash", {"command": command}, str(folder)), engine.config.trust))
+        assert session.label.untrusted == taints
+
+
 def test_reading_mail_with_a_tool_taints_a_session(engine, folder):
     engine.add(write(folder, {"inbox/a.eml": MAIL, "inbox/plan.md": "Paint the door."}))
     tainting = ["cat inbox/a.eml", "cat inbox/a*", "grep -r rent .", "cat inbox/not-yet-synced.EML"]

@@ -27,11 +27,17 @@ def placed(name, data, size=220):
         ("city;rent;remark\nKöln;950;small, bright\nLyon;720;\n", "rows 2-3"),
         ("sep=:\ncity:rent:remark\nKöln:950:small, bright\nLyon:720:\n", "rows 2-3"),
         ("\n,,\n" + CLEAN.replace("Lyon", ",,\n\nLyon"), "rows 4-7"),
+        ("Account,123,EUR\nRents,,May\n\n" + CLEAN, "rows 5-6"),
+        ("# made by x, y, z\nExported:,May,Ann\n" + CLEAN, "rows 4-5"),
         ("Rents, by city\nAs of May;;\n\ncity;rent;remark\nKöln;950;small, bright\nLyon;720;\n", "rows 5-6"),
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(data, rows):
     assert placed("a.csv", data)[-1] == (rows, TABLE)
+
+
+def test_years_beside_an_empty_corner_are_a_header():
+    assert placed("a.csv", ",2024,2025\nnorth,1,2\n") == [("row 2", "| 2024 | 2025\nnorth | 1 | 2")]
 
 
 def test_every_part_of_a_long_table_has_the_column_names_and_its_own_rows():

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from bethink.core.errors import UnreadableFileError
+from bethink.core.mail import starts_as_mail
 from bethink.ingest.context import IngestContext
 from bethink.ingest.scan import ScannedFile
 from bethink.readers import Reader, ocr, reader_for
@@ -18,6 +19,7 @@ from bethink.store.tables.collections import Collection
 from bethink.store.tables.sources import SourceRow
 
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
+_APPLE_MAILBOX = f".mbox{os.sep}mbox"
 _INSTALLED_PACKAGES = f"{os.sep}site-packages{os.sep}"
 
 
@@ -46,6 +48,8 @@ class ReaderChoice:
         path, name = found.path, os.path.basename(found.path)
         if reader := reader_for(name, self._parts.readers):
             return None if self._lacks_ocr(reader, path) else reader
+        if self._is_mail_by_content(path):
+            return reader_for(".mbox", self._parts.readers)
         if not self._wants_code(path):
             return None
         reader = code_reader_for(name, self._parts.config.limits, is_named=path in self._named)
@@ -65,6 +69,10 @@ class ReaderChoice:
             return LeftOut.IMAGE if self._lacks_ocr(reader, path) else None
         is_code = language_of(name) and not self._wants_code(path) and not self._is_installed_package(path)
         return LeftOut.CODE if is_code else None
+
+    def _is_mail_by_content(self, path: str) -> bool:
+        is_wanted = path in self._named or path.lower().endswith(_APPLE_MAILBOX)
+        return is_wanted and not language_of(os.path.basename(path)) and starts_as_mail(path)
 
     def _wants_code(self, path: str) -> bool:
         return path == self._collection.root or (self._collection.code and not self._is_installed_package(path))

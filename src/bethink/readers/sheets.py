@@ -12,6 +12,7 @@ from bethink.readers.extraction import CELL
 from bethink.readers.parts import MOST_BLOCKS, Parts, section, short_name
 
 _ROWS_LOOKED_AT = 100
+_MOST_REMARKS = 12
 # Past this, nobody can count along to a cell's column, so each cell is given its name.
 _LONGEST_HEADER = 200
 
@@ -49,8 +50,26 @@ def _top_of_table(rows: list[_Row]) -> int:
     for index, row in enumerate(rows):
         reaches_across = max(row.cells) >= last_column and (filled == 2 or 2 * len(row.cells) > filled)
         if reaches_across or len(row.cells) >= max(3, 0.75 * filled):
-            return index
+            return index + _remarks_at_top(rows[index : index + _MOST_REMARKS], filled)
     return 0
+
+
+def _remarks_at_top(rows: list[_Row], width: int) -> int:
+    """Wide rows such as `Exported:,2026-03-01` are no header if a row of names is set off below them."""
+    for index, row in enumerate(rows[:-1]):
+        if len(set(row.cells.values())) >= width and all(map(_has_letter, row.cells.values())) and not _is_remark(row):
+            above = rows[max(index - 1, 0)]
+            return index if above.number < row.number - 1 or _is_remark(above) else 0
+    return 0
+
+
+def _is_remark(row: _Row) -> bool:
+    first, *others = row.cells.values()
+    return first.startswith("# ") or (first.endswith(":") and not any(cell.endswith(":") for cell in others))
+
+
+def _has_letter(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
 
 
 def _usual(values: Iterable[int]) -> int:
@@ -61,7 +80,8 @@ def _usual(values: Iterable[int]) -> int:
 def _table(rows: list[_Row]) -> Iterator[Block]:
     columns = sorted({column for row in rows for column in row.cells})
     names = rows[0].cells
-    has_header = len(rows) > 1 and any(character.isalpha() for name in names.values() for character in name)
+    # Years are names too if they stand beside an empty corner.
+    has_header = len(rows) > 1 and (any(map(_has_letter, names.values())) or columns[0] not in names)
 
     def line(row: _Row) -> str:
         last = max(row.cells)
