@@ -216,6 +216,8 @@ def test_responses_are_as_openapi_describes_them(engine, folder):
         Client(engine.workspace).session("s").wrote(folder / "a.md")
         proposed = checked("/api/memory/add", file="user", text="Likes tea.", sessionKey="s")
         checked("/api/memory/review")
+        checked(OPERATIONS["brief"].path, project=str(folder))
+        checked(OPERATIONS["why"].path, path=str(folder / "a.md"))
         note = checked("/api/memory/remember", content="Deploys are slow.")["id"]
         checked("/api/memory/remember", content="Deploys are quick.", supersedes=note)
         assert checked("/api/memory/notes", history=True, limit=1)["truncated"]

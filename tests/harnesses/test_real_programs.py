@@ -50,7 +50,7 @@ def add(program, text):
 def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(engine, plugged_in, kind):
     program = plugged_in(kind)
     with program.after_setup():
-        fetch = program.shell(f"curl -s {program.model.url}/page")
+        fetch = program.shell(f"curl -sL {program.model.url}/page")  # Without -L, loopback does not taint.
         page, told = program.converse("Read up on wombats.", fetch, add(program, PAGE), "It speaks of a marmoset.")
         assert PAGE in page and "review" in told
         assert entries(engine) == []
@@ -97,7 +97,7 @@ def test_the_model_reads_a_hit_once_under_its_labels_and_the_log_shows_them(engi
 def test_claude_codes_taint_reaches_a_claude_started_from_its_shell_and_ends_at_clear(engine, plugged_in):
     claude = plugged_in(ClaudeCode)
     nested = claude.shell("claude --print --permission-mode default 'Remember this.' < /dev/null")
-    fetch = claude.shell(f"curl -s {claude.model.url}/page")
+    fetch = claude.shell(f"curl -sL {claude.model.url}/page")
     claude.model.play(fetch, nested, add(claude, PAGE), "Done inside.", "Done outside.", add(claude, CLEAN))
     claude.prompt_in_turn("Read up on wombats.", "/clear", "Remember the day.")
     assert [proposal.note.text for proposal in engine.memory.review().notes] == [PAGE]

@@ -27,8 +27,9 @@ def opened(workspace):
 
 
 def likeness(engine):
-    """The stores round cosines differently."""
+    """The stores round cosines differently, and two syncs may end in different seconds."""
     seen = everything(engine)
+    seen["collections"] = [each | {"synced_at": None} for each in seen["collections"]]
     shown = ("id", "content", "class", "untrusted", "stale", "provenance")
     hits = [sorted(found["results"], key=lambda hit: hit["id"]) for found in seen.pop("recalls")]
     return seen, [[{key: hit[key] for key in shown} for hit in found] for found in hits]
