@@ -16,7 +16,7 @@ SECRET = Labels(Sensitivity.SECRET)
 UNTRUSTED = Labels(untrusted=True)
 
 
-def shell(line, config=DEFAULT, cwd="/work"):
+def shell(line, config=DEFAULT, cwd="/shop"):
     return effects_of(ToolCall("Bash", {"command": line}, cwd), config)
 
 
@@ -163,10 +163,10 @@ def test_other_forms_of_commands_are_judged_too(tool, arguments, taints):
 @pytest.mark.parametrize(
     ("tool", "arguments", "reads"),
     [
-        ("Read", {"file_path": "/work/inbox/a.md"}, True),
+        ("Read", {"file_path": "/shop/inbox/a.md"}, True),
         ("Read", {"file_path": "src/../inbox/a.md"}, True),
-        ("Read", {"file_path": "/work/inbox-old/a.md"}, False),
-        ("Write", {"file_path": "/work/inbox/a.md"}, False),
+        ("Read", {"file_path": "/shop/inbox-old/a.md"}, False),
+        ("Write", {"file_path": "/shop/inbox/a.md"}, False),
         ("Grep", {"pattern": "x"}, True),
         ("Grep", {"pattern": "x", "path": "src"}, False),
         ("Bash", {"command": "cat inbox/a.md"}, True),
@@ -180,8 +180,8 @@ def test_other_forms_of_commands_are_judged_too(tool, arguments, taints):
     ],
 )
 def test_a_read_in_an_untrusted_collection_taints(tool, arguments, reads):
-    effects = effects_of(ToolCall(tool, arguments, os.path.realpath("/work")), DEFAULT)
-    places = {os.path.realpath("/work/inbox"): UNTRUSTED, os.path.realpath("/work/src"): Labels()}
+    effects = effects_of(ToolCall(tool, arguments, os.path.realpath("/shop")), DEFAULT)
+    places = {os.path.realpath("/shop/inbox"): UNTRUSTED, os.path.realpath("/shop/src"): Labels()}
     assert [rise.labels.untrusted for rise in rises_from(effects, places)] == [True] * reads
 
 
@@ -198,17 +198,17 @@ def test_a_mention_through_a_link_reads_a_secret_collection(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "line", ["echo x >> m.md", "echo x | tee -a m.md", "sed -i s/a/b/ m.md", "cp a m.md", "cd /; rm work/m.md"]
+    "line", ["echo x >> m.md", "echo x | tee -a m.md", "sed -i s/a/b/ m.md", "cp a m.md", "cd /; rm shop/m.md"]
 )
 def test_a_commands_writes_are_found(line):
-    assert "/work/m.md" in shell(line).writes
+    assert "/shop/m.md" in shell(line).writes
 
 
 def test_a_patch_writes_the_files_that_it_names_and_cat_writes_none():
     patch = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n*** End Patch"
-    assert effects_of(ToolCall("apply_patch", {"input": patch}, "/work"), DEFAULT).writes == [
-        "/work/a.py",
-        "/work/b.py",
+    assert effects_of(ToolCall("apply_patch", {"input": patch}, "/shop"), DEFAULT).writes == [
+        "/shop/a.py",
+        "/shop/b.py",
     ]
     assert shell("cat m.md 2>&1").writes == []
 
@@ -247,8 +247,8 @@ def test_the_policy_needs_only_the_standard_library():
 
 def test_another_servers_file_tools_write_what_they_name():
     def written(name, **arguments):
-        return effects_of(ToolCall(name, arguments, "/work"), TrustConfig()).writes
+        return effects_of(ToolCall(name, arguments, "/shop"), TrustConfig()).writes
 
-    assert written("mcp__fs__write_file", path="user.md") == ["/work/user.md"]
-    assert written("mcp__fs__move_file", source="a", destination="b") == ["/work/a", "/work/b"]
+    assert written("mcp__fs__write_file", path="user.md") == ["/shop/user.md"]
+    assert written("mcp__fs__move_file", source="a", destination="b") == ["/shop/a", "/shop/b"]
     assert written("mcp__editor__read_file", path="user.md") == []

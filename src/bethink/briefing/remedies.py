@@ -15,12 +15,11 @@ from bethink.briefing.jobs import Job
 from bethink.briefing.past import Past, Said, ids_of, labels_of
 from bethink.briefing.sheet import OPENING_TAINTS, withheld
 from bethink.core.records import to_datetime
-from bethink.core.vocabulary import EVERYDAY_WORDS
+from bethink.core.vocabulary import EVERYDAY
 from bethink.harnesses.logs.markup import INJECTION_TAG
 from bethink.store.tables import past_work
 from bethink.store.tables.past_work import Deed
 
-_EVERYDAY = frozenset(EVERYDAY_WORDS.split())
 _FAILURES_TRIED = 12
 _MOST_DEEDS = 30
 _LONGEST_RETRY_SECONDS = 300  # In more time, anything may have changed.
@@ -158,7 +157,7 @@ def _worded(past: Past, remedy: _Remedy, failure: Failure) -> Briefing:
 
 
 def _terms(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d]{4,}", text.lower())) - _EVERYDAY
+    return set(re.findall(r"[^\W\d]{4,}", text.lower())) - EVERYDAY
 
 
 def _code(job: Job) -> str:

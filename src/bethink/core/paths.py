@@ -31,6 +31,11 @@ def path_below(folder: str, path: str) -> str | None:
     return "".join(names[depth:]) if is_same_path(folder, os.sep.join(names[:depth])) else None
 
 
+def paths_overlap(one: str, other: str) -> bool:
+    """Whether either is the other, or lies in it."""
+    return path_below(one, other) is not None or path_below(other, one) is not None
+
+
 def _ignores_spelling(one: str, other: str) -> bool:
     """For paths of which at least one is missing."""
     if os.path.lexists(one) or os.path.lexists(other):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bethink.api.types.sync import Kept, SyncReport
-from bethink.core.paths import path_below
+from bethink.core.paths import path_below, paths_overlap
 from bethink.core.trust import UNLABELLED, Labels, strictest
 from bethink.ingest import moves
 from bethink.ingest.path_labels import PathLabels, is_selected, relative_to
@@ -108,7 +108,7 @@ def _falling(db: Transaction, machine: str, root: str) -> list[SourceRow]:
 
 def loosen(db: Transaction, machine: str, root: str) -> None:
     """From here on, only the collections label what lies at or below a path."""
-    places = [place for place in kept.places(db, machine) if _overlap(place.root, root)]
+    places = [place for place in kept.places(db, machine) if paths_overlap(place.root, root)]
     kept.release(db, machine, [place.root for place in places])
     for place in places:
         if below := path_below(place.root, root):
@@ -121,7 +121,9 @@ def loosen(db: Transaction, machine: str, root: str) -> None:
 def stricter_places(db: Transaction, collection: Collection) -> list[Kept]:
     """Where a collection's files have stricter labels than it gives them, for no other collection's sake."""
     path_labels = PathLabels.load(db, collection.machine)
-    places = [each for each in path_labels.kept if _overlap(each.root, collection.root) and os.path.lexists(each.root)]
+    places = [
+        each for each in path_labels.kept if paths_overlap(each.root, collection.root) and os.path.lexists(each.root)
+    ]
     return summed_up([each for each in places if each.labels | collection.labels != collection.labels], collection.root)
 
 
@@ -146,7 +148,3 @@ def summed_up(places: Sequence[Collection], root: str) -> list[Kept]:
 
 def labels_kept(path: str, labels: Labels, count: int = 1) -> Kept:
     return Kept("labels", printable_path(path), count, labels)
-
-
-def _overlap(one: str, other: str) -> bool:
-    return path_below(one, other) is not None or path_below(other, one) is not None

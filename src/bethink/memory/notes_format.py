@@ -19,12 +19,12 @@ from typing import Any
 
 from bethink.api.types.notes import Note
 from bethink.core.kinds import Kind, traits_of
-from bethink.core.trust import Labels, Sensitivity
+from bethink.core.trust import STRICTEST, Labels, Sensitivity
 from bethink.memory import markup
 from bethink.store.tables.memory_files import MEMORY, NOTES, USER
 from bethink.store.tables.notes import NOTE_KINDS
 
-UNREADABLE = Labels(Sensitivity.SECRET, untrusted=True)
+UNREADABLE = STRICTEST
 
 _ADVICE = 'Notes, oldest first. To add one, write "## note" and your text under it. To delete one, delete its text.'
 _HEADING = re.compile(

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 
 from bethink.config import MEGABYTE
-from bethink.core.paths import path_below
+from bethink.core.paths import path_below, paths_overlap
 from bethink.core.taint import Taint
 from bethink.ingest.file_marks import LONGEST_RUN_SECONDS, FileMarks
 from bethink.memory.memory_store import MemoryStore
@@ -60,7 +60,7 @@ def look_before_reading(store: MemoryStore, paths: Sequence[str]) -> None:
     with store.catalog.read() as db:
         unended = written_files.runs(db, store.catalog.machine, unended=True)
     real = [os.path.realpath(path) for path in paths if "\0" not in path and len(path) < 4096] if unended else []
-    if runs := [run for run in unended if any(_overlap(run.folder, path) for path in real)]:
+    if runs := [run for run in unended if any(paths_overlap(run.folder, path) for path in real)]:
         over = time.time() - LONGEST_RUN_SECONDS
         _mark_changed(
             store, [run._replace(ended=run.began + LONGEST_RUN_SECONDS) if run.began < over else run for run in runs]
@@ -76,7 +76,7 @@ def _mark_changed(store: MemoryStore, runs: Sequence[CommandRun]) -> None:
         held = collections.every(db, machine)
     files: dict[str, str] = {}
     for collection in held:
-        if within := {folder for folder in folders if _overlap(folder, collection.root)}:
+        if within := {folder for folder in folders if paths_overlap(folder, collection.root)}:
             is_whole = any(path_below(folder, collection.root) is not None for folder in within)
             listing = scan(collection, str(store.root), None if is_whole else within)
             files |= {each.path: each.signature for each in listing.files}
@@ -87,10 +87,6 @@ def _mark_changed(store: MemoryStore, runs: Sequence[CommandRun]) -> None:
         FileMarks(db, machine).sweep(runs, changed.items(), digests)
         for run in runs:
             written_files.end_run(db, machine, run)
-
-
-def _overlap(one: str, other: str) -> bool:
-    return path_below(one, other) is not None or path_below(other, one) is not None
 
 
 def _contents(store: MemoryStore, path: str) -> tuple[bytes | None, float | None]:

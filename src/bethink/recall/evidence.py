@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bethink.core.vocabulary import EVERYDAY_WORDS
+from bethink.core.vocabulary import EVERYDAY
 from bethink.recall.candidates import Pool, WorkPool
 from bethink.recall.dates import DAY
 from bethink.recall.question import Question
@@ -31,7 +31,7 @@ _GUESS = 0.4
 _QUOTED_SHARE = 0.5
 _LEAST_SIMILARITY = 0.35
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
-_AMBIGUOUS_NAMES = frozenset(EVERYDAY_WORDS.split())  # Will, May
+_AMBIGUOUS_NAMES = EVERYDAY  # Will, May
 
 
 class Evidence:
