@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from bethink.core.vocabulary import EVERYDAY
@@ -41,9 +43,13 @@ _OTHER_SCRIPT = re.compile("[\u0370-\u1dff\u3040-\u9fff\uac00-\ud7a3]")
 # Formulas have short runs of Greek letters.
 _SCRIPT_WORD = {code: re.compile(f"[{letters}]{{{4 if code == 'el' else 2}}}") for code, letters in SCRIPTS.items()}
 _CODE_SPAN = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
-_CODE_LINE = re.compile(r"[{};]\s*$|\w\(\S*[)\"',]|\s[-+:=!]?=\s|\s--?[a-z]|^\s*(?:\$|import|from|def|class) ")
+_CODE_START = re.compile(r"\s*+(?:\$|import|from|def|class) ")
+# The end of a statement, a call, an assignment or an option. A pattern that begins with a set is found much sooner.
+_CODE_SIGN = re.compile(
+    r"[{};(=-](?:(?<=[{};])\s*$|(?<=\w\()\S*[)\"',]|(?:(?<=\s=)|(?<=\s[-+:=!]=))\s|(?<=\s-)-?[a-z])"
+)
 _WORD = rf"{_LETTER}+(?:[-'’]{_LETTER}+)*"
-_PLAIN_WORD = re.compile(rf"(?<!\S)[*\[(\"“„«¿¡]*({_WORD})[*\])\"”“».,:;!?…]*(?!\S)")
+_PLAIN_WORD = re.compile(rf"[*\[(\"“„«¿¡]*({_WORD})[*\])\"”“».,:;!?…]*")
 _CODE_WORD = re.compile(r"(?:[A-Za-z]_|_[A-Za-z]|[a-z]\.[a-z]{2}|\w[(\[]|\s[<>]+\s)\S*")
 _ELISION = re.compile(r"(?:[dlj]|qu)['’]")
 _HUMP = re.compile("[a-z][A-Z]")
@@ -61,12 +67,13 @@ def languages_of(text: str) -> Languages:
     if text.isascii():
         return Languages() if _is_plainly_english(text) else _in_latin_letters(_prose(text), len(text))
     scripts = [code for code, word in _SCRIPT_WORD.items() if word.search(text)] if _OTHER_SCRIPT.search(text) else []
-    likely = list(scripts)
+    likely, is_english = list(scripts), _is_plainly_english(text)
+    prose = _prose(text) if scripts or not is_english else ""
     if scripts:  # A script's commonest language stands in for the others that use it.
-        likely += [code for code in _identified(_prose(text)) if code in LANGUAGES and LANGUAGES[code].script]
+        likely += [code for code in _identified(prose) if code in LANGUAGES and LANGUAGES[code].script]
     latin = Languages()
-    if not _is_plainly_english(text):
-        words = [word for word in _prose(text).split() if not _OTHER_SCRIPT.search(word)]
+    if not is_english:
+        words = filterfalse(_OTHER_SCRIPT.search, prose.split())
         latin = _in_latin_letters(" ".join(words), len(text))
     if not any(latin) and _ACCENTED.search(text):  # a foreign line in an English text
         latin = _in_latin_letters(_prose("\n".join(filter(_ACCENTED.search, _CODE_SPAN.sub("", text).splitlines()))))
@@ -86,21 +93,38 @@ def is_mostly_foreign(text: str) -> bool:
 
 
 def _is_plainly_english(text: str) -> bool:
-    return sum(map(text.count, _ENGLISH_MARKS)) * _CHARACTERS_FOR_A_MARK >= len(text)
+    marks = 0
+    for mark in _ENGLISH_MARKS:  # The first is mostly enough.
+        marks += text.count(mark)
+        if marks * _CHARACTERS_FOR_A_MARK >= len(text):
+            return True
+    return False
 
 
 def _prose(text: str) -> str:
     """The plain words of the lines that are not code."""
     lines = unicodedata.normalize("NFC", _CODE_SPAN.sub(" ", text)).splitlines()
-    return " ".join(word for line in lines for word in _plain_words(line))
+    return " ".join(chain.from_iterable(map(_plain_words, filter(None, lines))))
 
 
 def _plain_words(line: str) -> list[str]:
     """None if the line looks like code, or has more identifiers than words."""
-    words = [word for word in _PLAIN_WORD.findall(line) if not _HUMP.search(word)]
-    if len(words) < _WORDS_OF_A_SENTENCE and _CODE_LINE.search(line[:500]):
+    pieces = line.split()
+    words = [*filter(None, map(_plain_word, pieces))]
+    count = len(words)
+    if not count or (
+        count < _WORDS_OF_A_SENTENCE and (_CODE_SIGN.search(line, 0, 500) or _CODE_START.match(line, 0, 500))
+    ):
         return []
-    return words if len(words) > 2 * len(_CODE_WORD.findall(line)) else []
+    # Only the other pieces can be identifiers.
+    return words if count > 2 * (len(pieces) - count) or count > 2 * len(_CODE_WORD.findall(line)) else []
+
+
+@lru_cache(maxsize=20_000)
+def _plain_word(piece: str) -> str | None:
+    """The word without the punctuation around it."""
+    match = _PLAIN_WORD.fullmatch(piece)
+    return match[1] if match and not _HUMP.search(match[1]) else None
 
 
 def _in_latin_letters(prose: str, among: int = 0) -> Languages:
@@ -108,8 +132,8 @@ def _in_latin_letters(prose: str, among: int = 0) -> Languages:
     if not prose or (prose.isascii() and len(prose) < min(_SHORT, among * _LEAST_PROSE)):
         return Languages()
     # Acronyms such as ES and IL are no articles.
-    words = [word.lower() for word in prose.split() if prose.isupper() or len(word) == 1 or not word.isupper()]
-    if 2 * sum(word in EVERYDAY for word in words) >= len(words) > 0 and prose.isascii():
+    words = (prose if prose.isupper() else " ".join(_without_acronyms(prose))).lower().split()
+    if 2 * sum(map(EVERYDAY.__contains__, words)) >= len(words) > 0 and prose.isascii():
         return Languages()
     found = _identified(prose)
     likely = tuple(code for code in found if code in LANGUAGES and not LANGUAGES[code].script)
@@ -121,6 +145,10 @@ def _in_latin_letters(prose: str, among: int = 0) -> Languages:
     else:
         return Languages()
     return Languages(likely, tuple(code for code in dict.fromkeys(possible) if code not in likely))
+
+
+def _without_acronyms(prose: str) -> list[str]:
+    return [word for word in prose.split() if not word.isupper() or len(word) == 1]
 
 
 def _has_foreign_signs(words: list[str], found: list[str]) -> bool:

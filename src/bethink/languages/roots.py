@@ -23,6 +23,7 @@ _LATIN = "a-z\u00df-\u024f"
 _stemming = threading.Lock()
 
 
+@lru_cache(maxsize=20_000)
 def folded(word: str) -> str:
     """Without case or accents."""
     return get_analyzer("standard").normalize([word])[0].translate(_HEBREW_FINALS)
@@ -38,7 +39,7 @@ def roots(word: str, code: str, *, is_asked: bool = False) -> frozenset[str]:
     word = unicodedata.normalize("NFKC", word)
     word = (word.replace("I", "ı").replace("İ", "i") if code == "tr" else word).lower()
     plain, letters = folded(word), SCRIPTS.get(language.script or "", _LATIN)
-    if len(word) > _LONGEST_WORD or not re.fullmatch(f"[{letters}]{{2,}}", plain):
+    if len(word) > _LONGEST_WORD or not _word_in(letters).fullmatch(plain):
         return frozenset()
     forms = {plain}
     for starts, shortest in ((language.articles, 2), (language.particles, _SHORTEST_ROOT + is_asked)):
@@ -51,6 +52,11 @@ def roots(word: str, code: str, *, is_asked: bool = False) -> frozenset[str]:
     stems |= _changed(stems, language.stem_rules)
     shortest = 2 if language.chains_endings else _SHORTEST_ROOT
     return frozenset({*filter(None, map(folded, forms)), *(stem for stem in stems if len(stem) >= shortest)})
+
+
+@cache
+def _word_in(letters: str) -> re.Pattern[str]:
+    return re.compile(f"[{letters}]{{2,}}")
 
 
 def _changed(words: set[str], rules: tuple[Rule, ...]) -> set[str]:

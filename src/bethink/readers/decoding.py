@@ -24,17 +24,19 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 class DecodedText:
     """A file's text with every line ending as `\\n`."""
 
-    def __init__(self, decoded: str, encoding: str, errors: str, first_byte: int) -> None:
+    def __init__(self, decoded: str, encoding: str, errors: str, first_byte: int, size: int) -> None:
         if "\r" in decoded:
             decoded = re.sub("\r(?!\n)", "\n", decoded).replace("\r\n", "\r")
         # As long as `text`, but with `\r` for each CRLF and with the undecodable bytes, so it can be encoded back.
         self._on_disk = decoded
         self._encoding, self._errors = encoding, errors
+        self._is_bytewise = len(decoded) == size - first_byte
         self._offset, self._line, self._byte = 0, 1, first_byte
-        text = decoded.replace("\r", "\n").replace("\0", " ")
-        self.text = storable(
-            _STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 255]).decode("cp1252", "replace"), text)
-        )
+        self.text = decoded.replace("\r", "\n").replace("\0", " ")
+        if _has_surrogates(self.text):
+            self.text = storable(
+                _STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 255]).decode("cp1252", "replace"), self.text)
+            )
 
     def locate(self, start: int, end: int) -> Location:
         first_line, first_byte = self._move_to(start)
@@ -51,7 +53,7 @@ class DecodedText:
             between = between.replace("\r", "\r\n")
         self._offset = offset
         self._line += sign * between.count("\n")
-        self._byte += sign * len(between.encode(self._encoding, self._errors))
+        self._byte += sign * len(between if self._is_bytewise else between.encode(self._encoding, self._errors))
         return self._line, self._byte
 
 
@@ -66,9 +68,10 @@ def decode(data: bytes, origin: Literal["anywhere", "web", "bethink"] = "anywher
         "bethink": {"include_encodings": ["utf-8", "utf-16-le", "utf-16-be", *_MARKED], "no_match_encoding": "utf-8"},
     }
     # To chardet, the colours, bells and overstrikes of a terminal's output are signs of a binary file.
-    plain = data.replace(b"\x1b[", b"  ").translate(bytes.maketrans(b"\a\b", b"  "))
+    plain = (data.replace(b"\x1b[", b"  ") if b"\x1b" in data else data).replace(b"\a", b" ").replace(b"\b", b" ")
     # So is a stray NUL in a short file. UTF-16 and UTF-32 show themselves by many.
-    if data.count(0) <= min(len(data) // 3, max(_STRAY_NULS, len(data) // 50)) and not data.startswith(_WIDE_MARKS):
+    most_stray = min(len(data) // 3, max(_STRAY_NULS, len(data) // 50))
+    if 0 in data and data.count(0) <= most_stray and not data.startswith(_WIDE_MARKS):
         plain = plain.replace(b"\0", b" ")
     found = detect(plain, max_bytes=len(data) or 1, prefer_superset=True, compat_names=False, **candidates[origin])
     if not (encoding := found["encoding"]):
@@ -83,9 +86,19 @@ def decode(data: bytes, origin: Literal["anywhere", "web", "bethink"] = "anywher
         text = codecs.getincrementaldecoder(encoding)(errors).decode(data[len(mark) :], not is_wide)
     except UnicodeDecodeError as error:
         raise UnreadableFileError(f"byte {error.start} is not valid {encoding}: save the file as UTF-8") from error
-    return DecodedText(text, encoding, errors, len(mark))
+    return DecodedText(text, encoding, errors, len(mark), len(data))
 
 
 def storable(text: str) -> str:
     """The text, as long as before, without NUL and lone surrogates."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return _UNSTORABLE.sub("\ufffd", text) if "\0" in text or _has_surrogates(text) else text
+
+
+def _has_surrogates(text: str) -> bool:
+    """Many times quicker than a search."""
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return True
+    return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,6 +24,7 @@ _BARE_RUN = re.compile(
     r"(?:\n?[A-Za-z0-9+/]*+={1,2}|\n(?:[A-Za-z0-9+/]{4}){5,}+(?=\n|\Z))?"  # The last line is shorter.
 )
 _LEAST_BARE_CHARACTERS = 500
+_BASE64_AS_A = bytes.maketrans(f"{string.ascii_letters}{string.digits}+/".encode(), b"A" * 64)
 _BEFORE_ADDRESS = re.compile(r"""(?:^\[[^\]\n]*\]: *<?|\(<?|(?:src=)?["'])\Z""", re.MULTILINE)
 _AFTER_ADDRESS = re.compile(r""">?\)|["'>]?""")
 
@@ -54,7 +56,9 @@ def _data(text: str) -> Iterator[_Span]:
     for match in _DATA_URI.finditer(text) if "data:" in text else ():
         before = _BEFORE_ADDRESS.search(text, max(match.start() - 100, 0), match.start())
         yield _Span((before or match).start(), next(_AFTER_ADDRESS.finditer(text, match.end())).end())
-    for match in _BARE_RUN.finditer(text):
+    # The pattern is slow, and few texts have a line of it.
+    has_run = b"A" * 60 in text.encode("ascii", "replace").translate(_BASE64_AS_A)
+    for match in _BARE_RUN.finditer(text) if has_run else ():
         # Lists of hashes and sequences of genes are in one letter case.
         if (
             len(run := match[0]) >= _LEAST_BARE_CHARACTERS

@@ -12,12 +12,15 @@ from bethink.readers.outline import cut_at
 
 _LEAST_TABBED_ROWS = 5
 _TABLE = re.compile(
-    r"""^(?: (?P<ruler>[ \t>]*+[|+├╞│]?[ :]*+[-=─═]++[ :]*+(?:[|+┼╪┤╡]?[ :]*+[-=─═]*+[ :]*+)++)$
+    r"""(?:  (?P<ruler>[ \t>]*+[|+├╞│]?[ :]*+[-=─═]++[ :]*+(?:[|+┼╪┤╡]?[ :]*+[-=─═]*+[ :]*+)++)$
            | (?P<indent>[ ]*+)\.\.[ ](?:list|csv)-table::.*+
            | [ ]*+(?P<html><table\b)
            | (?P<tabbed>[^\t\n]++\t) )""",
     re.MULTILINE | re.VERBOSE,
 )
+# A pattern that begins with a plain character is found much sooner.
+_LINE_BEFORE_TABLE = re.compile(rf"\n{_TABLE.pattern}", _TABLE.flags)
+_LINE_BEFORE_UNTABBED = re.compile(rf"\n(?=[ >]*+[-=─═|+├╞│:.<]){_TABLE.pattern}", _TABLE.flags)
 _BLANK_LINE = re.compile(r"\n[ \t>]*+(?:\n|\Z)|\Z")
 _DIRECTIVE_HEADER = re.compile(r":header:(.++)|\n( ++)\* ++- (.*+(?:\n\2 .*+)*+)")
 _HTML_HEADER = re.compile(r"<tr\b.{0,5000}?</tr>", re.DOTALL)
@@ -38,8 +41,8 @@ def with_columns(blocks: Iterable[Block], tables: Iterable[Rows]) -> list[Block]
 
 def tables_in(text: str) -> Iterator[Rows]:
     """Those with a ruler below the header or with tabs, reStructuredText's directives, and HTML's."""
-    done = 0
-    while match := _TABLE.search(text, done):
+    done, line_before = 0, _LINE_BEFORE_TABLE if "\t" in text else _LINE_BEFORE_UNTABBED
+    while match := _next_table(text, done, line_before):
         if match["ruler"]:
             rows = _ruled(text, match, done)
         elif match["html"]:
@@ -49,6 +52,13 @@ def tables_in(text: str) -> Iterator[Rows]:
         done = max(match.end(), rows.end)
         if any(map(str.isalnum, rows.columns)):
             yield rows
+
+
+def _next_table(text: str, start: int, line_before: re.Pattern[str]) -> re.Match[str] | None:
+    if not start and (match := _TABLE.match(text)):
+        return match
+    before = line_before.search(text, max(start - 1, 0))
+    return before and _TABLE.match(text, before.start() + 1)
 
 
 def _end_of_paragraph(text: str, start: int) -> int:
