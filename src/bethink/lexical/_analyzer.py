@@ -66,7 +66,10 @@ class Analyzer:
 
     def tokens(self, text: str) -> list[Token]:
         """Tokens by position. A whole identifier and the parts of a camelCase word share a word's position."""
-        return [token for token, _ in self.marked_tokens(text)]
+        spans = scanning.spans(text)
+        terms = self._recall([text[span[0] : span[1]] for span in spans])
+        made = tuple.__new__  # in half the time that calling the class takes
+        return [made(Token, (term, span[2], span[0], span[1])) for term, span in zip(terms, spans, strict=True) if term]
 
     def marked_tokens(self, text: str) -> list[tuple[Token, bool]]:
         """Each token, and whether it is primary: a word that counts towards the length and takes part in phrases."""

@@ -20,6 +20,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _LITERAL = re.compile(r"""[^ \t\r\n;|&()<>'"`$\\]+|'([^']*)'?|\$'((?:\\.|[^'\\])*+)'?""", re.DOTALL)
+# Most words need no reading but this. A number before < or > belongs to the redirection.
+_PLAIN_WORDS = re.compile(r"""(?:[^\s;|&()<>'"`$\\#]++(?: ++|(?=[\n;|)])|\Z)){1,100}+""")
 _PLAIN_IN_QUOTES = re.compile(r'[^"`$\\]+')
 _ESCAPES = {"n": "\n", "t": "\t", "r": ""}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
@@ -141,9 +143,10 @@ def _unwrapped(command: Command, depth: int, budget: _Budget, reader: type[_Scan
     start = 0
     while start < len(command.words) and (command.words[start] in _KEYWORDS or _ASSIGNMENT.match(command.words[start])):
         start += 1
-    assigned = (word.partition("=") for word in command.words[:start])
-    command.variables = command.variables | {name: value for name, equals, value in assigned if equals}
-    command.words = command.words[start:]
+    if start:
+        assigned = (word.partition("=") for word in command.words[:start])
+        command.variables = command.variables | {name: value for name, equals, value in assigned if equals}
+        command.words = command.words[start:]
     yield command
     for inner in _started_by(command, depth, budget, reader):
         budget.spend(words=len(command.variables))
@@ -159,12 +162,12 @@ def _moves(outer: Command, inner: Command) -> bool:
 
 
 def _started_by(command: Command, depth: int, budget: _Budget, reader: type[_Scanner]) -> Iterator[Command]:
-    words = command.words
-    if command.program in _SHELLS:
+    words, program = command.words, command.program
+    if program in _SHELLS:
         for script in command.fed + _script_argument(words):
             yield from _commands_in(script, depth + 1, budget, reader)
-    for inner in _wrapped(command.program, words):
-        if command.program in _EVALUATORS or " " in inner[0]:
+    for inner in _wrapped(program, words):
+        if program in _EVALUATORS or " " in inner[0]:
             yield from _commands_in(" ".join(inner), depth + 1, budget, reader)
         else:
             yield from _unwrapped(replace(command, words=inner, inputs=[], outputs=[]), depth + 1, budget, reader)
@@ -220,6 +223,10 @@ class _Scanner:
             if self._text[self._at] == closer and (closer == "`" or not brackets):
                 self._at += 1
                 break
+            if plain := _PLAIN_WORDS.match(self._text, self._at):
+                self._add_plain_words(command, plain[0].split())
+                self._at = plain.end()
+                continue
             token = _TOKEN.match(self._text, self._at)
             if not token:
                 self._add_word(command, depth, closer)
@@ -240,6 +247,9 @@ class _Scanner:
 
     def _add_word(self, command: Command, depth: int, closer: str) -> None:
         command.words.append(self._word(depth, closer))
+
+    def _add_plain_words(self, command: Command, words: list[str]) -> None:
+        command.words += words
 
     def _finish(self, command: Command) -> Command:
         if command.words or command.inputs or command.outputs:
@@ -332,6 +342,10 @@ class _ProseScanner(_Scanner):
         start = self._at
         super()._add_word(command, depth, closer)
         command.spellings[command.words[-1]] = self._text[start : self._at]
+
+    def _add_plain_words(self, command: Command, words: list[str]) -> None:
+        command.words += words
+        command.spellings.update(zip(words, words, strict=True))
 
     def _literal(self, found: re.Match[str]) -> str:
         if found[2] is None:

@@ -70,7 +70,8 @@ def _sorts(harness: str) -> dict[str, Sort]:
 def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
     for each in pool_of(call.harness):
         name, arguments = each.tools.unwrap(call.name, call.arguments)
-        call = replace(call, name=name, arguments=arguments)
+        if name != call.name or arguments is not call.arguments:
+            call = replace(call, name=name, arguments=arguments)
     name = call.name.lower()
     if name.startswith(_MEMORY_PREFIX) or call.sort == "memory":
         return Effects(asks_bethink=True, may_return_hits=True)

@@ -25,6 +25,7 @@ class ChangeFinder:
         self._db = db
         self._clearance = clearance
         self._projects: dict[str, Project] = {}
+        self._changes: dict[tuple[str, str], list[past_work.Change]] = {}
 
     def since(self, passage: Passage, shown: str) -> tuple[ChangedFile, ...]:
         """Each file is named as the hit's own text names it, so this brings no other words."""
@@ -38,11 +39,12 @@ class ChangeFinder:
         return tuple(self._changed(passage, paths, folder))[:_MOST_TOLD]
 
     def _changed(self, passage: Passage, paths: Sequence[str], folder: str) -> Iterator[ChangedFile]:
-        changes = past_work.changes_by_name(self._db, list(set(map(os.path.basename, paths))), self._clearance)
-        changes = [each for each in changes if self._projects[folder].has_turn(each.project)]
-        own_until = past_work.next_request_time(self._db, passage.session_id or 0, passage.created_at)
+        changes = [each for name in set(map(os.path.basename, paths)) for each in self._changes_of(name, folder)]
+        has_own = any(each.session_id == passage.session_id for each in changes)
+        own_until = has_own and past_work.next_request_time(self._db, passage.session_id or 0, passage.created_at)
         for path in paths:
-            named = [each for each in changes if f"/{each.file}".endswith(f"/{path.lstrip('/')}")]
+            ending = f"/{path.lstrip('/')}"
+            named = [each for each in changes if each.file.endswith(ending) or each.file == ending[1:]]
             places = {each.inside or each.file for each in named}
             places = {path} if path in places else places
             if len(places) > 1:  # as with a bare `main.py`
@@ -55,6 +57,13 @@ class ChangeFinder:
             on_disk = _modified_at(os.path.join(folder, path if os.path.isabs(path) else next(iter(places), path)))
             if later or on_disk > settled + _SAVING_SECONDS:
                 yield ChangedFile(path, to_datetime(max(later, default=on_disk)))
+
+    def _changes_of(self, name: str, folder: str) -> list[past_work.Change]:
+        """The hits of one response often name the same files."""
+        if (name, folder) not in self._changes:
+            found = past_work.changes_by_name(self._db, [name], self._clearance)
+            self._changes[name, folder] = [each for each in found if self._projects[folder].has_turn(each.project)]
+        return self._changes[name, folder]
 
 
 def _modified_at(path: str) -> float:

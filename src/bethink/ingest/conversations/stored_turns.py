@@ -20,11 +20,15 @@ class StoredTurns:
         self._db = db
         self._scope = scope
         self._stored: dict[str, Passage] = {}
+        self._ids: dict[tuple[str, int], str] = {}
         self._keep_former_identities(drafts)
         batch = [(draft, turn) for draft in drafts for turn in draft.turns]
         # One id more than a turn has pieces tells whether it was once cut into more.
         ids = [self.id_of(turn.identity, index) for _, turn in batch for index in range(len(turn.pieces) + 1)]
         self._load(ids)
+        self._forgotten: set[str] = set()
+        if not passages.is_any_forgotten(db):
+            return
         linked = (step for draft in drafts for step in draft.steps if isinstance(step, Turn | Repeat))
         # What the owner forgot does not come back in a stranger's copy either.
         identities = {identity for step in linked for identity in (step.identity, *step.origins)}
@@ -32,7 +36,11 @@ class StoredTurns:
         self._forgotten = passages.forgotten_among(db, list({*ids, *identities, *map(self.id_of, identities), *marks}))
 
     def id_of(self, identity: str, piece: int = 0) -> str:
-        return passage_id(identity, self._scope, piece) if self._scope or piece else identity
+        if not (self._scope or piece):
+            return identity
+        if (identity, piece) not in self._ids:
+            self._ids[identity, piece] = passage_id(identity, self._scope, piece)
+        return self._ids[identity, piece]
 
     def __contains__(self, piece_id: str) -> bool:
         return piece_id in self._stored

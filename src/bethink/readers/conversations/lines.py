@@ -23,6 +23,7 @@ FORMATS |= {name: each.logs.lines for name, each in HARNESSES.items() if each.lo
 _LINES_TO_RECOGNISE = 100
 _LONG_LINES_TO_RECOGNISE = 4
 _MARK_BYTES = 1024
+_JSON = json.JSONDecoder(strict=False)
 
 
 def line_format(path: Path, line_limit: int) -> str | None:
@@ -135,7 +136,7 @@ def _decoded(raw: bytes) -> dict[str, Any] | None:
         is_legacy = raw.decode(errors="ignore").isascii()
         line = raw.decode("cp1252" if is_legacy else "utf-8", errors="replace")
     try:
-        value = json.loads(line.lstrip("\ufeff\0"), strict=False)
+        value = _JSON.decode(line.lstrip("\ufeff\0"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

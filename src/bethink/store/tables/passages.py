@@ -194,6 +194,10 @@ def forgotten_among(db: Transaction, ids: Sequence[str]) -> set[str]:
     return {found for (found,) in db.run_in("SELECT public_id FROM forgotten WHERE public_id IN (*?)", ids)}
 
 
+def is_any_forgotten(db: Transaction) -> bool:
+    return bool(db.run("SELECT 1 FROM forgotten LIMIT 1"))
+
+
 def count_by_kind(db: Transaction) -> dict[str, int]:
     return dict(db.run("SELECT kind, count(*) FROM passages GROUP BY kind ORDER BY kind"))
 
