@@ -146,6 +146,12 @@ def _git(command: Command) -> Written:
     if verb == "mv":
         moved = _copied("mv", arguments.operands, lambda _: True)
         return Written(*([_inside(start, path) for path in paths] for paths in moved))
+    if verb in ("checkout", "restore") and "--" in command.words:  # These files come from another commit.
+        paths = [_inside(start, path) for path in command.words[command.words.index("--") + 1 :]]
+        has_origin = len(arguments.operands) > len(paths) or arguments.has("--source")
+        return Written(paths, paths) if has_origin else Written()
+    if verb == "stash":
+        return Written(folders=[start] if arguments.operands[:1] in (["pop"], ["apply"]) else [])
     only_looks = arguments.has("--check --stat --numstat --summary") and not arguments.has("--apply")
     return Written(folders=[start] if verb in ("apply", "am") and not only_looks else [])
 
@@ -160,6 +166,13 @@ def _forge(command: Command) -> Written:
             return Written(folders=_cloned(operands[:2]))
         case ["pr" | "mr", "checkout", *_]:
             return Written(folders=["."])
+    return Written()
+
+
+def _python(command: Command) -> Written:
+    match command.words[1:]:
+        case ["-m", "zipfile" | "tarfile", "-e" | "--extract", _, *folder]:
+            return Written(folders=folder[:1] or ["."])
     return Written()
 
 
@@ -186,6 +199,7 @@ _BY_PROGRAM: dict[str, Callable[[Command], Written]] = {
     **dict.fromkeys(("gunzip", "bunzip2", "unxz", "unzstd", "gzip", "bzip2", "xz", "zstd"), _decompressed),
     "patch": _patch,
     "git": _git,
+    **dict.fromkeys(("python", "python3"), _python),
     **dict.fromkeys(forges.HOSTS, _forge),
     **dict.fromkeys(("pandoc", "sort", "iconv", "base64"), _output_option),
 }
