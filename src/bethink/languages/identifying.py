@@ -52,6 +52,7 @@ _WORD = rf"{_LETTER}+(?:[-'’]{_LETTER}+)*"
 _PLAIN_WORD = re.compile(rf"[*\[(\"“„«¿¡]*({_WORD})[*\])\"”“».,:;!?…]*")
 _CODE_WORD = re.compile(r"(?:[A-Za-z]_|_[A-Za-z]|[a-z]\.[a-z]{2}|\w[(\[]|\s[<>]+\s)\S*")
 _ELISION = re.compile(r"(?:[dlj]|qu)['’]")
+_CAPITALS = re.compile("[A-Z][-'A-Z]")
 _HUMP = re.compile("[a-z][A-Z]")
 
 
@@ -132,7 +133,7 @@ def _in_latin_letters(prose: str, among: int = 0) -> Languages:
     if not prose or (prose.isascii() and len(prose) < min(_SHORT, among * _LEAST_PROSE)):
         return Languages()
     # Acronyms such as ES and IL are no articles.
-    words = (prose if prose.isupper() else " ".join(_without_acronyms(prose))).lower().split()
+    words = (prose if prose.isupper() else _without_acronyms(prose)).lower().split()
     if 2 * sum(map(EVERYDAY.__contains__, words)) >= len(words) > 0 and prose.isascii():
         return Languages()
     found = _identified(prose)
@@ -147,8 +148,10 @@ def _in_latin_letters(prose: str, among: int = 0) -> Languages:
     return Languages(likely, tuple(code for code in dict.fromkeys(possible) if code not in likely))
 
 
-def _without_acronyms(prose: str) -> list[str]:
-    return [word for word in prose.split() if not word.isupper() or len(word) == 1]
+def _without_acronyms(prose: str) -> str:
+    if prose.isascii() and not _CAPITALS.search(prose):
+        return prose
+    return " ".join([word for word in prose.split() if not word.isupper() or len(word) == 1])
 
 
 def _has_foreign_signs(words: list[str], found: list[str]) -> bool:

@@ -60,7 +60,12 @@ def _word_in(letters: str) -> re.Pattern[str]:
 
 
 def _changed(words: set[str], rules: tuple[Rule, ...]) -> set[str]:
-    return {re.sub(pattern, new, word) for pattern, new in rules for word in words} - words
+    return {pattern.sub(new, word) for pattern, new in _compiled(rules) for word in words} - words
+
+
+@cache
+def _compiled(rules: tuple[Rule, ...]) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), new) for pattern, new in rules]
 
 
 def _stems(words: set[str], algorithm: str | None) -> list[str]:

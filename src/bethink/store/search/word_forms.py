@@ -31,15 +31,20 @@ def entries(title: str, body: str) -> str:
     """The field's text for a passage. A title is read in the text's languages, and in its own if it shows any."""
     listed = _entries_in(languages_of(body), f"{title}\n{body}")
     if not title.isascii() or not body.strip():
-        listed += _entries_in(languages_of(re.sub(r"[/_›.-]", " ", title)), title)
+        listed += _entries_of_title(title)
     return " ".join(listed)
+
+
+@lru_cache(maxsize=1)  # A section's passages come in a row.
+def _entries_of_title(title: str) -> list[str]:
+    return _entries_in(languages_of(re.sub(r"[/_›.-]", " ", title)), title)
 
 
 def _entries_in(languages: Languages, text: str) -> list[str]:
     if not (codes := (*languages.likely, *languages.possible)):
         return []
     joins_words = not languages.likely or any(LANGUAGES[code].joins_words for code in languages.likely)
-    words = {(text[token.start : token.end], token.term) for token in get_analyzer(ANALYZER).tokens(text)}
+    words = {(text[start:end], term) for term, _, start, end in get_analyzer(ANALYZER).tokens(text)}
     listed = [_entries_of(word, term, code, joins_words) for word, term in sorted(words) for code in codes]
     return [*(f"0{code}" for code in codes), *filter(None, listed)]
 
