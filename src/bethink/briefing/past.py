@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from bethink.api.render import one_line
 from bethink.briefing import gist
+from bethink.core.lazy import lazy_property
 from bethink.core.projects import Project
 from bethink.core.records import Passage, to_datetime
 from bethink.core.trust import Labels, Sensitivity, strictest
@@ -87,7 +87,7 @@ class Past:
             self._names[session_id] = self.session(session_id).row.name
         return self._obsolete.is_repeated_by(text, self._names.get(session_id))
 
-    @cached_property
+    @lazy_property
     def _obsolete(self) -> Obsolete:
         return Obsolete(self.db, self.project, self.clearance)
 
@@ -124,7 +124,7 @@ class PastSession:
     def in_roles(self, *roles: str) -> list[Said]:
         return self._past.turns(past_work.rows_in_roles(self._past.db, self.row.id, roles, self._past.clearance))
 
-    @cached_property
+    @lazy_property
     def exchanges(self) -> list[Exchange]:
         exchanges: list[Exchange] = []
         for said in self.in_roles("owner", "assistant"):
@@ -136,16 +136,16 @@ class PastSession:
                 exchanges.append(Exchange(None, [said]))
         return exchanges
 
-    @cached_property
+    @lazy_property
     def requests(self) -> list[Said]:
         """Those that may be quoted."""
         return [each.request for each in self.exchanges if each.request and self._past.may_quote(each.request)]
 
-    @cached_property
+    @lazy_property
     def changes(self) -> list[Change]:
         return past_work.changes_by_session(self._past.db, self.row.id, self._past.clearance)
 
-    @cached_property
+    @lazy_property
     def branch(self) -> str:
         """Where it ended. The name is for comparing: see `branch_witness`."""
         return past_work.last_branch(self._past.db, self.row.id, self._past.clearance)
@@ -173,7 +173,7 @@ class PastSession:
         last_call = past_work.last_call_position(self._past.db, self.row.id, self._past.clearance)
         return bool(spoken) and last_call > spoken[-1].first.position
 
-    @cached_property
+    @lazy_property
     def short_name(self) -> str:
         short = session_prefixes.shortened(self._past.db, [self.row.name], self._past.clearance)[self.row.name]
         return re.sub(r"[^\w.:/@+=-]", "_", short)[:60]

@@ -9,7 +9,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
-from functools import cached_property
 from itertools import groupby
 from typing import Any, Literal
 
@@ -17,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bethink.core.kinds import TALK
+from bethink.core.lazy import lazy_property
 from bethink.core.roles import TOOL_ROLES
 from bethink.recall.dates import DAY, Period
 from bethink.recall.question import Question
@@ -40,7 +40,7 @@ class SearchRows:
     by_vector: Rows
     leading: Rows  # the better half of each search
 
-    @cached_property
+    @lazy_property
     def rows(self) -> Rows:
         return np.union1d(self.by_keyword, self.by_vector)
 
@@ -121,7 +121,7 @@ class Pool:
         """For each passage, the highest value of its own and of two neighbours on each side."""
         return np.asarray(np.max([self.beside(values, offset, -np.inf) for offset in range(-2, 3)], axis=0))
 
-    @cached_property
+    @lazy_property
     def vectors(self) -> Floats:
         return self.view.vectors(self.rows)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bethink.core.lazy import lazy_property
 from bethink.core.vocabulary import EVERYDAY
 from bethink.recall.candidates import Pool, WorkPool
 from bethink.recall.dates import DAY
@@ -46,26 +46,26 @@ class Evidence:
                 self.frequencies[:, place] += 2 * _OTHER_FORM * uses / (uses + 1)
         self.holds: Mask = self.frequencies > 0
 
-    @cached_property
+    @lazy_property
     def term_weights(self) -> Values:
         """In a conversation, a speaker's name or a date is matched by who spoke and when, and is no topic."""
         subject = self.subject
         elsewhere = subject.in_date | subject.among(" ".join(self._named_speakers))
         return subject.rarity * ~elsewhere if self.pool.is_talk and not elsewhere.all() else subject.rarity
 
-    @cached_property
+    @lazy_property
     def shares(self) -> Values:
         """Each term's share of the question."""
         return self.term_weights / (self.term_weights.sum() or 1)
 
-    @cached_property
+    @lazy_property
     def words(self) -> Values:
         """BM25 over title and text together, where 1 is each term once in a passage of the pool's usual length."""
         counts, lengths = self.frequencies + _GUESS * self._guessed, self.pool.lengths
         damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
         return weighed(counts * (_K1 + 1) / (counts + damping[:, None]), self.shares)
 
-    @cached_property
+    @lazy_property
     def _guessed(self) -> Mask:
         """For each term, whether the passage has what it may have meant. That orders hits, but gives no confidence.
 
@@ -87,20 +87,20 @@ class Evidence:
             guessed &= self.holds[:, exact].any(axis=1, keepdims=True)
         return guessed
 
-    @cached_property
+    @lazy_property
     def holds_all(self) -> Mask:
         """Whether a passage has every term of the topic. Everyday words count only if there are no others."""
         topic = self.term_weights > 0
         telling = topic & ~self.subject.everyday
         return np.asarray(self.holds[:, telling if telling.any() else topic].all(axis=1))
 
-    @cached_property
+    @lazy_property
     def holds_nearby(self) -> Values:
         """For each term, 1 in a passage that holds it, and less with each step from one. A fix is one step away."""
         dealt_with = self.holds[self.troubles] & (self.troubles >= 0)[:, None]
         return np.asarray(np.maximum(self._faded(self.holds), dealt_with * _FADE_BEFORE))
 
-    @cached_property
+    @lazy_property
     def troubles(self) -> NDArray[np.intp]:
         """For a conclusion or a commit, the place of what it dealt with, if the question quotes that. Otherwise -1.
 
@@ -115,15 +115,15 @@ class Evidence:
             places[follows] = latest[follows]
         return places
 
-    @cached_property
+    @lazy_property
     def coverage(self) -> Values:
         return weighed(self.holds, self.shares)
 
-    @cached_property
+    @lazy_property
     def nearby_coverage(self) -> Values:
         return weighed(self.holds_nearby, self.shares)
 
-    @cached_property
+    @lazy_property
     def closeness(self) -> Values:
         """For each term, the squared cosine of the passage's closest word. Without codes, whether it has the term."""
         question, pool = self.question, self.pool
@@ -141,7 +141,7 @@ class Evidence:
         closeness[:, read] = reliance * cosines.clip(min=0) ** 2 + (1 - reliance) * closeness[:, read]
         return closeness
 
-    @cached_property
+    @lazy_property
     def nearby_closeness(self) -> Values:
         return weighed(self._faded(self.closeness), self.shares)
 
@@ -150,7 +150,7 @@ class Evidence:
         fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in steps}
         return np.asarray(np.max([self.pool.beside(table, step) * fade for step, fade in fades.items()], axis=0))
 
-    @cached_property
+    @lazy_property
     def identifiers(self) -> Values:
         """The share of the question that is identifiers which the passage spells exactly so."""
         shares = np.zeros(len(self.shares))
@@ -158,14 +158,14 @@ class Evidence:
             shares[place] = self.shares[spanned].sum() if self.shares[place] else 0
         return weighed(self.holds, shares).clip(max=1)
 
-    @cached_property
+    @lazy_property
     def reliance(self) -> Values:
         """How far each passage's cosine can be trusted: not without a vector, nor in a language new to the model."""
         if self.question.vector is None:
             return np.zeros(len(self.pool.rows))
         return self.pool.view.has_vector(self.pool.rows) * float(self.question.familiarity)
 
-    @cached_property
+    @lazy_property
     def cosines(self) -> Values:
         """A speaker's name would bring every greeting with that name close, so the question is read without it."""
         question = self.question
@@ -175,13 +175,13 @@ class Evidence:
         vector = question.reworded_vector(nameless) if is_other else question.vector
         return np.zeros(len(self.pool.rows)) if vector is None else weighed(self.pool.vectors, vector)
 
-    @cached_property
+    @lazy_property
     def similarity(self) -> Values:
         """The cosine on a scale that is the same for all models: 0 for unrelated texts, 1 for a typical answer."""
         unrelated, related = self.question.cosine_scale
         return (self.cosines - unrelated) / (related - unrelated) * (self.reliance > 0)
 
-    @cached_property
+    @lazy_property
     def nearby_similarity(self) -> Values:
         return self.pool.best_nearby(self.similarity)
 
@@ -193,7 +193,7 @@ class Evidence:
         shares_a_word = (self.holds_nearby if is_talk else self.holds).any(axis=1)
         return np.asarray(alike | shares_a_word | (self.date == 1))
 
-    @cached_property
+    @lazy_property
     def speaker(self) -> Values:
         """Whether the question asks about the one who spoke."""
         named = {who: _OTHER_SPEAKER if place else 1.0 for place, who in enumerate(self._named_speakers)}
@@ -201,7 +201,7 @@ class Evidence:
         roles = _ROLES_ASKED_FOR[asked.lastgroup or ""] if asked else ()
         return np.array([named.get(each.who or "", each.role in roles) for each in self.pool.outlines], np.float64)
 
-    @cached_property
+    @lazy_property
     def date(self) -> Values:
         """1 within a time that the question names. It fades slowly after that, as people tell of things later."""
         times = self.pool.times
@@ -211,7 +211,7 @@ class Evidence:
             fit = np.maximum(fit, np.where((start <= times) & (times < end), 1, 0.8 * np.exp(-days_off)))
         return fit
 
-    @cached_property
+    @lazy_property
     def _named_speakers(self) -> list[str]:
         """In the order in which the question names them, by any part of their name."""
         places: dict[str, int] = {}

@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from bethink.core.errors import ModelError
+from bethink.core.lazy import lazy_property
 from bethink.core.vocabulary import FUNCTION_WORDS
 from bethink.lexical import Analyzer, BooleanClause, BooleanQuery, Occur, Query, TermQuery
 from bethink.models import Embedder
@@ -52,7 +52,7 @@ class Question:
     forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by term, those of its word's other forms
     guesses: tuple[Guess, ...] = ()
 
-    @cached_property
+    @lazy_property
     def is_about_the_past(self) -> bool:
         names_the_past = ASKS_ABOUT_THE_PAST.search(self.text) or dates_in(self.text, self.now).periods
         return bool(names_the_past) and not ASKS_FOR_NOW.search(self.text)

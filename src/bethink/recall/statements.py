@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from bethink.core.kinds import traits_of
+from bethink.core.lazy import lazy_property
 from bethink.core.records import Passage
 from bethink.core.roles import TOOL_ROLES
 from bethink.lexical import Analyzer
@@ -97,32 +97,32 @@ class Statement:
         is_later = self.passage.created_at - earlier.passage.created_at > _ONE_SITTING
         return is_later and bool(TELLS_OF_A_CHANGE.search(self.passage.text[:_OPENING]))
 
-    @cached_property
+    @lazy_property
     def _voice(self) -> object:
         """What must be equal for one hit to stand for another."""
         passage = self.passage
         return passage.labels, passage.kind, passage.who, passage.role == "owner", self.is_prose
 
-    @cached_property
+    @lazy_property
     def _wording(self) -> str:
         return _wording(self._text)
 
-    @cached_property
+    @lazy_property
     def _vocabulary(self) -> set[str]:
         return set(self._wording.split())
 
-    @cached_property
+    @lazy_property
     def _sentences(self) -> list[str]:
         return [self._text[start:end].strip() for start, end in sentence_spans(self._text)]
 
-    @cached_property
+    @lazy_property
     def _key_sentences(self) -> list[str]:
         """Those with at least half as much of the question as the best, the best first."""
         weights = {each: self._weight(set(self._analyzer.terms(each))) for each in self._sentences}
         least = max(weights.values(), default=0) / 2
         return sorted((each for each in weights if weights[each] > least), key=lambda each: -weights[each])
 
-    @cached_property
+    @lazy_property
     def _claim(self) -> _Claim | None:
         """What it states about the question, in its best sentence."""
         best = next(iter(self._key_sentences), "?")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bethink.core.lazy import lazy_property
 from bethink.core.records import Passage
 from bethink.core.roles import Role
 from bethink.core.trust import Sensitivity
@@ -71,14 +71,14 @@ class View:
     def narrowed(self, wanted: Filter, constraint: Query | None = None) -> View:
         return replace(self, filter=wanted, constraint=constraint)
 
-    @cached_property
+    @lazy_property
     def visible(self) -> Mask:
         """By row."""
         if self.clearance is Sensitivity.SECRET:
             return self.snapshot.live
         return self.snapshot.remembered(("visible", self.clearance), self._visible)
 
-    @cached_property
+    @lazy_property
     def eligible(self) -> Mask:
         """By row."""
         eligible = self.visible
@@ -93,7 +93,7 @@ class View:
             eligible = eligible & matches
         return eligible
 
-    @cached_property
+    @lazy_property
     def keyword(self) -> IndexReader:
         """The visible passages, with the fields `title` and `body`. `documents` gives a row's number in it."""
         snapshot = self.snapshot
@@ -151,7 +151,7 @@ class View:
     def dimensions(self) -> int:
         return self.snapshot.vectors.dimensions
 
-    @cached_property
+    @lazy_property
     def vector_counts(self) -> tuple[int, int]:
         """How many visible passages have a vector, and how many still lack one."""
         return self.snapshot.remembered(("vector counts", self.clearance), self._count_vectors)

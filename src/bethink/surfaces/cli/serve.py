@@ -109,7 +109,8 @@ def _watch(args: argparse.Namespace) -> None:
     from bethink.ingest.watcher import yield_the_processor
 
     stop, warned = threading.Event(), set[str]()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    # The handler may interrupt this thread while it holds the event's lock, so another thread sets the event.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
     yield_the_processor()
     with open_engine(args) as engine, ProgressDisplay() as display:
         warn("watching for changes; Ctrl-C stops")
