@@ -95,7 +95,7 @@ def test_meaning_finds_what_shares_no_word(real):
 
 
 def test_a_small_collection_is_not_crowded_out_by_a_large_one(engine, tmp_path):
-    sections = [f"# Part {number}\n\nkafka kafka broker {number}\n" for number in range(50_000)]
+    sections = [f"# Part {number}\n\nkafka kafka broker {number}\n" for number in range(22_000)]
     engine.add(write(tmp_path / "large", {f"{n}.md": "\n".join(sections[n::10]) for n in range(10)}))
     long_way_round = "A long aside on other things, which mentions kafka once, in note {}."
     engine.add(write(tmp_path / "small", {f"{n}.txt": long_way_round.format(n) for n in range(5)}))

@@ -73,7 +73,7 @@ def test_a_later_harness_shares_no_tools_with_the_pool(monkeypatch):
 def test_the_pool_gains_no_name_unnoticed():
     """A name in it is safe in the logs of every unknown harness."""
     names = sorted(name for each in pool_of("") for names in each.tools.names.values() for name in names.split())
-    assert hashlib.sha256(" ".join(names).encode()).hexdigest()[:12] == "3fb0f30f185a"
+    assert hashlib.sha256(" ".join(names).encode()).hexdigest()[:12] == "740ea93f1803"
 
 
 def test_its_hook_ignores_what_is_no_event_and_says_nothing_unasked(harness):

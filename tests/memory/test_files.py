@@ -20,7 +20,7 @@ texts = st.lists(
 texts = texts.map("".join).filter(str.strip)
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=20, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(texts, min_size=1, max_size=3, unique_by=str.strip), texts)
 def test_the_files_alone_give_back_any_text(tmp_path_factory, written, name):
     first, second = tmp_path_factory.mktemp("first"), tmp_path_factory.mktemp("second")

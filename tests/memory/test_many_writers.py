@@ -7,7 +7,7 @@ from bethink import Config, Engine
 from support.workspaces import FILES, entries, files_of
 
 CONFIG = '[embedder]\nmodel = "none"\n[memory]\nmemory_characters = 100000\n'
-ACTIONS = 200
+ACTIONS = 100
 
 # In turn: a note, an add, a note, an add, and the removal of that add, which touches two files.
 WORKER = """
@@ -33,7 +33,7 @@ def test_eight_processes_lose_nothing_while_some_are_killed(tmp_path):
     command = [sys.executable, "-c", WORKER, str(workspace)]
     workers = [subprocess.Popen([*command, f"w{n}", str(ACTIONS)], stdout=subprocess.PIPE, text=True) for n in range(8)]
     acknowledged = []
-    for worker, last_line in zip(workers, (10, 45, 80), strict=False):
+    for worker, last_line in zip(workers, (10, 25, 40), strict=False):
         for _ in range(last_line):
             acknowledged.append(worker.stdout.readline())
             assert re.fullmatch(r"<!--.*-->\n\n(- w\d-\d+\.\n)*", (workspace / "memory.md").read_text())

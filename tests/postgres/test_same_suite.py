@@ -25,6 +25,8 @@ EMBEDDED_ONLY = {
 NOT_OF_THE_STORE = {
     "test_lines_and_bytes_address_the_file_on_disk",
     "test_a_bad_option_is_named",
+    "test_bad_input_is_refused_in_one_line",
+    "test_an_odd_line_of_a_gitignore_leaves_the_others_in_force",
     "test_labels_follow_a_file",
     "test_with_the_flag_it_goes_but_not_in_a_dry_run",
     "test_with_the_flag_they_loosen_at_once",

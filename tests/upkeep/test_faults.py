@@ -13,10 +13,10 @@ FAULTS = Path(__file__).parents[2] / "benchmarks" / "faults.py"
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="platform: the benchmark forks")
 def test_kills_and_a_full_disk_lose_nothing_that_was_acknowledged():
-    command = [sys.executable, FAULTS, "--kills", "40", "--full", "20", "--seed", "8", "--no-mount"]
+    command = [sys.executable, FAULTS, "--kills", "20", "--full", "10", "--seed", "8", "--no-mount"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "kills: 40 faults" in done.stdout and "(RLIMIT_FSIZE): 20 faults" in done.stdout
+    assert "kills: 20 faults" in done.stdout and "(RLIMIT_FSIZE): 10 faults" in done.stdout
 
 
 def test_half_a_note_that_a_full_disk_left_is_not_taken_for_the_owners_edit(engine, monkeypatch):

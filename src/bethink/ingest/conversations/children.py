@@ -16,7 +16,7 @@ from bethink.core.typed_words import SCRIPTED
 from bethink.harnesses.registry import HARNESSES
 from bethink.store import tracing
 from bethink.store.database import Transaction
-from bethink.store.tables import driven_spans, sessions
+from bethink.store.tables import driven_spans, live_sessions, sessions
 from bethink.store.tables.exposure import Exposure
 
 # A call may first wait for the owner's permission, and a log may round its times.
@@ -48,6 +48,8 @@ def link(db: Transaction, new: Iterable[Passage]) -> None:
 
 
 def _hand_down(db: Transaction, call: _Turn, prompt: _Turn) -> None:
+    if all(live_sessions.progress(db, each.session_id) for each in (call, prompt)):
+        return  # Their hooks have said whether one started the other.
     taint, time = Exposure(db, call.session_id).by(call.time), min(call.time, prompt.time)
     if taint.is_restricted:
         cause = f"started from session {sessions.by_ids(db, [call.session_id])[call.session_id].name}"
