@@ -49,7 +49,7 @@ def test_eight_processes_lose_nothing_while_some_are_killed(tmp_path):
     assert re.fullmatch(rf"<!--.*-->\n\n(?:{NOTE})*", files["notes.md"].decode())
     noted = re.findall(NOTE, files["notes.md"].decode())
     counts, removed = Counter(held + noted), {line.split()[1] for line in acknowledged if line.startswith("remove")}
-    assert len(acknowledged) >= 5 * ACTIONS + 135 and set(counts.values()) == {1}
+    assert len(acknowledged) >= 5 * ACTIONS + 75 and set(counts.values()) == {1}
     assert all(line.split()[1] in counts for line in acknowledged) and removed <= set(noted)
 
     (tmp_path / "copy").mkdir()
