@@ -32,7 +32,8 @@ class ChangeFinder:
         folder = passage.project or passage.only_in
         if passage.kind not in ("turn", "note") or not folder:
             return ()
-        if not (paths := list(dict.fromkeys(each.removeprefix("./") for each in _PATH.findall(shown)))[:_MOST_NAMED]):
+        dotted = " ".join([word for word in shown.split() if "." in word[:-1]])  # The pattern is slow on prose.
+        if not (paths := list(dict.fromkeys(each.removeprefix("./") for each in _PATH.findall(dotted)))[:_MOST_NAMED]):
             return ()
         if folder not in self._projects:
             self._projects[folder] = projects.find(self._db, folder)
@@ -62,7 +63,8 @@ class ChangeFinder:
         """The hits of one response often name the same files."""
         if (name, folder) not in self._changes:
             found = past_work.changes_by_name(self._db, [name], self._clearance)
-            self._changes[name, folder] = [each for each in found if self._projects[folder].has_turn(each.project)]
+            ours = set(filter(self._projects[folder].has_turn, {each.project for each in found}))
+            self._changes[name, folder] = [each for each in found if each.project in ours]
         return self._changes[name, folder]
 
 

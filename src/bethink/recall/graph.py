@@ -103,7 +103,7 @@ class Graph:
     def _by_names(self, seed: Passage) -> Iterator[Tie]:
         for name in names_in(seed.text)[:_NAMES_PER_SEED]:
             terms = self._analyzer.terms(name)
-            if not terms or min(self._view.keyword.doc_freq("body", term) for term in terms) > _RARE:
+            if not terms or all(self._view.keyword.doc_freq("body", term) > _RARE for term in terms):
                 continue
             for other in self._holding(terms, "body", _RARE).values():
                 # A file's own passages share its names as a matter of course.
