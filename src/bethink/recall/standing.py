@@ -22,7 +22,7 @@ def with_standing(view: View, home: Project, hits: Sequence[Hit], cited: Sequenc
     told = []
     for hit, passage in zip(hits, cited, strict=True):
         only_in = passage.only_in or (None if passage.project else placed.get(passage.source_id or 0))
-        hit = replace(hit, only_in=only_in)
+        hit = replace(hit, only_in=only_in) if only_in else hit
         if passage.row not in at_home:
             place = only_in or passage.project or ""
             hit = replace(hit, other_project=place if short_name(place) in home.names else short_name(place))

@@ -46,6 +46,14 @@ class Subject:
 
 
 def subject_of(question: Question, reader: IndexReader) -> Subject:
+    """Several steps of one recall ask for it, so the question keeps the latest."""
+    kept: tuple[IndexReader, Subject] | None = vars(question).get("_subject")
+    if kept is None or kept[0] is not reader:
+        kept = vars(question)["_subject"] = reader, _subject(question, reader)
+    return kept[1]
+
+
+def _subject(question: Question, reader: IndexReader) -> Subject:
     analyzer = get_analyzer(reader.schema["body"].analyzer)  # type: ignore[union-attr]
     everyday = everyday_terms(analyzer)
     counts = {term: max(reader.doc_freq(field, term) for field in TEXT_FIELDS) for term in question.terms}

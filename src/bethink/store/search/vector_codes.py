@@ -50,7 +50,10 @@ class Codes:
         slots = np.flatnonzero(allowed) if is_few else self._shortlist(query, size, allowed)
         cosines = np.empty(len(slots), np.float32)
         for start in range(0, len(slots), _BLOCK):
-            block = self.values.take(slots[start : start + _BLOCK], axis=0).astype(np.float32)
+            some = slots[start : start + _BLOCK]
+            is_unbroken = is_few and some[-1] - some[0] == len(some) - 1  # and so needs no copy
+            codes = self.values[some[0] : some[-1] + 1] if is_unbroken else self.values.take(some, axis=0)
+            block = codes.astype(np.float32)
             # Unlike BLAS, einsum gives equal vectors equal scores wherever they stand, and starts no threads.
             cosines[start : start + _BLOCK] = np.einsum("ij,j->i", block, query)
         cosines *= self.scales[slots]
