@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
 from bethink.core.records import Location
@@ -121,6 +122,7 @@ class Record:
     is_warm_up: bool = False  # of a subagent that the harness starts only to fill a cache
     branch: str = ""
     is_scripted: bool = False  # what it files as the owner's words, a program sent
+    is_revisable: bool = False  # The log may give its key other words later, which then take the place of these.
 
 
 # Plain JSON values: all that a reader needs in order to go on in another process.
@@ -142,10 +144,11 @@ class Log(Protocol):
 class LineFormat(ABC):
     """Turns the JSON objects of one format into records, remembering what it must in `state`."""
 
-    def __init__(self, state: Cursor, unread: Counter[str], file_name: str) -> None:
+    def __init__(self, state: Cursor, unread: Counter[str], path: Path | str) -> None:
         self._state = state
         self._unread = unread
-        self._file_stem = file_name.partition(".")[0]  # names a session whose header is missing
+        self._path = Path(path)
+        self._file_stem = self._path.name.partition(".")[0]  # names a session whose header is missing
 
     @staticmethod
     @abstractmethod
@@ -153,3 +156,7 @@ class LineFormat(ABC):
 
     @abstractmethod
     def parse(self, line: dict[str, Any]) -> Record | None: ...
+
+    def records(self, line: dict[str, Any]) -> list[Record]:
+        """For a format in which one line can hold several messages."""
+        return [record] if (record := self.parse(line)) else []

@@ -63,6 +63,16 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader[Any]]:
             yield file
 
 
+def as_text(raw: bytes) -> str:
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        # One bad byte in UTF-8 spoils a character; a line with no valid sequence at all is in a legacy code page.
+        is_legacy = raw.decode(errors="ignore").isascii()
+        text = raw.decode("cp1252" if is_legacy else "utf-8", errors="replace")
+    return text.lstrip("\ufeff\0")
+
+
 def decompress(data: bytes, limit: int) -> bytes | None:
     """None if the data is damaged, or larger than `limit` once unpacked."""
     try:

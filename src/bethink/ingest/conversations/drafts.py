@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -92,7 +93,7 @@ class Drafter:
         folder, project, excluded = self._place_of(record.cwd)
         # What the session read in an excluded project still labels what it says elsewhere.
         turns = None if excluded or record.is_warm_up else self._turns
-        for event in record.events:
+        for event in _by_place(record.events) if record.is_revisable else record.events:
             steps += (
                 _enclosed(record, event, turns, steps)
                 if isinstance(event, Enclosed)
@@ -185,6 +186,16 @@ class Drafter:
         yield from (rise._replace(cause=_short(rise.cause)) for rise in policy.rises_from(effects, self._places))
         if self._turns and (effects.reads or effects.searches):
             yield Reads(effects.reads, effects.searches)
+
+
+def _by_place(events: list[Event]) -> Iterator[Event]:
+    """Words that can change are known by where they stand in their record."""
+    before: Counter[str] = Counter()
+    for event in events:
+        if isinstance(event, Said):
+            before[event.role] += 1
+            event = replace(event, known_as=f"{event.role} {before[event.role]}")
+        yield event
 
 
 def _enclosed(record: Record, document: Enclosed, turns: TurnMaker | None, before: list[Step]) -> list[Step]:

@@ -27,6 +27,7 @@ class Turn:
     facts: Facts | None = None
     tags: tuple[str, ...] = ()
     to_remember: tuple[str, ...] = ()  # what the owner asks in it to have kept as notes
+    is_revisable: bool = False  # Its identity does not follow from its text.
 
 
 @dataclass(frozen=True, slots=True)

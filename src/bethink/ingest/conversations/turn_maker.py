@@ -62,6 +62,7 @@ class TurnMaker:
             tags=_tags(record, role),
             to_remember=asked,
             facts=known,
+            is_revisable=record.is_revisable,
         )
         for plan in plans:
             yield from self.of_plan(record, inside(plan, element) or plan, [identity])

@@ -18,6 +18,7 @@ from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
 from bethink.ingest.conversations.logged_writes import Finished, LoggedWrites, Reads, Writes
 from bethink.ingest.conversations.recalled import Recalled, rises_by
+from bethink.ingest.conversations.revisions import Revisions
 from bethink.ingest.conversations.steps import Ended, Repeat, Turn
 from bethink.ingest.conversations.stored_turns import StoredTurns
 from bethink.policy import LabelChange
@@ -77,12 +78,14 @@ class BatchWriter:
         self._sources: dict[str, frozenset[str]] = {}  # of the new passages
         self._stored = StoredTurns(db, self._scope, drafts)
         self._spine_after = _next_in_spine(drafts)
+        self._revisions = Revisions(drafts)
         self._new: dict[str, Passage] = {}
         self._holders: dict[int | None, bool] = {}  # other logs that hold repeated turns: whether each is gone
         self._repeated: list[Passage] = []
         # The sessions that have to be numbered anew, with the ids of the turns that were put between others.
         self._disordered: defaultdict[int, set[str]] = defaultdict(set)
         self._withdrawn: list[str] = []
+        self._revised: list[tuple[list[str], Taint]] = []
         self._remembering: list[tuple[str, Sequence[str], bool]] = []
 
     def write(self) -> int:
@@ -91,7 +94,9 @@ class BatchWriter:
             thread = self._thread(draft)
             for step in draft.steps:
                 if isinstance(step, Turn):
-                    self._store(thread, draft, step)
+                    self._store(thread, draft, self._revisions.latest(step))
+                    if self._revisions.changes(step, self._stored):
+                        self._note_revision(thread, draft, step)
                 elif isinstance(step, Repeat):
                     self._withdrawn += [step.identity] if self._stored.any_forgotten(step.origins) else []
                 elif isinstance(step, LabelChange):
@@ -111,6 +116,8 @@ class BatchWriter:
         passages.insert(self._db, list(self._new.values()))
         facts.store(self._db, [step for draft in self._drafts for step in draft.steps], self._stored.id_of)
         passage_taints.save(self._db, self._sources)
+        for ids, taint in self._revised:
+            passage_taints.add(self._db, list(passages.rows_by_id(self._db, ids).values()), taint)
         for session_id, inserted in self._disordered.items():
             turns.close_gaps(self._db, session_id, inserted)
         for turn_id, asked, is_new in self._remembering:
@@ -237,6 +244,13 @@ class BatchWriter:
         bookmark.last_turn = turn_id
         if turn.to_remember and not self._scope:
             self._remembering.append((turn_id, turn.to_remember, not stored))
+
+    def _note_revision(self, thread: _Thread, draft: Draft, turn: Turn) -> None:
+        """The new words may come from anything that the session has read since the old ones."""
+        read = thread.bookmark.timeline.among_stored_turns(draft.time, self._exposure(thread.session.id))
+        pieces = range(len(self._revisions.latest(turn).pieces))
+        ids = [self._stored.id_of(turn.identity, index) for index in pieces]
+        self._revised.append((ids, _taint_of(draft, turn, read)))
 
     def _goes_with_forgotten(self, bookmark: Bookmark, draft: Draft, turn: Turn) -> bool:
         if turn.is_spine:

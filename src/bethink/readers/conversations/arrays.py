@@ -43,17 +43,18 @@ class ArrayLog:
         start: Cursor = {"file": [status.st_size, status.st_mtime_ns], "items": 0, "time": None, "state": {}}
         continues = "items" in cursor and cursor["file"] == start["file"]
         self._cursor: Cursor = json.loads(json.dumps(cursor)) if continues else start
-        self._format = ARRAY_FORMATS[format_name](self._cursor["state"], self.unread, path.name)
+        self._format = ARRAY_FORMATS[format_name](self._cursor["state"], self.unread, path)
 
     def cursor(self) -> Cursor:
         return dict(self._cursor)
 
     def records(self) -> Iterator[Record | None]:
         for item in islice(items_in(self._path, self._limits), self._cursor["items"], None):
-            self._cursor["items"] += 1
-            record = self._format.parse(item) if isinstance(item, dict) else None
+            records = self._format.records(item) if isinstance(item, dict) else []
             if not isinstance(item, dict):
                 self.unread["item that is not a JSON object"] += 1
-            if record:
+            for record in records:
                 record.time = self._cursor["time"] = self._cursor["time"] if record.time is None else record.time
-            yield record
+            yield from records[:-1]
+            self._cursor["items"] += 1
+            yield records[-1] if records else None

@@ -14,7 +14,7 @@ from bethink.core.errors import UnreadableFileError
 from bethink.core.records import Location
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.events import Cursor, LineFormat, Record
-from bethink.harnesses.logs.streams import open_bytes
+from bethink.harnesses.logs.streams import as_text, open_bytes
 from bethink.harnesses.registry import HARNESSES
 from bethink.readers.conversations.plain import Plain
 
@@ -57,7 +57,7 @@ class LineLog:
             cursor = {"offset": 0, "newlines": 0, "head": None, "tail": None, "state": {}}
         self._cursor = {**cursor, "format": format_name, "state": json.loads(json.dumps(cursor["state"]))}
         self._last_bytes = b""
-        self._format = FORMATS[format_name](self._cursor["state"], self.unread, path.name)
+        self._format = FORMATS[format_name](self._cursor["state"], self.unread, path)
 
     def cursor(self) -> Cursor:
         if self._last_bytes:
@@ -76,15 +76,16 @@ class LineLog:
                 if line is None and not raw.endswith(b"\n"):
                     return  # still being written
                 start, number = self._cursor["offset"], self._cursor["newlines"] + 1
-                self._consume(raw, size, too_long)
-                record = self._parse(line, raw, too_long)
-                if record:
+                end = start + size - (len(raw[-2:]) - len(raw[-2:].rstrip(b"\r\n")))
+                records = self._parse(line, raw, too_long)
+                for record in records:
                     if record.time is None:
                         record.time = self._cursor.get("time")
                     self._cursor["time"] = record.time
-                    end = start + size - (len(raw[-2:]) - len(raw[-2:].rstrip(b"\r\n")))
                     record.location = Location((number, number), (start, end) if is_file_itself else None)
-                yield record
+                yield from records[:-1]  # A reading that stops among these takes the whole line again.
+                self._consume(raw, size, too_long)
+                yield records[-1] if records else None
 
     def _consume(self, raw: bytes, size: int, only_its_end: bool) -> None:
         if self._cursor["head"] is None and not only_its_end:
@@ -94,14 +95,14 @@ class LineLog:
         self._cursor["newlines"] += raw.endswith(b"\n")
         self._last_bytes = ((b"" if only_its_end else self._last_bytes) + raw[-_MARK_BYTES:])[-_MARK_BYTES:]
 
-    def _parse(self, line: dict[str, Any] | None, raw: bytes, too_long: bool) -> Record | None:
+    def _parse(self, line: dict[str, Any] | None, raw: bytes, too_long: bool) -> list[Record]:
         if line is not None:
-            return self._format.parse(line)
+            return self._format.records(line)
         if too_long:
             self.unread[f"line over {self._line_limit // MEGABYTE} MB (limits.transcript_line_mb)"] += 1
         elif raw.strip():
             self.unread["line that is not a JSON object"] += 1
-        return None
+        return []
 
     def _continues(self, cursor: Cursor) -> bool:
         if cursor["file"] == self._file:
@@ -130,13 +131,7 @@ def _advance(stream: IO[bytes], offset: int) -> None:
 
 def _decoded(raw: bytes) -> dict[str, Any] | None:
     try:
-        line = raw.decode()
-    except UnicodeDecodeError:
-        # One bad byte in UTF-8 spoils a character; a line with no valid sequence at all is in a legacy code page.
-        is_legacy = raw.decode(errors="ignore").isascii()
-        line = raw.decode("cp1252" if is_legacy else "utf-8", errors="replace")
-    try:
-        value = _JSON.decode(line.lstrip("\ufeff\0"))
+        value = _JSON.decode(as_text(raw))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
