@@ -10,7 +10,7 @@ from functools import cached_property
 from bethink.core.errors import UnreadableFileError
 from bethink.core.mail import starts_as_mail
 from bethink.ingest.context import IngestContext
-from bethink.ingest.scan import ScannedFile
+from bethink.ingest.scan import DATABASE_SUFFIXES, ScannedFile
 from bethink.readers import Reader, ocr, reader_for
 from bethink.readers.builtin import OcrReader
 from bethink.readers.code import code_reader_for
@@ -18,7 +18,7 @@ from bethink.readers.code.languages import language_of
 from bethink.store.tables.collections import Collection
 from bethink.store.tables.sources import SourceRow
 
-_LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", ".sqlite", ".db")
+_LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip", *DATABASE_SUFFIXES)
 _APPLE_MAILBOX = f".mbox{os.sep}mbox"
 _INSTALLED_PACKAGES = f"{os.sep}site-packages{os.sep}"
 

@@ -16,6 +16,7 @@ from bethink.store.tables.collections import Collection
 from bethink.workspace.paths import file_signature
 
 _NEVER_ENTERED = frozenset({"node_modules", "__pycache__"})
+DATABASE_SUFFIXES = (".sqlite", ".db", ".vscdb")
 _IGNORE_FILE_BYTES = 1_000_000
 
 
@@ -131,7 +132,7 @@ def _examine(path: str, listing: Listing) -> None:
 
 def _journal_signature(path: str) -> str:
     """A SQLite database takes new rows in a file beside it, and may itself stay unchanged for long."""
-    if not path.lower().endswith((".sqlite", ".db")):
+    if not path.lower().endswith(DATABASE_SUFFIXES):
         return ""
     try:
         journal = os.stat(path + "-wal")

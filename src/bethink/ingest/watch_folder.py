@@ -11,6 +11,7 @@ from contextlib import suppress
 import watchfiles
 
 from bethink.ingest.path_labels import relative_to
+from bethink.ingest.scan import DATABASE_SUFFIXES
 from bethink.workspace.paths import file_signature
 
 log = logging.getLogger(__name__)
@@ -105,7 +106,7 @@ class FolderWatch:
 
     def _affected(self, path: str) -> str | None:
         """What has to be looked at again, if anything."""
-        if path.lower().endswith((".sqlite-wal", ".db-wal")):
+        if path.endswith("-wal") and path[: -len("-wal")].lower().endswith(DATABASE_SUFFIXES):
             path = path[: -len("-wal")]
         elif os.path.basename(path) == ".gitignore":
             path = os.path.dirname(path)

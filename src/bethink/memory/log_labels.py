@@ -62,7 +62,7 @@ def _read(store: MemoryStore, session: SessionRow, path: Path, places: Mapping[s
     policy = passage_id(config.trust, its_format, _VERSION)
     if saved.get("policy") != policy:
         saved = {}
-    log = open_log(path, its_format, saved.get("log", {}), config.limits)
+    log = open_log(path, its_format, saved.get("log", {"only": session.name}), config.limits)
     recollection = Recollection(saved.get("recollection", {}))
     drafter = Drafter(config, places, recollection, os.path.getmtime(path), labels_only=True)
     steps: list[tuple[float, Step]] = []

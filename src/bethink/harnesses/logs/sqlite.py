@@ -1,0 +1,54 @@
+"""Reads a SQLite database that belongs to a running program. Nothing here writes, or keeps a lock between calls."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from bethink.core.errors import UnreadableFileError
+
+_WAL_MODE_OFFSET = 18
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        return self._connection.execute(sql, values).fetchall()
+
+    def named_rows(self, sql: str, *values: object) -> list[dict[str, Any]]:
+        found = self._connection.execute(sql, values)
+        names = [column[0] for column in found.description]
+        return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
+
+    def columns(self, table: str) -> set[str]:
+        """None of a missing table, nor of a view, whose rows may never end."""
+        if not self.rows("SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE 'CREATE TABLE%'", table):
+            return set()
+        return {name for (name,) in self.rows("SELECT name FROM pragma_table_info(?)", table)}
+
+    def selection(self, table: str, wanted: Sequence[str]) -> str:
+        """For a SELECT. A column that this version of the program lacks is NULL."""
+        present = self.columns(table)
+        return ", ".join(name if name in present else f"NULL AS {name}" for name in wanted)
+
+
+@contextmanager
+def connected(path: Path) -> Iterator[Database]:
+    with path.open("rb") as file:
+        uses_wal = file.read(_WAL_MODE_OFFSET + 1)[_WAL_MODE_OFFSET:] == b"\2"
+    # Even a reader leaves -wal and -shm files behind. Where there are none, nobody has the database open.
+    is_idle = uses_wal and not Path(f"{path.resolve()}-wal").exists()
+    try:
+        address = f"{path.absolute().as_uri()}?{'immutable=1' if is_idle else 'mode=ro'}"
+        with closing(sqlite3.connect(address, uri=True)) as connection:
+            connection.text_factory = lambda data: data.decode(errors="replace")
+            yield Database(connection)
+    except sqlite3.Error as error:
+        raise UnreadableFileError(f"SQLite cannot read it: {' '.join(str(error).split())[:200]}") from error
+    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+        raise UnreadableFileError("SQLite cannot read it: its schema is damaged") from error
