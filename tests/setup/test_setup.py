@@ -292,7 +292,7 @@ def test_a_collection_that_the_owner_made_of_the_logs_is_kept(home):
 
 
 def test_any_other_name_prints_the_mcp_snippet(home, tmp_path, capsys):
-    setup("cursor")
+    setup("zed")
     server = json.loads(capsys.readouterr().out)["mcpServers"]["bethink"]
     assert server["args"][-2:] == ["mcp", "--compact"] and str(tmp_path / "workspace") in server["args"]
     assert list(tmp_path.rglob("*")) == [home]

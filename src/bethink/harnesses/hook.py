@@ -18,6 +18,7 @@ EVENTS = {
     "PreCompact": "compaction",
     "PostCompact": "compaction",
     "Stop": "stop",
+    "StopFailure": "stop",
     "SessionEnd": "stop",
 }
 _FIELDS = {
@@ -39,7 +40,7 @@ class HookFormat:
     """The form that most harnesses share. A plugin sends bethink's own events, and is given its replies."""
 
     def claims(self, payload: Json) -> bool:
-        """Whether it is this harness's, where the command line names none."""
+        """Whether it is this harness's, where the command line names none or the harness is among `BORROWERS`."""
         return False
 
     def event_of(self, payload: Json) -> tuple[str, Json] | None:

@@ -16,6 +16,8 @@ NAMES = ("claude-code", "codex", "openclaw")
 # These share their tools' names with each other, and with logs of no known harness. No other may join: a name that
 # is safe in it would become safe everywhere.
 _POOL = ("claude-code", "codex", "openclaw")
+# These also run the hooks in the usual harness's settings. There they are told nothing, since they have their own.
+BORROWERS = ("cursor", "copilot")
 
 
 class Harness:

@@ -21,4 +21,6 @@ def setup(launcher: Launcher) -> Setup:
         ],
         [LogFolder("codex", root / "sessions", rollouts), *([archive] if archive.folder.is_dir() else [])],
         "Start Codex and trust bethink's hooks in /hooks. Until then Codex runs none of them.",
+        programs=["codex"],
+        traces=[root],
     )

@@ -27,6 +27,8 @@ def setup(launcher: Launcher) -> Setup:
         ],
         [LogFolder("openclaw", root / "agents", ("*/sessions/*.jsonl*", "*/agent/openclaw-agent.sqlite"))],
         "Restart the gateway: openclaw gateway restart",
+        programs=["openclaw"],
+        traces=[root],
     )
 
 

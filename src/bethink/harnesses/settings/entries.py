@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -92,6 +93,8 @@ class Hook:
         # One that is there stays where it is: Codex remembers by position which hooks the owner trusts.
         if places := self._places(document):
             _merge(document, places[0], self.handler)
+            if self.matcher and len(_at(document.data, places[0][:-1], list)) == 1:
+                _merge(document, places[0][:-2], {"matcher": self.matcher})
             return
         keys = ("hooks", self.event)
         group = ({"matcher": self.matcher} if self.matcher else {}) | {"hooks": [self.handler]}
@@ -108,8 +111,62 @@ class Hook:
             for number, group in enumerate(_at(document.data, ("hooks", self.event), list) or ())
             if isinstance(group, dict) and isinstance(group.get("hooks"), list)
             for index, handler in enumerate(group["hooks"])
-            if isinstance(handler, dict) and self.is_ours(str(handler.get("command")))
+            if isinstance(handler, dict) and self.is_ours(line_of(handler))
         ]
+
+
+@dataclass(frozen=True)
+class FlatHook:
+    """A command for an event, where an event's list holds the handlers themselves."""
+
+    event: str
+    handler: dict[str, Any]
+    is_ours: Callable[[str], bool]  # of a command line
+
+    def is_in(self, document: SettingsText) -> bool:
+        return bool(self._places(document))
+
+    def put_in(self, document: SettingsText) -> None:
+        keys = ("hooks", self.event)
+        if places := self._places(document):
+            _merge(document, places[0], self.handler)
+        else:
+            document.set((*keys, len(_at(document.data, keys, list) or ())), self.handler)
+
+    def take_out(self, document: SettingsText, earlier: object) -> None:
+        for place in reversed(self._places(document)):
+            _delete(document, place, earlier)
+
+    def _places(self, document: SettingsText) -> list[Keys]:
+        return [
+            ("hooks", self.event, index)
+            for index, handler in enumerate(_at(document.data, ("hooks", self.event), list) or ())
+            if isinstance(handler, dict) and self.is_ours(line_of(handler))
+        ]
+
+
+@dataclass(frozen=True)
+class Default:
+    """A value that the file must have, such as its format's version. It is no sign of bethink, and is left there."""
+
+    keys: Keys
+    value: object
+
+    def is_in(self, document: SettingsText) -> bool:
+        return False
+
+    def put_in(self, document: SettingsText) -> None:
+        if _at(document.data, self.keys) is None:
+            document.set(self.keys, self.value)
+
+    def take_out(self, document: SettingsText, earlier: object) -> None:
+        pass
+
+
+def line_of(handler: dict[str, Any]) -> str:
+    """A handler has a line for a shell, or a program and its arguments."""
+    command, arguments = str(handler.get("command")), handler.get("args")
+    return shlex.join([command, *map(str, arguments)]) if isinstance(arguments, list) else command
 
 
 def _merge(document: SettingsText, keys: Keys, values: dict[str, Any]) -> None:

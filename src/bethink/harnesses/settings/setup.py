@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ NAME = "bethink"  # of the MCP server and the plugin; the policy knows bethink's
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop")
 _MATCHERS = {
-    "PostToolUse": "Write|Edit|MultiEdit|NotebookEdit|Bash|apply_patch",  # the tools that write files
+    "PostToolUse": "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|apply_patch",  # the tools that write files
     "PostToolUseFailure": "Bash|PowerShell",
 }
 _HOOK_SECONDS = 30  # The hook keeps its own, shorter deadline.
@@ -37,6 +38,13 @@ class Setup:
     files: Sequence[SettingsFile | OwnFile]
     logs: Sequence[LogFolder]
     next_step: str
+    programs: Sequence[str] = ()  # its commands, if no well-known program has the same name
+    traces: Sequence[Path] = ()  # files or folders that it makes by itself
+
+    def evidence(self) -> str | None:
+        """The path that shows the harness to be on this machine. Empty folders may be left from a set-up."""
+        traces = (str(path) for path in self.traces if _holds_a_file(path))
+        return next(filter(None, map(shutil.which, self.programs)), None) or next(traces, None)
 
     def installation(self) -> list[FileEdit]:
         return [change for file in self.files for change in file.installation()]
@@ -59,9 +67,15 @@ class Setup:
 Planner = Callable[[Launcher], Setup]
 
 
-def hook_entries(launcher: Launcher, harness: str, *more_events: str) -> list[Hook]:
-    handler = {"type": "command", "command": launcher.hook_line(harness), "timeout": _HOOK_SECONDS}
+def hook_entries(launcher: Launcher, harness: str, *more_events: str, **command: object) -> list[Hook]:
+    """After status 1 these harnesses go on, and tell the owner. `command` replaces the line for a shell."""
+    command = command or {"command": launcher.hook_line(harness, on_failure=1)}
+    handler = {"type": "command", **command, "timeout": _HOOK_SECONDS}
     return [Hook(event, handler, is_our_hook, _MATCHERS.get(event)) for event in (*_EVENTS, *more_events)]
+
+
+def _holds_a_file(path: Path) -> bool:
+    return os.path.isfile(path) or any(files for _, _, files in os.walk(path))
 
 
 def folder_in(variable: str) -> Path | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from bethink.harnesses.registry import HARNESSES, USUAL, Harness, named
+from bethink.harnesses.registry import BORROWERS, HARNESSES, USUAL, Harness, named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,11 @@ def harness_of(payload: Json, name: str | None) -> Harness:
     if name or "hook_event_name" not in payload:
         return named(name)
     return next((each for each in HARNESSES.values() if each.hook.claims(payload)), USUAL)
+
+
+def is_borrowed(payload: Json, name: str | None) -> bool:
+    """Whether another harness runs the hook that was written for this one."""
+    return name == USUAL.name and any(named(each).hook.claims(payload) for each in BORROWERS)
 
 
 def event_of(payload: Json, harness: Harness) -> tuple[str, Json] | None:

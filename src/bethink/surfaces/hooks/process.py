@@ -77,6 +77,8 @@ class _Hook:
     def _work(self) -> None:
         try:
             self._payload = _read_payload()
+            if payloads.is_borrowed(self._payload, self._options.harness):
+                return
             self._harness = payloads.harness_of(self._payload, self._options.harness)
             if event := payloads.event_of(self._payload, self._harness):
                 config = self._options.config

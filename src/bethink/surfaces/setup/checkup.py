@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from bethink.api.types.upkeep import Finding
-from bethink.harnesses.settings.entries import Permit
+from bethink.harnesses.settings.entries import Default, Permit
 from bethink.harnesses.settings.files import OwnFile, SettingsFile
-from bethink.harnesses.settings.launcher import Launcher, is_our_hook, is_our_server
+from bethink.harnesses.settings.launcher import Launcher, is_our_hook, is_our_server, words_of
 from bethink.harnesses.settings.setup import NAME, Setup
 from bethink.surfaces.setup.harnesses import setups
 
@@ -68,7 +67,8 @@ def _parts(file: SettingsFile | OwnFile, content: bytes) -> tuple[list[bool], An
     if isinstance(file, OwnFile):
         return [bool(content)], json.loads(content) if content and file.path.suffix == ".json" else None
     document = file.parse(content.decode("utf-8-sig"))
-    return [entry.is_in(document) for entry in file.entries if not isinstance(entry, Permit)], document.data
+    needed = (entry for entry in file.entries if not isinstance(entry, Permit | Default))
+    return [entry.is_in(document) for entry in needed], document.data
 
 
 def _commands(data: Any) -> Iterator[Command]:
@@ -78,7 +78,7 @@ def _commands(data: Any) -> Iterator[Command]:
         if isinstance(command, str) and is_our_server(data):
             yield command, *map(str, data["args"])
         elif isinstance(command, str) and is_our_hook(command):
-            yield tuple(shlex.split(command))
+            yield tuple(words_of(command))
         elif isinstance(command, list) and is_our_server({"args": command[1:]}):
             yield tuple(map(str, command))
     for value in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
