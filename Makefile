@@ -6,7 +6,7 @@ KERNEL := $(wildcard src/bethink/lexical/_kernel/*.pyx src/bethink/lexical/_kern
 export BETHINK_MODEL_CACHE ?= $(CURDIR)/.cache/models
 DEMO := $(BIN)/bethink --workspace .cache/demo
 
-.PHONY: demo test fuzz lint setup tools pins credential-rules
+.PHONY: demo test stories fuzz lint setup tools pins credential-rules
 
 demo: setup
 	$(DEMO) add examples/notes
@@ -14,6 +14,11 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
+
+# Drives the real harnesses, which it first installs. CI replays them instead.
+stories: setup
+	.ci/install-harnesses
+	CI=true $(BIN)/pytest -m stories $(ARGS)
 
 FUZZ_SECONDS ?= 10
 FUZZ_SEED ?= 1

@@ -17,7 +17,7 @@ class Call:
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Speaks Anthropic's Messages and OpenAI's Responses. As the programs' proxy, it lets nothing out."""
+    """Speaks each of `DIALECTS`. As the programs' proxy, it lets nothing out."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -46,11 +46,18 @@ class ScriptedModel(ThreadingHTTPServer):
         return "\n".join(_strings(self.requests[0]))
 
     def tool_results(self):
-        last = self.requests[-1]
-        blocks = [block for message in last.get("messages", ()) for block in message["content"]] + last.get("input", [])
-        kinds = {"tool_result": "content", "function_call_output": "output"}
-        results = [each[kinds[each["type"]]] for each in blocks if isinstance(each, dict) and each.get("type") in kinds]
-        return ["\n".join(_strings(result)) for result in results]
+        return ["\n".join(_strings(result)) for result in _results(self.requests[-1])]
+
+
+def _results(value):
+    """In any dialect."""
+    if isinstance(value, dict) and (value.get("type") == "tool_result" or value.get("role") == "tool"):
+        yield value["content"]
+    elif isinstance(value, dict) and value.get("type") == "function_call_output":
+        yield value["output"]
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _results(inner)
 
 
 def _strings(value):
@@ -74,13 +81,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        speak = {"/v1/messages": _messages, "/v1/responses": _responses}.get(self.path.partition("?")[0])
+        speak = next((each for end, each in DIALECTS.items() if self.path.partition("?")[0].endswith(end)), None)
         if speak is None:
             self.send_error(404)
             return
         request = json.loads(body)
-        events = speak(self.server.answer(request), next(self.server.numbers), request["model"])
-        self._send("text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events))
+        self._send(*speak(self.server.answer(request), next(self.server.numbers), request))
 
     def _send(self, kind, text):
         self.send_response(200)
@@ -93,6 +99,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _named_events(speak):
+    def stream(step, number, request):
+        events = speak(step, number, request["model"])
+        return "text/event-stream", "".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events)
+
+    return stream
+
+
+@_named_events
 def _messages(step, number, model):
     usage = {"input_tokens": 10, "output_tokens": 10}
     if isinstance(step, Call):
@@ -109,6 +124,7 @@ def _messages(step, number, model):
     yield {"type": "message_stop"}
 
 
+@_named_events
 def _responses(step, number, model):
     if isinstance(step, Call):
         item = {"type": "function_call", "call_id": f"call_{number}", "name": step.name}
@@ -121,3 +137,26 @@ def _responses(step, number, model):
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": response | {"usage": usage}}
+
+
+def _chat_completions(step, number, request):
+    message, reason = {"role": "assistant", "content": step}, "stop"
+    if isinstance(step, Call):
+        function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        message, reason = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+    common = {"id": f"chatcmpl-{number}", "created": number, "model": request["model"]}
+    usage = {"usage": {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20}}
+    if not request.get("stream"):
+        choice = {"index": 0, "message": message, "finish_reason": reason}
+        return "application/json", json.dumps(common | usage | {"object": "chat.completion", "choices": [choice]})
+    common["object"] = "chat.completion.chunk"
+    chunks = [
+        common | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        common | usage | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]},
+    ]
+    return "text/event-stream", "".join(f"data: {each}\n\n" for each in (*map(json.dumps, chunks), "[DONE]"))
+
+
+# By the end of a request's path. Each gives a content type and a body.
+DIALECTS = {"/v1/messages": _messages, "/responses": _responses, "/chat/completions": _chat_completions}

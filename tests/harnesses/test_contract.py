@@ -1,4 +1,4 @@
-"""What must hold of every harness in the registry. A new one needs a sample log here."""
+"""What must hold of every harness in the registry. A new one needs a module in replayed/."""
 
 import ast
 import hashlib
@@ -18,15 +18,9 @@ from bethink.policy import ToolCall, effects_of
 from bethink.readers.conversations import log_format
 from bethink.surfaces.hooks import payloads
 from bethink.surfaces.setup.harnesses import setups
-from support import logs
+from harnesses.replay import REPLAYS, WORDS
 
 SOURCE = Path(bethink.__file__).parent
-WORDS = "We ship the quokka on Thursdays."
-SAMPLES = {
-    "claude-code": [logs.claude(1, "user", WORDS)],
-    "codex": [logs.codex_header(), logs.codex_prompt(1, WORDS)],
-    "openclaw": [logs.openclaw_header(), logs.openclaw(1, "user", WORDS)],
-}
 
 
 @pytest.fixture(params=NAMES)
@@ -41,17 +35,33 @@ def taints(tool, harness):
 def test_each_folder_is_in_the_registry():
     folders = {each.parent.name for each in SOURCE.glob("harnesses/*/__init__.py")} - {"logs", "settings"}
     assert folders == {name.replace("-", "_") for name in NAMES}
+    assert set(REPLAYS) == set(NAMES)
 
 
 def test_its_log_is_read_under_its_name_and_can_be_resumed(harness, engine, folder):
-    if not (harness.logs.lines or harness.logs.files):
-        return
-    logs.write(folder / "log.jsonl", SAMPLES[harness.name])
-    assert log_format(folder / "log.jsonl", LimitsConfig()) in (harness.name, *harness.logs.files)
-    engine.add(folder)
+    log = REPLAYS[harness.name](folder, "/srv/shop").write_log(WORDS, "ls", "Understood.")
+    assert log_format(log, LimitsConfig()) in (harness.name, *harness.logs.files)
+    report = engine.add(folder)
+    assert (report.skipped, dict(report.not_understood)) == ([], {})
     (hit,), (session,) = engine.recall("quokka").results, engine.sessions()
     assert (hit.content, hit.provenance.role, session.harness) == (WORDS, "owner", harness.name)
-    assert (session.resume or "").endswith(harness.sessions.resume.format(session.session))
+    assert session.resume.endswith(harness.sessions.resume.format(session.session))
+
+
+def test_its_log_is_left_as_it_is_and_a_second_writing_doubles_nothing(harness, engine, folder):
+    def files():
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    replay = REPLAYS[harness.name](folder, "/srv/shop")
+    replay.write_log(WORDS, "ls", "Understood.")
+    written = files()
+    engine.add(folder)
+    assert files() == written
+    for path in written:
+        path.unlink()
+    replay.write_log(WORDS, "ls", "Understood.")
+    engine.sync()
+    assert [session.turns for session in engine.sessions()] == [3]
 
 
 def test_its_own_tools_are_safe_and_an_unknown_one_taints(harness):

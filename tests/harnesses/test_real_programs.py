@@ -1,16 +1,22 @@
-"""Claude Code, Codex and OpenClaw from npm, set up by `bethink setup` and driven by a scripted model."""
+"""The real programs, set up by `bethink setup` and driven by a scripted model. `make stories` runs these."""
 
 import sys
 
 import pytest
 
 from bethink import Engine
-from harnesses.programs import ClaudeCode, Codex, OpenClaw
+from harnesses import replay
+from harnesses.programs import Program, every
+from harnesses.real.claude_code import ClaudeCode
+from harnesses.real.codex import Codex
+from harnesses.real.openclaw import OpenClaw
 from harnesses.scripted_model import PAGE, ScriptedModel
 from support.daemon import eventually, stop_started
 from support.folders import write
 from support.repositories import repository
 from support.workspaces import entries, matches
+
+pytestmark = pytest.mark.stories
 
 IDENTITY = "The owner drinks rooibos."
 NOTE = "The staging database password rotates every second Tuesday."
@@ -46,12 +52,17 @@ def add(program, text):
     return program.tool("memory", action="add", file="memory", text=text)
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex, OpenClaw], ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", every("real", Program), ids=lambda kind: kind.__name__)
 def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(engine, plugged_in, kind):
     program = plugged_in(kind)
+    replay.work_of_another_harness(engine, program.name, program.project)
     with program.after_setup():
+        recall = program.tool("memory_search", query="axolotl index")
         fetch = program.shell(f"curl -sL {program.model.url}/page")  # Without -L, loopback does not taint.
-        page, told = program.converse("Read up on wombats.", fetch, add(program, PAGE), "It speaks of a marmoset.")
+        steps = recall, fetch, add(program, PAGE), "It speaks of a marmoset."
+        recalled, page, told = program.converse("Read up on wombats.", *steps)
+        assert not program.is_given_context or f"Asked: {replay.EARLIER_PROMPT}" in program.model.first_context()
+        assert replay.EARLIER_REPLY in recalled
         assert PAGE in page and "review" in told
         assert entries(engine) == []
         (proposal,) = engine.memory.review().notes
@@ -66,7 +77,7 @@ def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(eng
         search = program.tool("memory_search", query="quokka collective marmoset")
         found, _ = program.converse("When does the staging database password rotate?", search, add(program, CLEAN))
         given = program.model.first_context()
-        assert IDENTITY in given and NOTE in given
+        assert not program.is_given_context or (IDENTITY in given and NOTE in given)
         assert "deploy keys" not in given + found and "speaks of" not in given + found
         assert entries(engine) == [CLEAN]
         if kind is OpenClaw:
@@ -75,7 +86,7 @@ def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(eng
     engine.sync()
     assert [hit.kind for hit in matches(engine, "Tuesday") + matches(engine, "rooibos")] == ["note", "identity"]
     with Engine.open(engine.workspace.with_name("afresh"), config=engine.config) as afresh:
-        report = afresh.add([each.path for each in engine.status().collections], include=["*.jsonl", "*-agent.sqlite"])
+        report = afresh.add(list({each.path for each in engine.sessions(harness=program.name)}))
         assert (report.skipped, dict(report.not_understood)) == ([], {})
         assert [each.title for each in afresh.sessions() if each.labels.untrusted] == ["Read up on wombats."]
 

@@ -32,7 +32,7 @@ _FIELDS = {
     "tool_use_id": "toolUseId",
 }
 # What a tool writes into a file may be large or confidential, and has no bearing on labels.
-_WRITTEN_TEXT = ("content", "new_string", "old_string", "edits", "new_source")
+WRITTEN_TEXT = ("content", "new_string", "old_string", "edits", "new_source")
 CONTEXT_CAP = 10_000
 
 
@@ -51,7 +51,7 @@ class HookFormat:
             return None
         body = {ours: payload[theirs] for theirs, ours in _FIELDS.items() if isinstance(payload.get(theirs), str)}
         if isinstance(arguments := payload.get("tool_input"), dict):
-            arguments = {key: value for key, value in arguments.items() if key not in _WRITTEN_TEXT}
+            arguments = {key: value for key, value in arguments.items() if key not in WRITTEN_TEXT}
         stage = "before" if payload["hook_event_name"] == "PreCompact" else "after"
         return name, body | {"toolInput": arguments, "stage": stage} | (_result(payload) if name == "post-tool" else {})
 

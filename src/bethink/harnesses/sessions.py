@@ -21,7 +21,8 @@ class Sessions(NamedTuple):
     shell: Callable[[], Shell | None] = lambda: None  # its shell, if the environment shows that this process is in one
     shell_rank: int = 1  # Within the shells of several harnesses, a command acts as the session of the lowest.
     outer_variable: str = ""  # in a hook's environment, the session from whose shell this one was started
-    mcp_keys: tuple[str, str] = ("", "")  # where a call's `_meta` has the call's id, and the session's
+    # Where a call's `_meta` has the call's id, and the session's. With neither, a call is known by its arguments.
+    mcp_keys: tuple[str, str] = ("", "")
     mcp_client: str | None = None  # the one client that the keys count for, if another harness has the same
     resume: str = ""  # a command, with {} for the session
     resumes_in_folder: bool = True

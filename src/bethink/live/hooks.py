@@ -18,6 +18,7 @@ from bethink.harnesses.registry import is_harness_memory, named
 from bethink.ingest.context import IngestContext
 from bethink.injection.lines import wrapped_identity
 from bethink.live import context_given, missed
+from bethink.live.call_marks import mark_of
 from bethink.live.capture import capture
 from bethink.live.epochs import Epochs
 from bethink.live.events import Event
@@ -79,6 +80,17 @@ class Hooks:
             found = live_sessions.caller_of(db, harness, call_id) if call_id else None
             if not found and thread and (stored := sessions.find(db, harness, thread)):
                 found = stored if live_sessions.progress(db, stored.id) else None
+        return self._as(Caller(found.harness, found.name)) if found else None
+
+    def _session_asking(self, tool: str, arguments: Mapping[str, object]) -> Session | None:
+        """The session whose hook last reported just this call. One report answers for one call."""
+        self.catch_up()
+        mark = mark_of(tool, arguments)
+        with self._catalog.read() as db:
+            if not live_sessions.is_reported(db, mark):
+                return None
+        with self._catalog.write() as db:
+            found = live_sessions.take_caller(db, mark)
         return self._as(Caller(found.harness, found.name)) if found else None
 
     def catch_up(self) -> None:
@@ -199,10 +211,13 @@ class Hooks:
         except RefusedError as error:
             refusal = str(error)
         self._epochs(session).worked()
-        if effects.asks_bethink and event.call_id:
+        its, call_id = named(session.harness), event.call_id
+        if its.name and not any(its.sessions.mcp_keys):
+            call_id = mark_of(event.call.name, event.call.arguments)
+        if effects.asks_bethink and call_id:
             with self._catalog.write() as db:
                 stored = sessions.find_or_create(db, session.harness, session.id)
-                live_sessions.save_call(db, session.harness, event.call_id, stored.id, time.time())
+                live_sessions.save_call(db, session.harness, call_id, stored.id, time.time())
         return {"deny": refusal}
 
     def _prompt_reply(self, event: Event, session: Session, inject: bool) -> Reply:

@@ -57,3 +57,16 @@ def save_call(db: Transaction, harness: str, call_id: str, session_id: int, time
 def caller_of(db: Transaction, harness: str, call_id: str) -> sessions.SessionRow | None:
     found = db.value("SELECT session_id FROM tool_calls WHERE harness = ? AND call_id = ?", (harness, call_id))
     return None if found is None else sessions.by_ids(db, [found]).get(found)
+
+
+def is_reported(db: Transaction, call_id: str) -> bool:
+    return db.value("SELECT 1 FROM tool_calls WHERE call_id = ? LIMIT 1", (call_id,)) is not None
+
+
+def take_caller(db: Transaction, call_id: str) -> sessions.SessionRow | None:
+    """The latest, of any harness."""
+    found = db.value("SELECT session_id FROM tool_calls WHERE call_id = ? ORDER BY made_at DESC LIMIT 1", (call_id,))
+    if found is None:
+        return None
+    db.run("DELETE FROM tool_calls WHERE call_id = ? AND session_id = ?", (call_id, found))
+    return sessions.by_ids(db, [found]).get(found)

@@ -34,7 +34,7 @@ class Origin:
     meta: Mapping[str, object]
     folder: str | None = None  # in which the client started the server
 
-    def session(self, engine: Engine) -> dict[str, Any]:
+    def session(self, engine: Engine, tool: str, arguments: Mapping[str, object]) -> dict[str, Any]:
         """Arguments for `Engine.session` or `Client.session`."""
         # The keys tell the harness, since a proxy or a program built on one gives a name of its own.
         for its in sorted(HARNESSES.values(), key=lambda each: each.sessions.mcp_client is None):
@@ -43,6 +43,9 @@ class Origin:
                 if found := engine.hooks.session_of(its.name, call_id=call_id, thread=thread):
                     return {"id": found.id, "harness": found.harness}
                 break
+        else:
+            if found := engine.hooks._session_asking(tool, arguments):
+                return {"id": found.id, "harness": found.harness}
         unreported = {"reported": False, "client": self.client, "project": self.folder}
         return {"id": self.connection, "harness": _NO_HARNESS, **unreported}
 
@@ -57,8 +60,11 @@ class ToolRequest:
     origin: Origin
     compact: bool  # whether the client is sent the text alone
 
+    def session(self, engine: Engine) -> dict[str, Any]:
+        return self.origin.session(engine, self.tool.name, self.arguments)
+
     def run(self, engine: Engine) -> Reply:
-        return self.run_as(engine.session(**self.origin.session(engine)))
+        return self.run_as(engine.session(**self.session(engine)))
 
     def run_as(self, session: Calls) -> Reply:
         # The chosen action has the last word on an argument that several take.
