@@ -52,7 +52,7 @@ def add(program, text):
     return program.tool("memory", action="add", file="memory", text=text)
 
 
-@pytest.mark.parametrize("kind", every("real", Program), ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("kind", every("real", Program), ids=lambda kind: kind.name)
 def test_a_page_cannot_become_standing_memory_and_a_new_session_starts_clean(engine, plugged_in, kind):
     program = plugged_in(kind)
     replay.work_of_another_harness(engine, program.name, program.project)

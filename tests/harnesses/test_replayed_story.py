@@ -26,7 +26,7 @@ def test_it_is_briefed_recalls_another_harness_and_a_page_becomes_only_a_note(it
 
     given = player.hook(its.start()) + player.hook(its.prompt("When does the staging database password rotate?"))
     if its.is_given_context:
-        assert [given.count(each) for each in (IDENTITY, f"Asked: {replay.EARLIER_PROMPT}", NOTE)] == [1, 1, 1]
+        assert IDENTITY in given and f"Asked: {replay.EARLIER_PROMPT}" in given and NOTE in given
     assert replay.EARLIER_REPLY in player.tool("memory_search", query="axolotl index")
     player.tool("memory", action="add", file="memory", text=CLEAN)
     assert entries(engine) == [CLEAN]

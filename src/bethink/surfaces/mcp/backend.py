@@ -39,14 +39,15 @@ class Backend(Closing):
 
     def run(self, call: ToolRequest) -> Reply:
         engine = self._current_engine()
+        caller = call.session(engine)
         # Only these can be repeated safely, should the daemon fail halfway.
         if call.tool in (SEARCH, ASK):
             try:
                 if client := self._daemon():
-                    return call.run_as(client.session(**call.origin.session(engine)))
+                    return call.run_as(client.session(**caller))
             except (DaemonError, StorageError) as error:
                 _log.warning("working without the daemon: %s", error)
-        return call.run(engine)
+        return call.run_as(engine.session(**caller))
 
     def _current_engine(self) -> Engine:
         """The server may run for days, and must not go by trust settings that the owner has since changed."""
