@@ -214,8 +214,8 @@ class Engine(Shared, EngineCalls, Closing):
     def _preview(self, query: str, **options: Any) -> Recall:
         return self._recaller().recall(Request.parse(query, options, self.config.limits))
 
-    def _forget(self, id: str | None, session: str | None, harness: str | None) -> Forgotten:
-        return self._forgetting.forget(id, session, harness)
+    def _forget(self, id: str | None, session: str | None, harness: str | None, dry_run: bool) -> Forgotten:
+        return self._forgetting.forget(id, session, harness, dry_run)
 
     def _recalls(self, limit: int) -> list[SessionRecalls]:
         from bethink.memory.recall_history import recalls_by_session

@@ -82,13 +82,53 @@ def test_a_stale_buffer_erases_nothing_and_revives_nothing(engine):
     agent.note("new marten")
     engine.memory.discard(discarded.id)
 
-    for draft in ("first draft", "second draft"):  # The editor saves twice, and never reloads.
+    for draft in ("a draft", "a draft, now longer"):  # The editor saves twice, and never reloads.
         edit(engine, "memory.md", lambda _, draft=draft: f"{buffers['memory.md']}- {draft}\n")
         edit(engine, "notes.md", lambda _: buffers["notes.md"].replace("old", "aged") + "## note\nmy mink\n")
         assert entries(engine) == ["kept", draft, "added meanwhile"]
     notes = files_of(engine)["notes.md"].decode()
     assert [notes.count(text) for text in ("aged ferret", "new marten", "removed meanwhile", "my mink")] == [1] * 4
     assert "stoat" not in notes and "- added meanwhile" in files_of(engine)["memory.md"].decode()
+
+
+@pytest.mark.parametrize(
+    ("saves", "expected"),
+    [
+        (["x y a", "x y b"], "x y b a"),  # two editors
+        (["x y a", "x y b", "x y a c"], "x y a c b"),
+        (["a y", "x y b"], "y b a"),
+        (["y", "x y b"], "y b"),
+        (["y a", "y b"], "y b a"),
+        (["x y a b", "x y a"], "x y a"),  # one editor
+        (["x y a", "x y"], "x y"),
+        (["y", "x y"], "x y"),
+    ],
+)
+def test_buffers_of_one_revision_erase_nothing_of_each_other(engine, saves, expected):
+    engine.memory.add("memory", "x")
+    engine.memory.add("memory", "y")
+    stamp = files_of(engine)["memory.md"].decode().partition("- x")[0]
+    for save in saves:
+        edit(engine, "memory.md", lambda _, save=save: stamp + "".join(f"- {each}\n" for each in save.split()))
+        entries(engine)
+    assert entries(engine) == expected.split()
+
+
+def test_a_file_that_is_loaded_again_replaces_its_own_entry_and_keeps_its_layout(engine):
+    engine.memory.add("memory", "x")
+    edit(engine, "memory.md", lambda text: text + "\n* first\n")
+    assert entries(engine) == ["x", "first"]
+    edit(engine, "memory.md", lambda text: text.replace("* first", "* second"))
+    assert entries(engine) == ["x", "second"] and files_of(engine)["memory.md"].endswith(b"- x\n\n* second\n")
+
+
+def test_entries_that_change_places_are_a_change_that_can_be_undone(engine):
+    engine.memory.add("memory", "x")
+    engine.memory.add("memory", "y")
+    edit(engine, "memory.md", lambda text: text.replace("- x\n- y", "- y\n- x"))
+    assert [change.reordered for change in engine.memory.history()] == [True, False, False]
+    engine.memory.undo()
+    assert entries(engine) == ["x", "y"]
 
 
 def test_the_owner_deletes_a_note_whole_or_by_its_text(engine):

@@ -56,6 +56,52 @@ def test_what_identity_or_the_history_holds_can_be_forgotten(engine, tainted, fa
     assert TEXT not in entries(engine) and holding(engine.workspace, WORD) == []
 
 
+@pytest.mark.parametrize("named", ["entry", "note"])
+@pytest.mark.parametrize("project", [None, "shop"])
+def test_a_removed_entry_is_forgotten_with_all_that_notes_kept_of_it(engine, named, project):
+    entry = engine.memory.add("memory", TEXT, project=project)
+    engine.memory.consolidate("memory", [TEXT], ["shorter"])
+    engine.memory.add("memory", TEXT, project=project)
+    dropped = engine.memory.remove("memory", TEXT)
+    forgotten = engine.forget((entry if named == "entry" else dropped).id)
+    assert holding(engine.workspace, WORD) == [] and places(forgotten) == []
+
+
+def test_a_dropped_entry_that_quotes_it_is_said_to_be_in_notes(engine):
+    engine.memory.add("memory", f"Mind this: {TEXT}")
+    engine.memory.remove("memory", f"Mind this: {TEXT}")
+    assert places(engine.forget(engine.note(TEXT).id)) == [("dropped", "notes.md")]
+
+
+def test_a_dry_run_gives_all_that_would_go_and_takes_nothing(engine, folder):
+    sentences = [f"Sentence {number} tells of {WORD} at some length." for number in range(150)]
+    turn = {"session": "s", "role": "user", "text": " ".join(sentences), "time": "2026-01-01"}
+    (folder / "talk.jsonl").write_text(json.dumps(turn) + "\n")
+    engine.add(folder)
+    note = engine.note("first wording")
+    engine.update_note(note.id, "second wording")
+    assert [(each.text, each.is_earlier) for each in engine.forget(note.id, dry_run=True).would_go] == [
+        ("second wording", False),
+        ("first wording", True),
+    ]
+    hit = engine.recall(WORD).results[0]
+    foreseen = engine.forget(hit.id, dry_run=True)
+    assert len(foreseen.ids) > 1 and foreseen.would_go[0].text.startswith(sentences[0])
+    assert all(any(sentence in each.text for each in foreseen.would_go) for sentence in sentences)
+    assert matches(engine, WORD) and engine.forget(hit.id).ids == foreseen.ids
+
+
+def test_a_query_that_tells_nothing_of_the_text_stays_in_the_log(engine):
+    note = engine.note("The locker code is 4815, which I keep with my passport.")
+    harmless = ["which day do we deploy", "how do we review code", "what do I keep with my bike"]
+    for query in (*harmless, "passport", "is it 4815?"):
+        engine.recall(query)
+    engine.forget(note.id)
+    (log,) = (engine.workspace / "recalls").iterdir()
+    assert [json.loads(line)["query"] for line in log.read_text().splitlines()] == [*harmless, "", ""]
+    assert note.id not in log.read_text()
+
+
 @pytest.mark.parametrize("untrusted", [False, True])
 def test_a_forgotten_turn_stays_away_however_its_log_is_read_again(open_engine, engine, tmp_path, untrusted):
     long_turn = logs.claude(2, "user", f"{TEXT} " + "It goes on and on. " * 200 + f"So, {WORD}.")

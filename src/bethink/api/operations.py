@@ -263,8 +263,13 @@ class EngineCalls(SharedCalls):
         return self.memory.retire_note(id)
 
     @operation("/api/memory/forget", catch_up="hooks")  # A missed event may quote what is to go.
-    def forget(self, id: str | None = None, *, session: str | None = None, harness: str | None = None) -> Forgotten:
-        """Purge a note, an entry, a turn or a session from the workspace, and list the copies that remain."""
+    def forget(
+        self, id: str | None = None, *, session: str | None = None, harness: str | None = None, dry_run: bool = False
+    ) -> Forgotten:
+        """Purge a note, an entry, a turn or a session from the workspace, and list the copies that remain.
+
+        With `dry_run` it gives every text that would go, and purges nothing.
+        """
 
     @operation("/api/collections/add", files=("path",))
     def add(

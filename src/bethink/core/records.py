@@ -79,6 +79,11 @@ class Passage:
         """For a note, the file that holds it. For an identity entry, the file that holds or held it: its `ref`."""
         return self.ref if traits_of(self.kind).is_entry else traits_of(self.kind).file
 
+    @property
+    def written_in(self) -> str | None:
+        """Which of the workspace's three files has its text now."""
+        return traits_of(self.kind).file or self.memory_file
+
 
 def passage_id(*identity: object) -> str:
     """An id that follows from what a passage is, so that it survives edits nearby and rebuilding."""

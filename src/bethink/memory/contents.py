@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bethink.core.records import entry_id
-from bethink.memory import identity_format, notes_format
+from bethink.memory import identity_format, markup, notes_format
 from bethink.readers.decoding import decode
 from bethink.store.database import Transaction
 from bethink.store.tables import identity, notes, passages
@@ -16,6 +16,16 @@ def whole(db: Transaction, name: str, revision: int) -> bytes:
     return identity_format.render(name, revision, identity.entries(db, name)).encode()
 
 
+def to_replace(db: Transaction, name: str, revision: int, old: bytes) -> bytes:
+    """An identity file that has the right entries keeps the owner's layout, and only its revision changes."""
+    if name != NOTES and old:
+        text = decode(old, "bethink").text
+        loaded_at, entries = identity_format.parse(name, text)
+        if loaded_at is not None and entries == identity.entries(db, name):
+            return old if loaded_at == revision else markup.restamped(text, revision).encode()
+    return whole(db, name, revision)
+
+
 def require_nothing_lost(db: Transaction, name: str, old: bytes, new: bytes) -> None:
     """What leaves a file must have left the catalog. Damage can hide a passage from the search that fills the file."""
 
@@ -26,7 +36,7 @@ def require_nothing_lost(db: Transaction, name: str, old: bytes, new: bytes) -> 
         return {entry_id(name, entry) for entry in identity_format.parse(name, text)[1]}
 
     rows = passages.rows_by_id(db, list(ids(old) - ids(new)))
-    if any(each.memory_file == name for each in passages.by_rows(db, list(rows.values())).values()):
+    if any(each.written_in == name for each in passages.by_rows(db, list(rows.values())).values()):
         raise passages.damage_error(f"the list of what {name} holds")
 
 
@@ -40,13 +50,12 @@ def ends_in_torn_note(db: Transaction, data: bytes, last_seen: FileState) -> boo
     return bool(last_seen.size and tail) and notes_after(db, last_seen.position).startswith(tail)
 
 
-def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState) -> bool:
-    """Merge an edited file, and say whether it can stay as it is."""
+def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState) -> None:
     from bethink.memory import merging
 
     if name != NOTES:
-        return merging.merge_identity(db, name, decode(data, "bethink").text)
+        merging.merge_identity(db, name, decode(data, "bethink").text)
+        return
     if ends_in_torn_note(db, data, last_seen):
         data = data[: last_seen.size]
     merging.merge_notes(db, decode(data, "bethink").text)
-    return False

@@ -97,11 +97,10 @@ class MemoryFiles:
         if self._age_of_save(db, name, state) is not None or self._signature(name) != signature:
             return False
         try:
-            can_stay = contents.take_in(db, name, data, state)
+            contents.take_in(db, name, data, state)
         except UnreadableFileError as error:
             raise StorageError(f"cannot read {self._root / name} ({error}): mend it, or move it away") from error
-        state = FileState(signature, len(data), *_wanted(db, name)) if can_stay else FileState(signature, len(data))
-        memory_files.save_state(db, self._catalog.machine, name, state)
+        memory_files.save_state(db, self._catalog.machine, name, FileState(signature, len(data)))
         return True
 
     def _read(self, name: str) -> tuple[str, bytes]:
@@ -125,7 +124,8 @@ class MemoryFiles:
                 _append(path, data)
                 size = state.size + len(data)
             else:
-                data, old = contents.whole(db, name, revision), path.read_bytes() if signature else b""
+                old = path.read_bytes() if signature else b""
+                data = contents.to_replace(db, name, revision, old if self._editable else b"")
                 if self._editable:
                     contents.require_nothing_lost(db, name, old, data)
                 if old != data and not self._replace(name, path, data, signature):

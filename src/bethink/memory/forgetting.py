@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 
 import filelock
 
-from bethink.api.types.memory import Copy, Forgotten
+from bethink.api.types.memory import Copy, Forgotten, Wording
 from bethink.api.types.notes import Note
 from bethink.core.errors import InvalidRequestError, NotFoundError, StorageError, UnreadableFileError
 from bethink.core.kinds import traits_of
-from bethink.core.projects import split_entry
+from bethink.core.projects import split_entry, written_entry
 from bethink.core.records import Passage, entry_id
 from bethink.ingest.conversations import LogImporter
 from bethink.memory import backups, inputs, recall_log, scrubbing
@@ -62,6 +62,17 @@ class _Target:
     def texts(self) -> list[str]:
         return [*(each.text for each in self.passages), *(each.text for each in self.versions)]
 
+    @property
+    def wordings(self) -> tuple[Wording, ...]:
+        """In the order in which they were said, and then those of the history."""
+        said = sorted(self.passages, key=lambda each: (each.session_id or 0, each.kind != "turn", each.position))
+        standing = {each.text for each in said}
+        earlier = {each.text: each for each in self.versions if each.text not in standing}
+        return (
+            *(Wording(each.id, each.kind, each.text) for each in said),
+            *(Wording(each.id, each.kind, each.text, is_earlier=True) for each in earlier.values()),
+        )
+
 
 class Forgetting:
     def __init__(self, store: MemoryStore, logs: LogImporter, rebuild_indexes: Callable[[], None]) -> None:
@@ -70,13 +81,18 @@ class Forgetting:
         self._logs = logs
         self._rebuild_indexes = rebuild_indexes
 
-    def forget(self, id: str | None, session: str | None, harness: str | None) -> Forgotten:
+    def forget(self, id: str | None, session: str | None, harness: str | None, dry_run: bool) -> Forgotten:
+        if not isinstance(dry_run, bool):
+            raise InvalidRequestError(f"dry_run must be true or false, not {dry_run!r:.80}")
         if (id is None) == (session is None):
             raise InvalidRequestError("say what to forget: the id of a note, an entry, a turn or a session")
         name = inputs.name(session if id is None else id, "the id")
         self._read_logs_of(name, harness)
         with self._store.reading() as db:
-            traces = Traces(_target(db, name, harness, by_passage=id is not None).texts)
+            target = _target(db, name, harness, by_passage=id is not None)
+            if dry_run:
+                return Forgotten(tuple(target.ids), (), target.wordings)
+        traces = Traces(target.texts)
         with self._store.writing() as db:
             target = _target(db, name, harness, by_passage=id is not None)
             logs = list(self._logs_holding(db, target))
@@ -188,11 +204,14 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
         for session in target.sessions:
             rows += purges.turn_rows(db, session.id)
             rows += passages.rows_by_id(db, [note.id for note in notes.of_session(db, session.id)]).values()
+    rows += passages.rows_by_id(db, [note.id for note in _left_by_entry(db, name)]).values()
     target.passages = list(passages.by_rows(db, rows).values())
     ids, authors = {name, *target.ids}, {(each.harness, each.name) for each in target.sessions}
     for change in history.latest_first(db):
         target.versions += [
-            Note(name, split_entry(text)[0]) for text in change.removed if entry_id(change.file, text) == name
+            Note(name, split_entry(text)[0], kind="identity")
+            for text in change.removed
+            if entry_id(change.file, text) == name
         ]
         for note in (*change.notes_removed, *change.notes_added):
             if note.id in ids or (note.kind == "note" and (note.harness, note.session) in authors):
@@ -200,6 +219,15 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
     if not (target.ids or target.sessions or passages.forgotten_among(db, [name])):
         raise NotFoundError(f"no note, entry, turn or session has the id {name!r:.80}: recall shows the ids of hits")
     return target
+
+
+def _left_by_entry(db: Transaction, name: str) -> list[Note]:
+    """What notes.md has kept of an entry, each time that it was removed. The name is the entry's, or such a note's."""
+    kept = {
+        note: entry_id(note.file or "", written_entry(note.text, note.only_in)) for note in notes.former_entries(db)
+    }
+    entry = next((its for note, its in kept.items() if note.id == name), name)
+    return [note for note, its in kept.items() if its == entry]
 
 
 def _sessions(db: Transaction, name: str, harness: str | None) -> list[sessions.SessionRow]:
@@ -272,9 +300,7 @@ def _copies(db: Transaction, rows: Sequence[int], workspace: os.PathLike[str]) -
     files = sources.by_ids(db, list({each.source_id for each in found if each.source_id}))
     authors = sessions.by_ids(db, list({each.session_id for each in found if each.session_id}))
     for passage in found:
-        path = (
-            files[passage.source_id].path if passage.source_id else os.path.join(workspace, passage.memory_file or "")
-        )
+        path = files[passage.source_id].path if passage.source_id else os.path.join(workspace, passage.written_in or "")
         session = authors[passage.session_id].name if passage.session_id else None
         about = f"another {traits_of(passage.kind).noun} that quotes it, which is also in catalog.db and index/"
         yield Copy(passage.kind, about, printable_path(path), passage.id, session)

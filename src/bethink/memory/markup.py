@@ -18,6 +18,10 @@ def stamp(advice: str, revision: int) -> str:
     return f"<!-- bethink: {advice} Keep this line: format {FORMAT_VERSION}, revision {revision} -->\n\n"
 
 
+def restamped(text: str, revision: int) -> str:
+    return _STAMP.sub(lambda found: found[0].replace(f", revision {found[2]}", f", revision {revision}"), text)
+
+
 def without_stamp(name: str, text: str) -> tuple[int | None, str]:
     """The revision at which an editor opened the file, if it still says, and the rest of it."""
     found = _STAMP.search(text)

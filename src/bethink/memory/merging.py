@@ -24,25 +24,32 @@ def merged_entries(current: Sequence[str], edited: Sequence[str], was_seen: Call
     return merged + [entry for entry in current if entry not in kept and not was_seen(entry)]
 
 
-def merge_identity(db: Transaction, name: str, text: str) -> bool:
-    """Say whether the file can stay as the owner left it."""
+def merge_identity(db: Transaction, name: str, text: str) -> None:
     current = identity.entries(db, name)
     revision, written = identity_format.parse(name, text)
-    edited = list(dict.fromkeys(entry if entry in current else redact(entry) for entry in written))
-    if revision is None:  # Written from scratch, so it is meant to replace everything.
-        merged = edited
-    else:
-        seen = identity.view(db, name, revision)
+    merged = edited = list(dict.fromkeys(entry if entry in current else redact(entry) for entry in written))
+    if revision is not None:  # A file that was written from scratch is meant to replace everything.
+        view = identity.view(db, name, revision)
+        seen = set(view.saved if _goes_on_from_last_save(name, view, current, edited) else view.loaded)
         merged = merged_entries(current, edited, lambda entry: entry_id(name, entry) in seen)
-    if merged != current:
+        if revision <= memory_files.revision(db, name):
+            identity.remember_view(db, name, revision, view._replace(saved=[entry_id(name, each) for each in edited]))
+    if merged != current or merged != written:  # A new revision tells whoever loads the result from older buffers.
         identity.set_entries(db, name, merged)
+    if merged != current:
         history.record(db, Change("edit", name, tuple(current), tuple(merged)))
-    if revision is None or not 0 <= revision <= memory_files.revision(db, name):
-        return False
-    if merged != written and revision == memory_files.revision(db, name):
-        identity.set_entries(db, name, merged)  # The file that replaces this one needs a revision of its own.
-    identity.remember_view(db, name, revision, edited)  # The editor may save again without reloading.
-    return merged == written
+
+
+def _goes_on_from_last_save(name: str, view: identity.View, current: Sequence[str], edited: Sequence[str]) -> bool:
+    """Whether the editor that saved last saves again, and not another that loaded the same. In doubt, entries stay."""
+    ids = [entry_id(name, entry) for entry in edited]
+    added = set(view.saved) - set(view.loaded)
+    if ids == view.loaded or not added.isdisjoint(ids):
+        return True
+    if not added:
+        return not set(view.loaded) - set(view.saved) <= set(ids)
+    begun = tuple(entry for entry in current if entry_id(name, entry) in added)  # An editor may save as one types.
+    return any(entry.startswith(begun) for entry in edited if entry not in current)
 
 
 def merge_notes(db: Transaction, text: str) -> None:

@@ -7,6 +7,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from bethink.core.vocabulary import CHORE_WORDS, EVERYDAY
+
 _WORD = re.compile(r"[\u2e80-\ud7ff\uf900-\ufaff]|[^\W_\u2e80-\ud7ff\uf900-\ufaff]+")  # an ideograph counts as a word
 _CODE = re.compile(r"(?<![\w.@/-])(?=[\w.@/-]{0,100}\d)\w[\w.@/-]{4,100}\w|\w{14,}", re.ASCII)
 
@@ -18,6 +20,7 @@ _TELLING_WORDS = 3
 # A number or a name that more passages than this hold is no secret of the forgotten one.
 _RARE = 5
 _SHORTEST_TELLING_WORD = 4
+_ORDINARY = EVERYDAY.union(CHORE_WORDS.split())  # however few passages hold them
 
 
 class Traces:
@@ -29,10 +32,9 @@ class Traces:
         self._runs = {run for words in self._texts for run in _runs(words, _QUOTED_WORDS)}
         self._short = {words for words in self._texts if _TELLING_WORDS <= len(words) < _QUOTED_WORDS}
         self._short_lengths = {len(words) for words in self._short}
-        self._hints = {
-            run for words in self._texts for length in range(1, _HINTING_WORDS + 1) for run in _runs(words, length)
-        }
-        self._rare_words = {word for word in self._vocabulary if len(word) >= _SHORTEST_TELLING_WORD}
+        short_runs = (run for words in self._texts for at in range(_HINTING_WORDS) for run in _runs(words, at + 1))
+        self._hints = {run for run in short_runs if not _ORDINARY.issuperset(run)}
+        self._rare_words = {word for word in self._vocabulary - _ORDINARY if len(word) >= _SHORTEST_TELLING_WORD}
 
     def survey(self, others: Iterable[tuple[int, str]]) -> list[int]:
         """The keys of the texts that quote these. It also learns which words are too common to give anything away."""

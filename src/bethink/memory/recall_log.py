@@ -9,9 +9,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from bethink.api.types.recall import Recall
+from bethink.api.types.recall import Hit, Recall
 from bethink.config import RecallConfig
 from bethink.core.records import iso_time
+from bethink.recall.weights import WORTH_SHOWING
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +35,7 @@ def append(
     from bethink.core.redaction import redact
 
     now = iso_time(time.time())
-    hits = [
-        {"id": hit.id, "kind": hit.kind} | {key: getattr(hit.provenance, key) for key in ("session", "epoch", "record")}
-        for hit in found.results
-    ]
-    entry = {"time": now, "session": session, "query": redact(found.query), "hits": hits}
+    entry = {"time": now, "session": session, "query": redact(found.query), "hits": list(map(_logged, found.results))}
     line = json.dumps(entry | ({"injected": injected} if injected else {})).encode() + b"\n"
     try:
         (workspace / FOLDER).mkdir(exist_ok=True)
@@ -48,6 +45,12 @@ def append(
         _keep_within_limits(workspace, config)
     except OSError as error:
         log.warning("cannot log the recall in %s: %s", workspace / FOLDER, error.strerror)
+
+
+def _logged(hit: Hit) -> dict[str, object]:
+    """A query says nothing of a weak hit, and so outlives the forgetting of it."""
+    place = {key: getattr(hit.provenance, key) for key in ("session", "epoch", "record")}
+    return {"id": hit.id, "kind": hit.kind} | place | ({"weak": True} if hit.confidence < WORTH_SHOWING else {})
 
 
 def _keep_within_limits(workspace: Path, config: RecallConfig) -> None:

@@ -21,10 +21,12 @@ def scrub_logs(workspace: Path, traces: Traces, ids: Collection[str], sessions: 
         try:
             entry = json.loads(line)
             kept = [hit for hit in entry["hits"] if hit["id"] not in ids]
-            is_telling = kept != entry["hits"] or entry["session"] in sessions or traces.hinted_at_in(entry["query"])
+            found_it = any(hit["id"] in ids and not hit.get("weak") for hit in entry["hits"])
+            is_telling = found_it or entry["session"] in sessions or traces.hinted_at_in(entry["query"])
         except (ValueError, KeyError, TypeError):  # torn by a full disk
             return scrub_message(line)
-        return json.dumps(entry | {"query": "", "hits": kept}, separators=(",", ":")).encode() if is_telling else line
+        scrubbed = entry | {"hits": kept} | ({"query": ""} if is_telling else {})
+        return line if scrubbed == entry else json.dumps(scrubbed, separators=(",", ":")).encode()
 
     def scrub_message(line: bytes) -> bytes:
         return b"" if traces.quoted_in(line.decode(errors="replace")) else line

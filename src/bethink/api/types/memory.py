@@ -122,7 +122,18 @@ class Copy(Result):
 
 
 @dataclass(frozen=True)
+class Wording(Result):
+    """A text that would be forgotten."""
+
+    id: str
+    kind: Kind
+    text: str
+    is_earlier: bool = False  # Only the history still has it.
+
+
+@dataclass(frozen=True)
 class Forgotten(Result):
     ids: tuple[str, ...]  # the passages that are gone
     copies: tuple[Copy, ...]
-    _keys = "forgotten=ids ..."
+    would_go: tuple[Wording, ...] = ()  # of a dry run, which looks for no copies
+    _keys = "forgotten=ids ... would_go?"

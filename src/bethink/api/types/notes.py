@@ -79,7 +79,7 @@ class Change(Result):
     id: int = 0
     source: str | None = None  # what was vouched for or withdrawn
     rule_ids: tuple[str, ...] = ()  # of a proposed rule that it settles, and of that rule's other wordings
-    _keys = "... rule_ids? removed added removed_ids source?"
+    _keys = "... rule_ids? removed added removed_ids source? reordered?"
 
     @property
     def removed(self) -> list[str]:
@@ -93,6 +93,12 @@ class Change(Result):
     @property
     def added(self) -> list[str]:
         return _only_in(self.after, self.before)
+
+    @property
+    def reordered(self) -> bool:
+        """Whether the entries that stayed changed places."""
+        stayed = set(self.before) & set(self.after)
+        return [text for text in self.before if text in stayed] != [text for text in self.after if text in stayed]
 
 
 def _only_in(these: tuple[str, ...], those: tuple[str, ...]) -> list[str]:

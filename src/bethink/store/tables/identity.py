@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from bethink.core.projects import split_entry, written_entry
 from bethink.core.records import Passage, entry_id
@@ -18,6 +19,13 @@ FILES = (memory_files.MEMORY, memory_files.USER)
 # An editor that is further behind than this can still add entries, but not remove them.
 _REVISIONS_KEPT = 1000
 _ENTRIES = "SELECT id FROM passages WHERE kind = 'identity' AND ref = ?"
+
+
+class View(NamedTuple):
+    """The entries that editors have, who opened a file at one revision. Only ids, so that nothing needs forgetting."""
+
+    loaded: list[str]
+    saved: list[str]  # by the last of them to save
 
 
 def entries(db: Transaction, file: str) -> list[str]:
@@ -46,22 +54,22 @@ def set_entries(db: Transaction, file: str, texts: Sequence[str]) -> None:
     db.run_many("UPDATE passages SET position = ? WHERE id = ?", moved)  # No index or filter reads it.
     passages.insert(db, new)
     revision = memory_files.revise(db, file)
-    remember_view(db, file, revision, texts)
+    ids = [entry_id(file, text) for text in texts]
+    remember_view(db, file, revision, View(ids, ids))
     db.run("DELETE FROM identity_revisions WHERE name = ? AND revision <= ?", (file, revision - _REVISIONS_KEPT))
 
 
-def remember_view(db: Transaction, file: str, revision: int, texts: Iterable[str]) -> None:
-    """Only ids are kept, so that nothing here has to be forgotten."""
+def remember_view(db: Transaction, file: str, revision: int, view: View) -> None:
     db.run(
         "INSERT INTO identity_revisions VALUES (?, ?, ?) "
         "ON CONFLICT (name, revision) DO UPDATE SET entry_ids = excluded.entry_ids",
-        (file, revision, json.dumps([entry_id(file, text) for text in texts])),
+        (file, revision, json.dumps(view.loaded if view.loaded == view.saved else view._asdict())),
     )
 
 
-def view(db: Transaction, file: str, revision: int) -> set[str]:
-    """The ids of the entries that an editor last had, if it opened the file at a revision."""
+def view(db: Transaction, file: str, revision: int) -> View:
     if db.damaged("identity_revisions", "revision", [revision]):
-        return set()  # Then no entry counts as one that the owner deleted.
+        return View([], [])  # Then no entry counts as one that the owner deleted.
     sql = "SELECT entry_ids FROM identity_revisions WHERE name = ? AND revision = ?"
-    return set(json.loads(db.value(sql, (file, revision)) or "[]"))
+    stored = json.loads(db.value(sql, (file, revision)) or "[]")
+    return View(**stored) if isinstance(stored, dict) else View(stored, stored)

@@ -88,6 +88,11 @@ def latest_texts(db: Transaction, project: Project, clearance: Sensitivity, limi
     return dict(db.run(sql, (int(clearance), *project.names, limit)))
 
 
+def former_entries(db: Transaction) -> list[Note]:
+    """Those that were moved or dropped from identity."""
+    return _selected(db, "kind <> 'note'")
+
+
 def of_session(db: Transaction, session_id: int) -> list[Note]:
     return _selected(db, "kind = 'note' AND session_id = ?", session_id)
 

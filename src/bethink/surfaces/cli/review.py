@@ -40,7 +40,8 @@ def register(commands: Commands) -> None:
     add_call(commands, "memory.withdraw", "take a vouch back", source="as you vouched for it")
     about = "purge a note, an entry, a turn or a session, for good"
     harness = flag(help=WHICH_HARNESS, metavar="H")
-    add_call(commands, "forget", about, _forgotten, id="a hit's id, or a session's", session=None, harness=harness)
+    tunings = {"id": "a hit's id, or a session's", "dry_run": "print all that would go, and change nothing"}
+    add_call(commands, "forget", about, _forgotten, session=None, harness=harness, **tunings)
 
 
 def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
@@ -108,6 +109,7 @@ def _change(change: Change, args: argparse.Namespace) -> Iterator[str]:
         for entry, entry_id in zip(change.removed, change.removed_ids, strict=True)
     )
     yield from (_marked("    + ", entry) for entry in change.added)
+    yield from ["    entries changed places"] * change.reordered
     yield from (f"    proposed rule {rule_id}" for rule_id in change.rule_ids[:1])
     if change.action not in ("remove", "consolidate"):  # whose notes only repeat the entries
         kept = {(n.id, n.text) for n in change.notes_removed} & {(n.id, n.text) for n in change.notes_added}
@@ -122,6 +124,12 @@ def _marked(mark: str, text: str) -> str:
 
 
 def _forgotten(forgotten: Forgotten, args: argparse.Namespace) -> Iterator[str]:
+    if args.dry_run:
+        yield f"Would forget {counted(len(forgotten.ids), 'passage')}."
+        for each in forgotten.would_go:
+            yield styled(f"{each.id} {each.kind}{', in the history' * each.is_earlier}", DIM)
+            yield _marked("    > ", each.text)
+        return
     yield f"Forgot {counted(len(forgotten.ids), 'passage')}. Copies remain in:"
     for copy in forgotten.copies:
         place = " ".join(filter(None, (copy.path, copy.id and f"(id {copy.id})")))
