@@ -22,6 +22,7 @@ from bethink.core.errors import InvalidRequestError
 from bethink.gate import Gate
 from bethink.ingest.chunker import Chunker, SentenceChunker
 from bethink.ingest.context import IngestContext
+from bethink.ingest.watch_state import Pause
 from bethink.live import missed
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.shell import surrounding_shells
@@ -193,13 +194,15 @@ class Engine(Shared, EngineCalls, Closing):
         if (project := options.get("project")) is not None:
             additions = [replace(each, project=inputs.project(project)) for each in additions]
         consent, embed, dry_run = registry.consent(options), options.get("embed", True), options.get("dry_run", False)
-        return self._indexer.add(additions, consent, embed=embed, dry_run=dry_run)
+        events = self._indexer.add(additions, consent, embed=embed, dry_run=dry_run)
+        return Pause(self.workspace).heeded_by(events) if options.get("pausable") else events
 
     def _sync(self, **arguments: Any) -> SyncReport:
         return _report(self._sync_stream(**arguments))
 
-    def _sync_stream(self, name: str | None, embed: bool, dry_run: bool) -> Iterator[SyncEvent]:
-        return self._indexer.sync(name, embed=embed, dry_run=dry_run)
+    def _sync_stream(self, name: str | None, embed: bool, dry_run: bool, pausable: bool) -> Iterator[SyncEvent]:
+        events = self._indexer.sync(name, embed=embed, dry_run=dry_run)
+        return Pause(self.workspace).heeded_by(events) if pausable else events
 
     def _remove(self, name: str | None, file: StrPath | None, **options: Unpack[RemoveOptions]) -> Removal:
         if (name is None) == (file is None):

@@ -15,6 +15,7 @@ from bethink import (
     StorageError,
     SyncFinished,
 )
+from bethink.ingest.watch_state import Pause
 from bethink.readers import default_readers, reader_for
 from support.documents import docx, paragraph, pdf
 from support.fakes import UnreachableEmbedder, WordEmbedder
@@ -435,3 +436,37 @@ def test_a_text_that_the_model_rejects_does_not_block_older_ones(tmp_path, folde
     with Engine.open(tmp_path / "workspace", embedder=Choosy()) as engine:
         assert engine.add(write(folder, {"new.md": "walrus", "old.md": older})).vectors_missing == 64
         assert engine.sync().vectors_missing == 32
+
+
+def test_status_lists_all_that_the_last_sync_skipped(engine, folder):
+    (folder / "damaged.pdf").write_bytes(b"%PDF-1.4 and no more")
+    (folder / "link.md").symlink_to(folder / "damaged.pdf")
+    (folder / "talk.key").write_bytes(b"slides")
+    for number in range(6):
+        (folder / f"{number}.py").write_text("pass")
+
+    def skipped():
+        return {os.path.basename(each["path"]): each["reason"] for each in engine.status().skipped}
+
+    engine.add(folder)
+    assert skipped().keys() == {"damaged.pdf", "link.md", "talk.key", folder.name}
+    assert skipped()["talk.key"] == "no reader for .key" and skipped()[folder.name].startswith("6 files: code")
+    (folder / "link.md").unlink()
+    engine.add(folder, code=True)
+    assert skipped().keys() == {"damaged.pdf", "talk.key"}
+    engine.remove(folder.name)
+    assert skipped() == {}
+
+
+def test_a_pausable_add_waits_while_background_work_is_paused(engine, folder):
+    (folder / "a.md").write_text("The heron stands still.")
+    pause = Pause(engine.workspace)
+    pause.set(True)
+    events = engine.add_stream(folder, pausable=True)
+    assert next(events).stage == "paused" and engine.status().passages == 0
+    pause.set(False)
+    assert next(events).passages == 1
+    pause.set(True)
+    assert next(events).stage == "paused" and engine.status().vectors_missing == 1
+    pause.set(False)
+    assert list(events)[-1].report.embedded == 1

@@ -49,6 +49,7 @@ def test_a_day_in_a_filter_or_a_question_is_the_local_one_also_when_the_clocks_c
         assert [hit.content for hit in engine.recall("gale", since="2025-11-02", until=until).primary] == [
             f"Gale {times[1]}"
         ]
+    assert engine.recall("gale", until="2025-11-02").summary.endswith("dated 2025-11-01 to 2025-11-02.")
     day = (
         datetime.fromisoformat("2025-11-02T00:00-04:00").timestamp(),
         datetime.fromisoformat("2025-11-03T00:00-05:00").timestamp(),

@@ -49,3 +49,11 @@ def test_the_best_of_a_bad_lot_is_less_sure_than_a_good_hit(indexed, method):
 def test_an_exact_match_is_sure_whatever_the_model_makes_of_it(indexed, query):
     engine = indexed({**NOTES, "ticket": "Jo looks after OPS-0417 and the plants.", "zh": "数据库的备份在每周五进行。"})
     assert engine.recall(query).primary[0].confidence > 0.5
+
+
+def test_what_has_neither_a_word_nor_a_chance_is_left_out(indexed):
+    assert [hit.content for hit in indexed(NOTES).recall("Kafka").primary] == [NOTES["kafka"]]
+
+
+def test_a_speaker_can_be_named_as_the_page_names_them(indexed):
+    assert [hit.content for hit in indexed(NOTES, TALK).recall("invoices", who="You").primary][:1] == [TALK[0][3]]

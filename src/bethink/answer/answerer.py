@@ -15,7 +15,7 @@ from bethink.api.types.recall import Hit, Recall
 from bethink.config import Config
 from bethink.core.errors import ModelError
 from bethink.core.records import embedded_text
-from bethink.core.trust import Labels, Sensitivity
+from bethink.core.trust import Labels
 from bethink.core.wording import counted
 from bethink.lexical import get_analyzer
 from bethink.models import Reranker, is_remote
@@ -50,7 +50,7 @@ class Answerer:
         defaults = {"limit": self._config.passages, "rerank": True}
         request = Request.parse(question, defaults | given | {"expand": True}, self._limits)
         found = recall(request)
-        if is_remote(self._reranker) and any(map(_is_secret, [asker, *(hit.labels for hit in found.primary)])):
+        if is_remote(self._reranker) and (asker.is_secret or any(hit.labels.is_secret for hit in found.primary)):
             request = replace(request, rerank=False)  # for the choice of quotations
         if self._llm is None:
             return self._quoted(request, found, "No language model is set")
@@ -58,9 +58,9 @@ class Answerer:
             return _not_known(found)
         hits, gaps = found.primary, _gaps(found)
         if is_remote(self._llm):
-            if _is_secret(asker):
+            if asker.is_secret:
                 return self._quoted(request, found, "This session is secret and the model is not on this machine")
-            if secrets := sum(_is_secret(hit.labels) for hit in hits):
+            if secrets := sum(hit.labels.is_secret for hit in hits):
                 hits = _best_without_secrets(request, recall)
                 gaps += (f"Left out, as the model is not on this machine: {counted(secrets, 'secret passage')}.",)
             if not _confident(hits):
@@ -118,13 +118,9 @@ def _confident(hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.confidence >= WORTH_SHOWING]
 
 
-def _is_secret(labels: Labels) -> bool:
-    return labels.sensitivity is Sensitivity.SECRET
-
-
 def _best_without_secrets(request: Request, recall: Recalling) -> list[Hit]:
     wider = recall(replace(request, limit=min(MOST_HITS, request.limit * _WIDER_PAST_SECRETS)))
-    return [hit for hit in wider.primary if not _is_secret(hit.labels)][: request.limit]
+    return [hit for hit in wider.primary if not hit.labels.is_secret][: request.limit]
 
 
 def _gaps(found: Recall) -> tuple[str, ...]:

@@ -287,11 +287,18 @@ class EngineCalls(SharedCalls):
         """`add`, step by step. Stop reading at any event, and the next sync goes on from there."""
 
     @operation("/api/collections/sync")
-    def sync(self, name: str | None = None, *, embed: bool = True, dry_run: bool = False) -> SyncReport:
-        """Read what has changed in one collection, or in all, and make the missing vectors."""
+    def sync(
+        self, name: str | None = None, *, embed: bool = True, dry_run: bool = False, pausable: bool = False
+    ) -> SyncReport:
+        """Read what has changed in one collection, or in all, and make the missing vectors.
+
+        With `pausable`, as in `add`, it waits between steps while background work is paused.
+        """
 
     @stream
-    def sync_stream(self, name: str | None = None, *, embed: bool = True, dry_run: bool = False) -> Iterator[SyncEvent]:
+    def sync_stream(
+        self, name: str | None = None, *, embed: bool = True, dry_run: bool = False, pausable: bool = False
+    ) -> Iterator[SyncEvent]:
         """`sync`, step by step."""
 
     @operation("/api/collections/remove", files=("file",))

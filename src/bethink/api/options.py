@@ -66,6 +66,7 @@ class AddOptions(TypedDict, total=False):
     project: Place | None  # whose sessions alone are given it; "all" for every one
     code: bool | None  # also read a folder's source code and configuration
     embed: bool
+    pausable: bool  # wait between steps while background work is paused
     dry_run: bool
     drop_conversations: bool  # if narrower globs leave out logs that are gone
     loosen_labels: bool  # let files lose labels that they have

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from bethink.core.kinds import traits_of
 from bethink.core.roles import ROLES
-from bethink.core.trust import Labels, Sensitivity
+from bethink.core.trust import Labels
 from bethink.core.wording import NO_SUCH
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def render_answer(answer: Answer) -> str:
 
 
 def warnings(labels: Labels) -> list[str]:
-    return ["untrusted"] * labels.untrusted + ["secret"] * (labels.sensitivity is Sensitivity.SECRET)
+    return ["untrusted"] * labels.untrusted + ["secret"] * labels.is_secret
 
 
 def render_entries(file: str, entries: Sequence[str], characters: int, limit: int) -> str:

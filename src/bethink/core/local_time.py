@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 
 def local_seconds(clock: datetime) -> float:
@@ -11,3 +11,10 @@ def local_seconds(clock: datetime) -> float:
         return clock.timestamp()
     except (OSError, OverflowError, ValueError):  # before 1970 on Windows, and at the calendar's two ends
         return clock.replace(tzinfo=clock.tzinfo or UTC).timestamp()
+
+
+def local_day(moment: datetime) -> date:
+    try:
+        return moment.astimezone().date()
+    except (OSError, OverflowError, ValueError):
+        return moment.date()

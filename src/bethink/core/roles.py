@@ -50,5 +50,17 @@ ROLES: dict[Role, RoleTraits] = {
     "error": RoleTraits("a tool failed", by_session=True, is_prose=False),
 }
 
+# What the page calls them, where that is not their name. The `who` filter takes either.
+ROLE_TITLES: dict[str, Role] = {
+    "you": "owner",
+    "someone else": "other",
+    "tool call": "call",
+    "tool error": "error",
+    "command output": "output",
+    "commit message": "commit",
+    "subagent's report": "report",
+    "your choice": "choice",
+}
+
 SESSION_ROLES = tuple(role for role, traits in ROLES.items() if traits.by_session)
 TOOL_ROLES = tuple(role for role, traits in ROLES.items() if not traits.is_prose)

@@ -47,7 +47,11 @@ class Labels:
     @property
     def is_restricted(self) -> bool:
         """Whether reading such text limits what a session may do."""
-        return self.untrusted or self.sensitivity is Sensitivity.SECRET
+        return self.untrusted or self.is_secret
+
+    @property
+    def is_secret(self) -> bool:
+        return self.sensitivity is Sensitivity.SECRET
 
     def to_dict(self) -> dict[str, object]:
         return {"class": str(self.sensitivity), "untrusted": self.untrusted}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import enum
 import os
 from collections.abc import Iterable
-from functools import cached_property
 
 from bethink.core.errors import UnreadableFileError
+from bethink.core.lazy import lazy_property
 from bethink.core.mail import starts_as_mail
 from bethink.ingest.context import IngestContext
 from bethink.ingest.scan import DATABASE_SUFFIXES, ScannedFile
@@ -30,8 +30,8 @@ def is_named_as_log(path: str) -> bool:
 
 
 class LeftOut(enum.Enum):
-    CODE = enum.auto()
-    IMAGE = enum.auto()
+    CODE = "code or configuration, which is read only with --code"
+    IMAGE = "an image, which is read only with the ocr extra"
 
 
 class ReaderChoice:
@@ -95,6 +95,6 @@ class ReaderChoice:
         except (UnreadableFileError, OSError):
             return True  # Reading it as one gives the reason.
 
-    @cached_property
+    @lazy_property
     def _has_ocr(self) -> bool:
         return ocr.is_installed()

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property
 
+from bethink.core.lazy import lazy_property
 from bethink.core.paths import folded, is_same_path, path_below
 from bethink.core.records import passage_id
 from bethink.core.taint import Taint
@@ -189,25 +189,25 @@ class FileMarks:
         source = sources.by_path(self._db, self._machine, path)
         return bool(source and source.kind == "log") or session_logs.is_reported(self._db, self._machine, path)
 
-    @cached_property
+    @lazy_property
     def _runs(self) -> dict[str, list[CommandRun]]:
         found = defaultdict(list)
         for run in written_files.runs(self._db, self._machine):
             found[folded(run.folder)].append(run)
         return dict(found)
 
-    @cached_property
+    @lazy_property
     def _unapproved(self) -> list[Written]:
         return written_files.unapproved(self._db, self._machine)
 
-    @cached_property
+    @lazy_property
     def _by_hash(self) -> defaultdict[bytes | None, list[Written]]:
         found = defaultdict(list)
         for written in self._unapproved:
             found[written.content_hash].append(written)
         return found
 
-    @cached_property
+    @lazy_property
     def _by_passage(self) -> dict[str, Written]:
         return {
             key: each for each in self._unapproved for key, seen in each.passages.items() if seen.taint.is_restricted

@@ -6,11 +6,12 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from bethink.core.errors import InvalidRequestError
+from bethink.core.lazy import lazy_property
 from bethink.core.mail import MAIL_SUFFIXES, mail_beside
 from bethink.core.paths import folded, is_same_path, path_below
 from bethink.core.taint import Taint
@@ -149,13 +150,13 @@ class PathLabels:
             self._above[folder] = [each for above in folders_above(path) for each in self._roots.get(above, ())]
         return self._above[folder] + (self._roots.get(path, []) if folder != path else [])
 
-    @cached_property
+    @lazy_property
     def _roots(self) -> dict[str, list[Collection]]:
         roots: dict[str, list[Collection]] = {}
         for collection in (*self.collections, *self.kept):
             roots.setdefault(folded(collection.root), []).append(collection)
         return roots
 
-    @cached_property
+    @lazy_property
     def _spellings(self) -> dict[str, str]:
         return {folded(path): path for path in self.written}

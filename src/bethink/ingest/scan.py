@@ -76,7 +76,7 @@ def _looks_empty(folder: str) -> bool:
 
 
 def _walk(collection: Collection, workspace: str, listing: Listing, within: Set[str] | None) -> None:
-    on_the_way = {folder for path in within or () for folder in _upwards(path)}
+    on_the_way = {folder for path in within or () for folder in upwards(path)}
     pending: list[tuple[str, tuple[_IgnoreRules, ...]]] = [("", ())]
     while pending:
         relative_folder, rules = pending.pop()
@@ -90,7 +90,7 @@ def _walk(collection: Collection, workspace: str, listing: Listing, within: Set[
             continue
         if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
             rules = (_read_rules(relative_folder, entries[".gitignore"].path), *rules)
-        if within is not None and within.isdisjoint(_upwards(os.path.dirname(folder))):
+        if within is not None and within.isdisjoint(upwards(os.path.dirname(folder))):
             entries = {name: entry for name, entry in entries.items() if entry.path in on_the_way}
         for name, entry in sorted(entries.items()):
             is_folder = entry.is_dir(follow_symlinks=False)
@@ -107,7 +107,7 @@ def _walk(collection: Collection, workspace: str, listing: Listing, within: Set[
                 pending.append((relative, rules))
 
 
-def _upwards(path: str) -> Iterator[str]:
+def upwards(path: str) -> Iterator[str]:
     """A path, and each folder above it."""
     yield path
     while (parent := os.path.dirname(path)) != path:

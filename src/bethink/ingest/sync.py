@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Sequence, Set
-from functools import cached_property
 
 from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
 from bethink.core.errors import NotFoundError, UnreadableFileError
+from bethink.core.lazy import lazy_property
 from bethink.core.records import Passage
 from bethink.ingest import documents, keeping, moves
 from bethink.ingest.choosing import LeftOut, ReaderChoice, is_named_as_log
@@ -17,11 +17,11 @@ from bethink.ingest.documents import DocumentReading, Reading
 from bethink.ingest.file_marks import FileMarks
 from bethink.ingest.isolation import IsolatedReading
 from bethink.ingest.path_labels import PathLabels, relative_to
-from bethink.ingest.scan import Listing, ScannedFile, scan
+from bethink.ingest.scan import Listing, ScannedFile, scan, upwards
 from bethink.readers import Reader
 from bethink.readers.code import CODE_TYPES
 from bethink.store.database import Transaction, batches
-from bethink.store.tables import collections, id_paths, kept, machines, passages, sources
+from bethink.store.tables import collections, id_paths, kept, machines, passages, passed_over, sources
 from bethink.store.tables.collections import Collection
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.paths import printable_path
@@ -62,6 +62,7 @@ class CollectionSync:
             self._choice = ReaderChoice(parts, collection, collections.every(db, collection.machine))
         self._done = self._total = 0
         self._left_out: set[str] = set()  # code that is no longer asked for
+        self._passed_over: dict[str, str] = {}
 
     def run(self) -> Iterator[SyncEvent]:
         self._report.collections.append(self._collection.name)
@@ -86,7 +87,7 @@ class CollectionSync:
         if self._following:
             keeping.tell(self._report, keeping.summed_up(self._following.followed, self._collection.root))
 
-    @cached_property
+    @lazy_property
     def _log_fingerprint(self) -> str:
         return self._parts.logs.fingerprint
 
@@ -269,11 +270,16 @@ class CollectionSync:
                 sources.leave(db, self._collection.id, [source.id for source in gone])
                 if not self._following:
                     moves.forget_origins(db, self._catalog.machine, self._collection.root)
+                unopened = self._passed_over | {each.path: each.reason for each in listing.skipped}
+                passed_over.replace(db, self._collection.id, unopened, self._looks_at)
                 collections.mark_synced(db, self._collection.id, listing.root_identity, time.time())
         for source in gone:
             if source.kind in ("document", "log") and not source.problem:
                 self._report.removed += 1
                 yield FileRemoved(source.path)
+
+    def _looks_at(self, path: str) -> bool:
+        return self._within is None or not self._within.isdisjoint(upwards(path))
 
     def _is_gone(self, source: SourceRow, listing: Listing) -> bool:
         if any(relative_to(folder, source.path) is not None for folder in listing.unlisted):
@@ -307,8 +313,9 @@ class CollectionSync:
         if why := self._choice.left_out(path):
             counter = self._report.code_left_out if why is LeftOut.CODE else self._report.images_left_out
             counter[extension or "(none)"] += 1
+        self._passed_over[path] = why.value if why else f"no reader for {extension or 'files without an extension'}"
         if path == self._collection.root:
-            self._skip(path, f"no reader for {extension or 'files without an extension'}")
+            self._skip(path, self._passed_over[path])
 
 
 def _still_applies(db: Transaction, reading: Reading) -> bool:

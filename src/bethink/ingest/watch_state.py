@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
+from bethink.api.types.sync import Progress, SyncEvent, SyncFinished
 from bethink.core.errors import StorageError
 from bethink.workspace import daemon_address
+
+_SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class Pause:
@@ -28,3 +33,12 @@ class Pause:
                 self._file.unlink(missing_ok=True)
         except OSError as error:
             raise StorageError(f"cannot change {self._file}: {error.strerror}") from error
+
+    def heeded_by(self, work: Iterator[SyncEvent]) -> Iterator[SyncEvent]:
+        """It goes on yielding while it waits, so that its reader can give up."""
+        event = None
+        while not isinstance(event, SyncFinished):
+            while self.is_set:
+                yield Progress("paused", 0, 0)
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+            yield (event := next(work))

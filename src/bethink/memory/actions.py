@@ -57,7 +57,7 @@ class Author:
         """Why it cannot edit identity, which every session reads."""
         if self.labels.untrusted:
             return f"this session {self.distrust}"
-        return "this session has read secret text" if self.labels.sensitivity is Sensitivity.SECRET else None
+        return "this session has read secret text" if self.labels.is_secret else None
 
     @property
     def taint(self) -> Taint:
@@ -249,5 +249,5 @@ def _whose(only_in: str | None) -> str:
 
 
 def _described(note: Note) -> str:
-    secret = "secret " * (note.labels.sensitivity is Sensitivity.SECRET)
+    secret = "secret " * note.labels.is_secret
     return f"an untrusted {secret}note" if note.labels.untrusted else f"a {secret}note"

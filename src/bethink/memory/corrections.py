@@ -81,7 +81,7 @@ def _to_correct(db: Transaction, author: Author, given: object, action: Action) 
     instead = "save what should change as a new note, or ask the owner to make the edit"
     if author.labels.untrusted and not note.labels.untrusted:
         raise RefusedError(f"this session {author.distrust}, so it cannot {action} a trusted note: {instead}")
-    if author.labels.sensitivity is Sensitivity.SECRET and note.labels.sensitivity is not Sensitivity.SECRET:
+    if author.labels.is_secret and not note.labels.is_secret:
         raise RefusedError(f"this session has read secret text, so it cannot {action} a note that is not: {instead}")
     if note.status != "current":
         later = notes.by_ids(db, [note.superseded_by or ""])

@@ -13,12 +13,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
 from bethink.api.types.notes import Note
 from bethink.core.kinds import Kind, traits_of
+from bethink.core.lazy import lazy_property
 from bethink.core.trust import STRICTEST, Labels, Sensitivity
 from bethink.memory import markup
 from bethink.store.tables.memory_files import MEMORY, NOTES, USER
@@ -46,7 +46,7 @@ class Block:
 
     lines: list[str]
 
-    @cached_property
+    @lazy_property
     def header(self) -> list[str]:
         """Up to the line with the id, however damaged the rest is. Without an id, what looks like ours."""
         unquoted = list(takewhile(lambda line: not line.startswith(">"), self.lines))
@@ -57,12 +57,12 @@ class Block:
                 return unquoted[: index + 1]
         return list(takewhile(lambda line: " · " in line, unquoted[:2])) if self.lines[0].startswith("## ") else []
 
-    @cached_property
+    @lazy_property
     def id(self) -> str | None:
         ids = _ID.findall(self.header[-1]) if self.header else []
         return ids[-1] if ids else None
 
-    @cached_property
+    @lazy_property
     def text(self) -> str:
         return _unquoted(self.lines[len(self.header) :])
 

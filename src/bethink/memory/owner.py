@@ -67,7 +67,7 @@ class Memory(Actions, MemoryCalls):
             )
             proposals = (Proposal(note, _causes_of(db, note)) for note in notes.to_review(db))
             rules = proposed_rules(db, _outdated_by_notes(db))
-            return Review(tuple(proposals), tuple(each for each in files if _bars(each.labels)), rules)
+            return Review(tuple(proposals), tuple(each for each in files if each.labels.is_restricted), rules)
 
     def _taint_sources(self, explain: bool) -> TaintSources:
         with self._store.catalog.read() as db:
@@ -232,14 +232,10 @@ def _causes_of(db: Transaction, note: Note) -> tuple[str, ...]:
 
 
 def _causes(rises: Iterable[sessions.StoredLabelChange], time: float, labels: Labels) -> tuple[str, ...]:
-    barring = [rise for rise in rises if rise.time <= time + 1 and _bars(rise.labels)]
+    barring = [rise for rise in rises if rise.time <= time + 1 and rise.labels.is_restricted]
     causes = tuple(dict.fromkeys(rise.cause for rise in barring))
     is_explained = strictest(rise.labels for rise in barring).untrusted or not labels.untrusted
     return causes if is_explained else (*causes, "what the session had read was not known")
-
-
-def _bars(labels: Labels) -> bool:
-    return labels.untrusted or labels.sensitivity is Sensitivity.SECRET
 
 
 def _written_file(db: Transaction, cover: Cover, written: Written) -> WrittenFile:

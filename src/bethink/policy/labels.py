@@ -62,7 +62,7 @@ def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[Label
     if effects.outside:
         for source in dict.fromkeys(effects.sources or [UNKNOWN]):
             yield LabelChange(UNTRUSTED, effects.outside, source)
-    guarded = {place: labels for place, labels in places.items() if labels.untrusted or _is_secret(labels)}
+    guarded = {place: labels for place, labels in places.items() if labels.is_restricted}
     for mail in dict.fromkeys(_real(path) for path in (*effects.reads, *effects.searches) if is_mail(path)):
         yield LabelChange(UNTRUSTED, f"read the mail in {mail}", f"file:{mail}")
     if not guarded:
@@ -74,11 +74,7 @@ def rises_from(effects: Effects, places: Mapping[str, Labels]) -> Iterator[Label
     for place, labels in guarded.items():
         paths = open_ended if is_mail(place) and "*" in place else read
         if any(_holds(place, path) for path in paths) or any(_holds(folder, place) for folder in searched):
-            yield LabelChange(labels if _is_secret(labels) else UNTRUSTED, f"read in {place}", f"file:{place}")
-
-
-def _is_secret(labels: Labels) -> bool:
-    return labels.sensitivity is Sensitivity.SECRET
+            yield LabelChange(labels if labels.is_secret else UNTRUSTED, f"read in {place}", f"file:{place}")
 
 
 def _real(path: str) -> str:

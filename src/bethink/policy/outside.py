@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bethink.core.addresses import is_loopback, repository_at
+from bethink.core.lazy import lazy_property
 from bethink.policy import forges, inline_code, network
 from bethink.policy.effects import UNKNOWN, Effects, add_outside, resolved
 from bethink.policy.options import parse
@@ -87,7 +87,7 @@ class Line:
                 return [*sources, UNKNOWN]
         return sources
 
-    @cached_property
+    @lazy_property
     def _is_rerouted(self) -> bool:
         return bool(_REROUTING_VARIABLE.search(self._text))
 
@@ -98,12 +98,12 @@ class Line:
         exported = [forges.repository_given(value, host) for value in self._values.get(variable, ())]
         return exported + ([UNKNOWN] if command.is_moved else self._repositories_of_folders)
 
-    @cached_property
+    @lazy_property
     def _repositories_of_folders(self) -> list[str]:
         found = [self._repositories_of(folder) if folder else [] for folder in self._folders]
         return list(dict.fromkeys([name for names in found for name in names or [UNKNOWN]] + self._new_remotes))
 
-    @cached_property
+    @lazy_property
     def _folders(self) -> list[str]:
         """All that it may be in, since a `cd` can fail or be in a subshell. One that cannot be told is empty."""
         folders = [self._cwd]
@@ -116,11 +116,11 @@ class Line:
                 folders = list(dict.fromkeys(reached if leads else folders + reached))
         return folders
 
-    @cached_property
+    @lazy_property
     def _new_remotes(self) -> list[str]:
         return [name for command in self._commands for name in _remotes_set_by(command)]
 
-    @cached_property
+    @lazy_property
     def _values(self) -> dict[str, list[str]]:
         """What each variable may be set to. A word that is a name may be `read` into."""
         values: dict[str, list[str]] = {}
@@ -134,7 +134,7 @@ class Line:
                 values.setdefault(name, []).append(value)
         return values
 
-    @cached_property
+    @lazy_property
     def _numbers(self) -> set[str]:
         return {name for name, values in self._values.items() if all(map(str.isdigit, values))}
 

@@ -42,7 +42,7 @@ class ChangeFinder:
     def _changed(self, passage: Passage, paths: Sequence[str], folder: str) -> Iterator[ChangedFile]:
         changes = [each for name in set(map(os.path.basename, paths)) for each in self._changes_of(name, folder)]
         has_own = any(each.session_id == passage.session_id for each in changes)
-        own_until = has_own and past_work.next_request_time(self._db, passage.session_id or 0, passage.created_at)
+        own_until = past_work.next_request_time(self._db, passage.session_id or 0, passage.created_at) if has_own else 0
         for path in paths:
             ending = f"/{path.lstrip('/')}"
             named = [each for each in changes if each.file.endswith(ending) or each.file == ending[1:]]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from bethink.api.render import ALSO_SEARCHED
 from bethink.api.types.recall import Hit
 from bethink.core.kinds import traits_of
+from bethink.core.local_time import local_day
 from bethink.core.wording import counted
 from bethink.lexical import Analyzer
 from bethink.recall.question import Question
@@ -24,7 +25,7 @@ def summary(hits: Sequence[Hit]) -> str:
     origins = {(traits_of(hit.kind).thread or "memory", hit.provenance.session or hit.provenance.path) for hit in hits}
     places = Counter(noun for noun, _ in origins)
     parts = ["memory" if noun == "memory" else counted(count, noun) for noun, count in sorted(places.items())]
-    first, last = (f"{pick(hit.created_at for hit in hits):%Y-%m-%d}" for pick in (min, max))
+    first, last = (local_day(pick(hit.created_at for hit in hits)) for pick in (min, max))
     dated = first if first == last else f"{first} to {last}"
     return f"{counted(len(hits), 'passage')} from {' and '.join(parts)}, dated {dated}."
 

@@ -17,7 +17,6 @@ from bethink.api.types.recall import FoundBy
 from bethink.config import RecallConfig
 from bethink.core.errors import ConfigError, ModelError
 from bethink.core.records import embedded_text
-from bethink.core.trust import Sensitivity
 from bethink.models import Reranker, is_remote
 from bethink.recall import weights
 from bethink.recall.candidates import SearchRows, Sort, pools, search
@@ -163,7 +162,7 @@ def _reranked(question: Question, view: View, head: list[Ranked], reranker: Rera
     if not head:
         return head
     passages = view.passages([each.row for each in head])
-    has_secrets = any(each.labels.sensitivity is Sensitivity.SECRET for each in passages.values())
+    has_secrets = any(each.labels.is_secret for each in passages.values())
     if (question.is_secret or has_secrets) and is_remote(reranker):
         raise ModelError(f"{'this session' if question.is_secret else 'a hit'} is secret, and the reranker is remote")
     texts = [embedded_text(each.context, each.who, each.text) for each in passages.values()]

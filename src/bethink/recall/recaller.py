@@ -49,6 +49,7 @@ log = logging.getLogger(__name__)
 _MOST_LINES_OF_WORK = 3  # Conclusions are long, and one that is cut short tells little.
 _CANDIDATES_FOR_A_LINE = 8  # Ranking time grows with them, and a confident hit is seldom far down both searches.
 _SEARCHES_PAST_COPIES = 10
+_LEAST_BY_MEANING = 0.005  # A lower confidence is shown as 0%.
 
 
 @dataclass
@@ -237,7 +238,7 @@ class Recaller:
                 notes.gaps.append(f"Not reranked: {error}.")
                 ranked = rank(question, view, config)
             good_enough = [each for each in ranked if _scores_enough(each, request)]
-            primary = Selector(view, question).choose(good_enough, request.limit)
+            primary = Selector(view, question).choose(list(filter(_is_related, good_enough)), request.limit)
             if len(primary) == request.limit or len(good_enough) < config.candidates:
                 break
             # Copies of a few texts took the candidates' places.
@@ -279,7 +280,7 @@ class Recaller:
 
 
 def _asked_by(asker: Labels, question: Question) -> Question:
-    return replace(question, is_secret=True) if asker.sensitivity is Sensitivity.SECRET else question
+    return replace(question, is_secret=True) if asker.is_secret else question
 
 
 def _check_collections(view: View, wanted: Filter) -> None:
@@ -290,6 +291,11 @@ def _check_collections(view: View, wanted: Filter) -> None:
 
 def _scores_enough(ranked: Ranked, request: Request) -> bool:
     return request.min_score is None or round(ranked.score, 4) >= request.min_score
+
+
+def _is_related(ranked: Ranked) -> bool:
+    """Some vector is always the nearest, however far it is."""
+    return ranked.source != "vector" or ranked.confidence >= _LEAST_BY_MEANING
 
 
 def _term_weights(view: View, question: Question) -> dict[str, float]:

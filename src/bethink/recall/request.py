@@ -15,6 +15,7 @@ from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.core.kinds import KINDS
 from bethink.core.local_time import local_seconds
 from bethink.core.projects import ALL, Project
+from bethink.core.roles import ROLE_TITLES
 from bethink.readers.decoding import storable
 from bethink.recall.moments import period
 from bethink.store.search.filters import Filter
@@ -86,6 +87,7 @@ def _filter(given: _Options) -> Filter:
 
 def _speakers(names: tuple[str, ...]) -> tuple[str, ...]:
     """The owner also answers by picking an option, and a typed answer says little without its question."""
+    names += tuple(ROLE_TITLES[name] for name in map(str.lower, names) if name in ROLE_TITLES)
     return (*names, "choice") if "owner" in map(str.lower, names) else names
 
 

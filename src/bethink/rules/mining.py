@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
+from bethink.core.lazy import lazy_property
 from bethink.rules.requests import Force, Request, points_at_something, requests_in
 from bethink.rules.topics import Topic
 from bethink.store.tables.prompts import Prompt
@@ -42,12 +42,12 @@ class Group:
     askings: Sequence[Asking]  # in the order in which they were stored
     alike: Collection[Topic]  # also those that a stronger group took
 
-    @cached_property
+    @lazy_property
     def ids(self) -> list[str]:
         """One for each wording. The first is the rule's, so that it stays when more is said."""
         return list(dict.fromkeys(each.request.topic.id for each in self.askings))
 
-    @cached_property
+    @lazy_property
     def score(self) -> float:
         sessions_of = defaultdict(set)
         for request, prompt in self.askings:
@@ -70,7 +70,7 @@ class Group:
         fewest = 3 if self.topic.is_repair else 2  # One fault can take two sessions to mend.
         return self.force >= Force.CORRECTION or (self.sessions >= fewest and _stands_alone(self.best.request))
 
-    @cached_property
+    @lazy_property
     def best(self) -> Asking:
         """The latest standing instruction, or else the wording that has most in common with the others."""
         if self.force >= Force.CORRECTION:

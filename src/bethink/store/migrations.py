@@ -86,6 +86,8 @@ def _add_parts_and_code(database: Database, db: Transaction) -> None:
         "ALTER TABLE passages ADD COLUMN part TEXT",
         "ALTER TABLE collections ADD COLUMN code INTEGER NOT NULL DEFAULT 0",
         "CREATE INDEX sources_of_mail ON sources (machine) WHERE type IN ('eml', 'mbox')",
+        "CREATE TABLE passed_over (collection_id INTEGER NOT NULL, path BLOB NOT NULL, reason TEXT NOT NULL, "
+        "PRIMARY KEY (collection_id, path))",
     ):
         database.create(db, statement)
 

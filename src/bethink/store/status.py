@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from bethink.api.types.status import CollectionStatus, Status
 from bethink.core.records import iso_time
 from bethink.store.catalog import Catalog
+from bethink.store.database import Transaction
 from bethink.store.foreign_share import foreign_share
-from bethink.store.tables import collections, passages, projects, sources, vectors
+from bethink.store.tables import collections, passages, passed_over, projects, sources, vectors
+from bethink.store.tables.collections import Collection
 from bethink.workspace.paths import printable_path
 
 _WITHOUT_OTHER_LANGUAGES = ("minilm", "e5", "none")
 _MUCH = 0.25
+_MOST_OF_ONE_REASON = 5  # More skipped files than this share a line.
 
 
 def read_status(
@@ -25,9 +29,7 @@ def read_status(
         kinds = passages.count_by_kind(db)
         missing = vectors.count_missing(db, model) if model else 0
         foreign = foreign_share(db) if preset in _WITHOUT_OTHER_LANGUAGES else 0
-        skipped = [
-            {"path": printable_path(each.path), "reason": each.problem or ""} for each in sources.with_problems(db)
-        ]
+        skipped = [{"path": printable_path(path), "reason": why} for path, why in dict.fromkeys(_skipped(db, held))]
     described = [
         CollectionStatus(
             *(each.name, printable_path(each.root), each.labels, *sizes.get(each.id, (0, 0))),
@@ -57,3 +59,10 @@ def read_status(
         is_remote,
         advice,
     )
+
+
+def _skipped(db: Transaction, held: list[Collection]) -> Iterator[tuple[str, str]]:
+    yield from ((each.path, each.problem or "") for each in sources.with_problems(db))
+    for collection in held:
+        for reason, count, paths in passed_over.by_reason(db, collection.id, _MOST_OF_ONE_REASON):
+            yield from [(path, reason) for path in paths] or [(collection.root, f"{count:,} files: {reason}")]

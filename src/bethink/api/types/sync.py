@@ -19,7 +19,7 @@ NOTHING_READ = "no file was read"
 class Progress(Result):
     """Bytes while `reading`, passages while `embedding`, and questions while an evaluation is `asking`."""
 
-    stage: Literal["reading", "embedding", "asking", "replaying"]
+    stage: Literal["reading", "embedding", "asking", "replaying", "paused"]
     done: int
     total: int
     _event = "progress"

@@ -74,6 +74,7 @@ def mark_synced(db: Transaction, collection_id: int, root_identity: str, time: f
 
 
 def delete(db: Transaction, collection_id: int) -> None:
+    db.run("DELETE FROM passed_over WHERE collection_id = ?", (collection_id,))
     db.run("DELETE FROM collections WHERE id = ?", (collection_id,))
 
 

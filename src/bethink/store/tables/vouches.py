@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from functools import cached_property
 
+from bethink.core.lazy import lazy_property
 from bethink.core.taint import FILE, NAMELESS, Taint, session_in
 from bethink.core.trust import Labels
 from bethink.store.database import Transaction
@@ -31,7 +31,7 @@ class Cover:
         self._db = db
         self._sessions: dict[str, bool] = {}
 
-    @cached_property
+    @lazy_property
     def names(self) -> frozenset[str]:
         return frozenset(every(self._db)) - self._db.damaged("vouches", "name")
 

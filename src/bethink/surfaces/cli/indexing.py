@@ -39,6 +39,7 @@ def register(commands: Commands) -> None:
         "run": _sync,
         "embed": flag("--no-embed", "index for keyword search; leave vectors for later"),
         "dry_run": "say what would be read, and change nothing",
+        "pausable": None,
     }
     add = add_call(
         commands,
