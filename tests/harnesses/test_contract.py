@@ -19,6 +19,7 @@ from bethink.readers.conversations import log_format
 from bethink.surfaces.hooks import payloads
 from bethink.surfaces.setup.harnesses import setups
 from harnesses.replay import REPLAYS, WORDS
+from support.workspaces import matches
 
 SOURCE = Path(bethink.__file__).parent
 
@@ -43,7 +44,7 @@ def test_its_log_is_read_under_its_name_and_can_be_resumed(harness, engine, fold
     assert log_format(log, LimitsConfig()) in (harness.name, *harness.logs.files)
     report = engine.add(folder)
     assert (report.skipped, dict(report.not_understood)) == ([], {})
-    (hit,), (session,) = engine.recall("quokka").results, engine.sessions()
+    (hit,), (session,) = matches(engine, "quokka"), engine.sessions()
     assert (hit.content, hit.provenance.role, session.harness) == (WORDS, "owner", harness.name)
     assert session.resume.endswith(harness.sessions.resume.format(session.session))
 
