@@ -83,7 +83,9 @@ def test_a_harnesss_shell_acts_as_its_session(bethink, tmp_path, harness, shell)
     assert bethink("memory", "review", "--json")["notes"][0]["harness"] == harness
 
 
-@pytest.mark.parametrize("shell", [{"CLAUDECODE": "1"}, {"CODEX_SANDBOX": "seatbelt"}, {"OPENCLAW_SHELL": "exec"}])
+@pytest.mark.parametrize(
+    "shell", [{"CLAUDE_CODE_CHILD_SESSION": "1"}, {"CODEX_SANDBOX": "seatbelt"}, {"OPENCLAW_SHELL": "exec"}]
+)
 def test_a_shell_that_names_no_session_is_untrusted_for_writing(bethink, shell):
     assert bethink("memory", "add", "user", "x", "--json", shell=shell)["saved_as_note"]
 

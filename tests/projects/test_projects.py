@@ -168,7 +168,7 @@ def test_a_shell_writes_to_its_sessions_project_or_else_its_folders(engine, shop
     (engine.workspace / "config.toml").write_text('embedder.model = "none"')
     hooked(engine, "known", shop)
     monkeypatch.chdir(blog)
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     for name in ("known", "unknown"):
         monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", name)
         assert main(["--workspace", str(engine.workspace), "note", name]) == 0

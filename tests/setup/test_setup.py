@@ -300,6 +300,6 @@ def test_any_other_name_prints_the_mcp_snippet(home, tmp_path, capsys):
 
 @pytest.mark.parametrize("options", [[], ["--remove"]])
 def test_an_agent_cannot_change_its_own_hooks_with_setup(home, monkeypatch, capsys, options):
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert main(["setup", "claude-code", *options]) == 2
     assert "owner" in capsys.readouterr().err and files(home) == {}

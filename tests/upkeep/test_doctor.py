@@ -191,7 +191,7 @@ def test_the_commands_lead_from_damage_back_to_health(bethink, workspace):
 
 @pytest.mark.parametrize("command", [["doctor"], ["reindex"], ["backup"], ["restore", "b.zip", "--force"]])
 def test_upkeep_is_refused_to_an_agent(bethink, monkeypatch, command):
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "for the owner alone" in bethink(*command, status=2)
 
 

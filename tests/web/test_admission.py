@@ -54,7 +54,7 @@ def test_ui_can_leave_the_browser_alone(daemon, opened, capsys):
 
 
 def test_ui_is_refused_in_a_harness_shell(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert run(["--workspace", str(tmp_path), "ui"]) == 2
     assert "for the owner alone" in capsys.readouterr().err
     assert daemon_address.published(tmp_path) is None

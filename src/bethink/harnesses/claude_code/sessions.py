@@ -25,7 +25,8 @@ def _is_spilled_output(path: str) -> bool:
 def _shell() -> Shell | None:
     session = os.environ.get("CLAUDE_CODE_SESSION_ID") or None
     logs = logs_of(session, "CLAUDE_CONFIG_DIR", ".claude", "projects/*/{}.jsonl")
-    return Shell("claude-code", session, logs) if session or os.environ.get("CLAUDECODE") else None
+    # CLAUDECODE is no sign: its editor extensions set that in the owner's terminals too.
+    return Shell("claude-code", session, logs) if session or os.environ.get("CLAUDE_CODE_CHILD_SESSION") else None
 
 
 def _subagent_logs(path: Path) -> list[Path]:

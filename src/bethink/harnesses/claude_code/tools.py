@@ -1,8 +1,12 @@
 from bethink.harnesses.tools import Arguments, ToolTable
 
+_PLUGIN_PREFIX = "mcp__plugin_bethink_bethink__"  # the plugin's name, and then its server's
+
 
 def _unwrap(name: str, arguments: Arguments) -> tuple[str, Arguments]:
-    """Publishing an artifact only sends. Its other actions can bring back what other people wrote."""
+    if name.startswith(_PLUGIN_PREFIX) and "__" not in (tool := name.removeprefix(_PLUGIN_PREFIX)):
+        return f"mcp__bethink__{tool}", arguments
+    # Publishing an artifact only sends. Its other actions can bring back what other people wrote.
     is_publishing = name.lower() == "artifact" and arguments.get("action") in (None, "publish")
     return "artifact.publish" if is_publishing else name, arguments
 

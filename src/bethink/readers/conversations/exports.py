@@ -23,6 +23,7 @@ from bethink.readers.conversations import chatgpt, claude_ai
 ZIP_MAGIC = b"PK\x03\x04"
 
 _MEMBER = re.compile(r"(?:^|/)conversations[^/]*\.(?:json|zip)$", re.IGNORECASE)
+_LISTED_PART = re.compile(rb"""\bconversations[\w-]{0,40}\.zip|claude\.ai\\?/export\\?/""")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _BLOCK_CHARACTERS = 1 << 16
 _ITEMS_TO_RECOGNISE = 5
@@ -31,6 +32,8 @@ _Parser = Callable[[fields.Json, Counter[str]], Iterator[Record]]
 
 
 def is_export(path: Path, limits: LimitsConfig) -> bool:
+    if _is_manifest(path):
+        raise UnreadableFileError("it only lists the parts of a Claude.ai export: fetch the zips that it links to")
     try:
         with closing(items_in(path, limits)) as conversations:
             return any(_parser(item) for item, _ in zip(conversations, range(_ITEMS_TO_RECOGNISE), strict=False))
@@ -38,6 +41,15 @@ def is_export(path: Path, limits: LimitsConfig) -> bool:
         if isinstance(error, UnpackedSizeError) or path.name.lower().startswith("conversations"):
             raise
         return False  # some other program's JSON or zip
+
+
+def _is_manifest(path: Path) -> bool:
+    if not path.match("manifest*.json"):
+        return False
+    with open_bytes(path) as stream:
+        start = stream.read(_BLOCK_CHARACTERS)
+    is_named_so = bool(re.match("manifest-[0-9a-f]{8}-", path.name))
+    return b"http" in start and bool(_LISTED_PART.search(start) or (is_named_so and b".zip" in start))
 
 
 class ExportLog:

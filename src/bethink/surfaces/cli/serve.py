@@ -7,7 +7,8 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from bethink.api.types.status import Activity
@@ -149,11 +150,15 @@ def _mcp(args: argparse.Namespace) -> None:
 
 def _over_stdio(args: argparse.Namespace) -> None:
     from bethink.surfaces.mcp import stdio
-    from bethink.surfaces.mcp.backend import Backend
 
-    backend = Backend(args.workspace, args.config, args.model_cache)
-    with backend, logging_to(backend.place.logs, echo=args.verbose):
-        stdio.serve(backend.run, compact=args.compact)
+    @contextmanager
+    def backend() -> Iterator[stdio.Run]:
+        from bethink.surfaces.mcp.backend import Backend
+
+        with Backend(args.workspace, args.config, args.model_cache) as it, logging_to(it.place.logs, echo=args.verbose):
+            yield it.run
+
+    stdio.serve(backend, compact=args.compact)
 
 
 def _over_http(args: argparse.Namespace) -> None:

@@ -12,7 +12,8 @@ from bethink.client.client import Client
 from bethink.client.running import equivalent_client
 from bethink.core.closing import Closing
 from bethink.core.errors import DaemonError, StorageError
-from bethink.surfaces.mcp.calls import Reply, ToolRequest
+from bethink.surfaces.mcp.calls import ToolRequest
+from bethink.surfaces.mcp.fitting import Reply
 from bethink.surfaces.mcp.tools import ASK, SEARCH
 from bethink.workspace import daemon_address
 from bethink.workspace import folder as places

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from bethink.api.listing import notices
 from bethink.api.render import one_line, render_answer, render_compact, render_for_tool, render_notes
@@ -12,17 +12,13 @@ from bethink.api.rows import Calls, Operation
 from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
 from bethink.surfaces.mcp.arguments import understood
+from bethink.surfaces.mcp.fitting import Reply, fitted
 from bethink.surfaces.mcp.tools import ASK, NOTES, SEARCH, Tool
 
 if TYPE_CHECKING:
     from bethink.engine import Engine
 
 _NO_HARNESS = "mcp"
-
-
-class Reply(NamedTuple):
-    text: str
-    data: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -74,7 +70,9 @@ class ToolRequest:
         row, *others = self.tool.actions.values()
         if others:
             row, given = _chosen(self.tool.actions, given.pop("action"), given)
-        result = row.call(session, **given)
+        return fitted(row.call(session, **given), lambda result: self._worded(row, result), self.compact)
+
+    def _worded(self, row: Operation, result: Any) -> Reply:
         renderers: dict[str, Any] = {
             SEARCH.name: render_compact if self.compact else render_for_tool,
             ASK.name: render_answer,

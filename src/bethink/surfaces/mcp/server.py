@@ -15,7 +15,8 @@ from bethink import __version__
 from bethink.core.errors import BethinkError
 from bethink.readers.decoding import storable
 from bethink.surfaces.mcp import tools
-from bethink.surfaces.mcp.calls import Origin, Reply, ToolRequest
+from bethink.surfaces.mcp.calls import Origin, ToolRequest
+from bethink.surfaces.mcp.fitting import Reply
 
 _log = logging.getLogger(__name__)
 
@@ -34,7 +35,8 @@ def create_server(
     by_name = tools.by_name()
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool, is_compact(context)) for tool in by_name.values()])
+        described = (tool.described(is_compact(context)) for tool in by_name.values())
+        return types.ListToolsResult(tools=[types.Tool.model_validate(each) for each in described])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in by_name:
@@ -61,22 +63,6 @@ def create_server(
         instructions=tools.INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-    )
-
-
-def _described(tool: tools.Tool, compact: bool) -> types.Tool:
-    return types.Tool(
-        name=tool.name,
-        title=tool.title,
-        description=tool.description,
-        input_schema=tool.input_schema,
-        output_schema=None if compact else tool.output_schema,
-        # No edit destroys anything: what it takes out stays in the history.
-        annotations=types.ToolAnnotations(
-            read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
-        ),
-        # Claude Code would otherwise leave the tool out until the model thinks of searching for it.
-        _meta={"anthropic/alwaysLoad": True},
     )
 
 

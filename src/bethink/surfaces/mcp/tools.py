@@ -58,6 +58,20 @@ class Tool:
             properties, required = {"action": {"type": "string", "enum": [*self.actions]}} | properties, ["action"]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
+    def described(self, compact: bool) -> dict[str, Any]:
+        """As `tools/list` gives it."""
+        return {
+            "name": self.name,
+            "title": self.title,
+            "description": self.description,
+            "inputSchema": self.input_schema,
+            **({"outputSchema": self.output_schema} if self.output_schema and not compact else {}),
+            # No edit destroys anything: what it takes out stays in the history.
+            "annotations": {"readOnlyHint": not self.writes, "destructiveHint": False, "openWorldHint": False},
+            # Claude Code would otherwise leave the tool out until the model thinks of searching for it.
+            "_meta": {"anthropic/alwaysLoad": True},
+        }
+
 
 def _schema(types: list[Any], note: str | Schema) -> Schema:
     rules = {"description": note} if isinstance(note, str) else dict(note)
