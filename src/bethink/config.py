@@ -144,6 +144,16 @@ class DaemonConfig:
 
 
 @dataclass(frozen=True)
+class SpacesConfig:
+    """The separate memories that this workspace holds, one for each user of an app. All follow this config."""
+
+    max_open: int = _setting(32, "How many keep their files and connections open between calls.", least=1)
+    shared: tuple[str, ...] = _setting((), "Spaces that every other one also searches, and cannot change.")
+    servers: tuple[str, ...] = _setting((), "PostgreSQL URLs over which new spaces are spread. Empty: as store says.")
+    requests_per_minute: int = _setting(600, "For each token of a space that has no limit of its own.", least=1)
+
+
+@dataclass(frozen=True)
 class LimitsConfig:
     """Input past a limit is refused at once."""
 
@@ -173,6 +183,7 @@ class Config:
     injection: InjectionConfig = InjectionConfig()
     daemon: DaemonConfig = DaemonConfig()
     limits: LimitsConfig = LimitsConfig()
+    spaces: SpacesConfig = SpacesConfig()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Config:
@@ -202,6 +213,8 @@ class Config:
             raise ConfigError("index.overlap_tokens must be at most half of index.chunk_tokens")
         if config.store and not config.store.startswith(("postgresql://", "postgres://")):
             raise ConfigError('store must be empty, or a URL that starts with "postgresql://"')
+        if not all(url.startswith(("postgresql://", "postgres://")) for url in config.spaces.servers):
+            raise ConfigError('each of spaces.servers must be a URL that starts with "postgresql://"')
         if config.index.analyzer != IndexConfig.analyzer:
             _check_analyzer(config.index.analyzer)
         return config

@@ -194,7 +194,8 @@ def origin(hit: Hit) -> str:
     session = _word(where.short_session or where.session or "")
     place = f", page {where.page}" if where.page else f", paragraph {where.paragraph}" if where.paragraph else ""
     part = f", {_name(where.part)}" if where.part else ""
-    return traits_of(hit.kind).wording.format(
+    shared = f"shared space {_name(where.space)}, " if where.space else ""
+    return shared + traits_of(hit.kind).wording.format(
         day=hit.created_at.date(),
         moment=f"{hit.created_at.date()} {hit.created_at:%H:%M} UTC",
         file=_name(where.path or ""),

@@ -16,6 +16,7 @@ from bethink.recall.question import Question
 from bethink.recall.weights import WORTH_SHOWING
 from bethink.store.search.view import View
 
+FOUND_NOWHERE, ONLY_WEAK = "Found nowhere: ", "Only weak matches: "
 _MOST_WORDS_NAMED = 8
 
 
@@ -42,10 +43,21 @@ def unknown_words(question: Question, analyzer: Analyzer, view: View) -> Iterato
         for token in tokens
         if token.term in unknown and known_at.isdisjoint(range(token.start, token.end))
     ]
-    words = [word for word in dict.fromkeys(spelt) if re.search(r"\w", word)]
+    yield from naming_unknown([word for word in dict.fromkeys(spelt) if re.search(r"\w", word)])
+
+
+def naming_unknown(words: Sequence[str]) -> Iterator[str]:
     if words:
         more = f" and {len(words) - _MOST_WORDS_NAMED} more" if len(words) > _MOST_WORDS_NAMED else ""
-        yield "Found nowhere: " + ", ".join(f'"{word}"' for word in words[:_MOST_WORDS_NAMED]) + more + "."
+        yield FOUND_NOWHERE + ", ".join(f'"{word}"' for word in words[:_MOST_WORDS_NAMED]) + more + "."
+
+
+def words_found_nowhere(told: Sequence[str]) -> list[str]:
+    return [word for gap in told if gap.startswith(FOUND_NOWHERE) for word in re.findall('"([^"]+)"', gap)]
+
+
+def are_weak(hits: Sequence[Hit]) -> bool:
+    return bool(hits) and max(hit.confidence for hit in hits) < WORTH_SHOWING
 
 
 def about_guesses(question: Question) -> Iterator[str]:
@@ -54,9 +66,9 @@ def about_guesses(question: Question) -> Iterator[str]:
 
 
 def about_hits(hits: Sequence[Hit], question: Question) -> Iterator[str]:
-    if hits and max(hit.confidence for hit in hits) < WORTH_SHOWING:
+    if are_weak(hits):
         unless = ", unless a guess is right" * bool(question.guesses)
-        yield f"Only weak matches: none of these is likely to answer the question{unless}."
+        yield f"{ONLY_WEAK}none of these is likely to answer the question{unless}."
     if stale := {hit.provenance.path for hit in hits if hit.stale and hit.kind == "document"}:
         yield f"Stale: {counted(len(stale), 'cited file')} changed or went after being read. Run `bethink sync`."
 

@@ -77,19 +77,20 @@ def _staged(path: Path, target: Workspace) -> Iterator[_Staged]:
                     raise StorageError(
                         f"{target.root} has no room for {source.unpacked_bytes:,} bytes: free some space"
                     )
-                config = _unpack_config(source, place, target.load_config().store if target.config.exists() else "")
+                config = _unpack_config(source, place, Config() if target.space else target.load_config())
                 for name in source.recall_logs:
                     drafts.write_private(place.root / name, source.lines(name))
                 _unpack_catalog(source, database)
             yield _Staged(place, database, config, source.machine, source.made_at)
 
 
-def _unpack_config(source: archive.Archive, place: Workspace, store: str) -> Config:
+def _unpack_config(source: archive.Archive, place: Workspace, own: Config) -> Config:
+    """The databases stay those of `own`."""
     try:
         settings.parse(text := source.config())
     except ConfigError as error:
         raise ConfigError(f"the config in the backup cannot be used, so nothing was changed: {error}") from error
-    drafts.write_private(place.config, [settings.with_store(text, store).encode()])
+    drafts.write_private(place.config, [settings.with_store(text, own.store, own.spaces.servers).encode()])
     return place.load_config()
 
 
@@ -169,7 +170,7 @@ class _Target:
                 from bethink.store.backends.postgres import set_schema_aside
 
                 with database.write() as db:
-                    schema = set_schema_aside(db, self._aside().name)
+                    schema = set_schema_aside(database, db, self._aside().name)
                 note = f"The catalog that was set aside is the schema {schema} in the same PostgreSQL database.\n"
                 drafts.write_private(self._aside() / "catalog.txt", [note.encode()])
             is_unwanted_file = not database.is_shared and (is_unusable or opening.is_blank(database))

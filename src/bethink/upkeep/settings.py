@@ -1,4 +1,4 @@
-"""The config on its way into an archive and out of it. `store` never travels: it may hold a password."""
+"""The config on its way into an archive and out of it. No database's URL travels: it may hold a password."""
 
 from __future__ import annotations
 
@@ -24,9 +24,13 @@ def portable_text(place: Workspace, config: Config) -> str:
     return with_store(tomlkit.dumps({"format": FORMAT_VERSION, **_differences(config, Config())}), "")
 
 
-def with_store(text: str, store: str) -> str:
+def with_store(text: str, store: str, servers: tuple[str, ...] = ()) -> str:
+    """`servers` are those of the spaces."""
     document = tomlkit.parse(text)
     document.pop("store", None)
+    document.get("spaces", {}).pop("servers", None)
+    if servers:
+        document.setdefault("spaces", {})["servers"] = list(servers)
     return (tomlkit.dumps({"store": store}) if store else "") + tomlkit.dumps(document)
 
 

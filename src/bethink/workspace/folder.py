@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from bethink.config import Config, commented_defaults
-from bethink.core.errors import StorageError
+from bethink.core.errors import ConfigError, StorageError
 from bethink.workspace import atomic
+from bethink.workspace.space_records import SpaceRecord, record_of, server_of
 
 StrPath = str | os.PathLike[str]
 
@@ -22,6 +24,8 @@ class Workspace:
         self.catalog = self.root / "catalog.db"
         self.index = self.root / "index"
         self.logs = self.root / "logs"
+        self.space = record_of(self.root)
+        self.settings = self.root.parents[1] / "config.toml" if self.space else self.config  # the one in force
 
     def create(self) -> None:
         if os.path.exists(self.catalog):
@@ -48,21 +52,30 @@ class Workspace:
             raise StorageError(f"cannot use {file}: {error.strerror}") from error
 
     def load_config(self) -> Config:
-        return Config.load(self.config) if os.path.exists(self.config) else Config()
+        return self.choose_config(self.settings if os.path.exists(self.settings) else Config())
 
     def choose_config(self, given: Config | StrPath | None) -> Config:
         """The settings given, or those in the file given, or else the workspace's own."""
-        if isinstance(given, Config):
-            return given
-        return self.load_config() if given is None else Config.load(given)
+        if given is None:
+            return self.load_config()
+        config = given if isinstance(given, Config) else Config.load(given)
+        return replace(config, store=store_of(config, self.space)) if self.space else config
 
     def write_default_config(self) -> None:
         """Write the commented config, unless there is one."""
         try:
-            with contextlib.suppress(FileExistsError), self.config.open("x", encoding="utf-8") as file:
+            with contextlib.suppress(FileExistsError), self.settings.open("x", encoding="utf-8") as file:
                 file.write(commented_defaults())
         except OSError as error:
-            raise StorageError(f"cannot write {self.config}: {error.strerror}") from error
+            raise StorageError(f"cannot write {self.settings}: {error.strerror}") from error
+
+
+def store_of(config: Config, space: SpaceRecord) -> str:
+    """A space stays where it was made, whichever servers the config has gained since."""
+    urls = {server_of(url): url for url in (config.store, *config.spaces.servers) if url} | {"": ""}
+    if space.server not in urls:
+        raise ConfigError(f"this space is on the PostgreSQL server {space.server}: add that to spaces.servers")
+    return urls[space.server]
 
 
 def model_cache(folder: StrPath | None = None) -> Path:

@@ -38,6 +38,8 @@ class Provenance(Result):
     ref: str | None = None
     role: Role | None = None
     also: tuple[Provenance, ...] = ()  # other places with the same labels, and the same text or nearly so
+    space: str | None = field(default=None, kw_only=True)  # the shared space that holds it, if it is not the caller's
+    _keys = "... space?"
 
 
 @dataclass(frozen=True)

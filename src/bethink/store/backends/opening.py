@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import zlib
+from collections.abc import Iterator
 
 from bethink.core.errors import ConfigError, StorageError
 from bethink.store.backends.sqlite import SqliteDatabase
@@ -39,11 +40,17 @@ def open_catalog(place: Workspace, store: str, database: Database | None, back_u
 def open_database(place: Workspace, store: str) -> Database:
     if not store:
         return SqliteDatabase(place.catalog)
-    try:
+    with needing_postgres():
         from bethink.store.backends.postgres import PostgresDatabase
+    return PostgresDatabase(store, place.space.schema) if place.space else PostgresDatabase(store)
+
+
+@contextlib.contextmanager
+def needing_postgres() -> Iterator[None]:
+    try:
+        yield
     except ImportError as error:
         raise ConfigError('store names PostgreSQL, which needs the extra: pip install ".[postgres]"') from error
-    return PostgresDatabase(store)
 
 
 def machine_name(place: Workspace, database: Database) -> str:

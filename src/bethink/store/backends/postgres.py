@@ -1,7 +1,8 @@
-"""The shared store: a schema named `bethink` in a PostgreSQL database with pgvector."""
+"""The shared store: a schema in a PostgreSQL database with pgvector. It is `bethink`, unless it is a space's."""
 
 from __future__ import annotations
 
+import hashlib
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.sql import SQL, Identifier, Literal
 
-from bethink.core.errors import ConfigError, StorageError
+from bethink.core.errors import ConfigError, NotFoundError, StorageError
 from bethink.store.backends import patience, postgres_erasing
-from bethink.store.database import Row, Transaction
+from bethink.store.database import Database, Row, Transaction
 
 if TYPE_CHECKING:
     from bethink.store.catalog import Catalog
@@ -23,27 +25,35 @@ if TYPE_CHECKING:
 
 Connection = psycopg.Connection[Row]
 
+_OWN_SCHEMA = "bethink"
 # Changes are numbered under this lock, so they commit in the order of their numbers. A sequence would not ensure that.
 _WRITER_LOCK = 0x62657468696E6B
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _BEGIN_WRITE = (
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; "
-    f"SELECT pg_advisory_xact_lock({_WRITER_LOCK}); SET LOCAL lock_timeout = '120s'"
+    "SELECT pg_advisory_xact_lock({lock}); SET LOCAL lock_timeout = '120s'"
 )
 # The server shows this only of a role's own connections. Behind another role's, a writer waits the longest time.
 _SILENT_WRITER = (
     "SELECT pid FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted "
-    f"AND classid = {_WRITER_LOCK >> 32} AND objid = {_WRITER_LOCK & 0xFFFFFFFF} AND datname = current_database() "
+    "AND classid::bigint = %s AND objid::bigint = %s AND datname = current_database() "
     "AND wait_event_type = 'Client' AND clock_timestamp() - state_change > make_interval(secs => %s)"
 )
-_SESSION_SETTINGS = "SET search_path = bethink, public; SET lock_timeout = '120s'"
+# Through pg_depend, whose index finds a schema's tables among those of thousands of spaces.
+_TABLES = (
+    "SELECT relname::text FROM pg_depend JOIN pg_class ON oid = objid WHERE relkind = 'r' "
+    "AND classid = 'pg_class'::regclass AND refclassid = 'pg_namespace'::regclass AND refobjid = to_regnamespace(?)"
+)
+_SESSION_SETTINGS = "SET search_path = {schema}, public; SET lock_timeout = '120s'"
 # Most statements look up a few hundred keys. At a spinning disk's costs, the planner would scan the tables for them.
 _PLANNER_SETTINGS = "SET jit = off; SET random_page_cost = 1.1"
 # A machine that drops off the network must not hold the writer's lock for ever.
 _SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
 _CONNECTION_DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "30", "application_name": "bethink"}
+# What a machine has left of it may be the last copy, so only `delete` erases that.
+_GONE = "this space is gone from its PostgreSQL server: if it was deleted, delete it on this machine too"
 _RESTART_SECONDS = 10.0
-_MOST_IDLE = 8
+_MOST_IDLE, _MOST_IDLE_IN_A_SPACE = 8, 1
 _TYPES = {"INTEGER": "BIGINT", "REAL": "DOUBLE PRECISION", "BLOB": "BYTEA"}
 
 
@@ -76,7 +86,12 @@ class PostgresTransaction(Transaction):
 class PostgresDatabase:
     is_shared = True
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, schema: str = _OWN_SCHEMA) -> None:
+        """`schema` goes into SQL as it is, so it is never made of anyone's words."""
+        self.schema = schema
+        # Each space has its own, so that none waits for another's writes.
+        self._writer_lock = _WRITER_LOCK if schema == _OWN_SCHEMA else _lock_of(schema)
+        self.indexer_lock = self._writer_lock + 1  # apart from the writer's, since inserting into the graph is slow
         try:
             self._settings: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(url)
         except psycopg.Error:
@@ -91,18 +106,20 @@ class PostgresDatabase:
 
     @contextmanager
     def write(self) -> Iterator[PostgresTransaction]:
-        with self.transaction(_BEGIN_WRITE) as db, patience.showing_life(db.show_life):
+        with self.transaction(_BEGIN_WRITE.format(lock=self._writer_lock)) as db, patience.showing_life(db.show_life):
             yield db
 
     def tables(self, db: Transaction) -> set[str]:
-        return {name for (name,) in db.run("SELECT tablename::text FROM pg_tables WHERE schemaname = 'bethink'")}
+        return {name for (name,) in db.run(_TABLES, (self.schema,))}
 
     def create(self, db: Transaction, statement: str) -> None:
-        if db.value("SELECT count(*) FROM pg_namespace WHERE nspname = 'bethink'") == 0:
+        if db.value("SELECT count(*) FROM pg_namespace WHERE nspname = ?", (self.schema,)) == 0:
+            if self.schema != _OWN_SCHEMA:  # Making it here would bring a deleted space back.
+                raise NotFoundError(_GONE)
             db.run("CREATE SCHEMA bethink")
         db.run(re.sub(rf"\b({'|'.join(_TYPES)})\b", lambda match: _TYPES[match[0]], statement))
         if isinstance(db, PostgresTransaction) and "TABLE" in statement:
-            postgres_erasing.stop_sampling(db.connection)
+            postgres_erasing.stop_sampling(db.connection, self.schema)
 
     def vector_source(self, catalog: Catalog, root: Path, model: str) -> VectorSource:
         from bethink.store.backends.postgres_vectors import PostgresVectors
@@ -112,12 +129,17 @@ class PostgresDatabase:
     def erase_remnants(self) -> None:
         """Rewrites the tables. The server's write-ahead log, replicas and backups are beyond reach."""
         with self._reported(), self._connect() as connection:
-            postgres_erasing.erase(connection)
+            postgres_erasing.erase(connection, self.schema)
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        self.rest()
+
+    def rest(self) -> None:
+        """Close the connections that are not in use. The next transaction opens one."""
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     @contextmanager
     def transaction(self, begin: str) -> Iterator[PostgresTransaction]:
@@ -139,7 +161,7 @@ class PostgresDatabase:
             except IndexError:
                 connection, is_new = self._connect(), True
             try:
-                _begin_in_turn(connection, begin)
+                _begin_in_turn(connection, begin, self._writer_lock)
                 return connection
             except BaseException as error:
                 was_cut = connection.broken and isinstance(error, psycopg.OperationalError)
@@ -152,7 +174,7 @@ class PostgresDatabase:
             connection.rollback()
         except psycopg.Error:
             connection.close()
-        if self._closed or len(self._idle) >= _MOST_IDLE:
+        if self._closed or len(self._idle) >= (_MOST_IDLE if self.schema == _OWN_SCHEMA else _MOST_IDLE_IN_A_SPACE):
             connection.close()
         if not connection.closed:
             self._idle.append(connection)
@@ -170,22 +192,33 @@ class PostgresDatabase:
                     raise
                 time.sleep(0.2)
         self._has_answered = True
-        connection.execute(
-            f"{_SESSION_SETTINGS}; {_PLANNER_SETTINGS}; {_SERVER_KEEPALIVES}; SET client_encoding = 'UTF8'"
-        )
+        session = _SESSION_SETTINGS.format(schema=self.schema)
+        connection.execute(f"{session}; {_PLANNER_SETTINGS}; {_SERVER_KEEPALIVES}; SET client_encoding = 'UTF8'")
         return connection
+
+    def _has_schema(self) -> bool:
+        with self.read() as db:
+            return bool(db.value("SELECT to_regnamespace(?) IS NOT NULL", (self.schema,)))
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
         try:
             yield
+        except psycopg.errors.UndefinedTable as error:
+            if self.schema == _OWN_SCHEMA or self._has_schema():
+                raise
+            raise NotFoundError(_GONE) from error
         except (psycopg.OperationalError, psycopg.NotSupportedError, psycopg.errors.InsufficientPrivilege) as error:
             reason = " ".join(str(error).partition("\n")[0].split())
             where = f"{self._settings.get('dbname', '')} at {self._settings.get('host', 'localhost')}"
             raise StorageError(f"cannot use the PostgreSQL database {where} ({reason}): check the server") from error
 
 
-def _begin_in_turn(connection: Connection, begin: str) -> None:
+def _lock_of(schema: str) -> int:
+    return int.from_bytes(hashlib.sha256(schema.encode()).digest()[:8]) >> 2
+
+
+def _begin_in_turn(connection: Connection, begin: str, lock: int) -> None:
     deadline = time.monotonic() + patience.LONGEST_WAIT_SECONDS
     while True:
         try:
@@ -193,7 +226,7 @@ def _begin_in_turn(connection: Connection, begin: str) -> None:
             return
         except psycopg.errors.LockNotAvailable as error:
             connection.rollback()
-            if silent := connection.execute(_SILENT_WRITER, [patience.SILENT_SECONDS]).fetchone():
+            if silent := connection.execute(_SILENT_WRITER, [*divmod(lock, 2**32), patience.SILENT_SECONDS]).fetchone():
                 advice = f"{patience.STOPPED_ADVICE} (it is connected to server process {silent[0]})"
             elif time.monotonic() > deadline:
                 advice = patience.BUSY_ADVICE
@@ -202,7 +235,18 @@ def _begin_in_turn(connection: Connection, begin: str) -> None:
             raise StorageError(f"cannot write to the PostgreSQL database: {advice}") from error
 
 
-def set_schema_aside(db: Transaction, suffix: str) -> str:
-    name = f"bethink_set_aside_{suffix.lower().replace('-', '_')}"
-    db.run(f"ALTER SCHEMA bethink RENAME TO {name}")
+def set_schema_aside(database: Database, db: Transaction, suffix: str) -> str:
+    """A space is left an empty schema, since it exists only as long as it has one."""
+    assert isinstance(database, PostgresDatabase) and isinstance(db, PostgresTransaction)
+    schema, suffix = database.schema, suffix.lower().replace("-", "_")
+    name = f"{schema}_set_aside_{suffix}" if schema == _OWN_SCHEMA else f"{schema}_{suffix}"[:63]
+    space = db.value("SELECT obj_description(to_regnamespace(?), 'pg_namespace')", (schema,))
+    db.run(f"ALTER SCHEMA {schema} RENAME TO {name}")
+    if schema != _OWN_SCHEMA:
+        make_schema(db, schema, space)
     return name
+
+
+def make_schema(db: PostgresTransaction, schema: str, comment: str) -> None:
+    statement = SQL("CREATE SCHEMA {0}; COMMENT ON SCHEMA {0} IS {1}")
+    db.connection.execute(statement.format(Identifier(schema), Literal(comment)))

@@ -13,7 +13,7 @@ _SECONDS_FOR_OLD_SNAPSHOTS = 5.0
 
 # The planner's statistics keep samples of a column. These few hold nobody's words, and plans depend on them.
 _SAMPLED = "'kind', 'role', 'type', 'machine', 'model', 'harness', 'public_id', 'hash', 'text_hash', 'vector_key'"
-_OURS = "c.relnamespace = 'bethink'::regnamespace AND c.relkind = 'r'"
+_OURS = "c.relnamespace = %(schema)s::regnamespace AND c.relkind = 'r'"
 _WORDS = (
     "SELECT c.relname::text, a.attname::text, format_type(a.atttypid, a.atttypmod) "
     f"FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid WHERE {_OURS} "
@@ -21,7 +21,7 @@ _WORDS = (
 )
 _HAS_SAMPLES = (
     "EXISTS (SELECT 1 FROM pg_stats s "
-    "WHERE s.schemaname = 'bethink' AND s.tablename = c.relname AND s.attname = a.attname)"
+    "WHERE s.schemaname = c.relnamespace::regnamespace::name AND s.tablename = c.relname AND s.attname = a.attname)"
 )
 # Whatever may still need rows that were deleted before a transaction, and so has them copied into the new files.
 _OLDER = (
@@ -35,31 +35,32 @@ _OLDER = (
 )
 
 
-def stop_sampling(connection: Connection[Row]) -> None:
-    for table, column, _ in connection.execute(f"{_WORDS} AND coalesce(a.attstattarget, -1) <> 0").fetchall():
-        _alter(connection, table, column, sql.SQL("SET STATISTICS 0"))
+def stop_sampling(connection: Connection[Row], schema: str) -> None:
+    sampled = connection.execute(f"{_WORDS} AND coalesce(a.attstattarget, -1) <> 0", {"schema": schema})
+    for table, column, _ in sampled.fetchall():
+        _alter(connection, schema, table, column, sql.SQL("SET STATISTICS 0"))
 
 
-def erase(connection: Connection[Row]) -> None:
+def erase(connection: Connection[Row], schema: str) -> None:
     owns_database = _value(
         connection, "SELECT pg_has_role(datdba, 'USAGE') FROM pg_database WHERE datname = current_database()"
     )
     tables = connection.execute(
-        f"SELECT c.relname::text, pg_has_role(c.relowner, 'USAGE') FROM pg_class c WHERE {_OURS}"
+        f"SELECT c.relname::text, pg_has_role(c.relowner, 'USAGE') FROM pg_class c WHERE {_OURS}", {"schema": schema}
     )
     owned: dict[str, bool] = dict(tables.fetchall())
     if not all(owned.values()):
         raise _unfinished("this role does not own bethink's tables", "run `bethink sync` as the role that does")
-    stop_sampling(connection)
-    if sampled := connection.execute(f"{_WORDS} AND {_HAS_SAMPLES}").fetchall():
+    stop_sampling(connection, schema)
+    if sampled := connection.execute(f"{_WORDS} AND {_HAS_SAMPLES}", {"schema": schema}).fetchall():
         if not owns_database:
             remedy = "run `bethink sync` once as the role that owns the database"
             raise _unfinished("the server's statistics may hold samples of it", remedy)
         for table, column, its_type in sampled:  # Giving a column its own type again deletes its statistics.
-            _alter(connection, table, column, sql.SQL(f"TYPE {its_type}"))
+            _alter(connection, schema, table, column, sql.SQL(f"TYPE {its_type}"))
     _outwait_old_snapshots(connection)
     for table in owned:
-        connection.execute(sql.SQL("VACUUM (FULL, ANALYZE) {}").format(sql.Identifier("bethink", table)))
+        connection.execute(sql.SQL("VACUUM (FULL, ANALYZE) {}").format(sql.Identifier(schema, table)))
     if owns_database:
         connection.execute("VACUUM FULL pg_catalog.pg_statistic")
 
@@ -73,8 +74,8 @@ def _outwait_old_snapshots(connection: Connection[Row]) -> None:
         time.sleep(0.05)
 
 
-def _alter(connection: Connection[Row], table: str, column: str, change: sql.SQL) -> None:
-    names = sql.Identifier("bethink", table), sql.Identifier(column)
+def _alter(connection: Connection[Row], schema: str, table: str, column: str, change: sql.SQL) -> None:
+    names = sql.Identifier(schema, table), sql.Identifier(column)
     connection.execute(sql.SQL("ALTER TABLE {} ALTER COLUMN {} {}").format(*names, change))
 
 

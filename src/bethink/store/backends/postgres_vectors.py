@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import psycopg
@@ -21,8 +21,6 @@ from bethink.store.tables import passages, vectors
 if TYPE_CHECKING:
     from bethink.store.backends.postgres import PostgresDatabase, PostgresTransaction
 
-# Held apart from the writer's lock, since inserting into the graph is slow.
-_INDEXER_LOCK = 0x62657468696E6C
 _MOST_INDEXED_DIMENSIONS = 4000
 _EXACT_SCAN_LIMIT = 3000
 # Where fewer than this share of the vectors pass the filter, walking the graph would mostly meet the others.
@@ -49,8 +47,8 @@ class PostgresVectors:
         with self._database.transaction("BEGIN ISOLATION LEVEL READ COMMITTED") as index:
             if wait:
                 index.run("SET LOCAL lock_timeout = 0")
-                index.run(f"SELECT pg_advisory_xact_lock({_INDEXER_LOCK})::text")
-            elif not index.value(f"SELECT pg_try_advisory_xact_lock({_INDEXER_LOCK})"):
+                index.run(f"SELECT pg_advisory_xact_lock({self._database.indexer_lock})::text")
+            elif not index.value(f"SELECT pg_try_advisory_xact_lock({self._database.indexer_lock})"):
                 return
             with self._database.read() as db:
                 position, head = setting(db, self.table), changes.head(db)
@@ -89,7 +87,8 @@ class PostgresVectors:
         return present
 
     def _exists(self, db: Transaction) -> bool:
-        return bool(db.value("SELECT 1 FROM pg_tables WHERE schemaname = 'bethink' AND tablename = ?", (self.table,)))
+        sql = "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = ?"
+        return bool(db.value(sql, (self._database.schema, self.table)))
 
     def _difference(self, db: Transaction) -> Delta:
         """From the table to the catalog, where the log cannot say."""
@@ -114,8 +113,8 @@ class PostgresVectors:
             index.run(f"CREATE INDEX ON {self.table} USING hnsw (embedding halfvec_ip_ops)")
 
     def _drop_others(self, index: Transaction, db: Transaction) -> None:
-        sql = "SELECT tablename::text FROM pg_tables WHERE schemaname = 'bethink' AND tablename ~ '^nearest_[0-9a-f]+$'"
-        for (table,) in db.run(sql):
+        sql = "SELECT tablename::text FROM pg_tables WHERE schemaname = ? AND tablename ~ '^nearest_[0-9a-f]+$'"
+        for (table,) in db.run(sql, (self._database.schema,)):
             index.run(f"DROP TABLE {table}")
             index.run("DELETE FROM settings WHERE name = ?", (table,))
 
@@ -185,7 +184,7 @@ class _PostgresSet:
 
 def drop_search_tables(database: Database, db: Transaction) -> None:
     """The next catch-up makes them again."""
-    db.run(f"SELECT pg_advisory_xact_lock({_INDEXER_LOCK})::text")
+    db.run(f"SELECT pg_advisory_xact_lock({cast('PostgresDatabase', database).indexer_lock})::text")
     for table in sorted(database.tables(db)):
         if table.startswith("nearest_") and table.isidentifier():
             db.run(f"DROP TABLE {table}")

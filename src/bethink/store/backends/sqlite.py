@@ -123,8 +123,13 @@ class SqliteDatabase:
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        self.rest()
+
+    def rest(self) -> None:
+        """Close the connections that are not in use. The next transaction opens one."""
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     def _in_turn(self, connection: sqlite3.Connection, statement: str) -> None:
         """Run a statement that takes the write lock, waiting for as long as the lock's holders show life."""

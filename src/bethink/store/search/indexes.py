@@ -78,8 +78,8 @@ class Indexes:
             if self.vectors and stored and vector_lag:
                 vectors = self.vectors.as_of(db, stored, vector_lag, row_limit)
             reader = self.keyword.overlay(db, keyword, keyword_lag)
-            self._snapshot = Snapshot(changes.head(db), row_limit, reader, vectors, known)
-            return db, self._snapshot
+            self._snapshot = snapshot = Snapshot(changes.head(db), row_limit, reader, vectors, known)
+            return db, snapshot  # Another thread may release it meanwhile.
         raise StorageError(f"the indexes in {self._root} keep being replaced: use one config for one workspace")
 
     def _move_on(self, index: KeywordIndex | VectorSource, lag: Delta | None, patient: bool) -> bool:

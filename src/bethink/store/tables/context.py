@@ -33,8 +33,9 @@ def own_rows(db: Transaction, session: SessionRow, now: float) -> list[int]:
 def given_ids(db: Transaction, session: SessionRow) -> set[str]:
     """The ids of the passages that it was given, and of all others with the same text."""
     rows = db.run(
-        "SELECT same.public_id FROM given JOIN passages one USING (public_id) "
-        "JOIN passages same ON same.text_hash = one.text_hash WHERE given.session_id = ? AND given.epoch = ?",
+        "SELECT coalesce(same.public_id, given.public_id) FROM given "  # A shared space's are in no row here.
+        "LEFT JOIN passages one ON one.public_id = given.public_id "
+        "LEFT JOIN passages same ON same.text_hash = one.text_hash WHERE given.session_id = ? AND given.epoch = ?",
         (session.id, session.epoch),
     )
     return {public_id for (public_id,) in rows}

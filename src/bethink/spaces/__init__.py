@@ -1,0 +1,1 @@
+"""Many people's memories in one process. `bethink.Spaces` is in `spaces`."""
