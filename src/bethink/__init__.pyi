@@ -7,6 +7,7 @@ from bethink.api.types.briefing import *
 from bethink.api.types.injection import *
 from bethink.api.types.memory import *
 from bethink.api.types.notes import *
+from bethink.api.types.oversight import *
 from bethink.api.types.recall import *
 from bethink.api.types.rules import *
 from bethink.api.types.sessions import *

@@ -28,6 +28,7 @@ from bethink.memory.memory_store import MemoryStore
 from bethink.memory.shell import surrounding_shells
 from bethink.models import Embedder, Reranker, is_remote, load_embedder, load_reranker
 from bethink.models.llm import LLM, load_llm
+from bethink.oversight.calls import Oversight
 from bethink.readers import Reader, default_readers
 from bethink.recall.request import Request
 from bethink.shared_calls import Shared
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
     from bethink.store.search.indexes import Indexes
 
 
-class Engine(Shared, EngineCalls, Closing):
+class Engine(Shared, Oversight, EngineCalls, Closing):
     """A workspace, opened by its owner. One engine may serve many threads, and one workspace many processes."""
 
     def __init__(

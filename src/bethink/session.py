@@ -7,11 +7,13 @@ from typing import Any
 
 from bethink.api.operations import SessionCalls
 from bethink.api.types.injection import Injection
+from bethink.api.types.recall import Shown
 from bethink.core.projects import Project, is_catch_all
 from bethink.core.trust import Audience, Labels
 from bethink.memory.session import Caller, LabelledSession
 from bethink.recall.request import Request
 from bethink.shared_calls import Shared
+from bethink.store.tables import deliveries, sessions
 from bethink.workspace.folder import StrPath
 
 
@@ -28,6 +30,17 @@ class Session(Shared, LabelledSession, SessionCalls):
         from bethink.injection.injector import Injector
 
         return Injector(self._store, self, self._recaller).inject(prompt, project, seconds)
+
+    def _show(self, id: str, around: int) -> Shown:
+        """To open a line that it was given is the sign that the line was of use."""
+        shown = super()._show(id, around)
+        with self._store.catalog.read() as db:
+            stored = sessions.find(db, self.harness, self.id)
+            is_news = stored and deliveries.is_unopened(db, stored.id, id)
+        if stored and is_news:
+            with self._store.catalog.write() as db:
+                deliveries.mark_opened(db, stored.id, id)
+        return shown
 
     def _catch_up(self) -> None:
         self._gate.record_missed_hooks()

@@ -51,6 +51,15 @@ def examples(root, ids):
         "handoff": {"session": "earlier"},
         "why": {"path": "plan.txt", "limit": 2},
         "recalls": {},
+        "projects": {"limit": 5},
+        "project_overview": {"project": "shop"},
+        "transcript": {"session": "earlier", "start": 0},
+        "note_history": {"id": ids["note"]},
+        "preview_vouch": {"source": "session:tainted"},
+        "mute": {"id": ids["passage"]},
+        "cost": {"days": 7, "time_zone": "Asia/Tokyo"},
+        "unmute": {"id": ids["passage"]},
+        "revision": {},
         "memory.notes": {"history": True, "limit": 1},
         "memory.note": {"text": "The bill doubled.", "importance": 0.5, "pinned": True},
         "memory.update_note": {"id": ids["note"], "text": "The bill tripled."},
@@ -165,7 +174,7 @@ def on(tmp_path, monkeypatch, capsys):
         (tainted := engine.session("tainted")).taint()
         tainted.wrote(tmp_path / "notes/plan.txt")
         ids = {word: tainted.add("memory", f"To be {word}.").id for word in ("kept", "dropped")}
-        ids["note"] = engine.note("The bill is paid.").id
+        ids["note"] = engine.note("The bill is paid.", project="shop").id
         ids["passage"] = engine.recall("Kafka").results[0].id
     shutil.copytree(workspace, tmp_path / "start")
 

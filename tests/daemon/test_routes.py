@@ -218,7 +218,7 @@ def test_responses_are_as_openapi_describes_them(engine, folder):
         checked("/api/memory/review")
         checked(OPERATIONS["brief"].path, project=str(folder))
         checked(OPERATIONS["why"].path, path=str(folder / "a.md"))
-        note = checked("/api/memory/remember", content="Deploys are slow.")["id"]
+        note = checked("/api/memory/remember", content="Deploys are slow.", project="shop")["id"]
         checked("/api/memory/remember", content="Deploys are quick.", supersedes=note)
         assert checked("/api/memory/notes", history=True, limit=1)["truncated"]
         checked("/api/memory/taint-sources")
@@ -237,6 +237,13 @@ def test_responses_are_as_openapi_describes_them(engine, folder):
         checked("/api/backup", path=str(folder.parent / "backup.zip"))
         checked("/api/reindex")
         checked("/api/page/recalls")
+        checked("/api/projects/overview", project=checked("/api/projects")["projects"][0]["key"])
+        checked("/api/sessions/transcript", session="s-1")
+        checked("/api/sessions/transcript", session="s")
+        checked("/api/memory/preview-vouch", source="session:s")
+        checked("/api/mute", id=hit["id"])
+        checked("/api/cost")
+        checked("/api/revision")
         checked("/api/memory/forget", session="s-1")
         checked("/api/collections/clear")
     every = OPERATIONS.values()

@@ -17,6 +17,15 @@ from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
 from bethink.api.types.notes import Change, Note
+from bethink.api.types.oversight import (
+    Cost,
+    Muting,
+    ProjectOverview,
+    ProjectSummary,
+    Revision,
+    Transcript,
+    VouchPreview,
+)
 from bethink.api.types.recall import Recall, RecallEvent, Shown
 from bethink.api.types.sessions import Marked, SessionRecalls, SessionSummary
 from bethink.api.types.status import Status
@@ -245,6 +254,58 @@ class EngineCalls(SharedCalls):
     @operation("/api/page/recalls", command=None, listed_as="sessions")
     def recalls(self, *, limit: int = 100) -> list[SessionRecalls]:
         """The latest recalls, by session, each with the passages that it gave."""
+
+    @operation("/api/projects", listed_as="projects")
+    def projects(self, *, limit: int = 50) -> list[ProjectSummary]:
+        """The projects that sessions, notes and collections name. The one that was worked on last comes first."""
+
+    @operation("/api/projects/overview", command="project")
+    def project_overview(self, project: Place, *, limit: int = 10) -> ProjectOverview:
+        """What a project's next session will be given, and its notes, latest sessions and most changed files."""
+
+    @operation("/api/sessions/transcript", catch_up="hooks")
+    def transcript(
+        self,
+        session: str | None = None,
+        *,
+        harness: str | None = None,
+        log: str | None = None,
+        turn: str | None = None,
+        start: int | None = None,
+        limit: int = 100,
+    ) -> Transcript:
+        """A conversation's turns from number `start` on, with when its label rose and what bethink gave it.
+
+        `turn`, the id of any of its passages, names the conversation too, and is then the default start.
+        `log` is needed only where several logs hold a session of that id.
+        """
+
+    @operation("/api/memory/note-history", command="notes history", listed_as="changes")
+    def note_history(self, id: str) -> list[Change]:
+        """The changes to a note and to the notes that it superseded, the latest first."""
+
+    @operation("/api/memory/preview-vouch", catch_up="hooks", command="trust preview")
+    def preview_vouch(self, source: str) -> VouchPreview:
+        """What vouching for a source would release, with examples. Nothing changes."""
+
+    @operation("/api/cost")
+    def cost(self, *, days: int = 30, time_zone: str | None = None, opened: bool = False, limit: int = 20) -> Cost:
+        """The characters that sessions were given unasked, by day and harness, and which lines they then opened.
+
+        With `opened`, only those lines are listed. Days are this machine's, unless `time_zone` names a zone.
+        """
+
+    @operation("/api/mute")
+    def mute(self, id: str) -> Muting:
+        """Keep a passage out of briefings, remedies and the lines given with a prompt. A search still finds it."""
+
+    @operation("/api/unmute")
+    def unmute(self, id: str) -> Muting:
+        """Let a muted passage be given again."""
+
+    @operation("/api/revision")
+    def revision(self) -> Revision:
+        """A value that differs once anything that these calls show has changed. It is cheap enough to poll."""
 
     def note(self, text: str, **options: Unpack[NoteOptions]) -> Saved:
         """Save a note of the owner's. Recall finds it as soon as this returns."""

@@ -24,7 +24,7 @@ from bethink.readers.decoding import storable
 from bethink.store.database import Transaction
 from bethink.store.search.filters import Filter, with_projects
 from bethink.store.search.known_names import about_unknown_names
-from bethink.store.tables import context, past_work, projects, session_prefixes, sessions
+from bethink.store.tables import context, deliveries, mutes, past_work, projects, session_prefixes, sessions
 from bethink.store.tables.sessions import SessionRow
 from bethink.workspace.folder import StrPath
 from bethink.workspace.paths import current_folder
@@ -118,6 +118,7 @@ class Briefer:
                 return Briefing()
             past_work.tell(db, own.id, marks)
             context.give(db, own, found.quoted)
+            deliveries.record(db, own.id, "remedy", found.text, found.quoted)
         return found
 
     def _about_unknown(self, db: Transaction, project: StrPath | None) -> tuple[str, ...]:
@@ -136,8 +137,9 @@ class Briefer:
         named = "" if project is None else os.path.expanduser(_path(project, "project"))
         with self._catalog.read() as db:
             own = sessions.find(db, self._asker.harness, self._asker.id) if self._asker else None
+            muted = set() if as_history else mutes.covered(db)
             if named in ALL:
-                yield Past(db, _EveryProject(), self._clearance, as_history=as_history), own, ""
+                yield Past(db, _EveryProject(), self._clearance, as_history=as_history, muted=muted), own, ""
                 return
             folder = named or (self._asker._folder(db) if self._asker else current_folder())
             found = projects.find(db, os.path.abspath(folder) if os.path.isdir(folder) else folder)
@@ -145,7 +147,8 @@ class Briefer:
                 folder = next(
                     (each for each in sorted(found.folders) if os.path.isdir(each)), min(found.folders, default=folder)
                 )
-            yield Past(db, found, self._clearance, as_history=as_history), own, folder and os.path.abspath(folder)
+            past = Past(db, found, self._clearance, as_history=as_history, muted=muted)
+            yield past, own, folder and os.path.abspath(folder)
 
 
 def _was_told(db: Transaction, session: SessionRow, marks: list[int]) -> bool:

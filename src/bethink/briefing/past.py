@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bethink.api.render import one_line
@@ -26,7 +26,7 @@ class Said:
     """One turn, whole."""
 
     pieces: list[Passage]
-    is_current: bool  # not marked as wrong or abandoned, nor a note that was superseded or retired
+    is_current: bool  # not marked or muted by the owner, nor a note that was superseded or retired
 
     @property
     def first(self) -> Passage:
@@ -63,9 +63,18 @@ class Exchange:
 class Past:
     """Serves one call, in one snapshot."""
 
-    def __init__(self, db: Transaction, project: Project, clearance: Sensitivity, *, as_history: bool = False) -> None:
+    def __init__(
+        self,
+        db: Transaction,
+        project: Project,
+        clearance: Sensitivity,
+        *,
+        as_history: bool = False,
+        muted: Container[str] = (),
+    ) -> None:
         """Only history may tell again what a note said before it was corrected."""
         self._as_history = as_history
+        self._muted = muted
         self._names: dict[int | None, str] = {}  # of sessions
         self.db = db
         self.project = project
@@ -112,7 +121,8 @@ class Past:
             if turns and turns[-1].first.record == piece.record:
                 turns[-1].pieces.append(piece)
             else:
-                turns.append(Said([piece], piece.status == "current" and piece.row not in marked))
+                is_current = piece.status == "current" and piece.row not in marked and piece.id not in self._muted
+                turns.append(Said([piece], is_current))
         return turns
 
 

@@ -26,7 +26,7 @@ from bethink.recall.recaller import Recaller
 from bethink.store.database import Transaction
 from bethink.store.search import recent_turns
 from bethink.store.search.filters import Filter
-from bethink.store.tables import context, projects, remembered, sessions
+from bethink.store.tables import context, deliveries, mutes, projects, remembered, sessions
 from bethink.workspace.folder import StrPath
 
 _GIVEN = [kind for kind, traits in KINDS.items() if traits.is_injected]
@@ -69,13 +69,12 @@ class Injector:
         hits, most = found.results, self._config.max_characters
         distinct = [hit for at, hit in enumerate(hits) if all(hit.content != other.content for other in hits[:at])]
         kept, handles = lines.fitting(distinct, found.handles[: self._config.max_lines - len(distinct)], most)
-        new = self._hand_over(kept, handles, deadline) if kept or handles else set()
-        hits, named = tuple(hit for hit in kept if hit.id in new), tuple(each for each in handles if each.id in new)
-        if not new:
-            return Injection()
-        given = Recall(query, "hybrid", hits, "")
+        new = self._hand_over(found.engine, kept, handles, deadline) if kept or handles else Injection()
+        if not new.text:
+            return new
+        given = Recall(query, "hybrid", new.results, "")
         recall_log.append(self._store.root, self._session.id, given, self._store.config.recall, injected=found.engine)
-        return Injection(found.engine, lines.rendered(hits, named, most), hits, named)
+        return new
 
     def _search(self, queries: list[str], folder: str) -> tuple[str, Injection]:
         """The part of the prompt that found something, and what it found, with no text yet."""
@@ -83,7 +82,7 @@ class Injector:
         with self._store.reading() as db:
             stored = sessions.find(db, self._session.harness, self._session.id)
             own = tuple(context.own_rows(db, stored, time.time())) if stored else ()
-            given = context.given_ids(db, stored) if stored else set()
+            given = mutes.covered(db).union(context.given_ids(db, stored) if stored else ())
             recent = recent_turns.latest_words(db, stored.id) if stored and leans else []
             project = projects.find(db, folder) if folder else self._session._project(db)
         # An error is never given, but it leads to its fix.
@@ -152,8 +151,8 @@ class Injector:
             if not hit.labels.untrusted:
                 yield hit
 
-    def _hand_over(self, hits: list[Hit], handles: list[Handle], deadline: float) -> set[str]:
-        """The ids of those that the session did not have yet."""
+    def _hand_over(self, stage: Stage, hits: list[Hit], handles: list[Handle], deadline: float) -> Injection:
+        """Those that the session did not have yet."""
         session = self._session
         _check(deadline)
         session._was_given({hit.id: (hit.labels, f"was given {hit.id} ({origin(hit)})") for hit in hits})
@@ -164,7 +163,12 @@ class Injector:
             new = {hit.id for hit in hits}.union(each.id for each in handles) - context.given_ids(db, stored)
             if session.id != ANONYMOUS:  # What one such caller was given, the next has not seen.
                 context.give(db, stored, sorted(new))
-        return new
+            if not new:
+                return Injection()
+            kept, named = tuple(hit for hit in hits if hit.id in new), tuple(it for it in handles if it.id in new)
+            text = lines.rendered(kept, named, self._config.max_characters)
+            deliveries.record(db, stored.id, "prompt", text, [*(hit.id for hit in kept), *(it.id for it in named)])
+        return Injection(stage, text, kept, named)
 
 
 def _asks_for_a_note_that_is_gone(db: Transaction, hit: Hit) -> bool:

@@ -13,7 +13,7 @@ from bethink.live.events import Event
 from bethink.memory.memory_store import MemoryStore
 from bethink.policy import command_line_of
 from bethink.session import Session
-from bethink.store.tables import context, sessions
+from bethink.store.tables import context, deliveries, sessions
 
 
 def briefing(store: MemoryStore, session: Session, event: Event, beside: str, reserved: int = 0) -> str:
@@ -28,7 +28,9 @@ def briefing(store: MemoryStore, session: Session, event: Event, beside: str, re
             hand_over(session, given)
             with store.catalog.write() as db:
                 stored = sessions.find_or_create(db, session.harness, session.id)
-                context.give(db, stored, [*given.quoted, *(each.id for each in given.handles)])
+                ids = [*given.quoted, *(each.id for each in given.handles)]
+                context.give(db, stored, ids)
+                deliveries.record(db, stored.id, "briefing", given.text, ids)
             break
         room = len(given.text) - min(excess, len(given.text) // 10)  # A character may count for several.
     return given.text

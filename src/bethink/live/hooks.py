@@ -30,7 +30,7 @@ from bethink.memory.remembering import remember
 from bethink.memory.session import Caller
 from bethink.policy import Effects, effects_of
 from bethink.session import Session
-from bethink.store.tables import context, driven_spans, live_sessions, notes, sessions, written_files
+from bethink.store.tables import context, deliveries, driven_spans, live_sessions, notes, sessions, written_files
 
 log = logging.getLogger(__name__)
 
@@ -241,9 +241,12 @@ class Hooks:
     def _give_identity(self, session: Session) -> str:
         standing = session.identity()
         ids = [entry_id(file.name, each) for file in (standing.memory, standing.user) for each in file.written]
+        text = wrapped_identity(standing.text)
         with self._catalog.write() as db:
-            context.give(db, self._epochs(session).set_lacks_identity(db, False), ids)
-        return wrapped_identity(standing.text)
+            stored = self._epochs(session).set_lacks_identity(db, False)
+            context.give(db, stored, ids)
+            deliveries.record(db, stored.id, "identity", text, ids)
+        return text
 
     def _notice(self, event: Event, session: Session, by_owner: bool) -> str:
         if event.source == "compact" or event.agent or event.is_subagent:

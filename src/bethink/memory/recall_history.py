@@ -20,6 +20,7 @@ from bethink.store.tables import passages, sessions, sources
 from bethink.workspace.paths import printable_path
 
 MOST_RECALLS = 5000
+_MOST_OF_A_SESSION = 200
 _OPENING_CHARACTERS = 160
 
 
@@ -36,21 +37,31 @@ def recalls_by_session(db: Transaction, workspace: Path, limit: int) -> list[Ses
     if type(limit) is not int or not 1 <= limit <= MOST_RECALLS:
         raise InvalidRequestError(f"limit must be a whole number from 1 to {MOST_RECALLS}, not {limit!r:.80}")
     lines = first(_latest_first(workspace / recall_log.FOLDER, limit), limit)
-    known = _passages(db, list({each for line in lines for each in line.ids}))
     grouped: dict[str | None, list[LoggedRecall]] = {}
-    for line in lines:
-        given = tuple(known[each] for each in line.ids if each in known)
-        recall = LoggedRecall(line.time, line.query, line.injected, given, len(line.ids) - len(given))
+    for line, recall in zip(lines, _recalls(db, lines), strict=True):
         grouped.setdefault(line.session, []).append(recall)
     return Listing((_described(db, name, recalls) for name, recalls in grouped.items()), lines.truncated)
 
 
-def _latest_first(folder: Path, limit: int) -> Iterator[_Line]:
+def asked_by(db: Transaction, workspace: Path, session: str) -> list[LoggedRecall]:
+    """The latest searches that a session made itself, the earliest of them first."""
+    lines = _latest_first(workspace / recall_log.FOLDER, MOST_RECALLS, holding=json.dumps(session).encode())
+    asked = (line for line in lines if line.session == session and not line.injected)
+    return _recalls(db, first(asked, _MOST_OF_A_SESSION)[::-1])
+
+
+def _recalls(db: Transaction, lines: Sequence[_Line]) -> list[LoggedRecall]:
+    known = openings(db, list({each for line in lines for each in line.ids}))
+    found = ((line, tuple(known[each] for each in line.ids if each in known)) for line in lines)
+    return [LoggedRecall(it.time, it.query, it.injected, given, len(it.ids) - len(given)) for it, given in found]
+
+
+def _latest_first(folder: Path, limit: int, holding: bytes = b"{") -> Iterator[_Line]:
     for path in sorted(folder.glob("*.jsonl"), reverse=True):
         try:
             with path.open("rb") as file:
                 # Twice as many, since some may be damaged, and to parse a whole month would be slow.
-                last = deque(filter(bytes.strip, file), maxlen=2 * limit + 100)
+                last = deque((line for line in file if holding in line), maxlen=2 * limit + 100)
         except OSError as error:
             raise StorageError(f"cannot read {printable_path(str(path))}: {error.strerror}") from error
         yield from filter(None, map(_parsed, reversed(last)))
@@ -69,7 +80,8 @@ def _parsed(line: bytes) -> _Line | None:
     return parsed if isinstance(parsed.query, str) else None
 
 
-def _passages(db: Transaction, ids: Sequence[str]) -> Mapping[str, Given]:
+def openings(db: Transaction, ids: Sequence[str]) -> Mapping[str, Given]:
+    """The first words of those of the passages that are still there."""
     found = passages.by_rows(db, list(passages.rows_by_id(db, ids).values())).values()
     files = sources.by_ids(db, list({each.source_id for each in found if each.source_id is not None}))
     return {

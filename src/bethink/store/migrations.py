@@ -79,6 +79,20 @@ def _to_format_2(database: Database, db: Transaction) -> None:
     _add_taint_sources(database, db)
     _add_what_is_kept(database, db)
     _add_parts_and_code(database, db)
+    _add_deliveries(database, db)
+
+
+def _add_deliveries(database: Database, db: Transaction) -> None:
+    for statement in (
+        "CREATE TABLE deliveries (id INTEGER PRIMARY KEY, session_id INTEGER NOT NULL, given_at REAL NOT NULL, "
+        "occasion TEXT NOT NULL, characters INTEGER NOT NULL)",
+        "CREATE INDEX deliveries_by_session ON deliveries (session_id)",
+        "CREATE INDEX deliveries_by_time ON deliveries (given_at)",
+        "CREATE TABLE delivered_lines (delivery_id INTEGER NOT NULL, place INTEGER NOT NULL, public_id TEXT NOT NULL, "
+        "opened INTEGER NOT NULL, PRIMARY KEY (delivery_id, place))",
+        "CREATE TABLE mutes (public_id TEXT PRIMARY KEY, muted_at REAL NOT NULL)",
+    ):
+        database.create(db, statement)
 
 
 def _add_parts_and_code(database: Database, db: Transaction) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from collections.abc import Sequence
 
 from bethink.api.types.sessions import SessionSummary
 from bethink.core.errors import InvalidRequestError
@@ -54,6 +55,12 @@ def list_sessions(
             if len(listed) == limit:
                 break
     return listed
+
+
+def summaries_of(db: Transaction, session_ids: Sequence[int]) -> dict[int, SessionSummary]:
+    """Of those that have turns."""
+    known = sessions.by_ids(db, session_ids)
+    return {each.session_id: _summary(db, known[each.session_id], each) for each in turns.summaries(db, session_ids)}
 
 
 def _summary(db: Transaction, session: SessionRow, thread: turns.ThreadSummary) -> SessionSummary:

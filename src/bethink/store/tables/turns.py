@@ -161,13 +161,14 @@ def delete_of_sources(db: Transaction, source_ids: Sequence[int]) -> None:
     db.run_in("DELETE FROM repeated_logs WHERE holder_id IN (*?)", source_ids)
 
 
-def summaries(db: Transaction) -> list[ThreadSummary]:
-    """Every session that has turns, the latest first."""
-    rows = db.run(
+def summaries(db: Transaction, among: Sequence[int] | None = None) -> list[ThreadSummary]:
+    """Every session that has turns, or those among some, the latest first."""
+    sql = (
         "SELECT session_id, count(DISTINCT record), min(created_at), max(created_at), max(class), max(untrusted), "
-        "min(id), min(CASE WHEN role = 'owner' THEN id END) FROM passages WHERE thread < 0 "
+        "min(id), min(CASE WHEN role = 'owner' THEN id END) FROM passages WHERE thread {} "
         "GROUP BY session_id ORDER BY max(created_at) DESC, session_id DESC"
     )
+    rows = db.run(sql.format("< 0")) if among is None else db.run_in(sql.format("IN (*?)"), [-each for each in among])
     return [ThreadSummary(*row[:4], labels_from(*row[4:6]), *row[6:]) for row in rows]  # type: ignore[call-arg]
 
 

@@ -42,7 +42,8 @@ def add_call(
     offered = {name: tuning for name in row.parameters if (tuning := tunings.get(name, flag())) is not None}
     for name, tuning in offered.items():
         _add_argument(parser, name, row.parameters[name], flag(help=tuning) if isinstance(tuning, str) else tuning)
-    if row.who == OWNER and "session" not in offered:  # Taken only so that the refusal can say why.
+    has_own_flag = "session" in offered and not row.parameters["session"].is_positional
+    if row.who == OWNER and not has_own_flag:  # Taken only so that the refusal can say why.
         parser.add_argument("--session", dest="as_session", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
     elif not offered.keys() & {"session", "harness"}:
         add_session_options(parser)

@@ -23,6 +23,7 @@ _MODULES = (
     "briefing",
     "memory",
     "notes",
+    "oversight",
     "serve",
     "ui",
     "setup",

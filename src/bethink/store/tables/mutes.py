@@ -1,0 +1,39 @@
+"""The passages that the owner wants no session to be given unasked. A search still finds them."""
+
+from __future__ import annotations
+
+import time
+
+from bethink.store.catalog import count_up
+from bethink.store.database import Transaction
+
+# Otherwise a copy of the text, or the next piece of the turn, would just take its place.
+_COVERED = (
+    "SELECT m.public_id, same.public_id FROM mutes m JOIN passages one ON one.public_id = m.public_id "
+    "JOIN passages same ON same.text_hash = one.text_hash UNION "
+    "SELECT m.public_id, piece.public_id FROM mutes m JOIN passages one ON one.public_id = m.public_id "
+    "JOIN passages piece ON piece.thread = one.thread AND piece.record = one.record WHERE one.kind = 'turn'"
+)
+
+
+def latest_first(db: Transaction) -> list[str]:
+    return [passage_id for (passage_id,) in db.run("SELECT public_id FROM mutes ORDER BY muted_at DESC, public_id")]
+
+
+def covered(db: Transaction) -> set[str]:
+    """The ids of all that is not to be given."""
+    return {passage_id for _, passage_id in db.run(_COVERED)}
+
+
+def add(db: Transaction, passage_id: str) -> None:
+    db.run("INSERT INTO mutes VALUES (?, ?) ON CONFLICT DO NOTHING", (passage_id, time.time()))
+    count_up(db, "mutings", 1)
+
+
+def lift(db: Transaction, passage_id: str) -> bool:
+    """Deletes every mute that covers it, and says whether there was any."""
+    covering = {muted for muted, each in db.run(_COVERED) if each == passage_id}
+    covering |= {passage_id}.intersection(latest_first(db))
+    db.run_in("DELETE FROM mutes WHERE public_id IN (*?)", sorted(covering))
+    count_up(db, "mutings", len(covering))
+    return bool(covering)
