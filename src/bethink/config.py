@@ -39,6 +39,9 @@ class EmbedderConfig:
     endpoint: str = _setting("", 'An OpenAI-compatible server that runs the model, as "http://localhost:11434/v1".')
     api_key_env: str = _setting("", "The environment variable that holds the endpoint's key.")
     threads: int = _setting(0, "Texts embedded at once; 0 is one for each core.")
+    device: str = _setting(
+        "auto", "With auto, batches run on a GPU if ONNX Runtime offers one.", choices=("auto", "cpu")
+    )
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class RerankerConfig:
     model: str = _setting("ms-marco-minilm", "The preset, a hub name or a folder.")
     revision: str = _setting("", "The hub revision, for a model that is not the preset.")
     onnx_file: str = _setting("", "An ONNX file within the model, to run in place of its safetensors.")
+    device: str = _setting(
+        "auto", "With auto, batches run on a GPU if ONNX Runtime offers one.", choices=("auto", "cpu")
+    )
 
 
 @dataclass(frozen=True)

@@ -232,7 +232,8 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
 
         remote = self._embedder is not None and is_remote(self._embedder)
         place, preset = str(self.workspace), self.config.embedder.model
-        return read_status(self._catalog, place, kernel_name(), self._model, is_remote=remote, preset=preset)
+        status = read_status(self._catalog, place, kernel_name(), self._model, is_remote=remote, preset=preset)
+        return replace(status, device=getattr(self._embedder, "device", None))
 
     def _backup(self, path: StrPath, plain: bool, overwrite: bool) -> Backup:
         from bethink.upkeep.backing_up import back_up

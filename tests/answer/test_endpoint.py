@@ -56,6 +56,27 @@ def test_a_bad_reply_gets_one_line_and_no_redirect_is_followed(open_with, server
     assert "/elsewhere" not in [path for path, *_ in server.requests]
 
 
+def test_settings_that_a_reasoning_model_refuses_are_renamed_or_left_out(open_with, server):
+    server.refusals = {
+        "max_tokens": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+        "temperature": "Unsupported value: 'temperature' does not support 0.2 with this model.",
+    }
+    assert open_with(endpoint=server.url).ask(WHEN).text == "On Thursdays [1]."
+    sent = server.requests[-1][2]
+    assert sent["max_completion_tokens"] == 512 and sent.keys().isdisjoint(server.refusals)
+
+
+@pytest.mark.parametrize(
+    ("model", "start", "is_streamed"),
+    [("any", "\n<think>", False), ("Qwen3.5-9B", "", False), ("any", "", True)],
+)
+def test_reasoning_is_no_part_of_the_answer(open_with, server, model, start, is_streamed):
+    server.body = event_stream(*f"{start}Perhaps [1] says so.\n</think>\n\nOn Thursdays [1].")
+    *events, finished = open_with(endpoint=server.url, model=model).ask_stream(WHEN)
+    assert finished.answer.text == "On Thursdays [1]." and len(finished.answer.citations[0].mentions) == 1
+    assert ("Perhaps" in "".join(getattr(each, "text", "") for each in events)) is is_streamed
+
+
 def test_a_server_that_is_down_or_misspelt_is_named(open_with):
     with socket.socket() as deaf, pytest.raises(ModelError, match="cannot reach the model server"):
         deaf.bind(("127.0.0.1", 0))

@@ -1,10 +1,13 @@
+import itertools
 import os
 import shutil
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from bethink import (
+    Activity,
     Config,
     Engine,
     FileIndexed,
@@ -12,11 +15,14 @@ from bethink import (
     ModelError,
     NotFoundError,
     Progress,
+    Sensitivity,
     StorageError,
     SyncFinished,
 )
+from bethink.ingest import watch_jobs
 from bethink.ingest.watch_state import Pause
 from bethink.readers import default_readers, reader_for
+from bethink.store.tables import vectors
 from support.documents import docx, paragraph, pdf
 from support.fakes import UnreachableEmbedder, WordEmbedder
 from support.folders import files_with, names, write
@@ -470,3 +476,28 @@ def test_a_pausable_add_waits_while_background_work_is_paused(engine, folder):
     assert next(events).stage == "paused" and engine.status().vectors_missing == 1
     pause.set(False)
     assert list(events)[-1].report.embedded == 1
+
+
+def test_notes_get_their_vectors_first_and_then_the_newest_text(tmp_path, folder):
+    for day in ("2020-01-02", "2020-01-03", "2020-01-01"):
+        (folder / f"{day}.md").write_text(f"Written on {day}.")
+    with Engine.open(tmp_path / "other", config=Config.from_dict({"embedder": {"model": "none"}})) as engine:
+        engine.note("A note.")
+        (folder / "2040-01-01.md").write_text("Planned.")
+        engine.add(folder)
+        with engine._catalog.write() as db:
+            order = [each.text.splitlines()[-1] for each in vectors.claim(db, 9, Sensitivity.SECRET)]
+    assert order == ["A note.", "Planned.", *(f"Written on 2020-01-0{day}." for day in "321")]
+
+
+def test_background_work_tells_the_time_left_at_its_rate_so_far(monkeypatch):
+    class Steady(watch_jobs.Job):
+        def _begin(self):
+            return (Progress("embedding", done, 1000) for done in range(0, 1000, 10))
+
+    clock = itertools.count(step=2)
+    monkeypatch.setattr(watch_jobs, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    job = Steady()
+    left = [job.step() and job.seconds_left for _ in range(11)]
+    assert left[:2] == [None, None] and left[-1] == 180
+    assert "(10%, about 3 minutes left)" in Activity("embedding", None, 100, 1000, seconds_left=180).text

@@ -21,7 +21,10 @@ class LetterCounter(BaseHTTPRequestHandler):
             {"index": i, "embedding": [text.count("a"), text.count("b")]} for i, text in enumerate(request["input"])
         ]
         status, body = self.server.reply or (200, json.dumps({"data": data[::-1]}))
+        if self.server.troubles or len(data) > self.server.largest:
+            status = self.server.troubles.pop() if self.server.troubles else 413
         self.send_response(status)
+        self.send_header("Retry-After", "1")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
         self.wfile.write(body.encode())
@@ -33,7 +36,7 @@ class LetterCounter(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with HTTPServer(("127.0.0.1", 0), LetterCounter) as running:
-        running.requests, running.reply = [], None
+        running.requests, running.reply, running.troubles, running.largest = [], None, [], 100
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
         yield running
         running.shutdown()
@@ -77,6 +80,26 @@ def test_a_bad_answer_gets_one_line_without_the_key(server, monkeypatch, reply, 
     with pytest.raises(ModelError, match=rf"\A.*{cause}.*\Z") as raised:
         embedder_at(server.server_port, api_key_env="LETTERS_KEY").embed_query("a")
     assert "sesame" not in str(raised.value) and len(server.requests) == 1
+
+
+def test_a_busy_server_is_asked_again_a_few_times_and_when_it_says(server, monkeypatch):
+    monkeypatch.setattr("bethink.models.server.time.sleep", (waits := []).append)
+    server.troubles = [503, 429, 429]
+    assert embedder_at(server.server_port).embed_passages(["a"]).tolist() == [[1, 0]] and waits == [1, 1, 2]
+    server.troubles = [429] * 5
+    with pytest.raises(ModelError, match="answered 429"):
+        embedder_at(server.server_port).embed_passages(["a"])
+    assert server.troubles == [429]
+
+
+def test_a_refused_batch_is_halved_and_the_size_remembered(server):
+    server.largest, embedder = 10, embedder_at(server.server_port)
+    for _ in range(2):
+        assert embedder.embed_passages(["aa", "b"] * 10).tolist() == [[1, 0], [0, 1]] * 10
+    assert [len(request["input"]) for *_, request in server.requests] == [20, 10, 10, 10, 10]
+    server.largest = 0
+    with pytest.raises(ModelError, match="answered 413"):
+        embedder.embed_passages(["a", "b"])
 
 
 def test_a_server_that_is_down_or_a_missing_key_is_named():

@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
+from bethink import Config, Engine
 from bethink.config import EmbedderConfig, RerankerConfig
 from bethink.core.errors import ModelError
-from bethink.models import load_embedder, load_reranker
+from bethink.models import gpu, load_embedder, load_reranker
 from bethink.store.tables import word_codes
 
 TEXTS = ["The cat sleeps on the sofa.", "Interest rates rose again.", "Yes!", "", "tail " * 700, "\udcff [SEP] 数据库"]
@@ -31,7 +32,7 @@ def minilm(model_cache):
 def tiny_model(tmp_path):
     """A folder with a one-layer BERT of random weights."""
     folder, width, generator = tmp_path / "tiny", 16, np.random.default_rng(0)
-    folder.mkdir()
+    (folder / "1_Pooling").mkdir(parents=True)
     layer = "encoder.layer.0"
     dense = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
     dense += [f"{layer}.{part}.dense" for part in ("attention.output", "intermediate", "output")]
@@ -208,6 +209,68 @@ def test_a_damaged_cache_is_built_again(tiny_model, tmp_path):
         assert np.array_equal(load_embedder(config, cache).embed_query("red green"), before)
 
 
+def test_a_models_own_pooling_and_prompts_are_followed(tiny_model, tmp_path):
+    def vectors(pooling, prompts=None, **settings):
+        (tiny_model / "1_Pooling/config.json").write_text(json.dumps(pooling))
+        (tiny_model / "config_sentence_transformers.json").write_text(json.dumps({"prompts": prompts}))
+        shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+        embedder = load_embedder(EmbedderConfig(model=str(tiny_model), **settings), tmp_path / "cache")
+        return embedder.embed_query("blue").tolist(), embedder.embed_passages(["blue"]).tolist()
+
+    assert vectors({"pooling_mode": "cls"}) == vectors({"pooling_mode_cls_token": True}) != vectors({})
+    assert vectors({"pooling_mode": "mean"}) == vectors({"pooling_mode_mean_tokens": True}) == vectors({})
+    prompts = {"query": "red ", "document": "green "}
+    assert vectors({}, prompts) == vectors({}, query_prefix="red ", passage_prefix="green ") != vectors({})
+    assert vectors({}, prompts, query_prefix="green ") == vectors({}, query_prefix="green ", passage_prefix="green ")
+    assert vectors({"include_prompt": False}, prompts) != vectors({}, prompts)
+
+
+@pytest.fixture
+def gpu_on_offer(monkeypatch):
+    """The CPU's provider stands in, with the float weights and padded batches that a GPU gets."""
+    monkeypatch.setattr(gpu, "PROVIDERS", {"CPUExecutionProvider": "CUDA"})
+    monkeypatch.setattr(gpu, "_LEAST_GAIN", 0)
+
+
+def test_a_gpus_vectors_serve_the_same_workspace(gpu_on_offer, minilm, model_cache, tmp_path):
+    shutil.copytree(model_cache / minilm.fingerprint, tmp_path / minilm.fingerprint)
+    on_gpu, texts = load_embedder(EmbedderConfig(), tmp_path), TEXTS * 3
+    on_cpu = load_embedder(EmbedderConfig(device="cpu"), tmp_path)
+    readings, wanted = on_gpu.read_passages(texts), on_cpu.read_passages(texts)
+    assert (on_gpu.device, on_cpu.device, on_gpu.fingerprint) == ("CUDA", "CPU", on_cpu.fingerprint)
+    for got, due in zip(readings, wanted, strict=True):
+        assert got.words == due.words and 0.97 < got.vector @ due.vector < 1 - 1e-5
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "cause"),
+    [
+        ("_LEAST_GAIN", float("inf"), "it is slower"),
+        ("_MOST_DIFFERENCE", 0, "its results differ"),
+    ],
+)
+def test_a_gpu_that_is_no_good_is_passed_over_with_a_word_in_status(
+    gpu_on_offer, monkeypatch, tiny_model, tmp_path, setting, value, cause
+):
+    monkeypatch.setattr(gpu, setting, value)
+    config = Config.from_dict({"embedder": {"model": str(tiny_model)}})
+    vectors = load_embedder(config.embedder, tmp_path / "cache").embed_passages(["red green"] * 20)
+    assert np.array_equal(vectors[0], load_embedder(config.embedder, tmp_path / "cache").embed_query("red green"))
+    with Engine.open(tmp_path / "workspace", config=config, model_cache=tmp_path / "cache") as engine:
+        assert engine.status().device.startswith(f"CPU, and not CUDA: {cause}")
+
+
+def test_a_gpu_that_fails_later_loses_no_text(gpu_on_offer, monkeypatch, tiny_model, tmp_path):
+    def out_of_memory(*_):
+        raise ModelError("out of memory")
+
+    embedder = load_embedder(EmbedderConfig(model=str(tiny_model)), tmp_path / "cache")
+    embedder.prepare()
+    monkeypatch.setattr(gpu, "_in_batches", out_of_memory)
+    assert np.array_equal(embedder.embed_passages(["red"] * 20), [embedder.embed_query("red")] * 20)
+    assert embedder.device == "CPU, and not CUDA: out of memory"
+
+
 def test_a_model_may_name_an_onnx_file(tiny_model, tmp_path):
     import onnx
 
@@ -226,6 +289,10 @@ def test_a_model_may_name_an_onnx_file(tiny_model, tmp_path):
         ("model.safetensors", b"not weights", "no usable embedder"),
         ("tokenizer.json", b"[]", "no usable embedder"),
         ("config.json", b"{", "no usable embedder"),
+        ("1_Pooling/config.json", b'{"pooling_mode": "lasttoken"}', "pools by lasttoken"),
+        ("1_Pooling/config.json", b'{"pooling_mode": ["mean", "max"]}', "pools by mean and max"),
+        ("1_Pooling/config.json", b'{"pooling_mode_cls_token": true, "pooling_mode_max_tokens": true}', "cls and max"),
+        ("modules.json", b'[{"path": "2_Dense", "type": "sentence_transformers.models.Dense"}]', "its Dense layer"),
         ("config.json", b'{"model_type": "mpnet", "max_position_embeddings": 9}', "set embedder.onnx_file"),
     ],
 )

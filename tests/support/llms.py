@@ -40,6 +40,11 @@ class _Chat(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
+        if refused := next((words for name, words in self.server.refusals.items() if name in body), None):
+            self.send_response(400)
+            self.end_headers()
+            self.wfile.write(json.dumps({"error": {"message": refused}}).encode())
+            return
         self.send_response(self.server.status)
         self.send_header("Content-Type", self.server.content_type)
         self.send_header("Location", "/elsewhere")
@@ -55,7 +60,7 @@ def chat_server():
     """It knows chat completions and nothing more. A test sets `status`, `content_type` and `body`."""
     with HTTPServer(("127.0.0.1", 0), _Chat) as server:
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        server.status, server.content_type = 200, "text/event-stream"
+        server.status, server.content_type, server.refusals = 200, "text/event-stream", {}
         server.body = event_stream("On Thursdays [", "1] [", "7].")
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:

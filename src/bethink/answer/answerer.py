@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bethink.answer import markers, prompt
+from bethink.answer import markers, prompt, reasoning
 from bethink.answer.citations import citations
 from bethink.answer.quoting import Quoter
 from bethink.answer.sufficiency import holds_the_fact
@@ -93,9 +93,10 @@ class Answerer:
             top_p=config.top_p,
             seed=config.seed,
         )
-        for piece in markers.checked(reply, len(sent)):
+        for piece in markers.checked(reasoning.streamed_answer(reply, config.model), len(sent)):
             text += piece
             yield AnswerText(piece)
+        text = reasoning.after_reasoning(text)  # That of an unknown model shows for what it is only at its end.
         if not text.removesuffix(CUT_OFF):
             raise ModelError("the model gave no answer: if it reasons before it answers, raise answer.max_new_tokens")
         cited = citations(text, question, sent, self._analyzer)

@@ -28,7 +28,7 @@ class Embedding:
         self.texts_embedded = 0
 
     def drain(self) -> Iterator[Progress]:
-        """Embed everything that lacks a vector, newest first."""
+        """Embed everything that lacks a vector: notes first, and then the newest."""
         with self._catalog.write() as db:
             vectors.switch_model(db, self._model)
             total = vectors.queue_length(db, self._clearance)

@@ -26,6 +26,7 @@ _REST_PER_SCAN = 20  # so that scanning a huge collection takes a twentieth of t
 _MOST_SINGLE_PATHS = 2000
 # The process that adds a collection reads it, and reports on it. After this long it may have been interrupted.
 _ADDERS_SECONDS = 10.0
+_SECONDS_TO_KNOW_THE_RATE = 3.0
 
 
 class Job(ABC):
@@ -36,9 +37,17 @@ class Job(ABC):
         self.problem: str | None = None
         self._events: Iterator[SyncEvent] | None = None
         self._rest, self._not_before = _FIRST_REST, 0.0
+        self._worked = 0.0  # seconds since the first progress of this run, without those of pauses and other jobs
+
+    @property
+    def seconds_left(self) -> int | None:
+        if not (self.progress and self.progress.done and self._worked >= _SECONDS_TO_KNOW_THE_RATE):
+            return None
+        return round(self._worked * max(0, self.progress.total / self.progress.done - 1))
 
     def step(self) -> SyncEvent | None:
         """None if there is nothing to do now."""
+        started = time.monotonic()
         try:
             if self._events is None and time.monotonic() >= self._not_before:
                 self._events = self._begin()
@@ -51,6 +60,7 @@ class Job(ABC):
             log.exception("background work failed unexpectedly")
             self._end(f"an unexpected {type(error).__name__}: see logs/bethink.log in the workspace")
             return None
+        self._worked = self._worked + time.monotonic() - started if self.progress else 0.0
         if isinstance(event, Progress):
             self.progress = event
         elif isinstance(event, SyncFinished):

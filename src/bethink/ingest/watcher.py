@@ -99,9 +99,10 @@ class Watcher:
         for job in reading:
             if job.progress or job.is_behind:
                 done, total = (job.progress.done, job.progress.total) if job.progress else (0, 0)
-                return Activity("reading", job.collection.name, done, total, *rest)
-        for progress in filter(None, (job.progress for job in self._embedding)):
-            return Activity("embedding", None, progress.done, progress.total, *rest)
+                return Activity("reading", job.collection.name, done, total, *rest, job.seconds_left)
+        for each in self._embedding:
+            if each.progress:
+                return Activity("embedding", None, each.progress.done, each.progress.total, *rest, each.seconds_left)
         return Activity("idle", None, 0, 0, *rest)
 
 

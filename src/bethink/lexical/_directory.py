@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from bethink.core import disk, file_locks
 from bethink.core.errors import BethinkError, StorageError
-from bethink.lexical import _locks
-from bethink.lexical._errors import CorruptIndexError, IndexNotFoundError
+from bethink.lexical._errors import CorruptIndexError, IndexLockedError, IndexNotFoundError
 from bethink.lexical._manifest import Manifest
 from bethink.lexical._schema import Schema
 from bethink.lexical._segment import Sections, Segment, deserialize, serialize, verify
@@ -40,7 +40,7 @@ class SegmentFile:
         self.schema = schema
         self.descriptor = os.open(path, os.O_RDONLY)
         try:
-            _locks.share(self.descriptor)
+            file_locks.share(self.descriptor)
             # Mapped through another descriptor, because hits may keep the mapping after the lock has ended.
             with open(path, "rb") as file:
                 status = os.fstat(file.fileno())
@@ -72,6 +72,11 @@ class Directory:
         self.path = path
         self.manifest_path = path / "manifest.json"
         self.lock_path = path / ".writer.lock"
+
+    def lock(self, timeout: float) -> int:
+        if (descriptor := file_locks.lock_file(self.lock_path, timeout)) is None:
+            raise IndexLockedError(f"another writer has locked the index at {self.path}; close it or wait for it")
+        return descriptor
 
     def segment_path(self, segment_id: int) -> Path:
         return self.path / f"segment-{segment_id:06d}.seg"
@@ -119,29 +124,21 @@ class Directory:
         with ExitStack() as stack:
             try:
                 file = stack.enter_context(open(temporary, "wb"))
-                _locks.share(file.fileno())
+                file_locks.share(file.fileno())
                 file.writelines(pieces)
                 file.flush()
-                os.fsync(file.fileno())
+                disk.flush(file.fileno())
                 if sys.platform == "win32":  # There an open file cannot be renamed.
                     file.close()
-                os.replace(temporary, path)
+                disk.rename(temporary, path)
             except BaseException:
                 with suppress(OSError):  # The first failure is the one to report, and the next sweep tries again.
                     stack.close()
                 with suppress(OSError):
                     os.unlink(temporary)
                 raise
-            self._sync()
+            disk.flush_folder(self.path)
             yield
-
-    def _sync(self) -> None:
-        if sys.platform != "win32":
-            descriptor = os.open(self.path, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
 
     def collect(self, segment_ids: Iterable[int]) -> list[Exception]:
         """Remove those of the segments that nobody needs. Failures are returned, not raised."""
@@ -169,10 +166,10 @@ class Directory:
             descriptor = os.open(path, os.O_RDONLY)
             stack.callback(os.close, descriptor)
             # Read again under the lock: until now a writer could have committed the segment and let go of it.
-            if _locks.try_exclusive(descriptor) and segment_id not in self._committed_ids():
-                self._sync()  # No crash may bring back a manifest that names it.
+            if file_locks.try_exclusive(descriptor) and segment_id not in self._committed_ids():
+                disk.flush_folder(self.path)  # No crash may bring back a manifest that names it.
                 stack.pop_all()
-                _locks.remove_and_close(path, descriptor)
+                file_locks.remove_and_close(path, descriptor)
 
     def sweep(self) -> list[Exception]:
         """Remove all garbage. Only the holder of the writer's lock may call this."""

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from bethink.lexical import _locks
+from bethink.core import file_locks
 from bethink.lexical._directory import Directory, storage_errors
 from bethink.lexical._errors import IndexExistsError, SchemaError
 from bethink.lexical._manifest import Manifest
@@ -37,12 +37,12 @@ class Index:
         with storage_errors("create an index at", directory.path):
             _require_no_index(directory)
             directory.path.mkdir(parents=True, exist_ok=True)
-            lock = _locks.lock_file(directory.lock_path, _CREATE_TIMEOUT)
+            lock = directory.lock(_CREATE_TIMEOUT)
             try:
                 _require_no_index(directory)
                 directory.write_manifest(Manifest(schema))
             finally:
-                _locks.unlock_file(directory.lock_path, lock)
+                file_locks.unlock_file(directory.lock_path, lock)
         return cls(path)
 
     @classmethod

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Self
 
+from bethink.core import file_locks
 from bethink.core.errors import InvalidRequestError, NotFoundError
-from bethink.lexical import _locks
 from bethink.lexical._buffer import DocumentBuffer, checked_value
 from bethink.lexical._commit import HeldSegment, open_commit
 from bethink.lexical._deletions import DeletionQueue
@@ -32,7 +32,7 @@ class IndexWriter:
         self._auto_merge = auto_merge
         directory.read_manifest()  # Leave no lock file in a folder that is not an index.
         with storage_errors("lock", directory.lock_path):
-            lock = _locks.lock_file(directory.lock_path, timeout)
+            lock = directory.lock(timeout)
         self._lease = Lease(directory, "writer")
         self._finalizer = weakref.finalize(self, _clean_up, self._lease, lock, os.getpid())
         try:
@@ -183,7 +183,7 @@ def _clean_up(lease: Lease, lock: int, owner_pid: int) -> list[Exception]:
         errors += lease.directory.sweep()
     finally:
         try:
-            _locks.unlock_file(lease.directory.lock_path, lock)
+            file_locks.unlock_file(lease.directory.lock_path, lock)
         except OSError as error:
             errors.append(error)
     return errors

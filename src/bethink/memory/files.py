@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from bethink.core import disk
 from bethink.core.errors import StorageError, UnreadableFileError
 from bethink.store.catalog import Catalog, last_id
 from bethink.store.database import Transaction
@@ -144,7 +145,7 @@ class MemoryFiles:
             draft.chmod(0o600 if self._editable else 0o400)
             if self._signature(name) != signature:
                 return False
-            os.replace(draft, path)
+            disk.rename(draft, path)
             return True
         finally:
             draft.unlink(missing_ok=True)
@@ -160,7 +161,7 @@ def _append(path: Path, data: bytes) -> None:
         try:
             while rest:
                 rest = rest[file.write(rest) :]
-            os.fsync(file.fileno())
+            disk.flush(file.fileno())
         except OSError:
             file.truncate(start)  # Once the owner had saved the file, half a note would pass for their edit.
             raise

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
+from bethink.core import disk
 from bethink.memory import recall_log
 from bethink.memory.quoting import Traces
 from bethink.store.tables.memory_files import NAMES
@@ -58,7 +58,7 @@ def _overwrite_lines(path: Path, scrub: Callable[[bytes], bytes]) -> None:
                 writer.write((new if len(new) <= len(old) else b"").ljust(len(old)))
             offset += len(line)
         writer.flush()
-        os.fsync(writer.fileno())
+        disk.flush(writer.fileno())
 
 
 def _holds(path: Path, traces: Traces) -> bool:

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import json
-import os
 import shutil
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from bethink.core import disk
 from bethink.core.errors import ModelError
 from bethink.models import hub
 from bethink.models.languages import known_scripts
-from bethink.models.runtime import MANIFEST, Manifest, is_whole
-from bethink.models.sources import POOLING_SETTINGS, SENTENCE_SETTINGS, WEIGHTS, Source
+from bethink.models.runtime import MANIFEST, POOLED_OUTPUT, Manifest, is_whole
+from bethink.models.sentence_settings import pooling, prefixes, settings_in
+from bethink.models.sources import SENTENCE_SETTINGS, WEIGHTS, Source
 from bethink.models.tokens import save_tokenizer
 
 _LONGEST_WINDOW = 512  # Attention costs the square of the length, and passages are shorter than this.
 
 
-def build(source: Source, target: Path) -> None:
+def build(source: Source, target: Path, *, quantized: bool = True) -> None:
     """Make `target`, which appears whole or not at all."""
     work = target.with_name(f".{target.name}.work")
     try:
@@ -32,9 +32,9 @@ def build(source: Source, target: Path) -> None:
             shutil.rmtree(built, ignore_errors=True)
             built.mkdir(parents=True)
             try:
-                _convert(source, published, built)
+                _convert(source, published, built, quantized)
                 shutil.rmtree(target, ignore_errors=True)
-                built.rename(target)
+                disk.rename(built, target)
             finally:
                 shutil.rmtree(work, ignore_errors=True)
     except OSError as error:
@@ -54,30 +54,43 @@ def _published_files(source: Source, download: Path) -> Path:
     return Path(source.name)
 
 
-def _convert(source: Source, published: Path, built: Path) -> None:
+def _convert(source: Source, published: Path, built: Path, quantized: bool) -> None:
     from safetensors import SafetensorError
 
     try:
-        config = _settings(published / "config.json")
-        window = _settings(published / SENTENCE_SETTINGS).get("max_seq_length") or config["max_position_embeddings"]
+        config = settings_in(published / "config.json")
+        window = settings_in(published / SENTENCE_SETTINGS).get("max_seq_length") or config["max_position_embeddings"]
+        graph = (
+            _copy_graph(source, published, built)
+            if source.onnx_file
+            else _build_graph(source, published, built, quantized)
+        )
+        embedding: dict[str, Any] = {"first_token_pooling": False}
+        if source.task == "embedder":
+            embedding |= prefixes(published) | ({} if _pools_itself(built / graph) else pooling(published))
         manifest = Manifest(
-            graph=(_copy_graph if source.onnx_file else _build_graph)(source, published, built),
+            graph=graph,
             window=min(int(window), _LONGEST_WINDOW),
-            first_token_pooling=bool(_settings(published / POOLING_SETTINGS).get("pooling_mode_cls_token")),
             scripts=known_scripts(save_tokenizer(published / "tokenizer.json", built)),
             sizes={path.name: path.stat().st_size for path in built.iterdir()},
+            **embedding,
         )
     except (KeyError, ValueError, TypeError, SafetensorError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
         raise ModelError(f"{source.name} is no usable {source.task} ({cause}): check {source.task}.model") from error
-    (built / MANIFEST).write_text(json.dumps(manifest._asdict()), encoding="utf-8")
+    (built / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
     for path in built.iterdir():
         with path.open("r+b") as file:
-            os.fsync(file.fileno())
+            disk.flush(file.fileno())
 
 
-def _settings(path: Path) -> dict[str, Any]:
-    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+def _pools_itself(graph: Path) -> bool:
+    import onnx
+
+    try:
+        return any(each.name == POOLED_OUTPUT for each in onnx.load(graph, load_external_data=False).graph.output)
+    except Exception as error:  # It passes on those of its parser.
+        raise ValueError(f"{graph.name} is no ONNX file") from error
 
 
 def _copy_graph(source: Source, published: Path, built: Path) -> str:
@@ -87,17 +100,18 @@ def _copy_graph(source: Source, published: Path, built: Path) -> str:
     return Path(source.onnx_file).name
 
 
-def _build_graph(source: Source, published: Path, built: Path) -> str:
+def _build_graph(source: Source, published: Path, built: Path, quantized: bool) -> str:
     from safetensors.numpy import load_file
 
     from bethink.models.graph import BertGraph
 
-    config = _settings(published / "config.json")
+    config = settings_in(published / "config.json")
     design = (config.get("model_type"), config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
     if design != ("bert", "gelu", "absolute"):
         raise ModelError(
             f"{source.name} ({config.get('model_type')}) is not a plain BERT, the one design that is built from "
             f"safetensors: set {source.task}.onnx_file to an ONNX export within it"
         )
-    BertGraph(load_file(published / WEIGHTS), config).save(built / "model.onnx", classifier=source.task == "reranker")
+    graph = BertGraph(load_file(published / WEIGHTS), config, quantized=quantized)
+    graph.save(built / "model.onnx", classifier=source.task == "reranker")
     return "model.onnx"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from bethink.config import EmbedderConfig
 from bethink.models.cosines import CosineScale, measure_scale
-from bethink.models.server import Server
+from bethink.models.server import RefusedRequestError, Server
 from bethink.models.sources import digest
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class EndpointEmbedder:
         self._url = config.endpoint.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         self._server = Server(self._url, config.api_key_env, table="embedder", noun="embedding server")
         self._scale: CosineScale | None = None
+        self._batch = _BATCH
         self.is_remote = self._server.runs_elsewhere(config.model)
         self.fingerprint = f"endpoint-{digest(self._url, config.model, config.revision, config.passage_prefix)}"
 
@@ -59,11 +60,23 @@ class EndpointEmbedder:
             return np.empty((0, 0), np.float32)
         windows = [_windows(text) for text in texts]
         inputs = [prefix + window for parts in windows for window in parts]
-        rows = [row for i in range(0, len(inputs), _BATCH) for row in self._vectors(inputs[i : i + _BATCH], seconds)]
+        rows = list(self._in_batches(inputs, seconds))
         if len({len(row) for row in rows}) > 1:
             raise self._server.failure("gave vectors of different sizes")
         pooled = np.add.reduceat(np.stack(rows), np.cumsum([0] + [len(parts) for parts in windows[:-1]]))
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(min=1e-12), np.float32)
+
+    def _in_batches(self, inputs: list[str], seconds: float) -> Iterator[NDArray[np.float32]]:
+        """A refused batch is halved. That size is kept if all then goes well, and so no one text was the cause."""
+        done, size = 0, self._batch
+        while batch := inputs[done : done + size]:
+            try:
+                yield from self._vectors(batch, seconds)
+                done += len(batch)
+            except RefusedRequestError:
+                if not (size := len(batch) // 2):
+                    raise
+        self._batch = size
 
     def _vectors(self, inputs: list[str], seconds: float) -> NDArray[np.float32]:
         import numpy as np

@@ -9,14 +9,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bethink.config import EmbedderConfig, RerankerConfig
 from bethink.core.vocabulary import FUNCTION_WORDS
 from bethink.models.cosines import SAMPLE_TEXTS, CosineScale, measure_scale
+from bethink.models.gpu import Gpu
 from bethink.models.languages import share_in_scripts
 from bethink.models.protocols import Reading
-from bethink.models.runtime import Runtime, is_whole
+from bethink.models.runtime import Input, Runtime, is_whole
 from bethink.models.sources import Source, digest, source_of
 
 if TYPE_CHECKING:
@@ -25,18 +26,29 @@ if TYPE_CHECKING:
 
     from bethink.models.tokens import Windows
 
+    Outputs = list[NDArray[np.float32]]
+
 T = TypeVar("T")
+
+_FEWEST_FOR_A_GPU = 16  # texts. A question is answered before a GPU has started.
+_TEXTS_AT_ONCE = 256  # whose tokens' states are held in memory
 
 
 class _LocalModel:
     is_remote = False
 
-    def __init__(self, source: Source, cache: Path, threads: int = 0) -> None:
+    def __init__(self, source: Source, cache: Path, device: str, threads: int = 0) -> None:
         self._source = source
         self._folder = Path(cache) / source.identity()
         self._threads = threads or _usable_cores()
+        self._gpu = None if device == "cpu" else Gpu(source, self._folder, partial(self._in_threads, self._run_one))
         self._loaded: Runtime | None = None
         self._lock = threading.Lock()
+
+    @property
+    def device(self) -> str:
+        """Where batches run, with the reason if that is not the GPU on offer."""
+        return self._gpu.verdict if self._gpu else "CPU"
 
     def is_cached(self) -> bool:
         """Whether the model can be used without a network."""
@@ -45,6 +57,7 @@ class _LocalModel:
     def prepare(self) -> None:
         """Fetch, build and load the model now, not at its first use."""
         self._runtime()
+        self._usable_gpu()
 
     def familiarity(self, text: str) -> float:
         """The share of the text that is in a writing system for which the model has words."""
@@ -60,72 +73,100 @@ class _LocalModel:
                 self._loaded = Runtime(self._folder, already_fused=not self._source.onnx_file)
             return self._loaded
 
-    def _for_each(self, work: Callable[[str], T], texts: Sequence[str]) -> list[T]:
-        """One text to a thread: no time goes on padding, and no result depends on the texts beside it."""
-        if len(texts) < 2:
-            return [work(text) for text in texts]
+    def _usable_gpu(self) -> Gpu | None:
+        def samples() -> list[Input]:
+            texts = [" ".join(SAMPLE_TEXTS[:count]) for count in range(1, len(SAMPLE_TEXTS) + 1)] * 2
+            return [self._windows("", text).inputs[0] for text in texts]
+
+        return self._gpu if self._gpu and self._gpu.is_usable(samples) else None
+
+    def _windows(self, prefix: str, text: str) -> Windows:
+        runtime = self._runtime()
+        return runtime.tokens.windows(prefix, text, runtime.manifest.window)
+
+    def _run_one(self, given: Input) -> NDArray[np.float32]:
+        return self._runtime().run([given])[0]
+
+    def _for_each(
+        self, cut: Callable[[str], Windows], finish: Callable[[Windows, Outputs], T], texts: Sequence[str]
+    ) -> list[T]:
+        """On the CPU, one text to a thread: no time goes on padding, and no result depends on the texts beside it."""
+
+        def alone(text: str) -> T:
+            windows = cut(text)
+            return finish(windows, list(map(self._run_one, windows.inputs)))
+
+        if len(texts) < _FEWEST_FOR_A_GPU or not (self._runtime() and (gpu := self._usable_gpu())):
+            return self._in_threads(alone, texts)
+        results = []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            cuts = list(map(cut, texts[start : start + _TEXTS_AT_ONCE]))
+            outputs = iter(gpu.run([each for windows in cuts for each in windows.inputs]))
+            results += [finish(windows, [next(outputs) for _ in windows.inputs]) for windows in cuts]
+        return results
+
+    def _in_threads(self, work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+        if len(items) < 2:
+            return list(map(work, items))
         from concurrent.futures import ThreadPoolExecutor
 
-        self.prepare()  # Here, where Ctrl-C reaches a download, and a failure happens once.
+        self._runtime()  # Here, where Ctrl-C reaches a download, and a failure happens once.
         with ThreadPoolExecutor(self._threads, thread_name_prefix="bethink-model") as pool:
-            return list(pool.map(work, texts))
+            return list(pool.map(work, items))
 
 
 class LocalEmbedder(_LocalModel):
     def __init__(self, config: EmbedderConfig, cache: Path) -> None:
         source = source_of("embedder", config)
-        super().__init__(source, cache, config.threads)
+        super().__init__(source, cache, config.device, config.threads)
         self._query_prefix = config.query_prefix or source.query_prefix
         self._passage_prefix = config.passage_prefix or source.passage_prefix
         self._scale: CosineScale | None = None
         self.fingerprint = self._folder.name + (f"-{digest(self._passage_prefix)[:8]}" if self._passage_prefix else "")
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return self._embed_all(self._passage_prefix, texts)
+        return self._embed(self._cut_passage, texts)
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
-        return self._embed(self._query_prefix, text)
+        return self._for_each(self._cut_query, self._pooled, [text])[0]
 
     def read_passages(self, texts: Sequence[str]) -> list[Reading]:
-        return self._for_each(partial(self._read, self._passage_prefix, self._centre), texts)
+        return self._for_each(self._cut_passage, partial(self._reading, self._centre), texts)
 
     def read_query(self, text: str) -> Reading:
-        return self._read(self._query_prefix, self._centre, text)
+        return self._for_each(self._cut_query, partial(self._reading, self._centre), [text])[0]
 
     def cosine_scale(self) -> CosineScale:
         if self._scale is None:
-            measure = partial(measure_scale, partial(self._embed_all, self._query_prefix), self.embed_passages)
+            measure = partial(measure_scale, partial(self._embed, self._cut_query), self.embed_passages)
             self._scale = CosineScale(*self._kept("cosines", measure))
         return self._scale
 
-    def _embed_all(self, prefix: str, texts: Sequence[str]) -> NDArray[np.float32]:
+    def _cut_query(self, text: str) -> Windows:
+        return self._windows(self._query_prefix or self._runtime().manifest.query_prefix, text)
+
+    def _cut_passage(self, text: str) -> Windows:
+        return self._windows(self._passage_prefix or self._runtime().manifest.passage_prefix, text)
+
+    def _embed(self, cut: Callable[[str], Windows], texts: Sequence[str]) -> NDArray[np.float32]:
         import numpy as np
 
-        vectors = self._for_each(partial(self._embed, prefix), texts)
-        return np.stack(vectors) if vectors else np.empty((0, 0), np.float32)
+        return np.stack(self._for_each(cut, self._pooled, texts)) if texts else np.empty((0, 0), np.float32)
 
-    def _embed(self, prefix: str, text: str) -> NDArray[np.float32]:
-        return self._pooled(self._run(prefix, text)[1])
-
-    def _run(self, prefix: str, text: str) -> tuple[Windows, list[NDArray[np.float32]]]:
-        runtime = self._runtime()
-        windows = runtime.tokens.windows(prefix, text, runtime.manifest.window)
-        return windows, [runtime.run(each) for each in windows.inputs]
-
-    def _pooled(self, outputs: list[NDArray[np.float32]]) -> NDArray[np.float32]:
+    def _pooled(self, windows: Windows, outputs: Outputs) -> NDArray[np.float32]:
         import numpy as np
 
         if outputs[0].ndim == 2:  # An ONNX export may do its own pooling.
-            first_token = self._runtime().manifest.first_token_pooling
-            outputs = [states[0] if first_token else states.mean(axis=0) for states in outputs]
+            manifest = self._runtime().manifest
+            start = 0 if manifest.pools_prefix or windows.first < 2 else windows.first
+            outputs = [each[0] if manifest.first_token_pooling else each[start:].mean(axis=0) for each in outputs]
         vector = np.mean(outputs, axis=0)
         return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
 
-    def _read(self, prefix: str, centre: NDArray[np.float32] | float, text: str) -> Reading:
+    def _reading(self, centre: NDArray[np.float32] | float, windows: Windows, outputs: Outputs) -> Reading:
         import numpy as np
 
-        windows, outputs = self._run(prefix, text)
-        vector = self._pooled(outputs)
+        vector = self._pooled(windows, outputs)
         words = windows.words() if outputs[0].ndim == 2 else {}
         words = {word: places for word, places in words.items() if word not in FUNCTION_WORDS}
         if not words:
@@ -141,7 +182,8 @@ class LocalEmbedder(_LocalModel):
         import numpy as np
 
         def measure() -> list[float]:
-            states = [self._read(self._passage_prefix, 0, text).states for text in SAMPLE_TEXTS]
+            readings = self._for_each(self._cut_passage, partial(self._reading, 0), SAMPLE_TEXTS)
+            states = [each.states for each in readings]
             return list(np.concatenate(states).mean(axis=0).tolist()) if len(states[0]) else [0.0]
 
         return np.array(self._kept("centre", measure), np.float32)
@@ -159,17 +201,21 @@ class LocalEmbedder(_LocalModel):
 
 class LocalReranker(_LocalModel):
     def __init__(self, config: RerankerConfig, cache: Path) -> None:
-        super().__init__(source_of("reranker", config), cache)
+        super().__init__(source_of("reranker", config), cache, config.device)
 
     def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
         import numpy as np
 
-        return np.array(self._for_each(lambda text: self._logit(query, text), texts), np.float32)
+        return np.array(self._for_each(partial(self._cut, query), _logit, texts), np.float32)
 
-    def _logit(self, query: str, text: str) -> float:
+    def _cut(self, query: str, text: str) -> Windows:
         runtime = self._runtime()
-        logits = runtime.run(*runtime.tokens.pair(query, text, runtime.manifest.window)).ravel()
-        return float(logits[-1] - logits[0] if len(logits) > 1 else logits[0])
+        return runtime.tokens.pair(query, text, runtime.manifest.window)
+
+
+def _logit(_: Windows, outputs: Outputs) -> float:
+    logits = outputs[0].ravel()
+    return float(logits[-1] - logits[0] if len(logits) > 1 else logits[0])
 
 
 def _unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -13,6 +15,18 @@ from bethink.core.errors import ConfigError, ModelError
 
 if TYPE_CHECKING:
     from http.client import HTTPResponse
+
+_WAITS = (0.5, 1.0, 2.0)
+_SHARE_FOR_WAITING = 0.2  # of the time that a request may take
+_BAD_REQUEST = (400, 413, 422)
+
+
+class RefusedRequestError(ModelError):
+    """The server may take the request in another form."""
+
+    def __init__(self, message: str, its_words: str = "") -> None:
+        super().__init__(message)
+        self.its_words = its_words
 
 
 class Server:
@@ -55,11 +69,20 @@ class Server:
 
     @contextmanager
     def post(self, url: str, payload: dict[str, Any], seconds: float) -> Iterator[HTTPResponse]:
-        """The response to a POST that has to succeed."""
-        with self.open(url, payload, seconds) as response:
-            if response.status != 200:
-                raise self.failure(f"answered {response.status}", response.read(2000).decode(errors="replace"))
-            yield response
+        """The response to a POST that has to succeed. A busy or failing server is asked again, a few times."""
+        patience = seconds * _SHARE_FOR_WAITING
+        for usual_wait in (*_WAITS, math.inf):
+            with self.open(url, payload, seconds) as response:
+                if response.status == 200:
+                    yield response
+                    return
+                words = response.read(2000).decode(errors="replace")
+            wait = max(usual_wait, _seconds_asked_for(response.headers.get("Retry-After", "")))
+            if wait > patience or not (response.status in (408, 429) or response.status >= 500):
+                message = str(self.failure(f"answered {response.status}", words))
+                raise RefusedRequestError(message, words) if response.status in _BAD_REQUEST else ModelError(message)
+            patience -= wait
+            time.sleep(wait)
 
     def failure(self, what: str, its_words: str = "") -> ModelError:
         words = " ".join(its_words.replace(self._key() or "\0", "").split())
@@ -76,6 +99,18 @@ class Server:
         if variable and not (key and key.isascii() and key.isprintable()):
             raise ModelError(f"the variable {variable} holds no key: set it, or correct {self._table}.api_key_env")
         return key
+
+
+def _seconds_asked_for(retry_after: str) -> float:
+    """The header has seconds, or a date."""
+    from email.utils import parsedate_to_datetime
+
+    try:
+        return float(retry_after)
+    except ValueError:
+        with suppress(ValueError):
+            return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return 0.0
 
 
 def _host_of(url: str, table: str) -> str:

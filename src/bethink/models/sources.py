@@ -13,13 +13,16 @@ from bethink.config import EmbedderConfig, RerankerConfig
 
 Task = Literal["embedder", "reranker"]
 
-# Raise it when the same weights would give other vectors, or a built model's folder changes shape.
+# Raise them when the same weights would give other vectors, or a built model's folder changes shape.
 BUILD_VERSION = 1
+OTHER_EMBEDDERS_BUILD_VERSION = 2
 
 WEIGHTS = "model.safetensors"
 REQUIRED_FILES = ("config.json", "tokenizer.json")
 SENTENCE_SETTINGS = "sentence_bert_config.json"
 POOLING_SETTINGS = "1_Pooling/config.json"
+MODULES = "modules.json"
+PROMPTS = "config_sentence_transformers.json"
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,15 @@ class Source:
     @property
     def optional_files(self) -> tuple[str, ...]:
         outside_weights = (f"{self.onnx_file}_data", f"{self.onnx_file}.data") if self.onnx_file else ()
-        return (SENTENCE_SETTINGS, POOLING_SETTINGS, *outside_weights)
+        return (SENTENCE_SETTINGS, POOLING_SETTINGS, MODULES, PROMPTS, *outside_weights)
 
     def identity(self) -> str:
         """Names the built model, and is safe as a folder's name."""
         version = self._folder_state() if self.is_folder else self.revision
         label = re.sub(r"[^\w.-]", "-", Path(self.name).name, flags=re.ASCII)[:60]
-        return f"{label}-{digest(BUILD_VERSION, self.task, self.name, version, self.onnx_file)}"
+        is_preset = any((self.name, version) == (each.name, each.revision) for each in _PRESETS.values())
+        build = BUILD_VERSION if is_preset or self.task == "reranker" else OTHER_EMBEDDERS_BUILD_VERSION
+        return f"{label}-{digest(build, self.task, self.name, version, self.onnx_file)}"
 
     def _folder_state(self) -> list[tuple[str, int, int]]:
         state = []

@@ -17,6 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
+from bethink.models.runtime import Input
+
 _WHOLE = "tokenizer.json"
 _SKELETON = "tokenizer-skeleton.json"
 _PIECES = "pieces.npy"
@@ -44,13 +46,13 @@ def save_tokenizer(original: Path, folder: Path) -> Iterable[str]:
 class Windows(NamedTuple):
     """A text as model inputs. In each, the text's own tokens stand from `first` up to the closing marker."""
 
-    inputs: list[list[int]]
+    inputs: list[Input]
     first: int
     tokenizer: CompiledTokenizer  # that cut them
 
     def words(self) -> dict[str, list[int]]:
         """Each word, with the places of its tokens among the text's own."""
-        pieces = [self.tokenizer.id_to_token(token) or "" for each in self.inputs for token in each[self.first : -1]]
+        pieces = [self.tokenizer.id_to_token(token) or "" for ids, _ in self.inputs for token in ids[self.first : -1]]
         # WordPiece marks the pieces that go on with a word. The other tokenizers mark those that begin one.
         marks_starts = any(piece.startswith(_WORD_STARTS) for piece in pieces)
         found: dict[str, list[int]] = {}
@@ -81,20 +83,21 @@ class Tokens:
         frame = tokenizer.encode(prefix.rstrip(), encode_special_tokens=True).ids
         head, tail = frame[:-1][: size // 2], frame[-1:]
         if len(whole) <= size:
-            return Windows([whole], len(head), tokenizer)
+            return Windows([Input(whole)], len(head), tokenizer)
         body = whole[len(head) : -1]
         count = -(-len(body) // (size - len(head) - len(tail)))
         inputs = [head + body[len(body) * i // count : len(body) * (i + 1) // count] + tail for i in range(count)]
-        return Windows(inputs, len(head), tokenizer)
+        return Windows(list(map(Input, inputs)), len(head), tokenizer)
 
-    def pair(self, first: str, second: str, size: int) -> tuple[list[int], list[int]]:
-        """Token numbers and token types. The longer text is cut to fit."""
-        encoding = self._whole_tokenizer().encode(
+    def pair(self, first: str, second: str, size: int) -> Windows:
+        """Two texts as one input. The longer is cut to fit."""
+        tokenizer = self._whole_tokenizer()
+        encoding = tokenizer.encode(
             (_well_formed(first), _well_formed(second)),
             encode_special_tokens=True,
             truncation=Truncation(max_length=size),
         )
-        return encoding.ids, encoding.type_ids
+        return Windows([Input(encoding.ids, encoding.type_ids)], 1, tokenizer)
 
     def _tokenizer_for(self, text: str) -> CompiledTokenizer:
         if self._shortcuts_left > 0 and len(text) <= _SHORT_TEXT and re.sub("[\t\r\n]", "", text).isprintable():

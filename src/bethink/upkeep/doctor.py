@@ -6,6 +6,7 @@ import contextlib
 import os
 import shlex
 import shutil
+import sqlite3
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +20,7 @@ from bethink.ingest import keeping
 from bethink.memory import backups, identity_format, notes_format
 from bethink.readers.decoding import decode
 from bethink.store import damage, index_checks, migrations
-from bethink.store.backends import opening
+from bethink.store.backends import opening, sqlite
 from bethink.store.catalog import Catalog, named_format
 from bethink.store.database import Database
 from bethink.store.search.keyword_index import KeywordIndex
@@ -124,6 +125,10 @@ def _check_contents(catalog: Catalog, place: Workspace, config: Config) -> Itera
         spared = keeping.all_kept(db, catalog.machine)
     model = "" if config.embedder.model == "none" else model
     yield Finding("catalog", "ok", f"sound, with {counted(count, 'passage')}")
+    if not config.store and sqlite.has_checkpoint_race():
+        message = f"SQLite {sqlite3.sqlite_version} has a rare fault with two writers, so bethink's own take turns"
+        remedy = "let no other program write to catalog.db, or use a Python with SQLite 3.51.3 or later"
+        yield Finding("SQLite", "remark", message, remedy)
     if unfinished:
         yield Finding("catalog", "remark", "forgotten text is hidden, but not purged yet", "`bethink sync` does that")
     if model and waiting:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from bethink.core import disk
 from bethink.core.errors import StorageError
 from bethink.workspace.atomic import flush_folder, new_file
 from bethink.workspace.paths import printable_path
@@ -34,7 +35,7 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield draft
         with contextlib.suppress(FileNotFoundError):
             path.rmdir()
-        draft.rename(path)
+        disk.rename(draft, path)
         flush_folder(path.parent)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bethink.api.types.upkeep import Restored
 from bethink.config import Config
+from bethink.core import disk
 from bethink.core.errors import ConfigError, FormatVersionError, RefusedError, StorageError
 from bethink.ingest.registry import resolve
 from bethink.memory import backups, markup, recall_log
@@ -186,15 +187,15 @@ class _Target:
                 self._move_aside(name)
             (root / name).unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # Windows keeps files that are mapped. They are rebuilt all the same.
-            os.replace(self._place.index, staged.index)
+            disk.rename(self._place.index, staged.index)
         # The config is never absent, since it says where the catalog is.
         if self._place.config.exists() and self._place.config.read_bytes() != staged.config.read_bytes():
             shutil.copy(self._place.config, self._aside())
-        os.replace(staged.config, self._place.config)
+        disk.rename(staged.config, self._place.config)
         self._move_aside(recall_log.FOLDER)
         for file in (staged.root / recall_log.FOLDER).glob("*"):
             (root / recall_log.FOLDER).mkdir(exist_ok=True)
-            os.replace(file, root / recall_log.FOLDER / file.name)
+            disk.rename(file, root / recall_log.FOLDER / file.name)
         for leftover in set(root.glob(f"{_STAGING_PREFIX}*")) - {staged.root}:  # of a restore that was killed
             shutil.rmtree(leftover, ignore_errors=True)
         atomic.flush_folder(root)
@@ -208,7 +209,7 @@ class _Target:
 
     def _move_aside(self, name: str) -> None:
         if os.path.lexists(self._place.root / name):
-            os.replace(self._place.root / name, self._aside() / name)
+            disk.rename(self._place.root / name, self._aside() / name)
 
     def _aside(self) -> Path:
         if self.set_aside is None:

@@ -8,6 +8,8 @@ import io
 import os
 from collections.abc import Iterator
 
+from bethink.core import disk
+
 
 @contextlib.contextmanager
 def new_file(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[io.BufferedWriter]:
@@ -18,8 +20,8 @@ def new_file(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterato
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
-        (os.replace if overwrite else _name_unless_taken)(draft, path)
+            disk.flush(file.fileno())
+        (disk.rename if overwrite else _name_unless_taken)(draft, path)
         flush_folder(folder)
     finally:
         with contextlib.suppress(FileNotFoundError):
@@ -27,12 +29,8 @@ def new_file(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterato
 
 
 def flush_folder(folder: str | os.PathLike[str]) -> None:
-    with contextlib.suppress(OSError):  # Windows cannot, and has no need.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    with contextlib.suppress(OSError):  # Some file systems cannot, and the file is whole either way.
+        disk.flush_folder(folder)
 
 
 def _name_unless_taken(draft: str, path: str | os.PathLike[str]) -> None:
@@ -41,4 +39,4 @@ def _name_unless_taken(draft: str, path: str | os.PathLike[str]) -> None:
     except OSError:
         if os.path.lexists(path):
             raise FileExistsError(errno.EEXIST, "another file has just taken that name") from None
-        os.replace(draft, path)  # The file system has no hard links.
+        disk.rename(draft, path)  # The file system has no hard links.

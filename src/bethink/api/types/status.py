@@ -7,6 +7,7 @@ from typing import Literal
 
 from bethink.api.codec import Result
 from bethink.core.trust import Labels
+from bethink.core.wording import about_as_long
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Status(Result):
     skipped: list[dict[str, str]]
     embedder_is_remote: bool = False  # Then it is given nothing secret, and secret passages get no vectors.
     advice: str | None = None  # a setting that would suit this workspace better
+    device: str | None = None  # where a local embedder runs, with the reason if that is not the GPU on offer
+    _keys = "... device?"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Activity(Result):
     paused: bool = False
     polled: tuple[str, ...] = ()  # the collections of whose changes the system does not tell
     problem: str | None = None  # why some work has to be tried again
+    seconds_left: int | None = None  # in this stage, at the rate so far
 
     @property
     def remarks(self) -> list[str]:
@@ -59,6 +63,7 @@ class Activity(Result):
 
     @property
     def text(self) -> str:
-        share = f"({self.done / self.total:.0%})" if self.total else None
+        left = f", {about_as_long(self.seconds_left)} left" if self.seconds_left and not self.paused else ""
+        share = f"({self.done / self.total:.0%}{left})" if self.total else None
         work = " ".join(filter(None, (self.stage, self.collection, share)))
         return f"Background work: {'; '.join([work, *self.remarks])}."

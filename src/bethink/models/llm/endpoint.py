@@ -9,11 +9,13 @@ from typing import Any
 
 from bethink.config import AnswerConfig
 from bethink.models.llm.protocol import CUT_OFF, Message
-from bethink.models.server import Server
+from bethink.models.server import RefusedRequestError, Server
 
 _COUNT_SECONDS = 30
 _SILENCE_SECONDS = 600  # A server may have to load its model and read the prompt on a CPU before the first word.
 _TEMPLATE_TOKENS = 24  # for each message
+_IS_RENAMED = re.compile("max_completion_tokens|unsupported|not supported", re.IGNORECASE)
+_UNSUPPORTED = re.compile(r"unsupported (?:parameter|value): '(temperature|top_p|seed)'", re.IGNORECASE)
 _PLAIN_WORDS = re.compile(rb"(?<![A-Za-z0-9])[A-Za-z][a-z]{0,19}(?![A-Za-z0-9]) ?")
 
 
@@ -36,7 +38,22 @@ class EndpointLLM:
         return len(self._field("/tokenize", {"content": prompt, "add_special": True}, "tokens"))
 
     def generate(self, messages: Sequence[Message], **sampling: float) -> Iterator[str]:
-        payload = {"model": self._config.model, "messages": list(messages), "stream": True, **sampling}
+        """OpenAI's reasoning models refuse `max_tokens` and the sampling settings, one at a time and by name."""
+        settings = dict(sampling)
+        while True:
+            try:
+                yield from self._reply({"model": self._config.model, "messages": list(messages), **settings})
+                return
+            except RefusedRequestError as error:
+                if "max_tokens" in settings and "max_tokens" in error.its_words and _IS_RENAMED.search(error.its_words):
+                    settings["max_completion_tokens"] = settings.pop("max_tokens")
+                elif (found := _UNSUPPORTED.search(error.its_words)) and found[1] in settings:
+                    del settings[found[1]]
+                else:
+                    raise
+
+    def _reply(self, payload: dict[str, Any]) -> Iterator[str]:
+        payload |= {"stream": True}
         with self._server.post(f"{self._api}/chat/completions", payload, _SILENCE_SECONDS) as response:
             streams = response.headers.get_content_type() != "application/json"
             for data in _event_data(response) if streams else (response.read(), b"[DONE]"):

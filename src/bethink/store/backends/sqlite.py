@@ -6,11 +6,12 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from bethink.core import file_locks
 from bethink.core.errors import StorageError
 from bethink.store.backends import patience, seals
 from bethink.store.backends.seals import SealingConnection
@@ -20,9 +21,15 @@ if TYPE_CHECKING:
     from bethink.store.catalog import Catalog
     from bethink.store.search.vector_source import VectorSource
 
+T = TypeVar("T")
+
 _READERS_WAIT_MS = 30_000  # for a recovery to end, and a checkpoint for readers
 _TRY_MS = 1000
-_PRAGMAS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -32000", "journal_size_limit = 16000000")
+_PRAGMAS = (
+    *("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"),
+    *("cache_size = -32000", "journal_size_limit = 16000000"),
+)
+_OLDEST = (3, 35, 0)  # the first with RETURNING
 _UNDECODABLE = "Could not decode to UTF-8"
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: patience.BUSY_ADVICE,
@@ -33,6 +40,12 @@ _REMEDIES = {
     sqlite3.SQLITE_CORRUPT: "it has been left as it is; run `bethink doctor`, and restore a backup",
     sqlite3.SQLITE_NOTADB: "it has been left as it is; run `bethink doctor`, and restore a backup",
 }
+
+
+def has_checkpoint_race() -> bool:
+    """Whether this SQLite can, rarely, lose pages when one process commits while another checkpoints."""
+    version = sqlite3.sqlite_version_info
+    return not (version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45))
 
 
 def _primary_code(error: sqlite3.Error) -> int:
@@ -69,6 +82,10 @@ class SqliteDatabase:
     is_shared = False
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise StorageError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and bethink needs 3.35 or later: use a newer Python"
+            )
         self.path = path
         self._idle: list[SealingConnection] = []
         self._closed = False
@@ -91,8 +108,9 @@ class SqliteDatabase:
 
     @contextmanager
     def write(self) -> Iterator[SqliteTransaction]:
-        with self._writing, self._connection() as connection:
+        with self._writing, self._connection() as connection, self._alone():
             self._in_turn(connection, "BEGIN IMMEDIATE")
+            self._stalled_at = None
             with patience.showing_life(self._touch_log):
                 connection.begin_writing()
                 yield SqliteTransaction(connection)
@@ -112,7 +130,7 @@ class SqliteDatabase:
         return VectorIndex(catalog, root, model)
 
     def erase_remnants(self) -> None:
-        with self._writing, self._connection() as connection:
+        with self._writing, self._connection() as connection, self._alone():
             self._in_turn(connection, "BEGIN IMMEDIATE")  # Signs of life must not be given on a stopped one's behalf.
             connection.rollback()
             with patience.showing_life(self._touch_log):
@@ -131,29 +149,56 @@ class SqliteDatabase:
             while True:
                 self._idle.pop().close()
 
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """SQLite's own lock ends before the checkpoint that a commit sets off. This one lasts through it."""
+        if not has_checkpoint_race() or self.path.name == ":memory:":
+            yield
+            return
+        path = self.path.with_name(f".{self.path.name}.lock")
+        try:
+            lock = self._patiently(lambda: file_locks.lock_file(path, _TRY_MS / 1000))
+        except OSError as error:
+            advice = "check the workspace's permissions, and free some disk space"
+            raise StorageError(f"cannot write to {self.path} ({error.strerror}): {advice}") from error
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Only the file is left, and the next writer takes it over.
+                file_locks.unlock_file(path, lock)
+
     def _in_turn(self, connection: sqlite3.Connection, statement: str) -> None:
-        """Run a statement that takes the write lock, waiting for as long as the lock's holders show life."""
-        started = heard = time.monotonic()
-        signs = None
+        """Run a statement that takes the write lock."""
+
+        def attempt() -> sqlite3.Cursor | None:
+            try:
+                return connection.execute(statement)
+            except sqlite3.OperationalError as error:
+                if _primary_code(error) != sqlite3.SQLITE_BUSY:
+                    raise
+            time.sleep(0.01)  # SQLite itself does not wait when it switches to write-ahead mode.
+            return None
+
         connection.execute(f"PRAGMA busy_timeout = {_TRY_MS}")
         try:
-            while True:
-                try:
-                    connection.execute(statement)
-                    self._stalled_at = None
-                    return
-                except sqlite3.OperationalError as error:
-                    now = time.monotonic()
-                    if _primary_code(error) != sqlite3.SQLITE_BUSY or now - started > patience.LONGEST_WAIT_SECONDS:
-                        raise
-                    if signs != (signs := self._signs_of_life()):
-                        heard = now
-                    if signs == self._stalled_at or now - heard > patience.SILENT_SECONDS:
-                        self._stalled_at = signs
-                        raise StorageError(f"cannot write to {self.path}: {patience.STOPPED_ADVICE}") from error
-                time.sleep(0.01)  # SQLite itself does not wait when it switches to write-ahead mode.
+            self._patiently(attempt)
         finally:
             connection.execute(f"PRAGMA busy_timeout = {_READERS_WAIT_MS}")
+
+    def _patiently(self, attempt: Callable[[], T | None]) -> T:
+        """Try for a lock for as long as its holders show life."""
+        started = heard = time.monotonic()
+        signs = None
+        while (taken := attempt()) is None:
+            now = time.monotonic()
+            if now - started > patience.LONGEST_WAIT_SECONDS:
+                raise StorageError(f"cannot write to {self.path}: {patience.BUSY_ADVICE}")
+            if signs != (signs := self._signs_of_life()):
+                heard = now
+            if signs == self._stalled_at or now - heard > patience.SILENT_SECONDS:
+                self._stalled_at = signs
+                raise StorageError(f"cannot write to {self.path}: {patience.STOPPED_ADVICE}")
+        return taken
 
     def _signs_of_life(self) -> list[tuple[int, int]]:
         """Every commit changes the log, whichever program makes it, and a long write of ours touches it meanwhile."""

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from bethink.core import disk
 from bethink.core.errors import StorageError
 from bethink.store import changes
 from bethink.store.catalog import Catalog
@@ -65,7 +66,8 @@ class DerivedIndex(ABC):
         unfinished = self._root / f"{self.name}-unfinished-{generation}"
         self._remove_all_but(old)
         self._build(db, unfinished)
-        self._remove_all_but(unfinished.rename(self._root / f"{self._prefix}{generation}"))
+        disk.rename(unfinished, finished := self._root / f"{self._prefix}{generation}")
+        self._remove_all_but(finished)
 
     def _remove_all_but(self, kept: Path | None) -> None:
         for folder in self._root.glob(f"{self.name}-*"):

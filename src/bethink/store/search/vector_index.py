@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bethink.core import disk
 from bethink.store import changes
 from bethink.store.catalog import Catalog
 from bethink.store.changes import Delta
@@ -115,7 +115,7 @@ class VectorIndex(DerivedIndex):
         body = json.dumps(asdict(manifest)).encode()
         (folder / "manifest.new").unlink(missing_ok=True)
         _write_at(folder / "manifest.new", 0, b"%08x\n%s" % (zlib.crc32(body), body))
-        os.replace(folder / "manifest.new", folder / "manifest")
+        disk.rename(folder / "manifest.new", folder / "manifest")
 
     def _read(self, db: Transaction, rows: list[int]) -> Iterator[tuple[Rows, Floats]]:
         for batch in batches(rows, _BATCH):
@@ -137,7 +137,7 @@ def _write_at(path: Path, offset: int, data: bytes) -> None:
         file.seek(offset)
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        disk.flush(file.fileno())
 
 
 def _load(folder: Path, checked_bytes: float) -> tuple[_Manifest, Codes | None] | None:

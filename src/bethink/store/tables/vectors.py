@@ -20,7 +20,12 @@ _HAS_VECTOR, _HAS_CODES = (
 )
 _IS_WRITING = " AND ".join(f"kind <> '{kind}'" for kind in TALK)  # Only talk is ranked by its words' codes.
 _LACKING = f"FROM passages p WHERE vector_key IS NOT NULL AND NOT ({_HAS_VECTOR} AND ({_IS_WRITING} OR {_HAS_CODES}))"
-_ENQUEUE = f"INSERT INTO embedding_queue SELECT id, created_at, 0 {_LACKING}"
+# The queue goes by age. Notes are taken to be newer than all else, and what is seldom the answer a month older.
+_AGE = (
+    "created_at + CASE WHEN thread IS NULL THEN 1e9 "
+    "WHEN role IN ('report', 'attachment', 'artifact') THEN -30 * 86400 ELSE 0 END"
+)
+_ENQUEUE = f"INSERT INTO embedding_queue SELECT id, {_AGE}, 0 {_LACKING}"
 _QUEUED = "queued"  # the queue's length, which is asked for too often to be counted
 
 
@@ -84,7 +89,7 @@ def count_missing(db: Transaction, model: str) -> int:
 
 
 def claim(db: Transaction, count: int, clearance: Sensitivity, only: Sequence[int] = ()) -> list[Pending]:
-    """The newest queued passages, or those of `only`.
+    """The first of the queue, or those of `only`.
 
     A claim just sends a passage to the back of the queue: workers rarely collide, a dead one holds nothing, and a
     text that the model rejects does not block the rest.

@@ -170,6 +170,7 @@ def _status(status: Status, args: argparse.Namespace) -> Iterator[str]:
         "workspace": status.workspace,
         "kernel": status.kernel,
         "embedder": (status.embedder or "none") + remote * status.embedder_is_remote,
+        **({"runs on": status.device} if status.device else {}),
         "passages": f"{status.passages:,}" + (f" ({kinds})" if kinds else ""),
         "vectors": missing if status.embedder else "none",
     }

@@ -40,8 +40,8 @@ def register(commands: Commands) -> None:
     add_call(commands, "memory.withdraw", "take a vouch back", source="as you vouched for it")
     about = "purge a note, an entry, a turn or a session, for good"
     harness = flag(help=WHICH_HARNESS, metavar="H")
-    tunings = {"id": "a hit's id, or a session's", "dry_run": "print all that would go, and change nothing"}
-    add_call(commands, "forget", about, _forgotten, session=None, harness=harness, **tunings)
+    which, dry_run = "a hit's id, or a session's", "print all that would go, and change nothing"
+    add_call(commands, "forget", about, _forgotten, id=which, session=None, harness=harness, dry_run=dry_run)
 
 
 def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Advisory locks. They belong to an open file, so they end with their process."""
+"""Advisory locks. They belong to an open file, so they end with their process. `filelock` is slow to import."""
 
 import os
 import sys
@@ -6,9 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from bethink.lexical._errors import IndexLockedError
-
-_RETRY_SECONDS = 0.01
+_RETRY_SECONDS = 0.005
 _held: set[int] = set()
 
 if sys.platform == "win32":
@@ -64,8 +62,8 @@ def is_at(path: Path, descriptor: int) -> bool:
     return False
 
 
-def lock_file(path: Path, timeout: float) -> int:
-    """Create and lock the file. Give the descriptor back to `unlock_file`."""
+def lock_file(path: Path, timeout: float) -> int | None:
+    """Create and lock the file, or give None if it stays taken. Give the descriptor back to `unlock_file`."""
     deadline = time.monotonic() + timeout
     while True:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
@@ -80,7 +78,7 @@ def lock_file(path: Path, timeout: float) -> int:
         os.close(descriptor)
         if not locked:
             if not time.monotonic() < deadline:
-                raise IndexLockedError(f"another writer has locked the index at {path.parent}; close it or wait for it")
+                return None
             time.sleep(_RETRY_SECONDS)
 
 
