@@ -61,5 +61,6 @@ def test_where_checkpoints_can_race_writers_hold_a_lock_and_doctor_says_so(engin
 
     monkeypatch.setattr(sqlite.SealingConnection, "commit", commit_and_look)
     engine.note("A heron.")
+    assert set(held) == {has_race}
     checkup = bethink.doctor(engine.workspace, config=bethink.Config.from_dict({"embedder": {"model": "none"}}))
-    assert set(held) == {has_race} and any(each.subject == "SQLite" for each in checkup.findings) is has_race
+    assert any(each.subject == "SQLite" for each in checkup.findings) is has_race
