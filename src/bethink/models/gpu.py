@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bethink.core.errors import ModelError
-from bethink.models.runtime import Input, Runtime, is_whole, onnx_runtime
+from bethink.models.runtime import Runtime, is_whole, onnx_runtime
 from bethink.models.sources import Source
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from bethink.models.tokens import Input
 
     Outputs = list[NDArray[np.float32]]
 

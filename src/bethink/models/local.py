@@ -17,14 +17,14 @@ from bethink.models.cosines import SAMPLE_TEXTS, CosineScale, measure_scale
 from bethink.models.gpu import Gpu
 from bethink.models.languages import share_in_scripts
 from bethink.models.protocols import Reading
-from bethink.models.runtime import Input, Runtime, is_whole
+from bethink.models.runtime import Runtime, is_whole
 from bethink.models.sources import Source, digest, source_of
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from bethink.models.tokens import Windows
+    from bethink.models.tokens import Input, Windows
 
     Outputs = list[NDArray[np.float32]]
 

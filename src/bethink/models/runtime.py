@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from bethink.models.tokens import Input
+
 MANIFEST = "manifest.json"
 POOLED_OUTPUT = "sentence_embedding"
 CPU = "CPUExecutionProvider"
@@ -35,11 +37,6 @@ class Manifest(NamedTuple):
         return json.dumps(
             {key: value for key, value in self._asdict().items() if value != self._field_defaults.get(key)}
         )
-
-
-class Input(NamedTuple):
-    ids: Sequence[int]
-    types: Sequence[int] | None = None
 
 
 def _manifest(folder: Path) -> Manifest:

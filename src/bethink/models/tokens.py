@@ -10,14 +10,12 @@ import json
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
-
-from bethink.models.runtime import Input
 
 _WHOLE = "tokenizer.json"
 _SKELETON = "tokenizer-skeleton.json"
@@ -41,6 +39,11 @@ def save_tokenizer(original: Path, folder: Path) -> Iterable[str]:
         description["model"]["vocab"] = {token["content"]: token["id"] for token in description["added_tokens"]}
         (folder / _SKELETON).write_text(json.dumps(description), encoding="utf-8")
     return vocabulary
+
+
+class Input(NamedTuple):
+    ids: Sequence[int]
+    types: Sequence[int] | None = None
 
 
 class Windows(NamedTuple):
