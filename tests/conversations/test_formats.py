@@ -279,6 +279,20 @@ SECOND = json.dumps([claude_ai("b", ("human", "three"), ("assistant", "<antThink
 
 
 @pytest.mark.parametrize(
+    ("name", "link", "is_manifest"),
+    [
+        ("manifest-9d86139e-2026-09-10.json", "https://example.com/part-1.zip", True),
+        ("manifest (1).json", "https://example.com/conversations-000.zip?key=1", True),
+        ("manifest.json", "https://example.com/theme.zip", False),
+    ],
+)
+def test_the_manifest_of_an_export_is_skipped_with_word_of_its_parts(engine, folder, name, link, is_manifest):
+    (folder / name).write_text(json.dumps({"data_files": [{"export_url": link}]}, indent=2))
+    reasons = [each.reason for each in engine.add(folder).skipped]
+    assert any("fetch the zips" in each for each in reasons) == is_manifest
+
+
+@pytest.mark.parametrize(
     "files",
     [
         {"conversations-000.json": FIRST.encode(), "conversations-001.json": SECOND.encode("utf-8-sig")},

@@ -90,6 +90,10 @@ def test_a_shell_that_names_no_session_is_untrusted_for_writing(bethink, shell):
     assert bethink("memory", "add", "user", "x", "--json", shell=shell)["saved_as_note"]
 
 
+def test_a_terminal_in_an_editor_with_claude_codes_extension_is_the_owners(bethink):
+    assert not bethink("memory", "add", "user", "x", "--json", shell={"CLAUDECODE": "1"})["saved_as_note"]
+
+
 @pytest.mark.parametrize("outer", [("c-1", "claude-code"), ("x-1", "codex")])
 def test_a_harness_within_a_harness_has_the_labels_of_both(bethink, tmp_path, outer):
     taint(tmp_path, *outer)

@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from bethink import Engine
-from bethink.harnesses.settings.launcher import Launcher
+from bethink.harnesses.settings.launcher import Launcher, words_of
 from bethink.surfaces.cli import main
 from bethink.surfaces.setup.checkup import check_harnesses
 from support import logs
@@ -34,15 +34,6 @@ OWNERS_FILES = {
 }
 """,
 }
-
-
-@pytest.fixture
-def home(tmp_path, monkeypatch):
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path / "home"))
-    monkeypatch.setenv("BETHINK_WORKSPACE", str(tmp_path / "workspace"))
-    (tmp_path / "home").mkdir()
-    return tmp_path / "home"
 
 
 def setup(*arguments):
@@ -109,7 +100,8 @@ def test_remove_keeps_what_was_changed_after_setup(home, harness, name, old, new
 
 
 @pytest.mark.parametrize(("harness", "name"), [("claude-code", ".claude.json"), ("codex", ".codex/config.toml")])
-def test_a_server_entry_without_compact_is_recognised_upgraded_and_removed(home, harness, name):
+def test_a_server_entry_without_compact_is_recognised_upgraded_and_removed(home, monkeypatch, harness, name):
+    monkeypatch.setattr("bethink.surfaces.setup.trials.Command._trial", lambda *arguments: None)
     setup(harness)
     installed = files(home)
     older = {name: re.sub(rb',\s*"--compact"', b"", installed[name])}
@@ -303,3 +295,28 @@ def test_an_agent_cannot_change_its_own_hooks_with_setup(home, monkeypatch, caps
     monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert main(["setup", "claude-code", *options]) == 2
     assert "owner" in capsys.readouterr().err and files(home) == {}
+
+
+def test_a_set_up_of_the_last_release_is_brought_up_to_date_in_place(home):
+    setup("claude-code")
+    path = home / ".claude/settings.json"
+    current = path.read_text()
+    path.write_text(current.replace(" || exit 1", "").replace("Bash|PowerShell|", "Bash|"))
+    setup("claude-code")
+    assert path.read_text() == current
+
+
+def test_on_windows_codex_gets_powershell_and_claude_code_no_shell(home, monkeypatch):
+    python = "C:/Users/Zoë O'Neil\u2019s $x/python.exe"
+    monkeypatch.setattr(sys, "executable", python)
+    for module in ("settings.launcher", "claude_code.setup"):
+        monkeypatch.setattr(f"bethink.harnesses.{module}.IS_WINDOWS", True)
+    for harness in ("codex", "claude-code") * 2:
+        setup(harness)
+    (line,) = hook_lines(home / ".codex/hooks.json")
+    assert line.startswith("& 'C:/Users/Zoë O''Neil\u2019\u2019s $x/python.exe' '-P' '-m' 'bethink' ")
+    assert line.endswith(" 'hook' 'codex'; exit 0") and words_of(line)[0] == python
+    (group,) = json.loads((home / ".claude/settings.json").read_text())["hooks"]["StopFailure"]
+    assert (group["hooks"][0]["command"], group["hooks"][0]["args"][-2:]) == (python, ["hook", "claude-code"])
+    setup("--remove", "--yes")
+    assert files(home) == {}

@@ -195,6 +195,13 @@ def test_upkeep_is_refused_to_an_agent(bethink, monkeypatch, command):
     assert "for the owner alone" in bethink(*command, status=2)
 
 
+@pytest.fixture
+def untried(monkeypatch):
+    """A server takes seconds to start. tests/setup/test_checkup.py has the trials."""
+    monkeypatch.setattr("bethink.surfaces.setup.trials.Command._trial", lambda *arguments: None)
+
+
+@pytest.mark.usefixtures("untried")
 @pytest.mark.parametrize("harness", ["claude-code", "codex", "openclaw"])
 def test_a_harness_that_runs_a_program_which_is_gone_is_a_fault(bethink, tmp_path, monkeypatch, harness):
     with monkeypatch.context() as moved:
@@ -210,7 +217,7 @@ def test_a_harness_that_runs_a_program_which_is_gone_is_a_fault(bethink, tmp_pat
     assert "none is set up" in bethink("doctor")
 
 
-def test_a_missing_hook_is_a_fault(bethink, tmp_path):
+def test_a_missing_hook_is_a_fault(bethink, untried, tmp_path):
     bethink("setup", "claude-code")
     settings = json.loads((path := tmp_path / "home/.claude/settings.json").read_text())
     del settings["hooks"]["PreToolUse"]

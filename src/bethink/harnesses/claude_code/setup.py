@@ -1,7 +1,9 @@
+from collections.abc import Iterator
 from pathlib import Path
 
+from bethink.harnesses.claude_code import plugin
 from bethink.harnesses.settings.entries import Table
-from bethink.harnesses.settings.files import SettingsFile
+from bethink.harnesses.settings.files import SettingsFile, data_in
 from bethink.harnesses.settings.json_text import JsonText
 from bethink.harnesses.settings.launcher import IS_WINDOWS, Launcher, is_our_server
 from bethink.harnesses.settings.setup import NAME, LogFolder, Setup, folder_in, hook_entries
@@ -26,4 +28,11 @@ def setup(launcher: Launcher) -> Setup:
         "Start a new session of Claude Code.",
         programs=["claude"],
         traces=[root],
+        hindrances=lambda: _hindrances(root / "settings.json"),
+        plugin=lambda: plugin.program(root),
     )
+
+
+def _hindrances(settings: Path) -> Iterator[tuple[str, str]]:
+    if data_in(settings, JsonText).get("disableAllHooks"):
+        yield "Claude Code runs no hook at all", f"take disableAllHooks out of {settings}"

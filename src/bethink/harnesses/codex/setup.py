@@ -1,7 +1,8 @@
+from collections.abc import Iterator
 from pathlib import Path
 
 from bethink.harnesses.settings.entries import Table
-from bethink.harnesses.settings.files import SettingsFile
+from bethink.harnesses.settings.files import SettingsFile, data_in
 from bethink.harnesses.settings.json_text import JsonText
 from bethink.harnesses.settings.launcher import Launcher, is_our_server
 from bethink.harnesses.settings.setup import NAME, LogFolder, Setup, folder_in, hook_entries
@@ -23,4 +24,11 @@ def setup(launcher: Launcher) -> Setup:
         "Start Codex and trust bethink's hooks in /hooks. Until then Codex runs none of them.",
         programs=["codex"],
         traces=[root],
+        hindrances=lambda: _hindrances(root / "config.toml"),
     )
+
+
+def _hindrances(config: Path) -> Iterator[tuple[str, str]]:
+    hooks = data_in(config, TomlText).get("hooks")
+    if not (isinstance(hooks, dict) and hooks.get("state")):
+        yield "Codex trusts no hook yet, and so runs none", "start Codex, and trust them in /hooks"

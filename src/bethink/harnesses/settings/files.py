@@ -9,6 +9,7 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bethink.core.errors import ConfigError, StorageError
 from bethink.harnesses.settings.entries import Entry, SettingsText
@@ -113,6 +114,15 @@ class SettingsFile:
 
     def _document(self, content: bytes) -> SettingsText:
         return self.parse(content.decode("utf-8-sig"))
+
+
+def data_in(path: Path, parse: Callable[[str], SettingsText]) -> dict[str, Any]:
+    """Empty if the file cannot be read."""
+    try:
+        data = parse((_read(path) or b"").decode("utf-8-sig")).data
+    except (StorageError, ValueError, RecursionError):
+        return {}
+    return data if isinstance(data, dict) else {}
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +40,9 @@ class Setup:
     next_step: str
     programs: Sequence[str] = ()  # its commands, if no well-known program has the same name
     traces: Sequence[Path] = ()  # files or folders that it makes by itself
+    # For `doctor`: what else in its settings keeps bethink from working, each with its remedy.
+    hindrances: Callable[[], Iterable[tuple[str, str]]] = tuple
+    plugin: Callable[[], Sequence[str]] = tuple  # the command of a plugin that the owner has installed instead
 
     def evidence(self) -> str | None:
         """The path that shows the harness to be on this machine. Empty folders may be left from a set-up."""

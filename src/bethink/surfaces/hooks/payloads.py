@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bethink.harnesses.hook import Json
 
+CHECK = {"event": "check"}  # what `doctor` sends
+
 
 def harness_of(payload: Json, name: str | None) -> Harness:
     if name or "hook_event_name" not in payload:

@@ -53,6 +53,8 @@ class _Hook:
         self.worker.start()
         while self.worker.is_alive() and (left := self._left(_SHARE_FOR_WORK)) > 0:
             self.worker.join(min(left, 0.1))  # The deadline depends on the event, which may not be read yet.
+        if self._payload == payloads.CHECK:
+            self._check()
         if self._event is None:
             return
         reply = self._reply
@@ -62,12 +64,18 @@ class _Hook:
             reply = unanswered(self._options, *self._event, self._failure)
         hook = self._harness.hook
         if output := hook.output_for(self._payload, reply):
-            with open(1, "wb", closefd=False) as stdout:
-                stdout.write(json.dumps(output).encode() + b"\n")
+            _print(output)
         if hook.is_start(self._payload):
             hook.started(self._event[1].get("sessionKey", ""))
         if self._lacks_daemon:
             daemon_address.start(self._options.workspace, self._options.for_daemon)
+
+    def _check(self) -> None:
+        from bethink import __version__
+        from bethink.workspace.folder import Workspace
+
+        Workspace(self._options.workspace).choose_config(self._options.config)
+        _print({"version": __version__})
 
     def _left(self, share: float) -> float:
         name = self._event[0] if self._event else None
@@ -112,6 +120,11 @@ def _read_payload() -> Json:
     if not isinstance(payload, dict):
         raise ValueError("standard input is not a harness's JSON object: see `bethink hook --help`")
     return payload
+
+
+def _print(output: Json) -> None:
+    with open(1, "wb", closefd=False) as stdout:
+        stdout.write(json.dumps(output).encode() + b"\n")
 
 
 def _report(error: Exception) -> str:

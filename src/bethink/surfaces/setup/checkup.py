@@ -1,12 +1,11 @@
-"""For `doctor`: whether what `setup` wrote into each harness is all there, and can still run."""
+"""For `doctor`: whether what `setup` wrote into each harness is all there, runs, and has the harness's logs read."""
 
 from __future__ import annotations
 
 import json
-import shutil
-import subprocess
-import sys
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,24 +13,37 @@ from typing import Any
 from bethink.api.types.upkeep import Finding
 from bethink.harnesses.settings.entries import Default, Permit
 from bethink.harnesses.settings.files import OwnFile, SettingsFile
-from bethink.harnesses.settings.launcher import Launcher, is_our_hook, is_our_server, words_of
+from bethink.harnesses.settings.launcher import Launcher, is_our_hook, runs_bethink, words_of
 from bethink.harnesses.settings.setup import NAME, Setup
 from bethink.surfaces.setup.harnesses import setups
+from bethink.surfaces.setup.trials import Command
+from bethink.upkeep.log_checks import check_logs
 
-Command = tuple[str, ...]
+_LIST_OF_STRINGS = re.compile(rb'\[(?:\s*"(?:[^"\\\n]|\\.)*+"\s*,?)++\s*\]')
 
 
 def check_harnesses(launcher: Launcher) -> list[Finding]:
-    known = setups(launcher)
-    found = [finding for name, harness in known.items() if (finding := _check(name, harness, launcher))]
-    return found or [Finding("harnesses", "remark", "none is set up", f"`bethink setup {'|'.join(known)}`")]
+    problem_of = cache(Command.problem)  # Most harnesses start the same server.
+    findings: list[Finding] = []
+    others = []
+    for name, harness in setups(launcher).items():
+        if finding := _check(name, harness, launcher, problem_of):
+            findings += [finding, *(Finding(name, "remark", *each) for each in harness.hindrances())]
+            if finding.state == "ok":
+                given = dict(pairwise(launcher.words))
+                findings += check_logs(name, harness.logs, given["--workspace"], given.get("--config"))
+        elif harness.evidence():
+            others.append(Finding(name, "remark", f"{harness.title} is not set up", f"`bethink setup {name}`"))
+    return (findings or [Finding("harnesses", "remark", "none is set up", "`bethink setup`")]) + others
 
 
-def _check(name: str, harness: Setup, launcher: Launcher) -> Finding | None:
+def _check(
+    name: str, harness: Setup, launcher: Launcher, problem_of: Callable[[Command], str | None]
+) -> Finding | None:
     """None for a harness in which there is nothing of bethink's."""
     again = f"run `bethink setup {name}` again"
     commands: list[Command] = []
-    lacking, has_any = [], False
+    lacking, changed, has_any = [], [], False
     for file in harness.files:
         content = _content(file.path)
         try:
@@ -40,19 +52,32 @@ def _check(name: str, harness: Setup, launcher: Launcher) -> Finding | None:
             if isinstance(file, OwnFile) or NAME.encode() in content:
                 return Finding(name, "fault", f"{file.path} is malformed", f"mend it, and {again}")
             parts, data = [False], None
-        commands += _commands(data)
+        commands += _commands(data, name)
         has_any |= any(parts)
         lacking += [] if all(parts) else [file.path]
+        changed += [file.path] if isinstance(file, OwnFile) and content != file.content else []
     if not has_any:
-        return None
-    for program in dict.fromkeys(command[0] for command in commands):
-        if problem := _problem_of(program):
-            return Finding(name, "fault", f"{harness.title} runs {program}, which {problem}", again)
+        return _check_plugin(name, harness)
+    for command in commands:
+        if problem := problem_of(command):
+            return Finding(name, "fault", f"{harness.title} runs {command.words[0]}, which {problem}", again)
     if lacking:
         return Finding(name, "fault", f"{lacking[0]} lacks some of what setup wrote", f"{again}, or with --remove")
-    if others := set(map(_workspace, commands)) - {_workspace(launcher.words)}:
+    if others := {_workspace(each.words) for each in commands} - {_workspace(launcher.words)}:
         return Finding(name, "remark", f"{harness.title} uses another workspace, {min(others)}")
+    if changed and all(each.words[: len(launcher.words)] == launcher.words for each in commands):
+        return Finding(name, "fault", f"{changed[0]} is not as this release writes it", again)
     return Finding(name, "ok", f"{harness.title} is set up")
+
+
+def _check_plugin(name: str, harness: Setup) -> Finding | None:
+    if not (program := harness.plugin()):
+        return None
+    for role in ("hook", "mcp"):
+        if problem := Command((*program, role)).problem():
+            remedy = f"put bethink on your PATH, or run `bethink setup {name}`"
+            return Finding(name, "fault", f"the plugin of {harness.title} {problem}", remedy)
+    return Finding(name, "ok", f"{harness.title} has the plugin")
 
 
 def _content(path: Path) -> bytes:
@@ -63,39 +88,30 @@ def _content(path: Path) -> bytes:
 
 
 def _parts(file: SettingsFile | OwnFile, content: bytes) -> tuple[list[bool], Any]:
-    """Whether each part of bethink's is there, and the file's data."""
-    if isinstance(file, OwnFile):
-        return [bool(content)], json.loads(content) if content and file.path.suffix == ".json" else None
-    document = file.parse(content.decode("utf-8-sig"))
-    needed = (entry for entry in file.entries if not isinstance(entry, Permit | Default))
-    return [entry.is_in(document) for entry in needed], document.data
+    """Whether each part of bethink's is there, and the file's data. Of a program, that is the lists that it holds."""
+    if isinstance(file, SettingsFile):
+        document = file.parse(content.decode("utf-8-sig"))
+        needed = (entry for entry in file.entries if not isinstance(entry, Permit | Default))
+        return [entry.is_in(document) for entry in needed], document.data
+    if content and file.path.suffix == ".json":
+        return [True], json.loads(content)
+    return [bool(content)], [json.loads(each) for each in _LIST_OF_STRINGS.findall(content) if b'"-P"' in each]
 
 
-def _commands(data: Any) -> Iterator[Command]:
-    """A hook's command is a line, a server's a program with arguments, and the plugin's a list of words."""
-    if isinstance(data, dict):
-        command = data.get("command")
-        if isinstance(command, str) and is_our_server(data):
-            yield command, *map(str, data["args"])
-        elif isinstance(command, str) and is_our_hook(command):
-            yield tuple(words_of(command))
-        elif isinstance(command, list) and is_our_server({"args": command[1:]}):
-            yield tuple(map(str, command))
-    for value in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        yield from _commands(value)
+def _commands(data: Any, name: str) -> Iterator[Command]:
+    """A command is a line, a program with arguments, or a list of words. A plugin adds the last words itself."""
+    if isinstance(data, dict) and isinstance(data.get("args"), list) and runs_bethink(data["args"]):
+        data = [data.get("command"), *data["args"]]
+    if isinstance(data, str) and NAME in data and is_our_hook(data):
+        yield Command(tuple(words_of(data)), data)
+    elif isinstance(data, list) and runs_bethink(data[1:]):
+        words = tuple(map(str, data))
+        endings = [()] if {"hook", "mcp"} & {*words} else [("hook", name), ("mcp", "--compact")]
+        yield from (Command((*words, *ending)) for ending in endings)
+    elif isinstance(data, dict | list):
+        for value in data.values() if isinstance(data, dict) else data:
+            yield from _commands(value, name)
 
 
-def _problem_of(program: str) -> str | None:
-    if not shutil.which(program):
-        return "is gone"
-    if Path(program) == Path(sys.executable):
-        return None
-    try:
-        subprocess.run([program, "-P", "-m", NAME, "--version"], capture_output=True, timeout=30, check=True, input=b"")
-    except (OSError, subprocess.SubprocessError):
-        return "no longer has bethink"
-    return None
-
-
-def _workspace(command: Command) -> str:
-    return dict(pairwise(command)).get("--workspace", "the default one")
+def _workspace(words: tuple[str, ...]) -> str:
+    return dict(pairwise(words)).get("--workspace", "the default one")
