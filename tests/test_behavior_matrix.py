@@ -26,7 +26,8 @@ def test_every_row_is_complete_and_no_feature_or_test_repeats():
 def test_every_id_collects_exactly_one_test():
     ids = [row[-1].strip("`") for row in rows()]
     files = sorted({node.partition("::")[0] for node in ids})
-    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider", "-m", "", *files]
+    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider", "-m", ""]
+    command += ["--assert=plain", *files]
     listing = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=False)
     assert listing.returncode == 0, listing.stdout + listing.stderr
     collected = listing.stdout.splitlines()

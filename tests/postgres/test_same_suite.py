@@ -1,16 +1,15 @@
 """The embedded store's tests, run again on PostgreSQL. Left out are those of the embedded store's own files."""
 
-from engine import (
-    test_filters,
-    test_graph,
-    test_keeping,
-    test_keeping_in_step,
-    test_processes,
-    test_response,
-    test_stopped_writer,
-)
-from memory import test_actions, test_forget, test_session_prefixes, test_ways_around
+from importlib import import_module
 
+from engine.test_keeping import chats, docs  # noqa: F401
+from engine.test_response import notes  # noqa: F401
+from engine.test_stopped_writer import impatient  # noqa: F401
+
+MODULES = {
+    "engine": ("filters", "graph", "keeping", "keeping_in_step", "processes", "response", "stopped_writer"),
+    "memory": ("actions", "forget", "session_prefixes", "ways_around"),
+}
 EMBEDDED_ONLY = {
     "test_a_damaged_catalog_is_reported_and_left_alone",
     "test_a_newer_catalog_is_refused",
@@ -31,35 +30,10 @@ NOT_OF_THE_STORE = {
     "test_with_the_flag_it_goes_but_not_in_a_dry_run",
     "test_with_the_flag_they_loosen_at_once",
     "test_a_header_cannot_be_forged",
+    "test_background_work_tells_the_time_left_at_its_rate_so_far",
 }
 
-notes, impatient = test_response.notes, test_stopped_writer.impatient
-docs, chats = test_keeping.docs, test_keeping.chats
-for module in (
-    test_filters,
-    test_graph,
-    test_keeping,
-    test_keeping_in_step,
-    test_processes,
-    test_response,
-    test_stopped_writer,
-    test_actions,
-    test_forget,
-    test_session_prefixes,
-    test_ways_around,
-):
-    for name, test in vars(module).items():
-        if name.startswith("test_") and name not in EMBEDDED_ONLY | NOT_OF_THE_STORE:
-            assert name not in globals()
-            globals()[name] = test
-del (
-    test,
-    test_filters,
-    test_graph,
-    test_keeping,
-    test_keeping_in_step,
-    test_processes,
-    test_response,
-    test_stopped_writer,
-)
-del test_actions, test_forget, test_session_prefixes, test_ways_around
+for module in (f"{package}.test_{name}" for package, names in MODULES.items() for name in names):
+    tests = {name: test for name, test in vars(import_module(module)).items() if name.startswith("test_")}
+    assert globals().keys().isdisjoint(tests)
+    globals().update({name: test for name, test in tests.items() if name not in EMBEDDED_ONLY | NOT_OF_THE_STORE})

@@ -24,6 +24,7 @@ from bethink.memory.offshoots import offshoots_of
 from bethink.memory.quoting import Traces
 from bethink.store.database import Transaction
 from bethink.store.tables import (
+    deliveries,
     history,
     identity,
     marks,
@@ -255,6 +256,7 @@ def _hide(db: Transaction, target: _Target) -> None:
     purges.retire(db, target.ids)
     marks.forget(db, [each.id for each in target.sessions], target.ids)
     projects.forget_sessions(db, [each.id for each in target.sessions])
+    deliveries.forget_sessions(db, [each.id for each in target.sessions])
     apart = {each.id: each.name for each in sessions.by_ids(db, list(speakers)).values() if each.scope}
     purges.retire(
         db,
