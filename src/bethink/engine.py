@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from bethink.api.operations import EngineCalls
 from bethink.api.options import AddOptions, Place, RemoveOptions
+from bethink.api.types.apps import AddedText
 from bethink.api.types.memory import Forgotten
 from bethink.api.types.recall import Recall
 from bethink.api.types.sessions import SessionRecalls
@@ -197,6 +198,23 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
         consent, embed, dry_run = registry.consent(options), options.get("embed", True), options.get("dry_run", False)
         events = self._indexer.add(additions, consent, embed=embed, dry_run=dry_run)
         return Pause(self.workspace).heeded_by(events) if options.get("pausable") else events
+
+    def _add_text(self, **arguments: Any) -> AddedText:
+        from bethink.apps import texts
+
+        return texts.add(self._store, self._parts, **arguments)
+
+    def _texts(self, name: str | None, limit: int) -> list[AddedText]:
+        from bethink.apps import texts
+
+        return texts.listed(self._store, name, limit)
+
+    def _remove_text(self, name: str) -> Removal:
+        from bethink.apps import texts
+
+        removal = texts.remove(self._store, name)
+        self._catch_up()
+        return removal
 
     def _sync(self, **arguments: Any) -> SyncReport:
         return _report(self._sync_stream(**arguments))

@@ -8,6 +8,7 @@ from typing import Any
 from bethink.api.render import origin
 from bethink.api.rows import Calls, Operation
 from bethink.api.types.answer import Answer, AnswerFinished, AnswerStarted, AnswerText
+from bethink.api.types.apps import MessagesAdded, TurnContext
 from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Identity, Saved
@@ -80,6 +81,8 @@ def _record(session: Any, result: Any) -> None:
         case Saved():  # besides its own words
             _record(session, list(result.similar))
         case AnswerText():  # Its labels came with the stream's first event.
+            pass
+        case MessagesAdded() | TurnContext():  # The one has no text, and the other's was handed over part by part.
             pass
         case _:  # A result without labels reaches no session.
             session.taint(f"was given a {type(result).__name__}", result.labels)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bethink.api.operations import SessionCalls
+from bethink.api.types.apps import MessagesAdded, TurnContext
 from bethink.api.types.injection import Injection
 from bethink.api.types.recall import Shown
 from bethink.core.projects import Project, is_catch_all
 from bethink.core.trust import Audience, Labels
+from bethink.gate import hand_over
 from bethink.memory.session import Caller, LabelledSession
 from bethink.recall.request import Request
 from bethink.shared_calls import Shared
@@ -41,6 +44,16 @@ class Session(Shared, LabelledSession, SessionCalls):
             with self._store.catalog.write() as db:
                 deliveries.mark_opened(db, stored.id, id)
         return shown
+
+    def _add_messages(self, messages: object, safe_tools: object, strict: bool) -> MessagesAdded:
+        from bethink.apps.messages import add_messages
+
+        return add_messages(self, messages, safe_tools, strict)
+
+    def _context(self, prompt: str, max_characters: int, in_view: int) -> TurnContext:
+        from bethink.apps.context import turn_context
+
+        return turn_context(self, self._recaller, partial(hand_over, self), prompt, max_characters, in_view)
 
     def _catch_up(self) -> None:
         self._gate.record_missed_hooks()

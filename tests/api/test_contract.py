@@ -44,6 +44,9 @@ def examples(root, ids):
         "ask": {"question": "why did we leave Kafka?", "limit": 1},
         "show": {"id": ids["passage"], "around": 0},
         "inject": {"prompt": "why did we leave Kafka?"},
+        "add_text": {"text": "Refunds take a week.", "name": "refunds", "metadata": {"team": "billing"}},
+        "texts": {"limit": 1},
+        "remove_text": {"name": "refunds"},
         "add": {"path": str(root / "more"), "name": "talk"},
         "sync": {"dry_run": True},
         "sessions": {"limit": 5},
@@ -84,6 +87,8 @@ def examples(root, ids):
         "backup": {"path": str(root / "backup.zip"), "overwrite": True},
         "forget": {"id": ids["dropped"]},
         "reindex": {},
+        "add_messages": {"messages": [{"role": "user", "content": "I am vegan."}], "strict": True},
+        "context": {"prompt": "Kafka", "max_characters": 900},
         "remove": {"name": "talk"},
         "clear": {},
     }
@@ -141,7 +146,7 @@ def spelled(row, arguments):
     flags = {action.dest: action.option_strings[:1] for action in parser._actions}
     for name, value in arguments.items():
         for each in value if isinstance(value, list) else [value]:
-            yield from flags[name] + [str(each)] * (each is not True)
+            yield from flags[name] + [json.dumps(each) if isinstance(each, dict) else str(each)] * (each is not True)
 
 
 @contextmanager

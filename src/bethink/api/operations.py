@@ -10,9 +10,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
-from bethink.api.options import AddOptions, Entries, NoteOptions, Place, RecallOptions, RemoveOptions
+from bethink.api.options import (
+    AddOptions,
+    ChatMessage,
+    Entries,
+    Metadata,
+    Names,
+    NoteOptions,
+    Place,
+    RecallOptions,
+    RemoveOptions,
+)
 from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operation, stream
 from bethink.api.types.answer import Answer, AnswerEvent
+from bethink.api.types.apps import AddedText, MessagesAdded, TurnContext
 from bethink.api.types.briefing import Briefing, FileHistory
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
@@ -32,6 +43,7 @@ from bethink.api.types.status import Status
 from bethink.api.types.sync import Removal, SyncEvent, SyncReport
 from bethink.api.types.trust import TaintSources, Vouched
 from bethink.api.types.upkeep import Backup, Reindexed
+from bethink.core.trust import Sensitivity
 from bethink.workspace.folder import StrPath
 
 OPERATIONS = ROWS  # by the name that reaches each from an `Engine`, such as "recall" or "memory.add"
@@ -215,6 +227,24 @@ class SessionCalls(SharedCalls, ActionCalls):
         After `seconds`, or else the configured deadline, it gives up and gives nothing.
         """
 
+    @operation("/api/session/messages", AGENT, catch_up="hooks")
+    def add_messages(
+        self, messages: Iterable[ChatMessage], *, safe_tools: Names | None = None, strict: bool = False
+    ) -> MessagesAdded:
+        """Store messages in OpenAI's or Anthropic's shape. Those that were given before are passed over.
+
+        Their tool calls taint the session as they would in a log. `safe_tools` adds to the config's, and with `strict`
+        every other tool taints, whatever its name. From an agent's token, a `user` is another person, and times and
+        `safe_tools` do not count.
+        """
+
+    @operation("/api/session/context", AGENT, catch_up="hooks")
+    def context(self, prompt: str, *, max_characters: int = 4000, in_view: int = 0) -> TurnContext:
+        """Identity, a briefing and the memories that bear on a prompt, to go into the next turn's system prompt.
+
+        `in_view` is how many of the session's last messages the model is sent anyway. Those are not recalled.
+        """
+
 
 class EngineCalls(SharedCalls):
     """Of the owner."""
@@ -346,6 +376,29 @@ class EngineCalls(SharedCalls):
         self, path: StrPath | Iterable[StrPath], name: str | None = None, **options: Unpack[AddOptions]
     ) -> Iterator[SyncEvent]:
         """`add`, step by step. Stop reading at any event, and the next sync goes on from there."""
+
+    @operation("/api/texts/add")
+    def add_text(
+        self,
+        text: str,
+        name: str | None = None,
+        *,
+        metadata: Metadata | None = None,
+        sensitivity: str | Sensitivity | None = None,
+        untrusted: bool | None = None,
+    ) -> AddedText:
+        """Add Markdown or plain text as a document with no file. Recall can filter by its `metadata`.
+
+        It replaces a text of the same name, whose metadata and labels stay unless others are given.
+        """
+
+    @operation("/api/texts", listed_as="texts")
+    def texts(self, name: str | None = None, *, limit: int = 50) -> list[AddedText]:
+        """The texts that were added, the latest first, or the one of a name."""
+
+    @operation("/api/texts/remove")
+    def remove_text(self, name: str) -> Removal:
+        """Delete a text that was added."""
 
     @operation("/api/collections/sync")
     def sync(

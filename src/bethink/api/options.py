@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
-from typing import TypedDict
+from typing import Any, Protocol, TypedDict
 
 from bethink.core.trust import Sensitivity
 
@@ -13,6 +13,16 @@ Names = str | Iterable[str]
 Moment = str | date | datetime
 Place = str | os.PathLike[str]  # a project: a folder in it, its name or its remote
 Entries = str | Iterable[str]
+Metadata = Mapping[str, Any]  # its values are text, numbers, true or false
+
+
+class SdkMessage(Protocol):
+    """A message as an object of OpenAI's or Anthropic's SDK."""
+
+    def model_dump(self) -> dict[str, Any]: ...
+
+
+ChatMessage = Mapping[str, Any] | SdkMessage
 
 
 class RecallOptions(TypedDict, total=False):
@@ -29,6 +39,7 @@ class RecallOptions(TypedDict, total=False):
     project: Names | os.PathLike[str] | None
     type: Names | None
     tags: Names | None
+    metadata: Metadata | None  # of added texts; a list gives alternatives
     who: Names | None
     pinned: bool | None
     importance_min: float | None

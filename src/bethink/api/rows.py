@@ -12,6 +12,7 @@ from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from bethink.api.listing import Listing
+from bethink.api.options import SdkMessage
 from bethink.core.errors import RefusedError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -164,4 +165,6 @@ def _in_json(hint: Any) -> Any:
         return functools.reduce(operator.or_, map(_in_json, members))
     if origin is Iterable:
         return GenericAlias(list, _in_json(members[0]))
+    if origin is Mapping or hint is SdkMessage:
+        return dict[str, Any]
     return hint if hint in (bool, int, float, NoneType) else str  # Paths, dates and classes travel as text.

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bethink.api import operations
+from bethink.api.messages import as_json
 from bethink.api.options import Place
 from bethink.api.rows import Calls, Operation
 from bethink.client import transport, wire
@@ -44,6 +45,8 @@ class Remote(Calls):
 
 def _body(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
     arguments |= {name: _absolute(arguments[name]) for name in operation.files if arguments[name] is not None}
+    if "messages" in arguments:
+        arguments["messages"] = as_json(arguments["messages"])
     if "project" in arguments:
         arguments["project"] = _from_here(arguments["project"])
     return {operation.renamed.get(name, name): value for name, value in arguments.items()}

@@ -108,34 +108,41 @@ class DocumentReading:
         return data, status.st_mtime
 
     def _passages(self, source: SourceRow, name: PurePath, document: Document, modified: float) -> Iterator[Passage]:
-        # The file's name is searched but not embedded, so renaming it costs no model call.
-        stem = file_stem(source.path)
-        tags = _first(document.tags)
-        aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *_first(document.aliases), *tags)))
-        # The slashes keep a folder from passing for one of the note's own names, to which a link could lead.
-        folders = " ".join(f"{folder} /" for folder in name.parent.parts[-_MOST_FOLDERS:] if not folder.isdecimal())
-        file_date = document.date or date_in_name(name)
-        id_path = self._id_paths.get(source.path, source.path)
-        repeats: Counter[tuple[str, str]] = Counter()
-        for position, chunk in enumerate(self._chunker.chunk(document)):
-            context = " > ".join(dict.fromkeys(filter(None, (document.title, *chunk.headings))))
-            date = document.part_dates.get(chunk.location.part or "", file_date)
-            repeats[context, chunk.text] += 1
-            identity = (self._id_seed, id_path, aliases, context, repeats[context, chunk.text], chunk.text)
-            yield Passage(
-                id=passage_id(*identity),
-                kind="document",
-                type=source.type,
-                text=chunk.text,
-                created_at=date.timestamp() if date else modified,
-                labels=UNLABELLED,
-                position=position,
-                context=f"{context}\n{chunk.columns}" if chunk.columns else context,
-                aliases="\n".join(filter(None, (aliases, folders))),
-                heading=chunk.headings[-1] if chunk.headings else None,
-                location=chunk.location,
-                tags=tags,
-            )
+        known_as = self._id_seed, self._id_paths.get(source.path, source.path)
+        return passages_of(document, self._chunker, source, name, modified, known_as)
+
+
+def passages_of(
+    document: Document, chunker: Chunker, source: SourceRow, name: PurePath, modified: float, known_as: tuple[str, str]
+) -> Iterator[Passage]:
+    """`name` is its path in its collection. `known_as` goes into the passages' ids."""
+    # The file's name is searched but not embedded, so renaming it costs no model call.
+    stem = file_stem(source.path)
+    tags = _first(document.tags)
+    aliases = "\n".join(filter(None, ("" if stem.isdecimal() else stem, *_first(document.aliases), *tags)))
+    # The slashes keep a folder from passing for one of the note's own names, to which a link could lead.
+    folders = " ".join(f"{folder} /" for folder in name.parent.parts[-_MOST_FOLDERS:] if not folder.isdecimal())
+    file_date = document.date or date_in_name(name)
+    repeats: Counter[tuple[str, str]] = Counter()
+    for position, chunk in enumerate(chunker.chunk(document)):
+        context = " > ".join(dict.fromkeys(filter(None, (document.title, *chunk.headings))))
+        date = document.part_dates.get(chunk.location.part or "", file_date)
+        repeats[context, chunk.text] += 1
+        identity = (*known_as, aliases, context, repeats[context, chunk.text], chunk.text)
+        yield Passage(
+            id=passage_id(*identity),
+            kind="document",
+            type=source.type,
+            text=chunk.text,
+            created_at=date.timestamp() if date else modified,
+            labels=UNLABELLED,
+            position=position,
+            context=f"{context}\n{chunk.columns}" if chunk.columns else context,
+            aliases="\n".join(filter(None, (aliases, folders))),
+            heading=chunk.headings[-1] if chunk.headings else None,
+            location=chunk.location,
+            tags=tags,
+        )
 
 
 def _first(names: Sequence[str]) -> tuple[str, ...]:

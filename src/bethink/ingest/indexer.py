@@ -11,7 +11,7 @@ from dataclasses import replace
 from bethink.api.options import RemoveOptions
 from bethink.api.types.sync import NOTHING_READ, FileSkipped, Kept, Removal, SyncEvent, SyncFinished, SyncReport
 from bethink.core.errors import ModelError
-from bethink.ingest import keeping, moves, registry
+from bethink.ingest import added_texts, keeping, moves, registry
 from bethink.ingest.context import IngestContext
 from bethink.ingest.embedding import Embedding
 from bethink.ingest.keeping import Consent
@@ -148,6 +148,7 @@ class Indexer:
         yield from reading if dry_run else self._keeping_up(reading)
         if not dry_run:
             with self._catalog.write() as db:
+                added_texts.cut_again(db, self._parts)
                 passages.collect_garbage(db)
                 if self._embedder and not vectors.current_model(db):
                     vectors.switch_model(db, self._embedder.fingerprint)

@@ -104,22 +104,22 @@ class Injector:
     ) -> Iterator[Injection]:
         search = self._recaller().confident(query, self._session.clearance, self._session.label)
         found = search(written, self._config.max_lines, given)
-        yield Injection(found.method, results=self._still_true(found.results, project))
+        yield Injection(found.method, results=self.still_true(found.results, project))
 
         dates = dates_in(query, time.time())
         start, end = dates.periods[0] if dates.periods else (-math.inf, math.inf)
         then = replace(spoken, since=start if start > -math.inf else None, until=end if end < math.inf else None)
         if recap.asks_for_recap(query, dates):
-            hits = self._still_true(list(self._recap(replace(then, trusted_only=True), project)), project)
+            hits = self.still_true(list(self._recap(replace(then, trusted_only=True), project)), project)
             yield Injection("temporal-fallback", results=tuple(hit for hit in hits if hit.id not in given))
             return  # With no subject, a search would only find the same question being asked before.
         # Recall looks into a time that the prompt names, and prefers what was said then.
         found = search(spoken, self._config.max_lines, given)
         is_from_then = dates.periods and found.results and start <= found.results[0].created_at.timestamp() < end
         stage: Stage = "temporal-fallback" if is_from_then else "transcript-fallback"
-        yield Injection(stage, results=self._still_true(found.results, project), handles=found.handles)
+        yield Injection(stage, results=self.still_true(found.results, project), handles=found.handles)
 
-    def _still_true(self, hits: Sequence[Hit], project: Project) -> tuple[Hit, ...]:
+    def still_true(self, hits: Sequence[Hit], project: Project) -> tuple[Hit, ...]:
         if not hits:
             return ()
         with self._store.catalog.read() as db:

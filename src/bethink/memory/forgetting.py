@@ -197,6 +197,7 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
         noun = traits_of(passage.kind).noun
         raise InvalidRequestError(
             f"{name} is part of a {noun}: delete the words from its file and sync, or use `bethink remove --file`"
+            " or, if it has no file, `bethink remove-text`"
         )
     if target.passages and passage.kind == "turn":
         rows = purges.turn_rows(db, passage.session_id or 0, passage.record)

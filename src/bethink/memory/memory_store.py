@@ -47,7 +47,7 @@ class MemoryStore:
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
+    def writing(self, *, embed_all: bool = False) -> Iterator[Transaction]:
         """One atomic change. When this ends it is in the files, and recall finds it."""
         self._sync()
         with self.catalog.write() as db:
@@ -56,7 +56,8 @@ class MemoryStore:
             new = range(before + 1, last_id(db, "passages") + 1)
         # It is saved, so a failure from here on must not make the caller try again.
         self.refresh()
-        self._embed(new)
+        for end in range(len(new), 0, -_MOST_EMBEDDED_AT_ONCE) if embed_all else [len(new)]:
+            self._embed(new[:end])
 
     def _sync(self) -> None:
         self._embed(self.files.sync())

@@ -53,6 +53,7 @@ class Caller:
     project: str = ""  # as the owner's program states it
     folder: str = ""  # in which the caller runs; it counts where nothing else tells the project
     client: str = ""  # its name, if it is unreported
+    is_the_owners: bool = False  # The owner acts as the session, and so can tell what the owner said in it.
 
     @classmethod
     def identify(
@@ -70,6 +71,7 @@ class Caller:
         harness = None if harness is None else inputs.name(harness, "the harness")
         vouched_for = client in store.config.trust.vouched_clients
         about: dict[str, Any] = {"client": storable(client[:300]) if isinstance(client, str) and not reported else ""}
+        about["is_the_owners"] = by == "owner"
         if project is not None:
             about["project" if by == "owner" else "folder"] = inputs.folder(project)
         if name is None and not reported:

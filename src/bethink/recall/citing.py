@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from bethink.api.types.recall import Hit, Provenance
 from bethink.core.projects import Project
@@ -15,7 +16,7 @@ from bethink.recall.excerpt import excerpt
 from bethink.recall.selection import Chosen
 from bethink.recall.standing import with_standing
 from bethink.store.search.view import View
-from bethink.store.tables import passages, session_prefixes, sessions, sources
+from bethink.store.tables import added_texts, passages, session_prefixes, sessions, sources
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.paths import file_signature, open_regular, printable_path
 
@@ -39,6 +40,7 @@ class Citer:
         self._collections: dict[int, list[str]] = {}
         self._sessions: dict[int, sessions.SessionRow] = {}
         self._short_names: dict[str, str] = {}
+        self._metadata: dict[int, dict[str, Any]] = {}
         self.sources: dict[int, SourceRow] = {}
 
     def hits(self, chosen: Sequence[Chosen], *, whole: bool, explain: bool) -> list[Hit]:
@@ -73,6 +75,7 @@ class Citer:
             explain=ranked.explanation() if explain else None,
             outdated_by=chosen.outdated_by,
             changed_since=self._changes.since(passage, shown.text),
+            metadata=self._metadata.get(passage.source_id or 0),
         )
 
     def _copies(self, chosen: Chosen) -> list[Passage]:
@@ -89,6 +92,7 @@ class Citer:
         source_ids = list({each.source_id for each in cited if each.source_id is not None} - self.sources.keys())
         self.sources |= sources.by_ids(db, source_ids)
         self._collections |= sources.collection_names(db, source_ids)
+        self._metadata |= added_texts.metadata_of(db, [key for key, its in self.sources.items() if its.kind == "text"])
         self._sessions |= sessions.by_ids(db, list({each.session_id for each in cited if each.session_id is not None}))
         names = {each.name for each in self._sessions.values()} - self._short_names.keys()
         self._short_names |= session_prefixes.shortened(db, names, self._view.clearance)

@@ -265,7 +265,9 @@ class Recaller:
             *gaps.about_guesses(question),
             *gaps.about_hits(hits, question),
         ]
-        if any(each.kind == "document" and not each.was_cut_by(self._chunker) for each in citer.sources.values()):
+        if any(
+            each.kind in ("document", "text") and not each.was_cut_by(self._chunker) for each in citer.sources.values()
+        ):
             notes.gaps.append("Some passages were cut with other chunk settings. `bethink sync` cuts them again.")
         graph, folded = Graph(view, self._analyzer, question), {copy.row for each in chosen for copy in each.copies}
         extra = supplements(view, graph, [*ranked, *(each.ranked for each in chosen)], primary, expand=request.expand)

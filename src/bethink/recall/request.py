@@ -11,6 +11,7 @@ from typing import Any
 
 from bethink.api.options import RecallOptions
 from bethink.config import LimitsConfig
+from bethink.core import metadata
 from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.core.kinds import KINDS
 from bethink.core.local_time import local_seconds
@@ -19,6 +20,7 @@ from bethink.core.roles import ROLE_TITLES
 from bethink.readers.decoding import storable
 from bethink.recall.moments import period
 from bethink.store.search.filters import Filter
+from bethink.store.tables import added_texts
 from bethink.workspace.paths import from_here, is_path
 
 MOST_HITS = 100
@@ -72,6 +74,10 @@ def _filter(given: _Options) -> Filter:
         project=_projects(given.names("project")),
         who=_speakers(given.names("who")),
         tags=given.names("tags"),
+        metadata=tuple(
+            (name, tuple(map(added_texts.packed, values)))
+            for name, values in metadata.checked(given.values.get("metadata", {}), as_filter=True).items()
+        ),
         pinned=given.flag("pinned"),
         importance_min=given.number("importance_min"),
         since=given.moment("since", end=False),

@@ -80,6 +80,7 @@ def _to_format_2(database: Database, db: Transaction) -> None:
     _add_what_is_kept(database, db)
     _add_parts_and_code(database, db)
     _add_deliveries(database, db)
+    _add_what_has_no_file(database, db)
 
 
 def _add_deliveries(database: Database, db: Transaction) -> None:
@@ -91,6 +92,19 @@ def _add_deliveries(database: Database, db: Transaction) -> None:
         "CREATE TABLE delivered_lines (delivery_id INTEGER NOT NULL, place INTEGER NOT NULL, public_id TEXT NOT NULL, "
         "opened INTEGER NOT NULL, PRIMARY KEY (delivery_id, place))",
         "CREATE TABLE mutes (public_id TEXT PRIMARY KEY, muted_at REAL NOT NULL)",
+    ):
+        database.create(db, statement)
+
+
+def _add_what_has_no_file(database: Database, db: Transaction) -> None:
+    """See given_messages.py and added_texts.py in store/tables."""
+    for statement in (
+        "CREATE TABLE given_messages (session_id INTEGER NOT NULL, position INTEGER NOT NULL, digest TEXT NOT NULL, "
+        "is_speech INTEGER NOT NULL, ref TEXT NOT NULL, stated_time REAL, turn_id TEXT NOT NULL, "
+        "PRIMARY KEY (session_id, position))",
+        "CREATE TABLE added_texts (source_id INTEGER PRIMARY KEY, body TEXT NOT NULL, added_at REAL NOT NULL)",
+        "CREATE TABLE text_metadata (source_id INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, "
+        "PRIMARY KEY (source_id, name))",
     ):
         database.create(db, statement)
 

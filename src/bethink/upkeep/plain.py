@@ -17,7 +17,7 @@ from bethink.ingest.conversations import outputs
 from bethink.ingest.tokens import estimate_tokens
 from bethink.memory import contents
 from bethink.store.database import Transaction
-from bethink.store.tables import collections, memory_files, transcripts
+from bethink.store.tables import added_texts, collections, memory_files, transcripts
 from bethink.store.tables.sessions import SessionRow
 from bethink.upkeep import drafts
 from bethink.workspace.paths import printable_path
@@ -27,13 +27,14 @@ _README = """\
 
 - `memory.md` and `user.md`: what every session is given.
 - `notes.md`: the notes. Each heading gives the note's class, and says if it is untrusted.
+- `texts.jsonl`, if there is one: the texts that were added with no file, one a line, with their metadata and labels.
 - `transcripts/`: a conversation a file and a turn a line, as JSON. Each turn has its `class`, and is marked if it is
   `untrusted`, which means that an outsider may have shaped it.
 
 Secret text is here too. To use all this in a new workspace, copy the three Markdown files into it before its first
 use, and run `bethink add transcripts`. Do not add this whole folder: read as a document, `notes.md` loses its labels.
 
-Documents are not copied. The collections were:
+Documents that have files are not copied. The collections were:
 
 """
 # A shorter match between the end of one piece and the start of the next may be chance.
@@ -46,6 +47,10 @@ def write_plain(path: Path, db: Transaction, config: Config) -> None:
         drafts.write_private(folder / "README.md", [_readme(db).encode()])
         for name in memory_files.NAMES:
             drafts.write_private(folder / name, [contents.whole(db, name, memory_files.revision(db, name))])
+        if texts := added_texts.every(db):
+            drafts.write_private(
+                folder / "texts.jsonl", (json.dumps(each.to_dict()).encode() + b"\n" for each in texts)
+            )
         sessions = transcripts.sessions_with_turns(db)
         namesakes = Counter(session.name for session in sessions)
         for session in sessions:

@@ -78,9 +78,10 @@ class Hit(Result):
     superseded_by: str | None = None  # a note's id
     reason: str | None = None  # the owner's, for marking it wrong or abandoned
     changed_since: tuple[ChangedFile, ...] = ()  # the files that a turn or a note names, if they changed after it
+    metadata: dict[str, Any] | None = None  # of a text that was added with some
     _keys = (
         "... truncated supplementary trust *labels provenance explain? "
-        "only_in? other_project? status? superseded_by? reason? changed_since?"
+        "only_in? other_project? status? superseded_by? reason? changed_since? metadata?"
     )
 
     @property

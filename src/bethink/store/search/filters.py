@@ -30,6 +30,7 @@ class Filter:
     projects: tuple[Project, ...] = ()  # what those names stand for: see `with_projects`
     who: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    metadata: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each key with its alternatives, as they are stored
     but_roles: tuple[str, ...] = ()  # no turns of these
     pinned: bool | None = None
     importance_min: float | None = None
@@ -72,6 +73,9 @@ def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
     if wanted.path:
         ids = [str(each) for each, path in sources.paths(db) if any(_path_matches(path, p) for p in wanted.path)]
         yield _in_sources(db, ", ".join(ids) or "NULL", ())
+    for name, values in wanted.metadata:
+        among, _ = _among("value", values)
+        yield f"source_id IN (SELECT source_id FROM text_metadata WHERE name = ? AND {among})", (name, *values)
     if wanted.project:
         named = _like("project", [pattern for name in wanted.project for pattern in _project_patterns(name)])
         yield _any([named, *(each for project in wanted.projects for each in _belonging_to(project))])
@@ -81,7 +85,8 @@ def _place_conditions(db: Transaction, wanted: Filter) -> Iterator[_Condition]:
         if home.other_collections:  # A file counts as given if any collection that holds it is.
             others = ", ".join(map(str, home.other_collections))
             held = f"SELECT source_id FROM members WHERE collection_id NOT IN ({others})"
-            yield f"source_id IS NULL OR project IS NOT NULL OR source_id IN ({held})", ()
+            held += " UNION SELECT id FROM sources WHERE machine = ?"
+            yield f"source_id IS NULL OR project IS NOT NULL OR source_id IN ({held})", (sources.NO_MACHINE,)
 
 
 def _belonging_to(project: Project) -> Iterator[_Condition]:
@@ -173,7 +178,7 @@ def _like_literal(text: str) -> str:
 def _path_matches(path: str, pattern: str) -> bool:
     """A file, a folder or a glob. A relative one may start at any folder of the path."""
     path, pattern = normalize("NFC", path), normalize("NFC", pattern)
-    anchor = "" if os.path.isabs(pattern) else os.sep
+    anchor = "" if os.path.isabs(pattern) or "://" in pattern else os.sep
     pattern = anchor + pattern.rstrip(os.sep)
     globs = {pattern, pattern.replace("**" + os.sep, "")}  # `**/` may also stand for no folder at all
     if anchor:

@@ -30,6 +30,14 @@ def own_rows(db: Transaction, session: SessionRow, now: float) -> list[int]:
     return [row for (row,) in rows]
 
 
+def rows_of_last_messages(db: Transaction, session_id: int, count: int) -> list[int]:
+    """With the calls and all else that stands among them."""
+    sql = "SELECT DISTINCT record FROM passages WHERE thread = ? AND role IN ('owner', 'assistant', 'other')"
+    records = db.run(f"{sql} ORDER BY record DESC LIMIT ?", (-session_id, min(count, 2**31 - 1)))
+    first = records[-1][0] if records else 0
+    return [row for (row,) in db.run("SELECT id FROM passages WHERE thread = ? AND record >= ?", (-session_id, first))]
+
+
 def given_ids(db: Transaction, session: SessionRow) -> set[str]:
     """The ids of the passages that it was given, and of all others with the same text."""
     rows = db.run(

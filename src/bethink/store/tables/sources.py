@@ -16,7 +16,10 @@ from bethink.workspace.paths import file_stem
 
 # An `other` file looked like a log by its name and was none. It is remembered so as not to be opened again.
 # A `removed` one was un-indexed by the owner, and stays out until it is added again.
-SourceKind = Literal["document", "log", "other", "removed"]
+# A `text` is a document that has no file.
+SourceKind = Literal["document", "log", "other", "removed", "text"]
+# The machine of what a program gave with no file. Nothing that syncs or removes a machine's files comes upon it.
+NO_MACHINE = "*"
 
 _SELECT = (
     "SELECT s.id, s.machine, path, kind, type, signature, content_hash, fingerprint, problem, resume_at, "

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from bethink.api.listing import notices
 from bethink.api.operations import OPERATIONS
@@ -68,10 +70,12 @@ def _group(commands: Commands, words: list[str]) -> Commands:
 
 def _add_argument(parser: argparse.ArgumentParser, name: str, parameter: Parameter, tuning: dict[str, Any]) -> None:
     kind, is_required = parameter.types[-1], parameter.default is ...
-    is_list = any(map(get_args, parameter.types))
+    is_list = any(get_origin(each) is list for each in parameter.types)
     how: dict[str, Any] = {"metavar": name.upper()}
     if kind in (int, float):
         how = {"type": kind, "metavar": "N" if kind is int else "X"}
+    elif dict in (get_origin(kind), *map(get_origin, get_args(kind))):
+        how = {"type": _json_object, "metavar": "JSON"}
     if parameter.is_positional and kind is not bool and not tuning["spellings"]:
         spellings = [name]
         how["nargs"] = ("+" if is_required else "*") if is_list else (None if is_required else "?")
@@ -81,6 +85,13 @@ def _add_argument(parser: argparse.ArgumentParser, name: str, parameter: Paramet
             how = {"action": "store_false" if spellings[0].startswith("--no-") else "store_true"}
         how |= {"dest": name, "default": None, "required": is_required} | ({"action": "append"} if is_list else {})
     parser.add_argument(*spellings, **how | {key: value for key, value in tuning.items() if key != "spellings"})
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise argparse.ArgumentTypeError(f"{text!r:.80} is not a JSON object")
 
 
 def add_session_options(parser: argparse.ArgumentParser) -> None:

@@ -30,6 +30,7 @@ FILTERS: dict[str, Any] = {
     "project": flag(help="a project's folder or name", type=from_here),
     "who": "a speaker's name, or a role such as owner, assistant, commit or output",
     "tags": flag("--tags --tag", "with all these tags", action="extend", type=_split_tags, metavar="A,B"),
+    "metadata": 'added texts with these values, as in {"team": "billing"}',
     "pinned": "pinned notes",
     "importance_min": "notes at least this important",
     "since": flag(help="from a local date or time, an age such as 3d, or yesterday", metavar="WHEN"),

@@ -96,6 +96,7 @@ _FILTERS: dict[str, str | Schema | None] = {
     "type": "A file's format, a conversation's harness or a note's type.",
     "tags": {"only": list[str]},
     **{name: {} for name in ("pinned", "importance_min", "trusted_only")},
+    "metadata": None,  # Only an app knows its keys.
     "syntax": None,  # No operator of an agent's is ever parsed.
 }
 

@@ -1,0 +1,1 @@
+"""The calls for programs that have no logs and no files: messages, a turn's context, and added texts."""
