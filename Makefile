@@ -47,7 +47,8 @@ tools: setup
 
 # Pins the newest releases that pyproject.toml allows. Needs uv.
 pins:
-	@uv pip compile pyproject.toml --extra dev --extra ocr --extra postgres --universal --python-version 3.11 --upgrade --quiet \
+	@uv pip compile pyproject.toml --extra dev --extra ocr --extra postgres --extra langgraph --extra pydantic-ai \
+		--extra openai-agents --universal --python-version 3.11 --upgrade --quiet \
 		--no-header --no-annotate --output-file requirements-dev.txt
 
 # Fetches gitleaks' rules and their licence. If they changed, raise _VERSION in ingest/conversations/importer.py.

@@ -1,4 +1,4 @@
-"""Writes api.md and cli.md from the code. Run it after changing a public call, a type or a flag."""
+"""Writes api.md, cli.md and the async calls' stub. Run it after changing a public call, a type or a flag."""
 
 import argparse
 import ast
@@ -12,6 +12,7 @@ import typing
 from pathlib import Path
 
 import bethink
+from bethink.api import operations
 from bethink.api.operations import OPERATIONS
 from bethink.surfaces.cli.program import build_parser, subcommands
 
@@ -145,7 +146,7 @@ def operation_blocks():
 
 
 def section_of(name, value):
-    if name in ("Engine", "Memory", "Session", "Client") or inspect.isfunction(value):
+    if name.removeprefix("Async") in ("Engine", "Memory", "Session", "Client", "Spaces") or inspect.isfunction(value):
         return "Entry points"
     if name.endswith("Options"):
         return "Options"
@@ -176,6 +177,8 @@ def members_of(cls):
     """Rows for its fields and properties, and a list item for each method. Inherited ones are included."""
     attributes, calls = {}, {}
     for owner in reversed([each for each in ancestors(cls) if each.__module__.startswith("bethink")]):
+        if owner.__module__ == "bethink.aio.calls":  # They are listed once, in their blocking form.
+            continue
         attributes |= declared_fields(owner)
         for name, member in vars(owner).items():
             if name.startswith("_") and not (name == "__init__" and cls is bethink.Client):
@@ -242,8 +245,32 @@ def bases(cls):
     return ", ".join(f"`{each.__name__}`" for each in cls.__bases__)
 
 
+def async_stub():
+    """api/operations.py once more, with `async def` and `AsyncIterator`."""
+    lines = [
+        "# Made from api/operations.py by `python docs/make_reference.py`. Do not edit.",
+        "# ruff: noqa",
+        "# fmt: off",
+    ]
+    lines.append("from collections.abc import AsyncIterator")
+    for node in ast.parse(inspect.getsource(operations)).body:
+        if isinstance(node, ast.ImportFrom) and node.module not in ("__future__", "bethink.api.rows"):
+            lines.append(ast.unparse(node))
+        elif isinstance(node, ast.ClassDef):
+            inherited = ", ".join(f"Async{each.id}" for each in node.bases if each.id != "Calls")
+            lines += ["", f"class Async{node.name}{inherited and f'({inherited})'}:"]
+            for call in (each for each in node.body if isinstance(each, ast.FunctionDef)):
+                start, result = ("def", "Async") if call.name.endswith("_stream") else ("async def", "")
+                lines.append(
+                    f"    {start} {call.name}({ast.unparse(call.args)}) -> {result}{ast.unparse(call.returns)}:"
+                )
+                lines.append(f'        """{" ".join(ast.get_docstring(call).split())}"""')
+    return "\n".join(lines) + "\n"
+
+
 def pages():
-    return {DOCS / "api.md": api_page(), DOCS / "cli.md": cli_page()}
+    stub = Path(bethink.__file__).with_name("aio") / "calls.pyi"
+    return {DOCS / "api.md": api_page(), DOCS / "cli.md": cli_page(), stub: async_stub()}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,11 @@
 # The public names. Type checkers read this list, and __init__.py loads them from it on first use.
 # ruff: noqa: F403
 
+from bethink.aio.facades import AsyncClient as AsyncClient
+from bethink.aio.facades import AsyncEngine as AsyncEngine
+from bethink.aio.facades import AsyncMemory as AsyncMemory
+from bethink.aio.facades import AsyncSession as AsyncSession
+from bethink.aio.facades import AsyncSpaces as AsyncSpaces
 from bethink.api.options import *
 from bethink.api.types.answer import *
 from bethink.api.types.apps import *
@@ -12,6 +17,7 @@ from bethink.api.types.oversight import *
 from bethink.api.types.recall import *
 from bethink.api.types.rules import *
 from bethink.api.types.sessions import *
+from bethink.api.types.spaces import *
 from bethink.api.types.status import *
 from bethink.api.types.sync import *
 from bethink.api.types.trust import *
@@ -40,6 +46,7 @@ from bethink.readers.document import Document as Document
 from bethink.readers.document import Reader as Reader
 from bethink.readers.document import Source as Source
 from bethink.session import Session as Session
+from bethink.spaces.spaces import Spaces as Spaces
 from bethink.upkeep.doctor import doctor as doctor
 from bethink.upkeep.restoring import restore as restore
 

@@ -44,7 +44,8 @@ def filled(hint, within=None):
     if hint is within:
         return hint()
     hints = typing.get_type_hints(hint)
-    return hint(**{each.name: filled(hints[each.name], hint) for each in dataclasses.fields(hint) if each.repr})
+    fields = [each for each in dataclasses.fields(hint) if not each.name.startswith("_")]
+    return hint(**{each.name: filled(hints[each.name], hint) for each in fields})
 
 
 @pytest.mark.parametrize("kind", RESULTS, ids=lambda kind: kind.__name__)

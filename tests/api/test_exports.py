@@ -13,7 +13,8 @@ EXPORTED = {name: getattr(bethink, name) for name in bethink.__all__}
 # A store's protocol is public where it stands, beside the SQL types that it needs.
 ELSEWHERE = {Database}
 # A program is handed these. Their constructors take bethink's own parts.
-NOT_CONSTRUCTED = {"Engine", "Hooks", "Memory", "RemoteMemory", "RemoteSession", "Session", "Watcher"}
+NOT_CONSTRUCTED = {"AsyncEngine", "AsyncMemory", "AsyncSession", "AsyncSpaces", "Spaces"}
+NOT_CONSTRUCTED |= {"Engine", "Hooks", "Memory", "RemoteMemory", "RemoteSession", "Session", "Watcher"}
 
 
 def is_ours(thing):

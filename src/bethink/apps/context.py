@@ -33,7 +33,7 @@ from bethink.recall.recaller import Recaller
 from bethink.recall.request import MOST_HITS, Request
 from bethink.store.search import recent_turns
 from bethink.store.search.filters import Filter
-from bethink.store.tables import context, past_work, sessions
+from bethink.store.tables import context, mutes, passages, past_work, sessions
 from bethink.store.tables.past_work import LastSeen
 
 _RECALLED = Filter(
@@ -97,7 +97,8 @@ def _briefing(session: LabelledSession, project: Project, room: int) -> Briefing
     with session._store.catalog.read() as db:
         own = sessions.find(db, session.harness, session.id)
         # Secret text would make every session secret from its start.
-        past = (Past if project else _PastWithoutProject)(db, project, min(session.clearance, Sensitivity.PRIVATE))
+        clearance = min(session.clearance, Sensitivity.PRIVATE)
+        past = (Past if project else _PastWithoutProject)(db, project, clearance, muted=mutes.covered(db))
         told = [*start.note_lines(past), *start.session_lines(past, "", [own.id] if own else [], 0)]
         told = [line for line in told if not line.withholds]
         return fitted(told, "your briefing", min(room, BRIEFING_CHARACTERS))
@@ -112,6 +113,7 @@ def _recalled(
     with store.catalog.read() as db:
         own = sessions.find(db, session.harness, session.id)
         seen = context.rows_of_last_messages(db, own.id, in_view) if own and in_view else []
+        seen += passages.rows_by_id(db, list(mutes.covered(db))).values()
         recent = recent_turns.latest_words(db, own.id) if own and leans_on_context(queries[0]) else []
     wanted = replace(_RECALLED, given_in=None if store.config.injection.all_projects else project, without=(*seen,))
     request = Request(with_context(queries[0], recent) or queries[0], min(limit + 1, MOST_HITS), filter=wanted)
