@@ -37,7 +37,11 @@ class ScriptedModel(ThreadingHTTPServer):
         self.steps, self.requests = list(steps), []
 
     def answer(self, request):
-        if not request.get("tools"):  # The harness wants a title or a summary.
+        if request.get("tools") in (
+            None,
+            [],
+            [{"functionDeclarations": []}],
+        ):  # It wants a title or a summary.
             return "Done."
         self.requests.append(request)
         return self.steps.pop(0) if self.steps else "Done."
@@ -55,6 +59,8 @@ def _results(value):
         yield value["content"]
     elif isinstance(value, dict) and value.get("type") == "function_call_output":
         yield value["output"]
+    elif isinstance(value, dict) and "functionResponse" in value:
+        yield value["functionResponse"]["response"]
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _results(inner)
@@ -159,4 +165,21 @@ def _chat_completions(step, number, request):
 
 
 # By the end of a request's path. Each gives a content type and a body.
-DIALECTS = {"/v1/messages": _messages, "/responses": _responses, "/chat/completions": _chat_completions}
+def _generated(step, number, request):
+    part = {"functionCall": {"name": step.name, "args": step.arguments}} if isinstance(step, Call) else {"text": step}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 10, "totalTokenCount": 20}
+    return "application/json", json.dumps({"candidates": [candidate], "usageMetadata": usage})
+
+
+def _generated_stream(step, number, request):
+    return "text/event-stream", f"data: {_generated(step, number, request)[1]}\n\n"
+
+
+DIALECTS = {
+    ":generateContent": _generated,
+    ":streamGenerateContent": _generated_stream,
+    "/v1/messages": _messages,
+    "/responses": _responses,
+    "/chat/completions": _chat_completions,
+}

@@ -22,6 +22,7 @@ from harnesses.replay import REPLAYS, WORDS
 from support.workspaces import matches
 
 SOURCE = Path(bethink.__file__).parent
+LISTS_OF_NAMES = SOURCE / "harnesses" / "registry.py", SOURCE / "surfaces" / "cli" / "setup.py"
 
 
 @pytest.fixture(params=NAMES)
@@ -118,10 +119,13 @@ def test_its_setup_stays_at_home_can_be_repeated_and_leaves_no_file_behind(harne
 
 
 def test_no_code_outside_its_folder_names_it_or_its_tools(harness):
-    own, names = SOURCE / "harnesses" / harness.name.replace("-", "_"), {harness.name, *harness.logs.tools}
+    """Another harness may have a tool of the same name, and a plain word may mean something else."""
+    own = SOURCE / "harnesses" / harness.name.replace("-", "_")
+    tools = {name for name in harness.logs.tools if not (name.isalpha() and name.islower())}
     for path in SOURCE.rglob("*.py"):
-        if own not in path.parents and path != SOURCE / "harnesses" / "registry.py":
+        if own not in path.parents and path not in LISTS_OF_NAMES:
             nodes = list(ast.walk(ast.parse(path.read_bytes())))
-            found = {node.value for node in nodes if isinstance(node, ast.Constant)} & (names - {"wait"})
+            names = {harness.name, *(() if path.parent.name.replace("_", "-") in NAMES else tools)}
+            found = {node.value for node in nodes if isinstance(node, ast.Constant)} & names
             imports = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
             assert not found and not any(f"harnesses.{own.name}" in each for each in imports), path

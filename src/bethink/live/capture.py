@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+from pathlib import Path
 
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.ingest import registry
@@ -29,13 +30,15 @@ def capture(parts: IngestContext, path: str, *, may_add: bool) -> None:
 
 def _add_unless_known(parts: IngestContext, path: str) -> None:
     """What a collection excludes, or the owner removed from one, stays out."""
-    machine, subagents = parts.catalog.machine, os.path.join(os.path.splitext(path)[0], "subagents")
+    from bethink.readers.conversations import with_subagents
+
+    machine, folders = parts.catalog.machine, [each.parent for each in with_subagents(Path(path))[1:]]
     with parts.catalog.write() as db:
         source = sources.by_path(db, machine, path)
         if source and source.kind == "removed":
             return
         held = PathLabels.load(db, machine).collections
-        for root in (path, subagents):
+        for root in (path, os.path.commonpath(folders)) if folders else (path,):
             if os.path.exists(root) and all(relative_to(each.root, root) is None for each in held):
                 collection = registry.describe(db, machine, parts.workspace, registry.Addition(root))
                 registry.register(db, collection, Consent())

@@ -34,6 +34,7 @@ class Event:
     is_subagent: bool
     shells: tuple[tuple[str, str | None], ...]  # the harnesses and sessions from whose shell it was started
     source: str  # why the session starts
+    context_with_prompt: bool  # What a start would give the session is to come with its first prompt.
     prompt: str
     speaker: str
     expires_at: float | None  # when the harness stops waiting
@@ -67,6 +68,7 @@ class Event:
             is_subagent=_field(body, "subagent", False),
             shells=tuple(map(_shell, _field(body, "shells", []))),
             source=_field(body, "source", ""),
+            context_with_prompt=_field(body, "contextWithPrompt", False),
             prompt=_cleaned(_field(body, "userMessage", "")),
             speaker=_choice(body, "speaker", "owner", "harness", "other"),
             expires_at=_field(body, "expiresAt", 0.0) or None,

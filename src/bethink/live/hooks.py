@@ -62,7 +62,7 @@ class Hooks:
         if event.log and self._store.config.injection.briefing and (name == "compaction" or event.source == "compact"):
             capture(self._parts, event.log, may_add=by_owner)  # The briefing quotes the turn in progress too.
         if name == "session-start":
-            return {"inject": self._standing(event, session), "notice": self._notice(event, session, by_owner)}
+            return {"inject": self._at_start(event, session), "notice": self._notice(event, session, by_owner)}
         if name == "post-tool" and (line := context_given.remedy(self._store, session, event)):
             return {"inject": line}
         if name == "user-prompt-submit":
@@ -172,9 +172,8 @@ class Hooks:
         if event.source == "compact":
             self._epochs(session).compacted("restart")
         elif event.source != "clear":  # After /clear the environment may still name the session before.
-            shells = (
-                self._named(harness, name) for harness, name in event.shells if name or harness != session.harness
-            )
+            own = (session.harness, None) if named(session.harness).sessions.runs_hooks_in_shell else None
+            shells = (self._named(*each) for each in event.shells if each != own)
             starters = [each for each in shells if (each.harness, each.id) != (session.harness, session.id)]
             for starter in starters:
                 session.inherit(starter)
@@ -232,6 +231,13 @@ class Hooks:
         standing = self._standing(event, session, reserved) if lacks_identity and seconds > 0 else ""
         given = session.inject(words, event.folder, seconds=seconds) if inject and words else Injection()
         return given.to_dict() | {"identity": standing}
+
+    def _at_start(self, event: Event, session: Session) -> str:
+        if not event.context_with_prompt:
+            return self._standing(event, session)
+        with self._catalog.write() as db:
+            self._epochs(session).set_lacks_identity(db, True)
+        return ""
 
     def _standing(self, event: Event, session: Session, reserved: int = 0) -> str:
         identity = self._give_identity(session)

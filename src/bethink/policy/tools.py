@@ -131,7 +131,7 @@ def _add_effects(effects: Effects, call: ToolCall, config: TrustConfig) -> bool:
     """Whether the call is one that the policy can see into."""
     name, sort, arguments = call.name.lower(), call.sort, call.arguments
     cwd = _folder_of(call)
-    paths = [resolved(path, cwd) for path in _strings(arguments, _PATH_KEYS)]
+    paths = [resolved(path, cwd) for path in (*_strings(arguments, _PATH_KEYS), *_several(arguments, "paths"))]
     for script in filter(None, (each.tools.script(name, arguments) for each in pool_of(call.harness))):
         return _add_script(effects, *script, replace(call, cwd=cwd), config)
     if sort in (*_SHELLS, "terminal"):
@@ -184,7 +184,7 @@ def _sources_of(call: ToolCall) -> list[str]:
     if name in _RESOURCE_TOOLS:
         return [f"mcp:{server.lower()}" for server in _strings(call.arguments, ("server",))] or [f"tool:{name}"]
     if name in _FETCHERS or (name == "web_search" and _opens_a_page(call.arguments)):
-        return [source_at(url) for url in _strings(call.arguments, ("url",))]
+        return [source_at(url) for url in _several(call.arguments, "url")]
     if call.sort in (*_SHELLS, "terminal") or not name:
         return []
     addresses = [path for path in _strings(call.arguments, _PATH_KEYS) if "://" in path and call.sort]
@@ -207,6 +207,12 @@ def _command_lines(arguments: Mapping[str, object]) -> list[str]:
             plain = (str(word) for word in words if not isinstance(word, list | dict))
             lines.append(" ".join("'" + word.replace("'", "'\\''") + "'" for word in plain))
     return lines
+
+
+def _several(arguments: Mapping[str, object], key: str) -> list[str]:
+    """An argument that is one string, or a list of them."""
+    given = arguments.get(key)
+    return [each for each in (given if isinstance(given, list) else [given]) if isinstance(each, str) and each]
 
 
 def _strings(arguments: Mapping[str, object], keys: Iterable[str]) -> list[str]:
