@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bethink.harnesses.settings.setup import Planner
     from bethink.harnesses.tools import ToolTable
 
-NAMES = ("claude-code", "codex", "openclaw", "gemini", "copilot")
+NAMES = ("claude-code", "codex", "openclaw", "gemini", "copilot", "hermes", "cursor")
 # These share their tools' names with each other, and with logs of no known harness. No other may join: a name that
 # is safe in it would become safe everywhere.
 _POOL = ("claude-code", "codex", "openclaw")

@@ -16,6 +16,8 @@ class ToolTable(NamedTuple):
     unwrap: Callable[[str, Arguments], tuple[str, Arguments]] = lambda name, arguments: (name, arguments)
     # For a program that calls tools: the command lines that it spells out, and the name of each tool that it calls.
     script: Callable[[str, Arguments], tuple[list[str], list[str]] | None] = lambda name, arguments: None
+    # For a tool that reads web pages under a name or in a form of the harness's own: their addresses.
+    addresses: Callable[[str, Arguments], list[object]] = lambda name, arguments: []
 
 
 tools = ToolTable()

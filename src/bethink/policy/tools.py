@@ -181,6 +181,8 @@ def _sources_of(call: ToolCall) -> list[str]:
     name = call.name.lower()
     if name.startswith("mcp__"):  # Two underscores may also be part of a server's name.
         return [f"mcp:{name.removeprefix('mcp__').rsplit('__', 1)[0]}"]
+    if pages := [page for each in pool_of(call.harness) for page in each.tools.addresses(name, call.arguments)]:
+        return [source_at(page if isinstance(page, str) else "") for page in pages]
     if name in _RESOURCE_TOOLS:
         return [f"mcp:{server.lower()}" for server in _strings(call.arguments, ("server",))] or [f"tool:{name}"]
     if name in _FETCHERS or (name == "web_search" and _opens_a_page(call.arguments)):

@@ -87,6 +87,14 @@ class Briefed:
     """A subagent was given work, and with it whatever its parent had read."""
 
 
+@dataclass(frozen=True, slots=True)
+class Unshown:
+    """The log leaves out what the session has read. Unless hooks or a fuller log tell, that may be anything."""
+
+    cause: str
+    source: str  # for which the owner can vouch
+
+
 class Question(NamedTuple):
     key: str  # what its answer names it by
     text: str
@@ -102,7 +110,7 @@ class Answer(NamedTuple):
     note_mark: str = ""  # what the harness puts before typed words. An option can start with it too.
 
 
-Event = Said | Enclosed | Called | Returned | Planned | Reported | ContextAdded | Briefed
+Event = Said | Enclosed | Called | Returned | Planned | Reported | ContextAdded | Briefed | Unshown
 
 
 @dataclass(slots=True)

@@ -14,7 +14,8 @@ _WAL_MODE_OFFSET = 18
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path = path
         self._connection = connection
 
     def rows(self, sql: str, *values: object) -> list[Any]:
@@ -47,7 +48,7 @@ def connected(path: Path) -> Iterator[Database]:
         address = f"{path.absolute().as_uri()}?{'immutable=1' if is_idle else 'mode=ro'}"
         with closing(sqlite3.connect(address, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
-            yield Database(connection)
+            yield Database(path, connection)
     except sqlite3.Error as error:
         raise UnreadableFileError(f"SQLite cannot read it: {' '.join(str(error).split())[:200]}") from error
     except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes

@@ -78,6 +78,25 @@ class Permit:
 
 
 @dataclass(frozen=True)
+class Member:
+    """A name on a list, which is begun if there is none."""
+
+    keys: Keys
+    name: str
+
+    def is_in(self, document: SettingsText) -> bool:
+        return self.name in (_at(document.data, self.keys, list) or ())
+
+    def put_in(self, document: SettingsText) -> None:
+        if not self.is_in(document):
+            document.set((*self.keys, len(_at(document.data, self.keys, list) or ())), self.name)
+
+    def take_out(self, document: SettingsText, earlier: object) -> None:
+        if self.is_in(document):
+            _delete(document, (*self.keys, _at(document.data, self.keys, list).index(self.name)), earlier)
+
+
+@dataclass(frozen=True)
 class Hook:
     """A command for an event, in the layout that Claude Code and Codex share."""
 

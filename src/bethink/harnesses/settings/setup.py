@@ -28,7 +28,7 @@ class LogFolder:
     """A folder of conversation logs. The files beside them hold what tools fetched, so only `include` is read."""
 
     collection: str
-    folder: Path
+    folder: Path  # or one database, which exists
     include: tuple[str, ...]
 
 

@@ -25,6 +25,7 @@ from bethink.harnesses.logs.events import (
     Reported,
     Returned,
     Said,
+    Unshown,
 )
 from bethink.harnesses.logs.markup import INJECTED, split_elements
 from bethink.ingest.conversations.clones import OtherLogs, repositories_in
@@ -132,7 +133,7 @@ class Drafter:
                 yield from recalled_in(event.text)
                 paths = [policy.resolved(path, record.cwd) for path in event.paths]
                 yield from self._rises(Effects(event.outside, paths, sources=list(event.sources)))
-            case Briefed():
+            case Briefed() | Unshown():
                 yield event
 
     def _said(self, record: Record, said: Said, turns: TurnMaker | None) -> Iterator[Step]:

@@ -169,6 +169,9 @@ class LogImporter:
             with self._catalog.write() as db:
                 if not passages.rows_by_id(db, list(reading.unmet)):
                     kept.note_whole(db, source_id)
+        if reading.log.cursor().get("lost"):
+            with self._catalog.write() as db:
+                kept.note_shortened(db, source_id)
         with self._catalog.read() as db:
             if not unrecorded_sources.sessions_of_log(db, source_id):
                 return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from bethink.core.roles import Role
-from bethink.harnesses.logs.events import Briefed
+from bethink.harnesses.logs.events import Briefed, Unshown
 from bethink.ingest.conversations.logged_writes import Finished, Reads, Writes
 from bethink.ingest.conversations.recalled import Recalled
 from bethink.policy import LabelChange
@@ -44,4 +44,4 @@ class Ended:
     ending: Ending
 
 
-Step = Turn | Repeat | Ended | LabelChange | Recalled | Reads | Writes | Finished | Briefed
+Step = Turn | Repeat | Ended | LabelChange | Recalled | Reads | Writes | Finished | Briefed | Unshown

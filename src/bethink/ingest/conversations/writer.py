@@ -12,7 +12,7 @@ from bethink.core.records import Passage, passage_id
 from bethink.core.roles import ROLES
 from bethink.core.taint import Taint, session_in
 from bethink.core.trust import UNLABELLED, Labels
-from bethink.harnesses.logs.events import Conversation
+from bethink.harnesses.logs.events import Conversation, Unshown
 from bethink.ingest.conversations import children, facts
 from bethink.ingest.conversations.bookmarks import Bookmark, Bookmarks
 from bethink.ingest.conversations.drafts import Draft
@@ -27,6 +27,7 @@ from bethink.store.database import Transaction
 from bethink.store.tables import (
     driven_spans,
     id_paths,
+    live_sessions,
     machines,
     passage_taints,
     passages,
@@ -107,10 +108,13 @@ class BatchWriter:
                     self._show(thread, draft, list(self._writes.rises_by(step, thread.session.id, draft.time)))
                 elif isinstance(step, Writes | Finished):
                     self._note_writes(thread, draft, step)
+                elif isinstance(step, Unshown):
+                    self._doubt(thread, draft, step)
                 elif not isinstance(step, Ended):
                     self._inherit(thread, draft.time)
         self._writes.sweep()
         self._remember_projects()
+        self._take_from_subagents()
         self._relabel_new()
         added = sum(piece_id not in self._stored for piece_id in self._new)
         passages.insert(self._db, list(self._new.values()))
@@ -197,6 +201,19 @@ class BatchWriter:
             self._raise(thread.session.id, rise)
             thread.bookmark.timeline.shown |= self._exposure(thread.session.id).of(rise)
 
+    def _doubt(self, thread: _Thread, draft: Draft, step: Unshown) -> None:
+        """Such a log's times are rough too, so a turn takes all that hooks have reported by now."""
+        session_id = thread.session.id
+        thread.bookmark.timeline.shown |= self._exposure(session_id).reported_before(_FOR_EVER)
+        first_log = sources.by_ids(self._db, [turns.first_turn(self._db, session_id)[1] or 0])
+        has_fuller_log = any(each.type != self._source.type for each in first_log.values())
+        stored = list(filter(None, map(self._stored.first_piece, draft.turns)))
+        draft.time = max([draft.time, *(each.created_at for each in stored)])
+        if has_fuller_log and len(stored) < len(draft.turns):
+            thread.bookmark.timeline.shown |= self._exposure(session_id).by(_FOR_EVER)
+        if not (has_fuller_log or live_sessions.progress(self._db, session_id)):
+            self._show(thread, draft, [tracing.rise_of(LabelChange(policy.UNTRUSTED, step.cause, step.source))])
+
     def _raise(self, session_id: int, rise: StoredLabelChange) -> None:
         if not sessions.adds_nothing(rise, self._exposure(session_id).rises):
             sessions.raise_label(self._db, session_id, rise)
@@ -211,6 +228,17 @@ class BatchWriter:
         if not self._scope:  # A stranger's log says nothing of the owner's files.
             taint = thread.bookmark.timeline.among_stored_turns(draft.time, self._exposure(thread.session.id))
             self._writes.note(step, thread.session.id, draft.time, taint)
+
+    def _take_from_subagents(self) -> None:
+        """A database gives a subagent after its parent, whose later turns are in this batch and not yet stored."""
+        if len(self._threads) < 2 or not any(each.session.is_subagent for each in self._threads.values()):
+            return
+        for piece in self._new.values():
+            if piece.role and ROLES[piece.role].by_session:
+                read = self._exposure(piece.session_id or 0).reported_before(piece.created_at)
+                piece.labels |= Labels(read.sensitivity)
+                if read.sources:
+                    self._sources[piece.id] = self._sources.get(piece.id, frozenset()) | read.sources
 
     def _relabel_new(self) -> None:
         """Last, when every rise of the batch is stored."""

@@ -30,7 +30,8 @@ def setups(launcher: Launcher) -> dict[str, Setup]:
 def import_logs(logs: LogFolder, engine: Engine) -> Iterator[SyncEvent]:
     """By keyword only. A collection that the owner has made of the folder keeps its name, labels and globs."""
     try:
-        logs.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # so that the first session is seen
+        if not logs.folder.is_file():
+            logs.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # so that the first session is seen
     except OSError as error:
         raise StorageError(f"cannot create {logs.folder}: {error.strerror}") from error
     paths = {each.name: each.path for each in engine.status().collections}
