@@ -148,5 +148,5 @@ def _tool_events(tool: Json, is_last: bool) -> Iterator[Event]:
         result, error = fields.arguments(tool.get("result")), fields.arguments(tool.get("error"))
         failed = status != "completed" or bool(result.get("exitCode") or result.get("rejected"))
         texts = (result.get("output"), error.get("clientVisibleErrorMessage") or error.get("input"))
-        whole = "" if failed or "output" in result else fields.text(tool.get("result")) or json.dumps(result or "")[1:-1]
+        whole = json.dumps(result, ensure_ascii=False) if result and not failed and "output" not in result else ""
         yield Returned("", "\n".join(filter(None, map(fields.text, texts))) or whole, failed)
