@@ -47,7 +47,10 @@ def scratch_home(tmp_path_factory, model_cache):
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("XDG_", "BETHINK_", "CLAUDE", "CODEX_", "OPENCLAW_")) or name == "HF_HOME":
+            if (
+                name.startswith(("XDG_", "BETHINK_", "CLAUDE", "CODEX_", "OPENCLAW_", "OPENCODE", "PI_", "CLINE_"))
+                or name == "HF_HOME"
+            ):
                 patch.delenv(name)
         for name in ("HOME", "USERPROFILE"):
             patch.setenv(name, str(home))

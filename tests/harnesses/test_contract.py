@@ -35,7 +35,7 @@ def taints(tool, harness):
 
 
 def test_each_folder_is_in_the_registry():
-    folders = {each.parent.name for each in SOURCE.glob("harnesses/*/__init__.py")} - {"logs", "settings"}
+    folders = {each.parent.name for each in SOURCE.glob("harnesses/*/__init__.py")} - {"logs", "plugins", "settings"}
     assert folders == {name.replace("-", "_") for name in NAMES}
     assert set(REPLAYS) == set(NAMES)
 

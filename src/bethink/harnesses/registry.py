@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from bethink.harnesses.settings.setup import Planner
     from bethink.harnesses.tools import ToolTable
 
-NAMES = ("claude-code", "codex", "openclaw", "gemini", "copilot", "hermes", "cursor")
+NAMES = ("claude-code", "codex", "openclaw", "gemini", "copilot", "hermes", "cursor", "opencode", "pi", "cline")
 # These share their tools' names with each other, and with logs of no known harness. No other may join: a name that
 # is safe in it would become safe everywhere.
 _POOL = ("claude-code", "codex", "openclaw")
 # These also run the hooks in the usual harness's settings. There they are told nothing, since they have their own.
 BORROWERS = ("cursor", "copilot")
+# Format 1 took these harnesses' logs for another's. Turns keep those ids, so none is stored twice or unforgotten.
+_NAMES_IN_IDS = {"pi": "openclaw"}
 
 
 class Harness:
@@ -55,6 +57,10 @@ _UNKNOWN = Harness("")
 
 def named(name: str | None) -> Harness:
     return HARNESSES.get(name or "", _UNKNOWN)
+
+
+def name_in_ids(name: str) -> str:
+    return _NAMES_IN_IDS.get(name, name)
 
 
 def is_harness_memory(path: str) -> bool:

@@ -18,6 +18,8 @@ class ToolTable(NamedTuple):
     script: Callable[[str, Arguments], tuple[list[str], list[str]] | None] = lambda name, arguments: None
     # For a tool that reads web pages under a name or in a form of the harness's own: their addresses.
     addresses: Callable[[str, Arguments], list[object]] = lambda name, arguments: []
+    # The calls that one call holds, such as a list of commands. Each is judged by itself.
+    parts: Callable[[str, Arguments], list[tuple[str, Arguments]]] = lambda name, arguments: []
 
 
 tools = ToolTable()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from bethink.core.addresses import is_loopback, source_at
 from bethink.core.repositories import repositories_of
-from bethink.harnesses.registry import USUAL, pool_of
+from bethink.harnesses.registry import USUAL, named, pool_of
 from bethink.harnesses.tools import Sort
 from bethink.policy.commands import add_command_line
 from bethink.policy.effects import PATCHED_FILE, Effects, add_outside, fixed_part, resolved
@@ -68,6 +68,24 @@ def _sorts(harness: str) -> dict[str, Sort]:
 
 
 def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
+    whole, *others = (_effects_of_one(part, config) for part in _parts_of(call))
+    for part in others:
+        if part.outside:
+            add_outside(whole, part.outside, part.sources)
+        whole.reads += part.reads
+        whole.searches += part.searches
+        whole.writes += part.writes
+        whole.writes_under += part.writes_under
+        whole.may_return_hits |= part.may_return_hits
+    return whole
+
+
+def _parts_of(call: ToolCall) -> list[ToolCall]:
+    parts = named(call.harness).tools.parts(call.name, call.arguments)
+    return [replace(call, name=name, arguments=arguments) for name, arguments in parts] or [call]
+
+
+def _effects_of_one(call: ToolCall, config: TrustConfig) -> Effects:
     for each in pool_of(call.harness):
         name, arguments = each.tools.unwrap(call.name, call.arguments)
         if name != call.name or arguments is not call.arguments:
@@ -85,8 +103,10 @@ def effects_of(call: ToolCall, config: TrustConfig) -> Effects:
 
 def command_line_of(call: ToolCall) -> str:
     """What a call gives to a shell. Empty for any other tool."""
-    if call.sort not in _SHELLS:
-        return ""
+    return "\n".join(_command_line_of_one(part) for part in _parts_of(call) if part.sort in _SHELLS)
+
+
+def _command_line_of_one(call: ToolCall) -> str:
     match call.arguments.get("command") or call.arguments.get("cmd"):
         case str(line) | [str(), "-c" | "-lc" | "-Command", str(line)]:
             return line

@@ -162,6 +162,11 @@ class LineFormat(ABC):
     @abstractmethod
     def recognises(line: dict[str, Any]) -> bool: ...
 
+    @staticmethod
+    def claims(path: Path, opening: str) -> bool:
+        """Where several formats recognise a line: whether the file's name or its start shows it to be this one's."""
+        return False
+
     @abstractmethod
     def parse(self, line: dict[str, Any]) -> Record | None: ...
 

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from bethink.harnesses.logs import FileFormat, Logs, fields
-from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, LineFormat, Record, Returned, Said
+from bethink.harnesses.logs.entry_tree import EntryTree
+from bethink.harnesses.logs.events import ContextAdded, Event, Returned, Said
 from bethink.harnesses.logs.fields import Json
-from bethink.harnesses.logs.markup import opening_tag, prompt_events, split_elements
+from bethink.harnesses.logs.markup import prompt_events
 from bethink.harnesses.openclaw.database import DatabaseLog, holds_sessions
 
-HARNESS = "openclaw"
-
-_BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "label", "branch_summary", "session_info", "leaf")
+# What only its logs have, as JSON spells it. Words that a tool printed have their quotes escaped.
+_OWN_MARKS = re.compile(
+    r'"(?:cwd|parentSession)": ?"[^"]*\.(?:openclaw|clawdbot|moltbot)|"(?:__openclaw|provenance)": ?\{'
+    r'|"customType": ?"(?:openclaw|model-snapshot)|"model": ?"(?:gateway-injected|delivery-mirror)"'
+    r'|"text": ?"(?:Conversation info|Sender) \(untrusted'
+)
 # What the gateway sends as a prompt by itself.
 _NOTICES = re.compile(
     r"Read HEARTBEAT\.md|A new session was started via|Pre-compaction memory flush|A scheduled reminder has been"
@@ -26,75 +32,32 @@ _ENVELOPE = re.compile(r"\[[^\[\]\n]{0,200}?\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\[\]\n
 _OUTSIDE_TEXT = re.compile(r"<<<EXTERNAL_UNTRUSTED_CONTENT|\[Chat messages since your last reply")
 _GROUP_KEYS = ("is_group_chat", "group_subject", "group_channel")
 _STILL_RUNNING = re.compile(r"^Command still running \(session ([\w-]+)", re.M)
-_THINKING = opening_tag("think thinking")
 _DIRECTIVES = re.compile(r"\[\[reply_to[^\]\n]{0,80}\]\]|</?final>|^(?:HEARTBEAT_OK|NO_REPLY)$")
 
 
-class OpenClaw(LineFormat):
+class OpenClaw(EntryTree):
+    harness = "openclaw"
+
     @staticmethod
-    def recognises(line: Json) -> bool:
-        if line.get("type") == "session":
-            return "id" in line and ("cwd" in line or "version" in line)
-        return line.get("type") == "message" and "parentId" in line and "role" in fields.table(line.get("message"))
+    def claims(path: Path, opening: str) -> bool:
+        return path.parts[-4:-1:2] == ("agents", "sessions") or bool(_OWN_MARKS.search(opening))
 
-    def parse(self, line: Json) -> Record | None:
-        state, message = self._state, fields.table(line.get("message"))
-        events = self._events(line, message)
-        if not events:
-            return None
-        conversation = Conversation(HARNESS, state.get("session") or self._file_stem, state.get("parent", ""))
-        time = fields.moment(line.get("timestamp")) or fields.moment(message.get("timestamp"))
-        ref = fields.name(line.get("id"))
-        key = f"{ref} {time}"  # Ids are short, and unique only within a session and its forks.
-        return Record(conversation, events, key, time, ref or None, state.get("cwd", ""), state.get("epoch", 0))
+    def _prompt(self, message: Json, text: str) -> list[Event]:
+        return _prompt(message, text)
 
-    def _events(self, line: Json, message: Json) -> list[Event]:
-        kind = line.get("type")
-        if kind == "message":
-            return self._message_events(message)
-        if kind == "custom_message":
-            return [ContextAdded(fields.text_in(line.get("content")))]
-        if kind == "session":
-            parent_file = re.split(r"[/\\:]", fields.text(line.get("parentSession")))[-1]
-            session, cwd = fields.name(line.get("id")), fields.text(line.get("cwd"))
-            self._state.update(session=session, cwd=cwd, parent=parent_file.removesuffix(".jsonl"))
-        elif kind == "compaction":
-            self._state["epoch"] = self._state.get("epoch", 0) + 1
-        elif kind not in _BOOKKEEPING:
-            fields.count_unknown(self._unread, "record", kind)
-        return []
+    def _reply(self, message: Json) -> list[Event]:
+        if message.get("model") == "gateway-injected":  # a command's reply, as to /recall
+            return [ContextAdded(fields.text_in(message.get("content")))]
+        if message.get("model") == "delivery-mirror":  # It repeats what was delivered to a channel.
+            return []
+        events = super()._reply(message)
+        return [
+            replace(each, text=_DIRECTIVES.sub("", each.text)) if isinstance(each, Said) else each for each in events
+        ]
 
-    def _message_events(self, message: Json) -> list[Event]:
-        role, text = message.get("role"), fields.text_in(message.get("content"))
-        if role == "user":
-            return _prompt(message, text)
-        if role == "assistant" and message.get("model") == "gateway-injected":  # a command's reply, as to /recall
-            return [ContextAdded(text)]
-        if role == "assistant":  # A mirror repeats what was delivered to a channel.
-            return [] if message.get("model") == "delivery-mirror" else self._reply(message.get("content"))
-        if role == "toolResult":
-            tool, call_id = fields.text(message.get("toolName")), fields.name(message.get("toolCallId"))
-            running = _STILL_RUNNING.search(text)
-            return [Returned(call_id, text, message.get("isError") is True, tool, running[1] if running else "")]
-        if role == "bashExecution":
-            return [Called("bash", {"command": message.get("command")}, indexed=False)]
-        if role not in ("system", "custom", "compactionSummary", "branchSummary"):
-            fields.count_unknown(self._unread, "role", role)
-        return [ContextAdded(text)] if text else []
-
-    def _reply(self, content: object) -> list[Event]:
-        events: list[Event] = []
-        for block in fields.blocks(content):
-            kind = block.get("type")
-            if kind == "text":
-                words, _ = split_elements(fields.text(block.get("text")), _THINKING)
-                events.append(Said("assistant", _DIRECTIVES.sub("", words)))
-            elif kind == "toolCall":
-                tool, call_id = fields.text(block.get("name")), fields.name(block.get("id"))
-                events.append(Called(tool, fields.arguments(block.get("arguments")), call_id))
-            elif kind not in ("thinking", "image"):
-                fields.count_unknown(self._unread, "block", kind)
-        return events
+    def _result(self, message: Json, result: Returned) -> list[Event]:
+        running = _STILL_RUNNING.search(result.text)
+        return [replace(result, process=running[1] if running else "")]
 
 
 def _prompt(message: Json, text: str) -> list[Event]:

@@ -1,16 +1,16 @@
-import json
 import os
 from functools import partial
-from importlib import resources
 from pathlib import Path
 
+from bethink.harnesses.plugins.files import described_tools, json_file, plugin_files
 from bethink.harnesses.settings.entries import Permit, Table
-from bethink.harnesses.settings.files import OwnFile, SettingsFile
+from bethink.harnesses.settings.files import SettingsFile
 from bethink.harnesses.settings.json_text import JsonText
 from bethink.harnesses.settings.launcher import Launcher
 from bethink.harnesses.settings.setup import NAME, LogFolder, Setup, folder_in
 
-_PLUGIN_FILES = ("package.json", "openclaw.plugin.json", "index.js", "hook.js", "mcp.js")
+_PROFILES = ("coding", "messaging")
+_FOR_CODE = ("bethink_why", "bethink_brief", "bethink_handoff")
 
 
 def setup(launcher: Launcher) -> Setup:
@@ -19,10 +19,12 @@ def setup(launcher: Launcher) -> Setup:
     root = folder_in("OPENCLAW_STATE_DIR") or (folder_in("OPENCLAW_HOME") or Path.home()) / name
     entry = Table(("plugins", "entries", NAME), {"enabled": True, "hooks": {"allowConversationAccess": True}})
     settings = folder_in("OPENCLAW_CONFIG_PATH") or root / "openclaw.json"
+    plugin = root / "extensions" / NAME
     return Setup(
         "OpenClaw",
         [
-            *(OwnFile(root / "extensions" / NAME / file, content) for file, content in _plugin(launcher).items()),
+            *plugin_files("openclaw", plugin, launcher, compact=False),
+            json_file(plugin / "openclaw.plugin.json", _manifest(launcher)),
             SettingsFile(settings, partial(JsonText, json5=True), [entry, Permit(("plugins", "allow"), NAME)]),
         ],
         [LogFolder("openclaw", root / "agents", ("*/sessions/*.jsonl*", "*/agent/openclaw-agent.sqlite"))],
@@ -32,9 +34,14 @@ def setup(launcher: Launcher) -> Setup:
     )
 
 
-def _plugin(launcher: Launcher) -> dict[str, bytes]:
-    # OpenClaw's own memory has the names memory_search and memory_get.
-    described = [{"name": f"{NAME}_{tool['mcpName'].removeprefix('memory_')}", **tool} for tool in launcher.tools]
-    source = resources.files(__package__) / "plugin"
-    installation = json.dumps({"command": launcher.words, "tools": described}, indent=2) + "\n"
-    return {"installation.json": installation.encode()} | {name: (source / name).read_bytes() for name in _PLUGIN_FILES}
+def _manifest(launcher: Launcher) -> dict[str, object]:
+    names = [tool["name"] for tool in described_tools(launcher)]
+    return {
+        "id": NAME,
+        "name": NAME,
+        "description": "Recall from your documents, notes and past conversations, beside OpenClaw's own memory.",
+        "activation": {"onStartup": True},
+        "contracts": {"tools": names},
+        "toolMetadata": {name: {"profiles": ["coding"] if name in _FOR_CODE else _PROFILES} for name in names},
+        "configSchema": {"type": "object", "additionalProperties": False},
+    }

@@ -1,3 +1,4 @@
+from bethink.harnesses.plugins.tools import MEMORY_TOOLS
 from bethink.harnesses.tools import Arguments, ToolTable
 
 
@@ -14,9 +15,7 @@ tools = ToolTable(
         "terminal": "process",
         "search": "find",
         "inert": "session_status agents_list cron tts tool_describe sessions_yield",
-        # OpenClaw's own two, and bethink's as its plugin names them.
-        "memory": """memory_search memory_get bethink_search bethink_get bethink_memory bethink_ask bethink_why
-            bethink_sessions bethink_notes bethink_brief bethink_handoff""",
+        "memory": f"memory_search memory_get {MEMORY_TOOLS}",  # The first two are OpenClaw's own.
     },
     _unwrap,
 )

@@ -17,7 +17,7 @@ from bethink.harnesses.logs import ToolText
 from bethink.harnesses.logs.events import Called, Enclosed, Record, Reported, Returned
 from bethink.harnesses.logs.markup import INJECTED, inside, opening_tag, split_elements
 from bethink.harnesses.logs.printed import printed_in
-from bethink.harnesses.registry import named, pool_of
+from bethink.harnesses.registry import name_in_ids, named, pool_of
 from bethink.ingest.chunker import SentenceChunker
 from bethink.ingest.conversations import answers, facts, outputs
 from bethink.ingest.conversations.messages import messages_in
@@ -185,7 +185,7 @@ class TurnMaker:
 
 
 def _identity(record: Record, what: str, *marks: object) -> str:
-    return passage_id("turn", record.conversation.harness, record.key, what, *marks)
+    return passage_id("turn", name_in_ids(record.conversation.harness), record.key, what, *marks)
 
 
 def _tags(record: Record, role: Role) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ FORMATS: dict[str, type[LineFormat]] = {"plain": Plain}
 FORMATS |= {name: each.logs.lines for name, each in HARNESSES.items() if each.logs.lines}
 _LINES_TO_RECOGNISE = 100
 _LONG_LINES_TO_RECOGNISE = 4
+_BYTES_TO_TELL_APART = 1 << 17
 _MARK_BYTES = 1024
 _JSON = json.JSONDecoder(strict=False)
 
@@ -36,9 +37,9 @@ def line_format(path: Path, line_limit: int) -> str | None:
             if too_long > _LONG_LINES_TO_RECOGNISE:
                 break
             line = (len(raw) - raw.endswith(b"\n") <= line_limit and _decoded(raw)) or {}
-            for name, candidate in FORMATS.items():
-                if candidate.recognises(line):
-                    return name
+            if names := [name for name, candidate in FORMATS.items() if candidate.recognises(line)]:
+                opening = as_text(raw + stream.read(_BYTES_TO_TELL_APART)) if names[1:] else ""
+                return next((name for name in names if FORMATS[name].claims(path, opening)), names[0])
     if too_long and {".jsonl", ".ndjson"}.intersection(map(str.lower, path.suffixes)):
         raise UnreadableFileError(f"it has a line over {line_limit // MEGABYTE} MB: raise limits.transcript_line_mb")
     return None

@@ -29,8 +29,8 @@ from bethink.workspace.folder import Workspace
 # These get a snippet. Any other name is more likely a slip, after which nothing would be set up.
 _MCP_CLIENTS = (
     *("mcp", "other", "another", "generic"),
-    *("amp", "claude-desktop", "cline", "continue", "copilot", "gemini", "gemini-cli", "goose"),
-    *("jetbrains", "kiro", "lm-studio", "opencode", "roo-code", "vscode", "windsurf", "zed"),
+    *("amp", "claude-desktop", "continue", "copilot", "gemini", "gemini-cli", "goose"),
+    *("jetbrains", "kiro", "lm-studio", "roo-code", "vscode", "windsurf", "zed"),
 )
 
 _SOURCES_SHOWN = 5

@@ -1,24 +1,17 @@
-// bethink's companion plugin. It passes on what happens and shows what comes back: bethink ranks, labels and renders.
-import { readFileSync } from "node:fs";
-
-import { Hook } from "./hook.js";
-import { McpServer } from "./mcp.js";
-
-// Written by `bethink setup openclaw`.
-const { command, tools } = JSON.parse(readFileSync(new URL("./installation.json", import.meta.url), "utf8"));
-
-const server = new McpServer(command);
+// bethink's plugin for OpenClaw.
+import { call, tools } from "./bethink.js";
+import { Chats } from "./hook.js";
 
 export default {
   id: "bethink",
   name: "bethink",
   register(api) {
-    const hook = new Hook(command, api.logger);
+    const chats = new Chats(api.logger);
     registerTools(api);
     registerRecall(api);
-    reportPrompts(api, hook);
-    reportTools(api, hook);
-    reportLives(api, hook);
+    reportPrompts(api, chats);
+    reportTools(api, chats);
+    reportLives(api, chats);
   },
 };
 
@@ -28,8 +21,8 @@ function registerTools(api) {
       ...tool,
       catalogMode: "direct-only", // The model sees it without searching for tools first.
       async execute(callId, parameters) {
-        const result = await server.call(mcpName, parameters, context.sessionId);
-        if (result.isError) throw new Error(result.content[0].text);
+        const result = await call(mcpName, parameters, context.sessionId);
+        if (result.isError) throw new Error(result.text);
         return { content: result.content, details: result.structuredContent };
       },
     });
@@ -45,25 +38,25 @@ function registerRecall(api) {
     requireAuth: true,
     async handler({ args, sessionId }) {
       if (!args?.trim()) return { text: "Say what to look for: /recall why did we leave Kafka?" };
-      const result = await server.call("memory_search", { query: args.trim() }, sessionId);
-      return { text: result.content[0].text };
+      const result = await call("memory_search", { query: args.trim() }, sessionId);
+      return { text: result.text };
     },
   });
 }
 
-function reportPrompts(api, hook) {
+function reportPrompts(api, chats) {
   api.on("before_prompt_build", async (event, context) => {
-    const session = hook.sessionOf(context);
+    const session = chats.sessionOf(context);
     const speaker = isFromOutside(event, context) ? "other" : speakerOf(context, api.config);
     // Not every run fires session_start, and the system prompt is built anew for each turn.
     if (session.identity === undefined) {
       const source = event.messages?.length ? "resume" : "startup";
-      const started = await hook.report("session-start", context, { source, speaker });
+      const started = await chats.report("session-start", context, { source, speaker });
       session.identity = started.inject;
       if (started.notice) api.logger.info(started.notice);
     }
     const prompt = { userMessage: event.currentUserMessage ?? event.prompt, speaker };
-    const { inject, identity, notice } = await hook.report("user-prompt-submit", context, prompt);
+    const { inject, identity, notice } = await chats.report("user-prompt-submit", context, prompt);
     if (notice) api.logger.info(notice);
     session.identity = identity || session.identity;
     return { appendSystemContext: session.identity || undefined, prependContext: inject || undefined };
@@ -84,24 +77,24 @@ function speakerOf({ inputProvenance, trigger = "user", senderId, channel }, con
   return owners.includes(senderId) || owners.includes(`${channel}:${senderId}`) ? "owner" : "other";
 }
 
-function reportTools(api, hook) {
+function reportTools(api, chats) {
   const callOf = (event) => ({ toolName: event.toolName, toolInput: event.params, toolUseId: event.toolCallId });
   api.on("before_tool_call", async (event, context) => {
-    const { deny } = await hook.report("pre-tool", context, callOf(event));
+    const { deny } = await chats.report("pre-tool", context, callOf(event));
     return deny ? { block: true, blockReason: deny } : undefined;
   });
-  api.on("after_tool_call", (event, context) => hook.report("post-tool", context, callOf(event)), {
+  api.on("after_tool_call", (event, context) => chats.report("post-tool", context, callOf(event)), {
     matcher: ["write", "edit", "apply_patch", "exec"],
   });
 }
 
-function reportLives(api, hook) {
-  api.on("subagent_spawned", (event, context) => hook.adopt(event.childSessionKey, context.requesterSessionKey));
-  api.on("before_compaction", (event, context) => hook.report("compaction", context, { stage: "before" }));
+function reportLives(api, chats) {
+  api.on("subagent_spawned", (event, context) => chats.adopt(event.childSessionKey, context.requesterSessionKey));
+  api.on("before_compaction", (event, context) => chats.report("compaction", context, { stage: "before" }));
   api.on("after_compaction", ({ previousSessionId }, context) =>
     // A compaction may go on under a new id, with a summary of all that the old one read.
-    hook.report("compaction", context, { stage: "after", parentSessionKey: previousSessionId }),
+    chats.report("compaction", context, { stage: "after", parentSessionKey: previousSessionId }),
   );
-  api.on("agent_end", (event, context) => hook.report("stop", context));
-  api.on("session_end", (event) => hook.forget(event));
+  api.on("agent_end", (event, context) => chats.report("stop", context));
+  api.on("session_end", (event) => chats.forget(event));
 }

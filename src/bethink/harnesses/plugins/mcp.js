@@ -4,27 +4,24 @@ import { createInterface } from "node:readline";
 
 const IDLE_MS = 10 * 60_000;
 
-// In this revision of the protocol each request stands alone, with no handshake.
-const ENVELOPE = {
-  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-  "io.modelcontextprotocol/clientInfo": { name: "openclaw", version: "1" },
-  "io.modelcontextprotocol/clientCapabilities": {},
-};
-
 export class McpServer {
   #connection;
 
-  constructor(command) {
-    this.command = command;
+  constructor(command, harness, isCompact) {
+    this.command = [...command, "mcp", ...(isCompact ? ["--compact"] : [])];
+    this.harness = harness;
   }
 
-  call(name, parameters, sessionId) {
-    if (!this.#connection?.isOpen) this.#connection = new Connection(this.command);
-    return this.#connection.request("tools/call", {
-      name,
-      arguments: parameters,
-      _meta: { ...ENVELOPE, threadId: sessionId },
-    });
+  call(name, parameters, sessionId, signal) {
+    if (!this.#connection?.isOpen) this.#connection = new Connection(this.command, this.harness);
+    // In this revision of the protocol each request stands alone, with no handshake.
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+      "io.modelcontextprotocol/clientInfo": { name: this.harness, version: "1" },
+      "io.modelcontextprotocol/clientCapabilities": {},
+      threadId: sessionId,
+    };
+    return this.#connection.request("tools/call", { name, arguments: parameters, _meta }, signal);
   }
 }
 
@@ -35,26 +32,33 @@ class Connection {
   #lastId = 0;
   #idleTimer;
 
-  constructor([program, ...options]) {
-    this.#child = spawn(program, [...options, "mcp"], { stdio: ["pipe", "pipe", "inherit"], windowsHide: true });
+  constructor([program, ...options], harness) {
+    this.harness = harness;
+    // Its standard error would be drawn over the harness's screen. The workspace's logs have the same.
+    this.#child = spawn(program, options, { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
     this.#child.on("error", (error) => this.#fail(error.message));
     this.#child.on("close", (status, signal) => this.#fail(`it ended with ${signal ?? `status ${status}`}`));
     this.#child.stdin.on("error", (error) => this.#fail(error.message));
     createInterface({ input: this.#child.stdout }).on("line", (line) => this.#receive(line));
   }
 
-  request(method, params) {
+  request(method, params, signal) {
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
       this.#waiting.set(id, { resolve, reject });
       this.#setBusy(true);
+      signal?.addEventListener?.("abort", () => this.#settle({ id, error: { message: "stopped" } }), { once: true });
       this.#child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params }, wellFormed)}\n`);
     });
   }
 
   #receive(line) {
-    if (!line.startsWith("{")) return; // Printed as Python started, before the server had the stream to itself.
-    const { id, result, error } = JSON.parse(line);
+    try {
+      this.#settle(JSON.parse(line));
+    } catch {} // Printed as Python started, before the server had the stream to itself.
+  }
+
+  #settle({ id, result, error }) {
     if (error) this.#waiting.get(id)?.reject(new Error(`bethink: ${error.message}`));
     else this.#waiting.get(id)?.resolve(result);
     this.#waiting.delete(id);
@@ -63,7 +67,7 @@ class Connection {
 
   #fail(reason) {
     this.isOpen = false;
-    const error = new Error(`bethink could not be run (${reason}): run \`bethink setup openclaw\` again`);
+    const error = new Error(`bethink could not be run (${reason}): run \`bethink setup ${this.harness}\` again`);
     for (const { reject } of this.#waiting.values()) reject(error);
     this.#waiting.clear();
   }

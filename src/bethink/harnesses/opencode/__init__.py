@@ -1,0 +1,1 @@
+"""OpenCode, 1.x and 2.x."""

@@ -1,0 +1,3 @@
+from bethink.harnesses.plugins.hook import PluginHook
+
+hook = PluginHook()
