@@ -5,6 +5,8 @@ import subprocess
 import pytest
 
 from bethink import InvalidRequestError, Labels, NotFoundError, Sensitivity
+from bethink.harnesses.registry import named
+from bethink.injection.lines import wrapped_identity
 from support import logs
 from support.work import Work, reconfigured
 
@@ -86,6 +88,18 @@ def test_it_keeps_its_limit_and_the_harness_s_cap(work, harness, word):
     work.engine.memory.add("user", f"{word} " * 390)
     text = work.start("newer", harness=harness)
     assert ("Session s3" in text, len(text.encode()) <= 10_000) == (True, True)
+
+
+@pytest.mark.parametrize(("harness", "word"), [("claude-code", "word"), ("codex", "词语")])
+@pytest.mark.parametrize(("count", "length"), [(40, 100), (1, 4000)])
+def test_identity_that_is_over_the_harness_s_cap_is_cut_and_says_so(harness, word, count, length):
+    identity = wrapped_identity("\n".join(f"- {n} {f'{word} ' * length}" for n in range(count)))
+    reply = {"identity": identity, "inject": "<bethink-memory>a memory</bethink-memory>"}
+    output = named(harness).hook.output_for({"hook_event_name": "UserPromptSubmit"}, reply)
+    text = output["hookSpecificOutput"]["additionalContext"]
+    kept, said, closing = text.rsplit("\n", 2)
+    assert 9000 < len(text.encode()) <= 10_000 and identity.startswith(kept + "\n" * (count > 1))
+    assert "does not fit" in said and closing == "</bethink-memory>"
 
 
 def test_after_a_compaction_the_owner_s_requests_and_decisions_come_back(work):

@@ -60,9 +60,16 @@ def test_it_sets_up_and_removes_those_that_the_answer_names(home, run, two):
     assert "no harness's settings" in run("--remove").out
 
 
-@pytest.mark.parametrize("broken", [{".claude.json": "{"}, {".claude/projects": "a file"}], ids=["settings", "logs"])
+def test_a_name_may_be_given_as_its_makers_write_it(run):
+    assert json.loads(run("Codex-CLI", "--dry-run", "--json").out)["harness"] == "codex"
+
+
+@pytest.mark.parametrize("broken", [".claude.json", ".claude/projects"])
 def test_one_harnesss_trouble_does_not_stop_the_others(home, run, two, broken):
-    write(home, broken)
+    if broken.endswith(".json"):
+        write(home, {broken: "{"})
+    else:
+        (home / broken).symlink_to(home / "unmounted" / "drive")
     claude, codex = json.loads(run("--yes", "--json", status=2).out)["harnesses"]
-    assert str(home / next(iter(broken))) in claude["error"]
+    assert str(home / broken) in claude["error"]
     assert "codex" in two() and "error" not in codex and not codex["dry_run"]

@@ -34,10 +34,13 @@ _FIELDS = {
 # What a tool writes into a file may be large or confidential, and has no bearing on labels.
 WRITTEN_TEXT = ("content", "new_string", "old_string", "edits", "new_source")
 CONTEXT_CAP = 10_000
+_CUT = "\n(The rest does not fit here: search memory for it, and tell the owner.)\n</bethink-memory>"
 
 
 class HookFormat:
     """The form that most harnesses share. A plugin sends bethink's own events, and is given its replies."""
+
+    is_capped = False  # whether it is known to hide a context that has an `excess`
 
     def claims(self, payload: Json) -> bool:
         """Whether it is this harness's, where the command line names none or the harness is among `BORROWERS`."""
@@ -61,7 +64,7 @@ class HookFormat:
             return reply
         said = {}
         if context := "\n".join(filter(None, (reply.get("identity"), reply.get("inject")))):
-            said = {"additionalContext": context}
+            said = {"additionalContext": self._fitted(context)}
         if reply.get("deny"):
             said = {"permissionDecision": "deny", "permissionDecisionReason": reply["deny"]}
         output: Json = {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **said}} if said else {}
@@ -70,6 +73,17 @@ class HookFormat:
     def excess(self, context: str) -> int:
         """By how many characters a text is too long for the harness to show whole."""
         return len(context.encode("utf-16-le", "replace")) // 2 - CONTEXT_CAP
+
+    def _fitted(self, context: str) -> str:
+        """The last lines go, and so a prompt's memories before identity."""
+        if not self.is_capped or self.excess(context) <= 0:
+            return context
+        import bisect
+
+        room = bisect.bisect_right(range(len(context)), 0, key=lambda length: self.excess(context[:length] + _CUT)) - 1
+        end = context.rfind("\n", room // 2, room + 1)
+        kept = context[: room if end < 0 else end]
+        return kept if kept.endswith("</bethink-memory>") else kept + _CUT
 
     def is_start(self, payload: Json) -> bool:
         """Whether a session starts, and the hook's environment shows from whose shell."""

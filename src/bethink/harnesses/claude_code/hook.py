@@ -7,6 +7,8 @@ OUTER_SESSION = "BETHINK_CLAUDE_CODE_SESSION"
 
 
 class _Hook(HookFormat):
+    is_capped = True
+
     def started(self, session: str) -> None:
         if path := os.environ.get("CLAUDE_ENV_FILE"):  # It runs this file before each shell command.
             import shlex

@@ -4,6 +4,8 @@ from bethink.harnesses.hook import CONTEXT_CAP, HookFormat
 
 
 class _Hook(HookFormat):
+    is_capped = True
+
     def claims(self, payload: dict[str, object]) -> bool:
         log = payload.get("transcript_path", "")
         is_rollout = "model" in payload if log is None else os.path.basename(str(log)).startswith("rollout-")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import difflib
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -57,6 +58,8 @@ def _setup(args: argparse.Namespace) -> int:
 
     launcher = Launcher.of(args.workspace, args.config, args.model_cache)
     known = setups(launcher)
+    if (short := re.sub("-(?:cli|agent)$", "", (args.harness or "").lower())) in known:
+        args.harness = short
     if args.harness is not None and args.harness not in known:
         _print_snippet(args, launcher, ", ".join(known))
         return 0

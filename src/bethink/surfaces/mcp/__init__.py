@@ -1,1 +1,1 @@
-"""The MCP server. Only `server` and `stdio` import the SDK, which is slow to load."""
+"""The MCP server. Importing `server` loads the SDK, which is slow, so the transports put that off."""
