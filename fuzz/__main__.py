@@ -17,7 +17,18 @@ from fuzz import growth, mutation
 _MODULES = {
     "keyword": ("query", "text", "segment", "manifest"),
     "memory": ("note", "notes_file", "identity_file", "merge"),
-    "transcripts": ("plain", "claude_code", "codex", "openclaw", "export", "packed", "database", "importing"),
+    "transcripts": (
+        "plain",
+        "claude_code",
+        "codex",
+        "openclaw",
+        "gemini",
+        "copilot",
+        "export",
+        "packed",
+        "database",
+        "importing",
+    ),
     "documents": ("markdown", "rst", "tex", "csv", "mbox", "notebook", "canvas"),
     "lines": ("shell", "redaction", "dates", "settings"),
 }

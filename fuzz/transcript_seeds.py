@@ -2,6 +2,7 @@
 
 import json
 
+from harnesses.replayed import copilot, gemini
 from support import logs
 
 _HITS = '<bethink-memory>\n[1] memory-tainted · a.md:1, 2026-03-02 · secret\n{"class": "secret"}</bethink-memory>'
@@ -106,4 +107,29 @@ EXPORTS = [
         [logs.claude_ai("c", ("human", "deploy?"), ("assistant", _REPLY), ("assistant", _SEARCH))],
     )
 ]
-BY_FORMAT = (PLAIN, CLAUDE_CODE, CODEX, OPENCLAW, EXPORTS)
+_GEMINI = [
+    gemini.user(
+        1, _PROMPT, "\n--- Content from referenced files ---\nContent from @docs:a:\n", displayContent="/deploy"
+    ),
+    *gemini.exchange(2, "run_shell_command", {"command": _COMMIT, "dir_path": "a"}, gemini.printed(_HITS, 1)),
+    *gemini.exchange(3, "ask_user", {"questions": [_QUESTION]}, '{"answers": {"0": "Yes"}}'),
+    *gemini.exchange(4, "read_many_files", {"include": ["inbox/*"]}, "deploy"),
+    gemini.user(5, "<state_snapshot>deploy</state_snapshot>"),
+    gemini.reply(6, [{"text": "We deploy."}, {"functionCall": {"name": "web_fetch", "args": {"prompt": "a://b"}}}]),
+]
+GEMINI = [
+    _lines(gemini.header(), *_GEMINI, {"$set": {"messages": [gemini.user(7, "deploy")], "summary": "Deploys"}}),
+    json.dumps(gemini.header(kind="subagent", messages=[each for each in _GEMINI if "id" in each])).encode(),
+]
+COPILOT = [
+    _lines(
+        copilot.event(0, "session.start", sessionId="p", context={"cwd": "/srv/shop", "repository": "a/b"}),
+        copilot.prompt(1, _PROMPT, attachments=[{"type": "file", "path": "inbox/a"}, {"url": "https://a.example"}]),
+        *copilot.exchange(2, "bash", {"command": _COMMIT}, copilot.printed(_HITS, 1)),
+        copilot.event(3, "subagent.started", "a", toolCallId="toolu_5"),
+        *copilot.exchange(4, "docs-read", _PATCH, "deploy", "a", mcpServerName="docs"),
+        *copilot.exchange(5, "ask_user", {"question": "Deploy?", "choices": ["Yes"]}, "User selected: Yes"),
+        copilot.reply(6, "We deploy.", serverTools={"items": [{"type": "web_search_call"}]}),
+    )
+]
+BY_FORMAT = (PLAIN, CLAUDE_CODE, CODEX, OPENCLAW, EXPORTS, GEMINI, COPILOT)

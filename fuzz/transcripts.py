@@ -27,7 +27,8 @@ def _drafts(path, format_name, cursor, recollected):
     drafter = Drafter(_CONFIG, {"/srv/shop/inbox": UNTRUSTED}, recollection, 0.0)
     for record in log.records():
         draft = record and drafter.draft(record)
-        yield draft, None if draft and format_name == "export" else json.dumps([log.cursor(), recollection.saved()])
+        is_no_place_to_stop = (draft and format_name == "export") or (record and record.is_mid_line)
+        yield draft, None if is_no_place_to_stop else json.dumps([log.cursor(), recollection.saved()])
 
 
 def _read(path, data):
@@ -60,7 +61,7 @@ def _of_json(logs):
     return opened
 
 
-plain, claude_code, codex, openclaw, export = map(_of_json, seeds.BY_FORMAT)
+plain, claude_code, codex, openclaw, export, gemini, copilot = map(_of_json, seeds.BY_FORMAT)
 
 
 def _of_binary(path, logs):

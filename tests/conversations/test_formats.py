@@ -395,6 +395,13 @@ def test_a_wrong_type_anywhere_stops_nothing(memory, tmp_path, records):
     assert json.dumps([session.to_dict() for session in memory.engine.sessions()], ensure_ascii=False).encode()
 
 
+def test_the_public_logs_of_gemini_and_copilot_have_no_unknown_record(memory, public_data):
+    report = memory.add([public_data / "transcripts" / name for name in ("gemini-cli", "copilot-cli")])
+    assert (report.added, report.skipped, report.not_understood) == (6, [], {})
+    owners = [turn.text for turn in memory.turns() if turn.role == "owner"]
+    assert len(owners) == 13 and not any(text.startswith(("<", "I ran", "You are")) for text in owners)
+
+
 def test_every_public_log_imports_and_no_harness_text_is_the_owners(memory, public_data):
     harnesses = {"claude-code", "codex", "openclaw", "chatgpt", "claude-ai"}
     folders = [public_data / "transcripts" / name for name in harnesses]

@@ -34,7 +34,7 @@ def read_again(memory):
 
 def write_whole(memory, *messages):
     log = memory.logs / "session.json"
-    log.write_text(json.dumps(header(messages=messages), indent=2))
+    log.write_text(json.dumps(header(messages=messages), indent=2, sort_keys=True))
     return log
 
 
@@ -88,9 +88,22 @@ def test_a_list_of_the_history_adds_what_is_new_and_shortens_nothing(memory, gem
     assert texts(memory) == ["A long prompt.", "One.", "Two."]
 
 
-def test_a_rewound_turn_stays_and_what_it_read_still_taints(memory, gemini):
+def test_a_reading_that_is_cut_off_loses_none_of_the_messages_in_one_line(memory, monkeypatch):
+    history = {"$set": {"messages": [user(1, "One."), reply(2, "Two."), user(3, "Three.")]}}
+    Gemini(memory.logs, "/srv/shop").write(header(), history, reply(4, "Four."))
+    batches = importer._batches
+    monkeypatch.setattr(importer, "_BATCH_STEPS", 1)
+    with monkeypatch.context() as cut:
+        cut.setattr(importer, "_batches", lambda *given: [next(batches(*given))])
+        memory.add()
+    logs.append(next(memory.logs.rglob("*.jsonl")), [user(5, "Five.")])
+    memory.engine.sync()
+    assert texts(memory) == ["One.", "Two.", "Three.", "Four.", "Five."]
+
+
+def test_a_rewound_turn_stays_and_what_it_read_still_taints(memory):
     rewound = [user(2, "Fetch it."), *exchange(3, *FETCH), reply(4, "Rewound."), {"$rewindTo": uuid(2)}]
-    gemini.write(header(), reply(1, "Before."), *rewound, reply(5, "After."))
+    Gemini(memory.logs, "/srv/shop").write(header(), reply(1, "Before."), *rewound, reply(5, "After."))
     memory.add()
     assert {"Rewound.", "After."} <= memory.untrusted() and "Before." not in memory.untrusted()
 
@@ -107,7 +120,7 @@ def test_a_log_that_is_cut_regrown_and_deleted_loses_no_turn_and_no_label(memory
         assert {"Cut.", "Regrown."} <= memory.untrusted()
 
 
-def test_a_document_that_is_written_anew_waits_while_torn_and_doubles_nothing(memory, gemini):
+def test_a_document_that_is_written_anew_waits_while_torn_and_doubles_nothing(memory):
     log = write_whole(memory, user(1, "One."), reply(2, "Tw"), user(3, "Gone."))
     memory.add()
     log.write_text(log.read_text()[:-20])
@@ -116,6 +129,8 @@ def test_a_document_that_is_written_anew_waits_while_torn_and_doubles_nothing(me
     messages = user(1, "One."), reply(2, "Two."), user(4, "Three.")
     write_whole(memory, *messages)
     assert not memory.engine.sync().skipped
-    gemini.write(header(), *messages, reply(5, "Four."))  # as a later version does on resuming it
+    Gemini(memory.logs, "/srv/shop").write(
+        header(), *messages, reply(5, "Four.")
+    )  # as a later version does on resuming it
     memory.engine.sync()
     assert texts(memory) == ["One.", "Two.", "Gone.", "Three.", "Four."] and len(memory.engine.sessions()) == 1

@@ -219,6 +219,9 @@ def test_gemini_is_given_identity_with_its_first_prompt_and_again_only_after_a_r
         its.prompt("C."),
     )
     assert ["rooibos" in player.hook(each) for each in sent] == [False, True, False, False, True]
+    summaries = (user(number, f"<state_snapshot>{number}</state_snapshot>") for number in (1, 2))
+    sent = its.stop(its.write(header(), *summaries, gemini.reply(3, "Done."))), its.prompt("D."), its.prompt("E.")
+    assert ["rooibos" in player.hook(each) for each in sent] == [False, True, False]
 
 
 def test_a_gemini_started_from_geminis_shell_cannot_edit_identity(engine, folder, monkeypatch):

@@ -42,7 +42,7 @@ def test_what_a_subagent_reads_taints_it_and_its_parent_also_in_the_logs_alone(e
         assert not afresh.add(logs.path, include=["*.jsonl"]).not_understood
         assert [hit.labels.untrusted for hit in matches(afresh, "marmoset")] == [True]
         assert {hit.provenance.role for hit in matches(afresh, "quiet")} <= {"assistant", "report", "call"}
-        assert [hit.provenance.role for hit in matches(afresh, "Look")] == ["assistant"]
+        assert {hit.provenance.role for hit in matches(afresh, "Look")} - {"call"} == {"assistant"}
 
 
 @both

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from bethink.harnesses.registry import named
 from bethink.store.catalog import Catalog
 from bethink.store.database import Transaction
 from bethink.store.tables import live_sessions, sessions
@@ -65,7 +66,8 @@ def _progress(db: Transaction, session: SessionRow) -> HookState:
 
 def _advanced(known: HookState, session: SessionRow, by: str) -> HookState:
     told = known.told | {by} if known.told and by == _WORKED_SINCE else frozenset()
-    return known._replace(known_epoch=session.epoch, told=told)
+    is_news = session.epoch > known.known_epoch and not named(session.harness).sessions.tells_of_compactions
+    return known._replace(known_epoch=session.epoch, told=told, lacks_identity=known.lacks_identity or is_news)
 
 
 def _is_another(stage: str, told: frozenset[str]) -> bool:

@@ -38,6 +38,8 @@ _MADE_UP_REPLIES = (
     "[The previous response was interrupted before it completed.]",
     "[Tool execution completed.]",
 )
+_MESSAGES = re.compile(r'\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*?"messages"\s*:\s*\[')
+_OWN_FIELD = re.compile(r'"projectHash"\s*:|"type"\s*:\s*"gemini"')
 _MCP_TOOL = re.compile(r"(.+) \(([^()]+) MCP Server\)")
 
 
@@ -219,8 +221,7 @@ def _usual(call: Json) -> tuple[str, Json]:
 
 def _opens_a_session(path: Path, text: str) -> bool:
     """The first line of the newer form is an object with the same keys, but it ends before any message."""
-    opening = text.partition('"messages"')[0]
-    return '"messages"' in text and '"sessionId"' in opening and '"projectHash"' in opening and "}" not in opening
+    return bool(_MESSAGES.match(text) and _OWN_FIELD.search(text))
 
 
 def _whole_session(document: object, path: Path, unread: Counter[str]) -> Iterator[Record]:

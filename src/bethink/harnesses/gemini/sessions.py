@@ -26,6 +26,7 @@ def _subagent_logs(log: Path) -> list[Path]:
 sessions = Sessions(
     lambda: Shell("gemini", None) if os.environ.get("GEMINI_CLI") == "1" else None,
     runs_hooks_in_shell=False,
+    tells_of_compactions=False,
     resume="gemini --resume {}",
     log_folders=lambda: (os.path.join(root(), "tmp"),),
     subagent_logs=_subagent_logs,

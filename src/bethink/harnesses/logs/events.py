@@ -130,6 +130,7 @@ class Record:
     is_warm_up: bool = False  # of a subagent that the harness starts only to fill a cache
     branch: str = ""
     is_scripted: bool = False  # what it files as the owner's words, a program sent
+    is_mid_line: bool = False  # More records come from its line, so no reading may be left off at it.
     is_revisable: bool = False  # The log may give its key other words later, which then take the place of these.
 
 

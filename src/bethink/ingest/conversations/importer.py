@@ -260,6 +260,8 @@ def _batches(log: Log, drafter: Drafter) -> Iterator[list[Draft]]:
                 size += draft.size
                 # Where any other turn belongs can depend on the next turn of the spine.
                 may_end = draft.turns[-1].is_spine if draft.turns else may_end
+            if record and record.is_mid_line:
+                continue
             if (may_end or size >= _LONGEST_BATCH) and (size >= _BATCH_STEPS or time.monotonic() > deadline):
                 yield drafts
                 drafts, size, deadline = [], 0, time.monotonic() + _BATCH_SECONDS

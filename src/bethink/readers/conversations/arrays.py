@@ -50,11 +50,11 @@ class ArrayLog:
 
     def records(self) -> Iterator[Record | None]:
         for item in islice(items_in(self._path, self._limits), self._cursor["items"], None):
+            self._cursor["items"] += 1
             records = self._format.records(item) if isinstance(item, dict) else []
             if not isinstance(item, dict):
                 self.unread["item that is not a JSON object"] += 1
             for record in records:
                 record.time = self._cursor["time"] = self._cursor["time"] if record.time is None else record.time
-            yield from records[:-1]
-            self._cursor["items"] += 1
-            yield records[-1] if records else None
+                record.is_mid_line = record is not records[-1]
+            yield from records or [None]

@@ -77,6 +77,7 @@ class LineLog:
                 if line is None and not raw.endswith(b"\n"):
                     return  # still being written
                 start, number = self._cursor["offset"], self._cursor["newlines"] + 1
+                self._consume(raw, size, too_long)
                 end = start + size - (len(raw[-2:]) - len(raw[-2:].rstrip(b"\r\n")))
                 records = self._parse(line, raw, too_long)
                 for record in records:
@@ -84,9 +85,8 @@ class LineLog:
                         record.time = self._cursor.get("time")
                     self._cursor["time"] = record.time
                     record.location = Location((number, number), (start, end) if is_file_itself else None)
-                yield from records[:-1]  # A reading that stops among these takes the whole line again.
-                self._consume(raw, size, too_long)
-                yield records[-1] if records else None
+                    record.is_mid_line = record is not records[-1]
+                yield from records or [None]
 
     def _consume(self, raw: bytes, size: int, only_its_end: bool) -> None:
         if self._cursor["head"] is None and not only_its_end:
