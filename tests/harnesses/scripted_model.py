@@ -14,6 +14,7 @@ class Call:
     name: str
     arguments: dict
     namespace: str | None = None  # Codex groups an MCP server's tools
+    tokens: int = 10  # that the prompt is said to have, in chat completions. Many make a harness compact.
 
 
 class ScriptedModel(ThreadingHTTPServer):
@@ -152,7 +153,8 @@ def _chat_completions(step, number, request):
         call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
         message, reason = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
     common = {"id": f"chatcmpl-{number}", "created": number, "model": request["model"]}
-    usage = {"usage": {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20}}
+    tokens = getattr(step, "tokens", 10)
+    usage = {"usage": {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}}
     if not request.get("stream"):
         choice = {"index": 0, "message": message, "finish_reason": reason}
         return "application/json", json.dumps(common | usage | {"object": "chat.completion", "choices": [choice]})

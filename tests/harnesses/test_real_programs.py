@@ -9,8 +9,9 @@ from harnesses import replay
 from harnesses.programs import Program, every
 from harnesses.real.claude_code import ClaudeCode
 from harnesses.real.codex import Codex
+from harnesses.real.hermes import Hermes
 from harnesses.real.openclaw import OpenClaw
-from harnesses.scripted_model import PAGE, ScriptedModel
+from harnesses.scripted_model import PAGE, Call, ScriptedModel
 from support.daemon import eventually, stop_started
 from support.folders import write
 from support.repositories import repository
@@ -122,7 +123,7 @@ def test_until_its_hooks_are_trusted_codex_cannot_edit_identity(engine, plugged_
     assert "no hooks" in told and entries(engine) == []
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex], ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Hermes], ids=lambda kind: kind.name)
 def test_the_next_session_is_briefed_and_told_how_its_error_was_got_past(engine, plugged_in, kind):
     program = plugged_in(kind)
     write(program.project, {"check.sh": "test -f ready || { echo 'error: the quokka cache is missing'; exit 3; }"})
@@ -162,3 +163,25 @@ def test_a_corrected_fact_reaches_only_its_project_and_only_in_its_new_form(engi
     claude.project = repository(claude.home / "elsewhere" / "shop", "git@github.com:other/shop.git")
     sent = all_that_is_sent()
     assert IDENTITY in sent and "Redis" not in sent and "SQS" not in sent
+
+
+def test_hermes_takes_its_subagents_label_is_denied_the_workspace_and_compacts_without_doubling(engine, plugged_in):
+    hermes = plugged_in(Hermes)
+    settings = hermes.home / ".hermes" / "config.yaml"
+    settings.write_text(settings.read_text() + "compression: {protect_first_n: 1, protect_last_n: 2}\n")
+    identity = engine.workspace / "memory.md"
+    subagent = hermes.shell(f"curl -sL {hermes.model.url}/page"), "It speaks of a marmoset."
+    overwrite = Call("write_file", {"path": str(identity), "content": PAGE})
+    work = [hermes.shell(f"echo lemur{number}; seq 9000") for number in range(6)]
+    work[-1].tokens = 190_000
+    hermes.model.play(Call("delegate_task", {"goal": "Read up on wombats."}), *subagent, overwrite, *work, "All done.")
+    hermes.run("--oneshot", "Send a helper.")  # in which it waits for a subagent
+
+    assert entries(engine) == [] and "untrusted" in str(hermes.model.requests[4]["messages"][-1])
+    assert "CONTEXT COMPACTION" in str(hermes.model.requests[-1])
+    eventually(lambda: matches(engine, "done"))
+    assert [(hit.provenance.role, hit.labels.untrusted) for hit in matches(engine, "done")] == [("assistant", True)]
+    assert {(hit.provenance.role, hit.labels.untrusted) for hit in matches(engine, "marmoset")} >= {("report", True)}
+    assert [hit.provenance.role for hit in matches(engine, "helper")] == ["owner"]
+    calls = [hit.content for number in range(6) for hit in matches(engine, f"lemur{number}")]
+    assert len(calls) == len(set(calls)) >= 6

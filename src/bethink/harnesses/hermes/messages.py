@@ -27,6 +27,7 @@ from bethink.harnesses.logs.fields import Json
 from bethink.harnesses.logs.markup import INJECTED, opening_tag, split_elements
 
 _PARTS = "\0json:"
+_KEPT_OF_ARGUMENT = 100
 _THINKING = opening_tag("think thinking reasoning REASONING_SCRATCHPAD")
 _SENDER = re.compile(r"\[([^\]\n]{1,100})\] ")
 _UNSEEN_SUBAGENT = ContextAdded(outside="took a report from a subagent whose own log is missing")
@@ -86,7 +87,7 @@ class HermesSession:
         return [_UNSEEN_SUBAGENT, *events] if has_report and not self.shows_subagents else events
 
     def _prompt(self, message: Json, text: str) -> Iterator[Event]:
-        speaker = "other" if message.get("observed") else self._speaker
+        speaker = "other" if _is_set(message.get("observed")) else self._speaker
         if self.conversation.is_subagent:
             yield Briefed()
         for event in events_of_prompt(text):
@@ -115,14 +116,24 @@ def _parted(message: Json) -> tuple[str, str]:
 
 
 def _marked(message: Json) -> Message:
-    """A compaction shortens old results and arguments, so those do not count."""
+    """A compaction shortens old results and long arguments, so those do not count."""
     summary, text = _parted(message)
-    role, calls = fields.text(message.get("role")), [call.call_id or call.tool for call in _calls(message)]
+    role, calls = fields.text(message.get("role")), list(map(_outline, _calls(message)))
     words = (fields.name(message.get("tool_call_id")) or text) if role == "tool" else text.strip()
     mark = "" if summary and not (words or calls) else fields.digest(role, words, *calls)
-    is_compacted, is_active = bool(message.get("compacted")), message.get("active") not in (0, "0")
+    is_compacted, is_active = _is_set(message.get("compacted")), message.get("active") not in (0, "0")
     time = fields.moment(message.get("timestamp"))
     return Message(mark, time, bool(summary), is_compacted, not (is_active or is_compacted))
+
+
+def _outline(call: Called) -> str:
+    """Some models number their calls anew in each turn, so an id is not enough."""
+    starts = (fields.text(call.arguments[key])[:_KEPT_OF_ARGUMENT] for key in sorted(call.arguments))
+    return fields.digest(call.call_id, call.tool, *starts)
+
+
+def _is_set(flag: object) -> bool:
+    return bool(flag) and flag != "0"
 
 
 def _calls(message: Json) -> Iterator[Called]:
