@@ -29,6 +29,7 @@ _MODULES = {
         "database",
         "importing",
     ),
+    "tables": ("rows",),
     "documents": ("markdown", "rst", "tex", "csv", "mbox", "notebook", "canvas"),
     "lines": ("shell", "redaction", "dates", "settings"),
 }

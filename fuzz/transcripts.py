@@ -31,7 +31,7 @@ def _drafts(path, format_name, cursor, recollected):
         yield draft, None if is_no_place_to_stop else json.dumps([log.cursor(), recollection.saved()])
 
 
-def _read(path, data):
+def read_log(path, data):
     """A log gives text that can be stored, or a reason. Stopping half way and going on gives the same turns."""
     path.write_bytes(data)
     with suppress(UnreadableFileError):
@@ -45,14 +45,19 @@ def _read(path, data):
         middle = len(whole) // 2
         if whole and whole[middle][1] and format_name != "openclaw-database":  # whose sessions may be rewritten
             rest = _drafts(path, format_name, *json.loads(whole[middle][1]))
-            assert [draft for draft, _ in rest] == [draft for draft, _ in whole[middle + 1 :]]
+            assert _with_steps(rest) == _with_steps(whole[middle + 1 :])
+
+
+def _with_steps(drafts):
+    """A database that goes on may first repeat a session's title."""
+    return [draft for draft, _ in drafts if draft and draft.steps]
 
 
 def _of_json(logs):
     @contextmanager
     def opened(scratch):
         yield Target(
-            lambda data: _read(scratch / "conversations.json", data),
+            lambda data: read_log(scratch / "conversations.json", data),
             logs,
             runs=100,
             mutate=lambda rng, data: mutation.of_json(rng, data, logs),
@@ -65,7 +70,7 @@ plain, claude_code, codex, openclaw, export, gemini, copilot = map(_of_json, see
 
 
 def _of_binary(path, logs):
-    return Target(lambda data: _read(path, data), logs, runs=100, mutate=mutation.of_binary, is_text=False)
+    return Target(lambda data: read_log(path, data), logs, runs=100, mutate=mutation.of_binary, is_text=False)
 
 
 def _zipped(name, content, method):

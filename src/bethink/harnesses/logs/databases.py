@@ -92,10 +92,10 @@ class DatabaseLog:
 
     def records(self) -> Iterator[Record | None]:
         with connected(self._path) as database:
-            listed = list(self._tables(database, self.unread, self._row_limit).sessions())
-        for name in self._places.keys() - {session.name for session in listed}:
+            listed = {each.name: each for each in self._tables(database, self.unread, self._row_limit).sessions()}
+        for name in self._places.keys() - listed.keys():
             self._has_lost |= self._places.pop(name).records > 0
-        for session in listed:
+        for session in listed.values():
             # The stamp is older than the rows, so a change between the two is read again and never missed.
             stamp, place = fields.digest(repr(session.stamp)), self._places.get(session.name, _Place())
             if stamp != place.stamp and self._only in ("", session.name, session.parent):

@@ -19,10 +19,10 @@ class Database:
         self._connection = connection
 
     def rows(self, sql: str, *values: object) -> list[Any]:
-        return self._connection.execute(sql, values).fetchall()
+        return self._run(sql, values).fetchall()
 
     def named_rows(self, sql: str, *values: object) -> list[dict[str, Any]]:
-        found = self._connection.execute(sql, values)
+        found = self._run(sql, values)
         names = [column[0] for column in found.description]
         return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
 
@@ -36,6 +36,11 @@ class Database:
         """For a SELECT. A column that this version of the program lacks is NULL."""
         present = self.columns(table)
         return ", ".join(name if name in present else f"NULL AS {name}" for name in wanted)
+
+    def _run(self, sql: str, values: Sequence[object]) -> sqlite3.Cursor:
+        """An id may come from JSON, which can spell characters that SQLite cannot take."""
+        given = [each.encode(errors="replace").decode() if isinstance(each, str) else each for each in values]
+        return self._connection.execute(sql, given)
 
 
 @contextmanager
