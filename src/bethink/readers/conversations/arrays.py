@@ -57,4 +57,4 @@ class ArrayLog:
             for record in records:
                 record.time = self._cursor["time"] = self._cursor["time"] if record.time is None else record.time
                 record.is_mid_line = record is not records[-1]
-            yield from records or [None]
+            yield from records or (None,)

@@ -86,7 +86,7 @@ class LineLog:
                     self._cursor["time"] = record.time
                     record.location = Location((number, number), (start, end) if is_file_itself else None)
                     record.is_mid_line = record is not records[-1]
-                yield from records or [None]
+                yield from records or (None,)
 
     def _consume(self, raw: bytes, size: int, only_its_end: bool) -> None:
         if self._cursor["head"] is None and not only_its_end:
