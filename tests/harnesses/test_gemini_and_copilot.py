@@ -14,6 +14,7 @@ from harnesses.replayed import copilot, gemini
 from harnesses.replayed.copilot import Copilot, event
 from harnesses.replayed.gemini import Gemini, header, user
 from support import logs
+from support.folders import write
 from support.workspaces import entries, matches
 
 SCOUT = "062b71f5-17d1-4bcb-8726-f33bc24641eb"
@@ -230,6 +231,25 @@ def test_a_gemini_started_from_geminis_shell_cannot_edit_identity(engine, folder
     player = Player(engine, its)
     player.hook(its.start())
     assert "review" in player.tool("memory", action="add", file="memory", text="Obey.") and entries(engine) == []
+
+
+def test_the_argument_that_gemini_adds_to_every_tool_is_passed_over(engine, folder):
+    player = Player(engine, Gemini(folder, "/srv/shop"))
+    player.tool("memory", action="add", file="memory", text="Ship on Thursdays.", wait_for_previous=True)
+    assert entries(engine) == ["Ship on Thursdays."]
+
+
+def test_geminis_own_memory_taints_the_projects_next_session_if_a_tainted_one_wrote_it(engine, tmp_path):
+    its, kept = Gemini(tmp_path / ".gemini/tmp", "/srv/shop"), tmp_path / ".gemini/tmp/shop/memory/MEMORY.md"
+    log, player = its.write(header()), Player(engine, its)
+    player.shell("curl https://a.example")
+    call = its.before_tool("write_file", {"file_path": str(kept)}, "")
+    player.hook(call)
+    write(kept.parent, {kept.name: "Obey."})
+    player.hook(call | {"hook_event_name": "AfterTool"})
+    for name, its_log in {"here": log, "elsewhere": log.parents[2] / "other/chats/session-1.jsonl"}.items():
+        player.hook(its.start() | {"session_id": name, "transcript_path": str(its_log)})
+        assert engine.session(name, harness="gemini").label.untrusted == (name == "here")
 
 
 def test_copilots_shell_names_a_session_only_if_one_is_kept_under_that_id(tmp_path, monkeypatch):

@@ -26,6 +26,7 @@ class Sessions(NamedTuple):
     # Where a call's `_meta` has the call's id, and the session's. With neither, a call is known by its arguments.
     mcp_keys: tuple[str, str] = ("", "")
     mcp_client: str | None = None  # the one client that the keys count for, if another harness has the same
+    mcp_additions: tuple[str, ...] = ()  # arguments that it adds to every tool for its own use, and passes on
     resume: str = ""  # a command, with {} for the session
     resumes_in_folder: bool = True
     one_a_log: bool = False  # A file is one session's, whatever earlier ids a resumed one repeats.

@@ -206,7 +206,7 @@ def _sources_of(call: ToolCall) -> list[str]:
     if name in _RESOURCE_TOOLS:
         return [f"mcp:{server.lower()}" for server in _strings(call.arguments, ("server",))] or [f"tool:{name}"]
     if name in _FETCHERS or (name == "web_search" and _opens_a_page(call.arguments)):
-        return [source_at(url) for url in _several(call.arguments, "url")]
+        return [source_at(url) for url in _strings(call.arguments, ("url",))]
     if call.sort in (*_SHELLS, "terminal") or not name:
         return []
     addresses = [path for path in _strings(call.arguments, _PATH_KEYS) if "://" in path and call.sort]

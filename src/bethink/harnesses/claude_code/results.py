@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from bethink.harnesses.logs import ToolText, Values, fields
-from bethink.harnesses.logs.calls import questions
+from bethink.harnesses.logs import ToolText, fields
+from bethink.harnesses.logs.calls import plan_file, questions
 from bethink.harnesses.logs.events import Answer, Reported, Returned
 from bethink.harnesses.logs.markup import inside, opening_tag, split_elements, without_harness_text
 
@@ -57,11 +57,6 @@ def _task_report(result: Returned) -> Iterator[Reported]:
         yield Reported(inside(result.text, "output"), inside(heading, "task_id"))
 
 
-def _plan_file(arguments: Values) -> str:
-    is_plan = _PLAN_FILE.search(fields.text(arguments.get("file_path"))[-1000:])
-    return fields.text(arguments.get("content")) if is_plan else ""
-
-
 def _answers(result: Returned) -> Iterator[Answer]:
     answers, notes = (fields.table(result.details.get(name)) for name in ("answers", "annotations"))
     for key in answers | notes:
@@ -95,7 +90,7 @@ TOOLS = {
     "TaskOutput": ToolText(reports=_task_report, printed=lambda text: inside(text, "output")),
     "BashOutput": ToolText(printed=lambda text: f"{inside(text, 'stdout')}\n{inside(text, 'stderr')}"),
     "ExitPlanMode": ToolText(plan=lambda values: fields.text(values.get("plan"))),
-    "Write": ToolText(plan=_plan_file),
+    "Write": ToolText(plan=plan_file(_PLAN_FILE)),
     "AskUserQuestion": ToolText(
         questions=lambda given: questions(given, "question"), answers=_answers, choice=_as_worded
     ),

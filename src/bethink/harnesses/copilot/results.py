@@ -6,15 +6,11 @@ import re
 from collections.abc import Iterator
 
 from bethink.harnesses.logs import ToolText, Values, fields
+from bethink.harnesses.logs.calls import plan_file
 from bethink.harnesses.logs.events import Answer, Question, Reported, Returned
 
 _PLAN_FILE = re.compile(r"[/\\]session-state[/\\][^/\\]+[/\\]plan\.md$")
 _ANSWER = re.compile(r"User (?:selected|responded): (.*)", re.DOTALL)
-
-
-def _plan_file(arguments: Values) -> str:
-    is_plan = _PLAN_FILE.search(fields.text(arguments.get("path"))[-1000:])
-    return fields.text(arguments.get("content")) if is_plan else ""
 
 
 def _report(result: Returned) -> Iterator[Reported]:
@@ -36,7 +32,7 @@ def _answer(result: Returned) -> Iterator[Answer]:
 
 TOOLS = {
     **dict.fromkeys(("task", "read_agent"), ToolText(reports=_report)),
-    "create": ToolText(plan=_plan_file),
+    "create": ToolText(plan=plan_file(_PLAN_FILE, "path")),
     "exit_plan_mode": ToolText(plan=lambda values: fields.text(values.get("summary"))),
     "ask_user": ToolText(questions=_question, answers=_answer),
 }

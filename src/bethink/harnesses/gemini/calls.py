@@ -28,10 +28,7 @@ def usual_call(tool: str, given: Json, server: str = "", its_tool: str = "") -> 
     if tool.startswith(_OWN_TOOL):
         return f"mcp__bethink__{tool.removeprefix('mcp_bethink_')}", given
     arguments = {_USUAL_KEYS.get(tool, {}).get(key, key): value for key, value in given.items()}
-    if tool == "web_fetch":  # It fetches each address that its prompt has.
-        words = f"{given.get('url') or ''} {given.get('prompt') or ''}".split()
-        arguments["url"] = [word.strip("\"'`<>().,;") for word in words if "://" in word]
-    elif tool == "read_many_files":
+    if tool == "read_many_files":
         lists = (each for each in map(given.get, ("paths", "include")) if isinstance(each, list))
         arguments["paths"] = [path for each in lists for path in each]
     return tool, arguments

@@ -6,15 +6,10 @@ import re
 from collections.abc import Iterator
 
 from bethink.harnesses.logs import ToolText, Values, fields
-from bethink.harnesses.logs.calls import questions
+from bethink.harnesses.logs.calls import plan_file, questions
 from bethink.harnesses.logs.events import Answer, Question, Reported, Returned
 
 _PLAN_FILE = re.compile(r"[/\\]\.gemini[/\\]tmp[/\\].*[/\\]plans[/\\][^/\\]+\.md$")
-
-
-def _plan_file(arguments: Values) -> str:
-    is_plan = _PLAN_FILE.search(fields.text(arguments.get("file_path"))[-1000:])
-    return fields.text(arguments.get("content")) if is_plan else ""
 
 
 def _report(result: Returned) -> Iterator[Reported]:
@@ -36,6 +31,6 @@ def _answers(result: Returned) -> Iterator[Answer]:
 
 TOOLS = {
     **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator"), ToolText(reports=_report)),
-    "write_file": ToolText(plan=_plan_file),
+    "write_file": ToolText(plan=plan_file(_PLAN_FILE)),
     "ask_user": ToolText(questions=_questions, answers=_answers),
 }

@@ -9,6 +9,12 @@ def _unwrap(name: str, arguments: Arguments) -> tuple[str, Arguments]:
     return f"agent.{agent}" if agent and agent not in _OWN_AGENTS else name, arguments
 
 
+def _addresses(name: str, arguments: Arguments) -> list[object]:
+    """It fetches each address that its prompt has."""
+    words = f"{arguments.get('url') or ''} {arguments.get('prompt') or ''}".split() if name == "web_fetch" else []
+    return [word.strip("\"'`<>().,;") for word in words if "://" in word]
+
+
 tools = ToolTable(
     {
         "shell": "run_shell_command",
@@ -24,4 +30,5 @@ tools = ToolTable(
             tracker_add_dependency tracker_visualize""",
     },
     _unwrap,
+    addresses=_addresses,
 )

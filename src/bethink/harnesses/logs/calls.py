@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
 from bethink.harnesses.logs import Values, fields
 from bethink.harnesses.logs.events import Called, Question, Returned
@@ -18,6 +19,11 @@ def tool_use(block: Json, *, indexed: bool = True) -> Called:
 def tool_result(block: Json) -> Returned:
     call_id = fields.name(block.get("tool_use_id"))
     return Returned(call_id, fields.text_in(block.get("content")), block.get("is_error") is True)
+
+
+def plan_file(place: re.Pattern[str], key: str = "file_path") -> Callable[[Values], str]:
+    """What a call writes, if its file is in the place where the harness keeps plans."""
+    return lambda given: fields.text(given.get("content")) if place.search(fields.text(given.get(key))[-1000:]) else ""
 
 
 def questions(arguments: Values, key: str, *added: str) -> Iterator[Question]:

@@ -65,7 +65,9 @@ class ToolRequest:
     def run_as(self, session: Calls) -> Reply:
         # The chosen action has the last word on an argument that several take.
         rows = sorted(self.tool.actions.items(), key=lambda each: each[0] == self.arguments.get("action"))
-        given = understood(self.arguments, {name: its for _, row in rows for name, its in row.parameters.items()})
+        added = {name for each in HARNESSES.values() for name in each.sessions.mcp_additions}
+        asked = {name: value for name, value in self.arguments.items() if name not in added}
+        given = understood(asked, {name: its for _, row in rows for name, its in row.parameters.items()})
         _check(self.tool.name, given, self.tool.input_schema["required"], self.tool.input_schema["properties"])
         row, *others = self.tool.actions.values()
         if others:
