@@ -118,6 +118,12 @@ def test_a_subagents_brief_is_not_the_owners_and_what_it_reads_taints_its_parent
     }
 
 
+def test_a_report_to_gemini_is_untrusted_if_the_subagents_log_is_missing(engine, folder):
+    task = gemini.exchange(1, "invoke_agent", {"agent_name": "generalist"}, "The quokka is well.")
+    engine.add(Gemini(folder, "/srv/shop").write(header(), *task))
+    assert [hit.labels.untrusted for hit in matches(engine, "quokka")] == [True]
+
+
 def test_an_option_that_was_picked_is_a_choice_and_typed_words_are_the_owners(engine, its):
     if its.name == "gemini":
         asked = {"questions": [{"question": "Which?", "type": "choice", "options": [{"label": "The quokka"}]}]}

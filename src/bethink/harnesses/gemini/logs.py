@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,6 +24,7 @@ from bethink.harnesses.logs.events import (
     Record,
     Returned,
     Said,
+    Unshown,
 )
 from bethink.harnesses.logs.fields import Json
 
@@ -171,7 +173,10 @@ class Gemini(LineFormat):
         process = process_started(text) if tool == SHELL else ""
         if tool == SHELL and not has_failed:
             text, has_failed = command_outcome(text)
-        return [Returned(call_id, "" if process else text, has_failed, tool, process), *added]
+        is_general = fields.table(call.get("args")).get("agent_name") == "generalist"  # which has every tool
+        if is_general and not has_failed and not os.path.isdir(self._path.parent / self._conversation().name):
+            added.append(Unshown("was helped by a subagent whose log is missing", "tool:agent.generalist"))
+        return [*added, Returned(call_id, "" if process else text, has_failed, tool, process)]
 
     def _without_repeated_words(self, ref: str, events: list[Event]) -> list[Event]:
         """A message is logged again whenever it gains a call. After a summary, those that stay get new ids."""
