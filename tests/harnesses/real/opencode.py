@@ -22,7 +22,7 @@ class OpenCode1(Program):
         self.write(".config/opencode/opencode.json", json.dumps(settings))
 
     def prompt(self, text, *options):
-        self.run("run", *self.options, "--auto", text, *options)
+        self.run("run", *self.options, "--auto", "--title", text, text, *options)
 
     def shell(self, line):
         return Call("bash", {"command": line})

@@ -15,7 +15,7 @@ from bethink.harnesses.logs.markup import inside, prompt_events
 
 _TIME_IN_NAME = re.compile(r"^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z_")
 _FOLDER_NAME = re.compile(r"--.*--")
-_OWN_MARKS = re.compile(r'"preamble": ?"[^"]{0,200}operating inside pi\b|"customType": ?"(?:pi\.|bethink")')
+_OWN_MARKS = re.compile(r'"preamble": ?"[^"]{0,200} inside pi\b|"customType": ?"(?:pi\.|bethink")')
 
 
 class Pi(EntryTree):
