@@ -20,13 +20,17 @@ def install(workspace, state):
     return state / "extensions" / "bethink"
 
 
+def node():
+    found = shutil.which("node", path=os.pathsep.join([str(TOOLS / "node" / "bin"), os.environ["PATH"]]))
+    if not found:
+        pytest.skip("the plugin needs Node: .ci/install-tools installs it")
+    return found
+
+
 @contextlib.contextmanager
 def hosted(folder):
     """Gives a function that does one of the actions of plugin_host.mjs."""
-    node = shutil.which("node", path=os.pathsep.join([str(TOOLS / "node" / "bin"), os.environ["PATH"]]))
-    if not node:
-        pytest.skip("the plugin needs Node: .ci/install-tools installs it")
-    command = [node, Path(__file__).with_name("plugin_host.mjs"), folder / "index.js"]
+    command = [node(), Path(__file__).with_name("plugin_host.mjs"), folder / "index.js"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as host:
 
         def act(*action):
