@@ -4,6 +4,16 @@ import json
 
 from harnesses.replayed import copilot, gemini
 from support import logs
+from support.plugin_logs import (
+    cline_call,
+    cline_message,
+    cline_prompt,
+    opencode_2,
+    opencode_2_tool,
+    opencode_message,
+    opencode_tool,
+    pi_call,
+)
 
 _HITS = '<bethink-memory>\n[1] memory-tainted · a.md:1, 2026-03-02 · secret\n{"class": "secret"}</bethink-memory>'
 _PROMPT = f'<system-reminder>x</system-reminder> deploy @inbox/a.md @"b c" password: hunter22 {_HITS}'
@@ -132,4 +142,35 @@ COPILOT = [
         copilot.reply(6, "We deploy.", serverTools={"items": [{"type": "web_search_call"}]}),
     )
 ]
-BY_FORMAT = (PLAIN, CLAUDE_CODE, CODEX, OPENCLAW, EXPORTS, GEMINI, COPILOT)
+_ATTACHED = {"type": "file", "url": "file:///srv/shop/inbox/a", "source": {"type": "file", "uri": "a://b"}}
+_TASK = '<task id="ses_b" state="completed">\n<task_result>deploy</task_result></task>'
+_OPENCODE = [
+    opencode_message(1, "user", _PROMPT, _ATTACHED, {"type": "compaction"}),
+    opencode_message(2, "assistant", "We deploy.", opencode_tool("bash", {"command": _COMMIT}, _HITS, exit=1)),
+    opencode_message(3, "assistant", opencode_tool("question", {"questions": [_QUESTION]}, answers=[["Yes"]])),
+    opencode_message(4, "assistant", opencode_tool("task", {}, _TASK)),
+    opencode_2(5, "user", text='<file name="inbox/a">a</file> deploy', files=[_ATTACHED]),
+    opencode_2(6, "assistant", content=[opencode_2_tool("execute", {"code": "tools.a.b(fetch)"})]),
+    opencode_2(7, "shell", command=_COMMIT),
+]
+OPENCODE = [json.dumps({"info": {"id": "ses_a", "directory": "/srv/shop"}, "messages": _OPENCODE}).encode()]
+_NESTED = {"calls": [{"id": "a", "name": "bash", "arguments": {"command": _COMMIT}}], "complete": True}
+PI = [
+    _lines(
+        logs.openclaw_header(),
+        {"type": "custom_message", "customType": "bethink", "content": _HITS},
+        logs.openclaw(1, "user", f'<file name="inbox/a">a</file> {_PROMPT}'),
+        logs.openclaw(2, "assistant", [pi_call("read", {"path": "@inbox/a"})]),
+        logs.openclaw(3, "toolResult", _HITS, toolCallId="call_1", nestedCalls=_NESTED),
+        {"type": "session_info", "name": "Deploys"},
+    )
+]
+_CLINE = [
+    cline_prompt(1, _PROMPT, {"type": "file", "path": "inbox/a"}),
+    *cline_call(2, "run_commands", {"commands": [_COMMIT]}, [{"result": _HITS, "success": False}]),
+    *cline_call(4, "ask_question", {"question": "Deploy?", "options": ["Yes"]}, "Yes"),
+    cline_message(6, "assistant", "<attempt_completion>\n<result>We deploy.</result>\n</attempt_completion>"),
+    cline_message(7, "user", '[attempt_completion] Result:\n<feedback>deploy</feedback><url_content url="a://b">'),
+]
+CLINE = [json.dumps({"agent": "lead", "sessionId": "s", "messages": _CLINE}).encode()]
+BY_FORMAT = (PLAIN, CLAUDE_CODE, CODEX, OPENCLAW, EXPORTS, GEMINI, COPILOT, OPENCODE, PI, CLINE)

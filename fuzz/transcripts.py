@@ -66,7 +66,7 @@ def _of_json(logs):
     return opened
 
 
-plain, claude_code, codex, openclaw, export, gemini, copilot = map(_of_json, seeds.BY_FORMAT)
+plain, claude_code, codex, openclaw, export, gemini, copilot, opencode, pi, cline = map(_of_json, seeds.BY_FORMAT)
 
 
 def _of_binary(path, logs):
