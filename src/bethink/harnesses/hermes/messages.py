@@ -30,7 +30,9 @@ _PARTS = "\0json:"
 _KEPT_OF_ARGUMENT = 100
 _THINKING = opening_tag("think thinking reasoning REASONING_SCRATCHPAD")
 _SENDER = re.compile(r"\[([^\]\n]{1,100})\] ")
-_UNSEEN_SUBAGENT = ContextAdded(outside="took a report from a subagent whose own log is missing")
+_UNSEEN_SUBAGENT = ContextAdded(
+    outside="took a report from a subagent whose own log is missing", sources=("tool:delegate_task",)
+)
 
 
 @dataclass
