@@ -83,7 +83,7 @@ def agents_model(script):
 @pytest.fixture(params=["langgraph", "pydantic_ai", "openai_agents"])
 def app(request, spaces, embedder):
     """An example's script, and a function that has it answer a user in a chat."""
-    example, script = runpy.run_path(EXAMPLES / f"{request.param}_assistant.py"), Script()
+    example, script = runpy.run_path(f"{EXAMPLES / request.param}_assistant.py"), Script()
     if request.param == "langgraph":
         agent = example["build"](spaces, langchain_model(script))
         return script, lambda *said: example["answer"](agent, *said)

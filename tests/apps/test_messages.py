@@ -155,6 +155,15 @@ def test_what_was_forgotten_does_not_come_back(engine):
     assert turns(engine) == ["owner: I like plums."]
 
 
+def test_nor_does_it_come_back_in_a_copy_of_the_history_but_it_can_be_said_anew(engine):
+    history = [user("I am allergic to peanuts."), calling("clinic", '{"about": "peanuts"}'), assistant("No peanuts.")]
+    engine.session("chat").add_messages(history)
+    engine.forget(session="chat")
+    assert engine.session("fork").add_messages([*history, user("Hello.")]).labels.untrusted
+    engine.session("later").add_messages(history[:1])
+    assert (turns(engine, "fork"), turns(engine, "later")) == (["owner: Hello."], ["owner: I am allergic to peanuts."])
+
+
 def test_what_bethink_gave_is_not_stored_again_and_secrets_are_redacted(engine):
     engine.memory.add("user", "Is vegan.")
     given = (chat := engine.session("chat")).context("dinner?").text

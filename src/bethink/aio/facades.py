@@ -10,6 +10,7 @@ from bethink.aio.calls import AsyncEngineCalls, AsyncMemoryCalls, AsyncSessionCa
 from bethink.aio.twin import Twin, Workers, awaited
 from bethink.api.options import Place
 from bethink.client.client import Client
+from bethink.core.closing import Closing
 from bethink.core.trust import Labels, Sensitivity
 from bethink.engine import Engine
 from bethink.session import Session
@@ -18,7 +19,7 @@ from bethink.workspace.folder import StrPath
 
 P = ParamSpec("P")
 R = TypeVar("R")
-T = TypeVar("T", Engine, Client, Spaces)
+T = TypeVar("T", bound=Closing)
 
 
 def _taking_what(_: Callable[P, object]) -> Callable[[Callable[..., R]], Callable[Concatenate[Any, P], R]]:
@@ -154,6 +155,10 @@ class AsyncSpaces(_Closing[Spaces]):
 
     def __getitem__(self, name: str) -> AsyncEngine:
         return AsyncEngine(lambda: self._blocking()[name], self._workers)
+
+    @property
+    def open_count(self) -> Awaitable[int]:
+        return self._run(lambda spaces: spaces.open_count)
 
     __iter__ = None  # Or `in` would try the numbers from 0 for ever.
 

@@ -6,8 +6,9 @@ import json
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from bethink.api.messages import as_json
 from bethink.api.types.apps import MessagesAdded
@@ -16,7 +17,7 @@ from bethink.config import MEGABYTE, Config
 from bethink.core.errors import InvalidRequestError, LimitError
 from bethink.core.taint import UNKNOWN
 from bethink.harnesses.logs import fields
-from bethink.harnesses.logs.events import Conversation, Event, Record, Said
+from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, Record, Said
 from bethink.ingest.conversations.bookmarks import Bookmarks
 from bethink.ingest.conversations.drafts import Draft, Drafter
 from bethink.ingest.conversations.logged_writes import Finished, Reads, Writes
@@ -61,7 +62,7 @@ def add_messages(session: LabelledSession, messages: object, safe_tools: object,
     with store.writing(embed_all=True) as db:
         session_id = sessions.find_or_create(db, session.harness, session.id).id
         known = given_messages.of_session(db, session_id)
-        new = _new_among(db, known, parts)
+        new = _new_among(db, session_id, known, parts)
         turn_ids = _store(db, session, config, new, len(known)) if new else []
         kept = [(part, turn_id) for part, turn_id in zip(new, turn_ids, strict=True) if part.digest]
         given = [
@@ -75,7 +76,7 @@ def add_messages(session: LabelledSession, messages: object, safe_tools: object,
 
 def _with_policy(config: Config, safe_tools: object, strict: object, from_owner: bool) -> Config:
     many = safe_tools if isinstance(safe_tools, Iterable) and not isinstance(safe_tools, str) else [safe_tools]
-    names = [] if safe_tools is None else list(many)
+    names: list[Any] = [] if safe_tools is None else list(many)
     if not all(isinstance(each, str) for each in names) or not isinstance(strict, bool):
         raise InvalidRequestError("safe_tools must be a list of tools' names or globs, and strict true or false")
     names = names if from_owner else []  # An agent could otherwise keep its label from rising.
@@ -83,27 +84,38 @@ def _with_policy(config: Config, safe_tools: object, strict: object, from_owner:
     return replace(config, trust=replace(config.trust, policy=policy, safe_tools=(*config.trust.safe_tools, *names)))
 
 
-def _new_among(db: Transaction, known: Sequence[GivenMessage], parts: Sequence[Part]) -> list[Part]:
-    """A call or a result is known by its id. Words that were forgotten keep their place, and lose their events."""
-    said = [each for each in known if each.is_speech]
-    earlier = [Spoken(each.digest, each.ref, each.stated_time) for each in said]
+def _new_among(db: Transaction, session_id: int, known: Sequence[GivenMessage], parts: Sequence[Part]) -> list[Part]:
+    """A call or a result is known by its id. What was forgotten keeps its place, and loses its events."""
     speech = {at: _spoken(part) for at, part in enumerate(parts) if part.is_speech}
-    repeated = set(map(list(speech).__getitem__, repeats(earlier, list(speech.values()))))
-    digests = {each.digest for at, each in speech.items() if at not in repeated}
-    gone = passages.forgotten_among(db, [each.turn_id for each in said if each.digest in digests])
-    forgotten = defaultdict(list)
-    for each, spoken in zip(said, earlier, strict=True):
-        forgotten[each.digest] += [spoken] * (each.turn_id in gone)
-    seen, new = {each.digest for each in known if not each.is_speech}, []
+    repeated, seen = _repeated(known, speech), {each.digest for each in known if not each.is_speech}
+    new = {}
     for at, part in enumerate(parts):
-        if at in repeated or part.digest in seen:
-            continue
-        if part.is_speech and any(map(speech[at].may_be, forgotten[part.digest])):
-            part = replace(part, events=[])
-        elif part.digest and not part.is_speech:
-            seen.add(part.digest)
-        new.append(part)
-    return new
+        if at not in repeated and part.digest not in seen:
+            new[at] = part
+            seen.update([part.digest] if part.digest and not part.is_speech else [])
+    for forgetter in given_messages.sessions_that_forgot(db, [part.digest for part in new.values()]):
+        its = given_messages.of_session(db, forgetter)
+        # In another session the words may be meant anew, unless they come with more of the same history.
+        copied = _repeated(its, speech)
+        gone_ids = passages.forgotten_among(db, [each.turn_id for each in its])
+        gone = defaultdict(list)
+        for each in (each for each in its if each.turn_id in gone_ids):
+            gone[each.digest].append(_spoken_before(each))
+        for at, part in new.items():
+            is_copy = (len(copied) > 1 and (at in copied or not part.is_speech)) or (at in copied and part.ref)
+            if (forgetter == session_id or is_copy) and any(map(_spoken(part).may_be, gone[part.digest])):
+                new[at] = replace(part, events=[_unindexed(each) for each in part.events if not part.is_speech])
+    return list(new.values())
+
+
+def _repeated(known: Sequence[GivenMessage], speech: Mapping[int, Spoken]) -> set[int]:
+    earlier, places = [_spoken_before(each) for each in known if each.is_speech], list(speech)
+    return {places[each] for each in repeats(earlier, list(speech.values()))}
+
+
+def _unindexed(event: Event) -> Event:
+    """A forgotten call still taints."""
+    return replace(event, indexed=False) if isinstance(event, Called) else ContextAdded()
 
 
 def _store(
@@ -123,7 +135,7 @@ def _store(
         key = fields.digest(session.id, str(position), part.digest)
         position += bool(part.digest)
         moment = now + at * _TICK if part.time is None else part.time
-        record = Record(conversation, part.events, key, moment, part.ref or None, author.folder, author.epoch)
+        record = Record(conversation, part.events, key, moment, part.ref or None, author.folder, author.epoch or 0)
         if draft := drafter.draft(replace(record, labels=part.labels)):
             _restrict(draft, from_owner=session._caller.is_the_owners, is_unreported=UNKNOWN in author.sources)
         drafts.append(draft)
@@ -161,6 +173,10 @@ def _source(db: Transaction, session: LabelledSession) -> SourceRow:
 
 def _spoken(part: Part) -> Spoken:
     return Spoken(part.digest, _ref(part), part.time, _length(part))
+
+
+def _spoken_before(given: GivenMessage) -> Spoken:
+    return Spoken(given.digest, given.ref, given.stated_time)
 
 
 def _ref(part: Part) -> str:

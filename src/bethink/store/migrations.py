@@ -102,6 +102,7 @@ def _add_what_has_no_file(database: Database, db: Transaction) -> None:
         "CREATE TABLE given_messages (session_id INTEGER NOT NULL, position INTEGER NOT NULL, digest TEXT NOT NULL, "
         "is_speech INTEGER NOT NULL, ref TEXT NOT NULL, stated_time REAL, turn_id TEXT NOT NULL, "
         "PRIMARY KEY (session_id, position))",
+        "CREATE INDEX given_messages_by_digest ON given_messages (digest)",
         "CREATE TABLE added_texts (source_id INTEGER PRIMARY KEY, body TEXT NOT NULL, added_at REAL NOT NULL)",
         "CREATE TABLE text_metadata (source_id INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, "
         "PRIMARY KEY (source_id, name))",

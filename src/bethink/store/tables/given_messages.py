@@ -23,6 +23,12 @@ def of_session(db: Transaction, session_id: int) -> list[GivenMessage]:
     return [GivenMessage(position, digest, bool(is_speech), *rest) for position, digest, is_speech, *rest in rows]
 
 
+def sessions_that_forgot(db: Transaction, digests: Sequence[str]) -> set[int]:
+    """Those in which a message with one of these digests was forgotten."""
+    sql = "SELECT session_id FROM given_messages JOIN forgotten ON public_id = turn_id WHERE digest IN (*?)"
+    return {session_id for (session_id,) in db.run_in(sql, digests)}
+
+
 def append(db: Transaction, session_id: int, given: Sequence[GivenMessage]) -> None:
     rows = [(session_id, position, digest, int(is_speech), *rest) for position, digest, is_speech, *rest in given]
     db.run_many("INSERT INTO given_messages VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
