@@ -10,6 +10,7 @@ from bethink.api.options import *
 from bethink.api.types.answer import *
 from bethink.api.types.apps import *
 from bethink.api.types.briefing import *
+from bethink.api.types.exchange import *
 from bethink.api.types.injection import *
 from bethink.api.types.memory import *
 from bethink.api.types.notes import *

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from bethink.api.operations import EngineCalls
 from bethink.api.options import AddOptions, Place, RemoveOptions
 from bethink.api.types.apps import AddedText
+from bethink.api.types.exchange import Exported, Merged
 from bethink.api.types.memory import Forgotten
 from bethink.api.types.recall import Recall
 from bethink.api.types.sessions import SessionRecalls
@@ -41,6 +42,8 @@ from bethink.workspace.folder import StrPath, Workspace
 
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
+    from bethink.exchange.importing import Importing
+    from bethink.exchange.jsonl import Readable
     from bethink.ingest.indexer import Indexer
     from bethink.ingest.watcher import Watcher
     from bethink.live.hooks import Hooks
@@ -183,6 +186,18 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
 
         return Hooks(self._store, self._parts, self._session)
 
+    def export_lines(self) -> Iterator[bytes]:
+        """The lines that `export` would write, for a caller that has no file. They are of one moment."""
+        from bethink.exchange.exporting import export_lines
+
+        self._record_missed_hooks()
+        return export_lines(self._store)
+
+    def merge_lines(self, file: Readable, *, embed: bool = True, forget: bool = False) -> Merged:
+        """`merge`, from an open binary file. Other writers wait while it is read."""
+        self._record_missed_hooks()
+        return self._importing().merge(file, "the export", embed=embed, forget=forget)
+
     def _add(self, **arguments: Any) -> SyncReport:
         return _report(self._add_stream(**arguments))
 
@@ -257,6 +272,19 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
         from bethink.upkeep.backing_up import back_up
 
         return back_up(self._catalog, self._place, self.config, path, plain=plain, overwrite=overwrite)
+
+    def _export(self, path: StrPath, overwrite: bool) -> Exported:
+        from bethink.exchange.exporting import export
+
+        return export(self._store, path, overwrite=overwrite)
+
+    def _merge(self, path: StrPath, embed: bool, forget: bool) -> Merged:
+        return self._importing().merge_file(path, embed=embed, forget=forget)
+
+    def _importing(self) -> Importing:
+        from bethink.exchange.importing import Importing
+
+        return Importing(self._store, self._parts, self._indexer, self._forgetting, self._catch_up)
 
     def _reindex(self) -> Reindexed:
         from bethink.store.index_checks import reindex

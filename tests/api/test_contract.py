@@ -85,6 +85,8 @@ def examples(root, ids):
         "memory.history": {"limit": 2},
         "status": {},
         "backup": {"path": str(root / "backup.zip"), "overwrite": True},
+        "export": {"path": str(root / "memory.jsonl")},
+        "merge": {"path": str(root / "memory.jsonl")},
         "forget": {"id": ids["dropped"]},
         "reindex": {},
         "add_messages": {"messages": [{"role": "user", "content": "I am vegan."}], "strict": True},

@@ -237,6 +237,8 @@ def test_responses_are_as_openapi_describes_them(engine, folder):
             operations.ACTIVITY,
         ):
             checked(path)
+        checked("/api/export", path=str(folder.parent / "memory.jsonl"))
+        checked("/api/import", path=str(folder.parent / "memory.jsonl"))
         checked("/api/backup", path=str(folder.parent / "backup.zip"))
         checked("/api/reindex")
         checked("/api/page/recalls")

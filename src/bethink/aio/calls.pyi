@@ -8,6 +8,7 @@ from bethink.api.options import AddOptions, ChatMessage, Entries, Metadata, Name
 from bethink.api.types.answer import Answer, AnswerEvent
 from bethink.api.types.apps import AddedText, MessagesAdded, TurnContext
 from bethink.api.types.briefing import Briefing, FileHistory
+from bethink.api.types.exchange import Exported, Merged
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
 from bethink.api.types.notes import Change, Note
@@ -158,5 +159,9 @@ class AsyncEngineCalls(AsyncSharedCalls):
         """What is indexed, and what is missing."""
     async def backup(self, path: StrPath, *, plain: bool=False, overwrite: bool=False) -> Backup:
         """Write an archive for `bethink.restore`, or with `plain` a folder that needs no bethink to read."""
+    async def export(self, path: StrPath, *, overwrite: bool=False) -> Exported:
+        """Write the whole memory as JSON Lines. An earlier export is replaced, and with `overwrite` any other file."""
+    async def merge(self, path: StrPath, *, embed: bool=True, forget: bool=False) -> Merged:
+        """Take in an export. No label falls, nothing forgotten returns, and its entries and vouches await review. With `forget`, what the other memory has forgotten is purged here too."""
     async def reindex(self) -> Reindexed:
         """Build the indexes anew from the catalog. No file is read and nothing is embedded."""

@@ -25,6 +25,7 @@ from bethink.api.rows import AGENT, ANYONE, ROWS, Calls, for_the_owner, operatio
 from bethink.api.types.answer import Answer, AnswerEvent
 from bethink.api.types.apps import AddedText, MessagesAdded, TurnContext
 from bethink.api.types.briefing import Briefing, FileHistory
+from bethink.api.types.exchange import Exported, Merged
 from bethink.api.types.injection import Injection
 from bethink.api.types.memory import Forgotten, Identity, Review, Saved, WrittenFile
 from bethink.api.types.notes import Change, Note
@@ -435,6 +436,17 @@ class EngineCalls(SharedCalls):
     @operation("/api/backup", catch_up="hooks", files=("path",))
     def backup(self, path: StrPath, *, plain: bool = False, overwrite: bool = False) -> Backup:
         """Write an archive for `bethink.restore`, or with `plain` a folder that needs no bethink to read."""
+
+    @operation("/api/export", catch_up="hooks", files=("path",))
+    def export(self, path: StrPath, *, overwrite: bool = False) -> Exported:
+        """Write the whole memory as JSON Lines. An earlier export is replaced, and with `overwrite` any other file."""
+
+    @operation("/api/import", catch_up="hooks", files=("path",), command="import")
+    def merge(self, path: StrPath, *, embed: bool = True, forget: bool = False) -> Merged:
+        """Take in an export. No label falls, nothing forgotten returns, and its entries and vouches await review.
+
+        With `forget`, what the other memory has forgotten is purged here too.
+        """
 
     @operation("/api/reindex")
     def reindex(self) -> Reindexed:

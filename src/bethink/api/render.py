@@ -32,7 +32,7 @@ ALSO_SEARCHED = "Also searched, as a guess:"
 _OUR_LINES = re.compile(
     r"\W*(?:Supplementary hits|Hit ids|Gaps:|no matches for|\d+ untrusted hits? left|\d+: id "
     r"|from another project: |history: (?:superseded|retired)|marked (?:wrong|abandoned) by the owner|Cut at \d"
-    r"|withheld: id |may be outdated: see |changed since: |(?:memory|user)\.md \(\d)",
+    r"|imported from \S+\)|withheld: id |may be outdated: see |changed since: |(?:memory|user)\.md \(\d)",
     re.IGNORECASE,
 )
 
@@ -172,6 +172,7 @@ def _rendered(hits: Sequence[Hit], first: int) -> list[str]:
 def caveats(hit: Hit, names: Mapping[str, str]) -> list[str]:
     """Whose it is, and why it no longer holds. `names` has what the other hits are called, by their ids."""
     told = [f"from another project: {_name(hit.other_project)}"] if hit.other_project else []
+    told += [f"imported from {_name(elsewhere)}"] if (elsewhere := hit.provenance.imported_from) else []
     if hit.status in ("wrong", "abandoned"):
         told.append(f"marked {hit.status} by the owner" + (f": {one_line(hit.reason)}" if hit.reason else ""))
     elif hit.status:

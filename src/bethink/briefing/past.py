@@ -14,7 +14,7 @@ from bethink.core.records import Passage, to_datetime
 from bethink.core.trust import Labels, Sensitivity, strictest
 from bethink.memory.obsolete import Obsolete
 from bethink.store.database import Transaction
-from bethink.store.tables import marks, passages, past_work, remembered, session_prefixes, sessions
+from bethink.store.tables import imported, marks, passages, past_work, remembered, session_prefixes, sessions
 from bethink.store.tables.past_work import Change, LastSeen
 from bethink.store.tables.sessions import SessionRow
 
@@ -191,5 +191,6 @@ class PastSession:
     def heading(self, time: float, *more: str) -> str:
         mark = marks.of_session(self._past.db, self.row.id)
         verdict = mark and f"marked {mark.status}: {gist.cut(one_line(mark.reason), _REASON_CHARACTERS)}"
-        facts = (self.row.harness, f"{to_datetime(time):%Y-%m-%d %H:%M} UTC", *more, verdict)
+        elsewhere = (origin := imported.origin_of_session(self._past.db, self.row.id)) and f"imported from {origin}"
+        facts = (self.row.harness, f"{to_datetime(time):%Y-%m-%d %H:%M} UTC", *more, elsewhere, verdict)
         return f"Session {self.short_name} ({', '.join(filter(None, facts))})"

@@ -10,7 +10,7 @@ from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progre
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.core.lazy import lazy_property
 from bethink.core.records import Passage
-from bethink.ingest import documents, keeping, moves
+from bethink.ingest import documents, imported_copies, keeping, moves
 from bethink.ingest.choosing import LeftOut, ReaderChoice, is_named_as_log
 from bethink.ingest.context import IngestContext
 from bethink.ingest.documents import DocumentReading, Reading
@@ -21,7 +21,7 @@ from bethink.ingest.scan import Listing, ScannedFile, scan, upwards
 from bethink.readers import Reader
 from bethink.readers.code import CODE_TYPES
 from bethink.store.database import Transaction, batches
-from bethink.store.tables import collections, id_paths, kept, machines, passages, passed_over, sources
+from bethink.store.tables import collections, id_paths, imported, kept, machines, passages, passed_over, sources
 from bethink.store.tables.collections import Collection
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.paths import printable_path
@@ -168,10 +168,14 @@ class CollectionSync:
             for reading in batch:
                 if reading.passages is not None:
                     new += documents.store_difference(db, reading.source.id, reading.passages)
+            if has_imports := imported.has_documents(db):
+                imported.free_ids(db, [passage.id for passage in new])
             passages.insert(db, new)
             new_rows = {passage.row for passage in new}
             for reading in batch:
                 marks.label_passages(reading.source, new_rows)
+                if has_imports:
+                    imported_copies.replace_document(db, reading.source)
         self._report.passages += len(new)
         for reading in batch:
             if reading.source.problem:
@@ -234,6 +238,7 @@ class CollectionSync:
             if self._following:
                 self._following.admit(db, [(source, None)])
             self._save(db, [source])
+            imported_copies.replace_turns_kept_apart(db, source.id)
         return True
 
     def _save(self, db: Transaction, read: list[SourceRow]) -> FileMarks:
@@ -270,6 +275,8 @@ class CollectionSync:
                 sources.leave(db, self._collection.id, [source.id for source in gone])
                 if not self._following:
                     moves.forget_origins(db, self._catalog.machine, self._collection.root)
+                if self._total:
+                    imported.drop_emptied(db)
                 unopened = self._passed_over | {each.path: each.reason for each in listing.skipped}
                 passed_over.replace(db, self._collection.id, unopened, self._looks_at)
                 collections.mark_synced(db, self._collection.id, listing.root_identity, time.time())

@@ -56,7 +56,7 @@ def update(db: Transaction, author: Author, given: object, text: str) -> Change:
     client_notes.save(db, author.client, old.id)
     context.take_back(db, old.id)  # A session that was given the old words should be given the new.
     change = _store(db, author, "update", old, new)
-    passage_taints.save(db, {_before(change): were})
+    passage_taints.save(db, {sources_before(change): were})
     return change
 
 
@@ -93,16 +93,16 @@ def _to_correct(db: Transaction, author: Author, given: object, action: Action) 
 def _store(db: Transaction, author: Author, action: Action, old: Note, *added: Note) -> Change:
     notes.replace(db, added[:1])
     change = history.record(db, Change(action, NOTES, (), (), (old,), added, author.session, author.harness))
-    passage_taints.save(db, {_made_with(change): author.sources})
+    passage_taints.save(db, {made_with(change): author.sources})
     return change
 
 
-def _made_with(change: Change) -> str:
+def made_with(change: Change) -> str:
     """Where the sources are kept that the session had read by then."""
     return f"change {change.id}"
 
 
-def _before(change: Change) -> str:
+def sources_before(change: Change) -> str:
     return f"before change {change.id}"
 
 
@@ -112,7 +112,7 @@ def exposed(db: Transaction) -> Iterator[Change]:
     for change in history.corrections(db):
         if change.undone_by or not change.session or not change.notes_removed or not change.notes_added:
             continue
-        read = passage_taints.sources_of(db, [_made_with(change)]).get(_made_with(change), frozenset())
+        read = passage_taints.sources_of(db, [made_with(change)]).get(made_with(change), frozenset())
         present = {note.id: note for note in notes.by_ids(db, [note.id for note in change.notes_added])}
         old, corrected, last = change.notes_removed[0], change.notes_added[0], present.get(change.notes_added[-1].id)
         # A log can also show, late, that the session was untrusted when it wrote the new words.
@@ -128,8 +128,8 @@ def take_back_exposed(db: Transaction) -> None:
         (now,) = notes.by_ids(db, [(old := change.notes_removed[0]).id])
         apart = [replace(now, id=new_id())] if change.action == "update" else []
         for note in apart:
-            known = passage_taints.sources_of(db, [old.id, _before(change)])
-            were = known.get(_before(change), frozenset())
+            known = passage_taints.sources_of(db, [old.id, sources_before(change)])
+            were = known.get(sources_before(change), frozenset())
             passage_taints.save(db, {note.id: known.get(old.id, frozenset()), old.id: were})
         back = old if apart else replace(now, status="current", superseded_by=None)
         notes.replace(db, [back])

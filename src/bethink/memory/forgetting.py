@@ -108,6 +108,10 @@ class Forgetting:
             quoting = list(_copies(db, sorted({*traces.survey(purges.all_texts(db)), *offshoots}), self._store.root))
         known = backups.known(self._store.root)
         saved = [Copy("backup", "a backup, which bethink never changes", printable_path(str(each))) for each in known]
+        saved += [
+            Copy("backup", "an export, and any memory that has imported it", printable_path(str(each)))
+            for each in backups.known(self._store.root, backups.EXPORTS)
+        ]
         strays = scrubbing.other_files_quoting(self._store.root, traces)
         files = [
             Copy("file", "a file in the workspace that is not bethink's own", printable_path(str(each)))
@@ -116,6 +120,18 @@ class Forgetting:
         ]
         elsewhere = _SHARED_STORE if self._catalog.database.is_shared else ()
         return Forgotten(tuple(target.ids), (*quoting, *logs, *files, *elsewhere, *saved, _BACKUPS))
+
+    def forget_each(self, ids: Sequence[str]) -> None:
+        """With one purge for all."""
+        with self._store.writing() as db:
+            targets = [_target(db, name, None, by_passage=True) for name in ids]
+            found = {passage.row: passage for each in targets for passage in each.passages}
+            target = _Target(list(found.values()), [], [version for each in targets for version in each.versions])
+            self._logs.drop_words_from_cursors(db, _sources_holding(db, target))
+            _hide(db, target)
+            purges.begin(db, json.dumps({"texts": target.texts, "ids": target.ids, "sessions": []}))
+        with self._turn_to_purge(wait=True):
+            self._purge()
 
     def resume(self) -> None:
         """Finish a purge that was cut short, unless another caller is at it. The text is hidden either way."""

@@ -10,6 +10,7 @@ from typing import Any
 from bethink.api.listing import first
 from bethink.api.operations import MemoryCalls
 from bethink.api.rows import Calls, Operation
+from bethink.api.types.exchange import ImportedVouch
 from bethink.api.types.memory import Proposal, Review, WrittenFile
 from bethink.api.types.notes import Change, Note
 from bethink.api.types.rules import Rule
@@ -23,7 +24,7 @@ from bethink.core.trust import Labels, Sensitivity, strictest
 from bethink.ingest.file_marks import FileMarks
 from bethink.ingest.path_labels import PathLabels
 from bethink.ingest.registry import resolve
-from bethink.memory import corrections, inputs, marking, source_names, vouching
+from bethink.memory import corrections, imported_vouches, inputs, marking, source_names, vouching
 from bethink.memory.actions import Actions
 from bethink.memory.entries import edited, identity_file, placed, within_limit
 from bethink.memory.memory_store import MemoryStore
@@ -33,7 +34,17 @@ from bethink.memory.session import Caller, LabelledSession
 from bethink.rules.mining import IsOutdated
 from bethink.rules.proposals import find_rule, proposed_rules
 from bethink.store.database import Transaction
-from bethink.store.tables import history, identity, notes, passage_taints, projects, purges, sessions, written_files
+from bethink.store.tables import (
+    history,
+    identity,
+    imported,
+    notes,
+    passage_taints,
+    projects,
+    purges,
+    sessions,
+    written_files,
+)
 from bethink.store.tables.memory_files import MEMORY, NAMES, NOTES
 from bethink.store.tables.vouches import Cover
 from bethink.store.tables.written_files import Written
@@ -67,7 +78,8 @@ class Memory(Actions, MemoryCalls):
             )
             proposals = (Proposal(note, _causes_of(db, note)) for note in notes.to_review(db))
             rules = proposed_rules(db, _outdated_by_notes(db))
-            return Review(tuple(proposals), tuple(each for each in files if each.labels.is_restricted), rules)
+            restricted = tuple(each for each in files if each.labels.is_restricted)
+            return Review(tuple(proposals), restricted, rules, imported_vouches.waiting(db))
 
     def _taint_sources(self, explain: bool) -> TaintSources:
         with self._store.catalog.read() as db:
@@ -89,6 +101,8 @@ class Memory(Actions, MemoryCalls):
             return vouching.withdraw(db, name)
 
     def _promote(self, id: str, file: str | None, text: str | None) -> Change:
+        if vouch := self._imported_vouch(id):
+            return Change("vouch", vouching.TRUST, source=vouch.source, id=self._vouch(vouch.source).change or 0)
         config, (rule, rule_ids) = self._store.config, self._rule(id)
         with self._store.writing() as db:
             source = rule or _note(db, id)
@@ -106,10 +120,18 @@ class Memory(Actions, MemoryCalls):
             return _apply(db, Change("promote", current.name, current.written, after.written, taken, rule_ids=rule_ids))
 
     def _discard(self, id: str) -> Change:
+        if vouch := self._imported_vouch(id):
+            with self._store.writing() as db:
+                return imported_vouches.reject(db, vouch)
         rule, rule_ids = self._rule(id)
         with self._store.writing() as db:
             taken = () if rule else (_note(db, id),)
             return _apply(db, Change("discard", NOTES, notes_removed=taken, rule_ids=rule_ids))
+
+    def _imported_vouch(self, id: str) -> ImportedVouch | None:
+        with self._store.catalog.read() as db:
+            vouch = imported_vouches.find(db, id)
+            return vouch if vouch and not notes.starting_with(db, id.strip().lower()) else None
 
     def _rule(self, id: str) -> tuple[Rule | None, tuple[str, ...]]:
         """The proposed rule that an id names, and all its ids. The search takes a moment, so it holds no lock."""
@@ -197,7 +219,7 @@ def _touches(change: Change, name: str) -> bool:
 
 def _latest_standing(db: Transaction) -> Change:
     for change in history.latest_first(db):
-        if change.action != "undo" and not change.undone_by and not _is_empty(change):
+        if change.action != "undo" and not (change.undone_by or change.imported_from) and not _is_empty(change):
             return change
     raise RefusedError("there is nothing to undo")
 
@@ -208,6 +230,8 @@ def _standing(db: Transaction, change_id: object) -> Change:
         raise NotFoundError(f"no change has the number {change_id!r:.80}: `bethink memory history` lists them")
     if change.undone_by:
         raise RefusedError(f"change {change.id} was already undone, by change {change.undone_by}")
+    if change.imported_from and change.file != NOTES:  # It would let an entry or a vouch in past review.
+        raise RefusedError(f"change {change.id} was made in {change.imported_from}, so it can only be undone there")
     if _is_empty(change):
         raise RefusedError(f"what change {change.id} did has been forgotten, so there is nothing to undo")
     return change
@@ -227,6 +251,8 @@ def _require(undone: Change, is_untouched: bool) -> None:
 
 
 def _causes_of(db: Transaction, note: Note) -> tuple[str, ...]:
+    if note.file and not note.session and (origin := imported.origins_of_notes(db, [note.id]).get(note.id)):
+        return (f"imported from {origin}",)
     session = sessions.find(db, note.harness or "", note.session or "")
     return _causes(sessions.rises(db, session.id) if session else [], note.created_at.timestamp(), note.labels)
 

@@ -13,7 +13,7 @@ from bethink.core.taint import NAMELESS, NOTE, SESSION, UNKNOWN_NAME
 from bethink.memory import corrections, exposed_entries
 from bethink.memory.source_names import meaning
 from bethink.store.database import Transaction
-from bethink.store.tables import history, notes, passage_taints, purges, session_prefixes, sessions, vouches
+from bethink.store.tables import history, imported, notes, passage_taints, purges, session_prefixes, sessions, vouches
 from bethink.store.tables.taint_graph import TaintGraph, settle, tainted_sessions
 from bethink.store.tables.vouches import Cover
 
@@ -74,6 +74,7 @@ def undo(db: Transaction, undone: Change) -> Change:
 def _apply(db: Transaction, change: Change, *, is_vouched: bool) -> Vouched:
     name, before = change.source or "", tainted_sessions(db)
     was_vouched = name in vouches.every(db)
+    imported.settle_vouch(db, name)
     (vouches.add if is_vouched else vouches.delete)(db, name)
     changed = [each for each in settle(db) if not each.floor.untrusted]
     count = len(before ^ tainted_sessions(db))

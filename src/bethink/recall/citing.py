@@ -16,7 +16,7 @@ from bethink.recall.excerpt import excerpt
 from bethink.recall.selection import Chosen
 from bethink.recall.standing import with_standing
 from bethink.store.search.view import View
-from bethink.store.tables import added_texts, passages, session_prefixes, sessions, sources
+from bethink.store.tables import added_texts, imported, passages, session_prefixes, sessions, sources
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.paths import file_signature, open_regular, printable_path
 
@@ -118,6 +118,7 @@ class Citer:
             record=passage.record,
             ref=passage.ref,
             role=passage.role,
+            imported_from=imported.origin_of(self._view.db, passage.id, source),
         )
 
     def _is_stale(self, passage: Passage) -> bool:

@@ -54,6 +54,29 @@ _TURN_FACTS = (
 )
 
 
+# What export and import keep. See tables/imported.py.
+_EXCHANGE = (
+    "CREATE TABLE imported_notes (public_id TEXT PRIMARY KEY, origin TEXT NOT NULL)",
+    # Of the ids in `forgotten`, those that were forgotten in another memory. Their text may still be here.
+    "CREATE TABLE imported_forgettings (public_id TEXT PRIMARY KEY)",
+    # When its origin had the latest version that is known here, which need not be stored.
+    "CREATE TABLE imported_documents (origin TEXT NOT NULL, path BLOB NOT NULL, seen_at REAL NOT NULL, "
+    "PRIMARY KEY (origin, path))",
+    # What another memory knew of a document's passage. Reading the file again would otherwise lose it.
+    "CREATE TABLE imported_taints (public_id TEXT PRIMARY KEY, class INTEGER NOT NULL, sources TEXT NOT NULL)",
+    "CREATE TABLE imported_vouches (name TEXT PRIMARY KEY, origin TEXT NOT NULL, is_settled INTEGER NOT NULL)",
+    # The id that a change of the history has in every memory.
+    "CREATE TABLE change_keys (change_id INTEGER PRIMARY KEY, public_id TEXT NOT NULL UNIQUE)",
+    # The last version of a document without a file that was exported or imported. It outlasts the document.
+    "CREATE TABLE text_versions (path TEXT PRIMARY KEY, revised_at REAL NOT NULL, digest TEXT NOT NULL, "
+    "origin TEXT NOT NULL)",
+    "CREATE TABLE lifted_mutes (public_id TEXT PRIMARY KEY, lifted_at REAL NOT NULL)",
+    # When a mark was last put on or taken off.
+    "CREATE TABLE mark_times (session_id INTEGER NOT NULL, turn_id TEXT NOT NULL, marked_at REAL NOT NULL, "
+    "PRIMARY KEY (session_id, turn_id))",
+)
+
+
 def _to_format_2(database: Database, db: Transaction) -> None:
     """Adds word codes and two indexes. Turns go back into the queue for their codes, and keep their vectors."""
     # Keyed as vectors are. The codes are empty where the model gives none.
@@ -68,7 +91,7 @@ def _to_format_2(database: Database, db: Transaction) -> None:
     _add_projects_and_corrections(database, db)
     database.create(db, "CREATE INDEX passages_requests ON passages (thread, position) WHERE role = 'owner'")
     database.create(db, "CREATE INDEX sessions_by_prefix ON sessions (substr(name, 1, 8))")
-    for statement in _TURN_FACTS:
+    for statement in (*_TURN_FACTS, *_EXCHANGE):
         database.create(db, statement)
     former_changes.fill_in(db)
     db.run(

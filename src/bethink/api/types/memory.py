@@ -10,6 +10,7 @@ from typing import Literal
 
 from bethink.api.codec import Result
 from bethink.api.render import render_entries
+from bethink.api.types.exchange import ImportedVouch
 from bethink.api.types.notes import Note
 from bethink.api.types.recall import Handle
 from bethink.api.types.rules import Rule
@@ -108,6 +109,8 @@ class Review(Result):
     notes: tuple[Proposal, ...]
     files: tuple[WrittenFile, ...]
     rules: tuple[Rule, ...] = ()  # best first
+    vouches: tuple[ImportedVouch, ...] = ()
+    _keys = "... vouches?"
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,8 @@ class Change(Result):
     id: int = 0
     source: str | None = None  # what was vouched for or withdrawn
     rule_ids: tuple[str, ...] = ()  # of a proposed rule that it settles, and of that rule's other wordings
-    _keys = "... rule_ids? removed added removed_ids source? reordered?"
+    imported_from: str | None = None  # the memory in which it was made, if that is another
+    _keys = "... rule_ids? removed added removed_ids source? reordered? imported_from?"
 
     @property
     def removed(self) -> list[str]:

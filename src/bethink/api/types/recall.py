@@ -39,7 +39,8 @@ class Provenance(Result):
     role: Role | None = None
     also: tuple[Provenance, ...] = ()  # other places with the same labels, and the same text or nearly so
     space: str | None = field(default=None, kw_only=True)  # the shared space that holds it, if it is not the caller's
-    _keys = "... space?"
+    imported_from: str | None = field(default=None, kw_only=True)  # the memory that it came from
+    _keys = "... space? imported_from?"
 
 
 @dataclass(frozen=True)

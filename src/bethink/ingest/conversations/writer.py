@@ -27,6 +27,7 @@ from bethink.store.database import Transaction
 from bethink.store.tables import (
     driven_spans,
     id_paths,
+    imported,
     live_sessions,
     machines,
     passage_taints,
@@ -393,7 +394,7 @@ class BatchWriter:
             holder = sources.by_ids(self._db, [source_id or 0]).get(source_id or 0)
             self._holders[source_id] = bool(
                 holder and holder.machine == self._source.machine and not os.path.exists(holder.path)
-            )
+            ) or bool(holder and imported.origin_in(holder.machine))
         return self._holders[source_id]
 
     def _add(self, draft: Draft, turn: Turn, taint: Taint, session_id: int, position: int, record: int) -> None:

@@ -98,6 +98,7 @@ def _packed(change: Change) -> str:
     stored |= {name: [_packed_note(note) for note in getattr(change, name)] for name in _NOTES}
     stored |= {"source": change.source} if change.source else {}
     stored |= {"rule_ids": change.rule_ids} if change.rule_ids else {}
+    stored |= {"imported_from": change.imported_from} if change.imported_from else {}
     return json.dumps(stored | {"time": iso_time(change.time.timestamp())}, ensure_ascii=False)
 
 
@@ -107,6 +108,7 @@ def _unpacked(undone_by: int | None, packed: str) -> Change:
     values |= {name: tuple(stored[name]) for name in _ENTRIES}
     values |= {name: tuple(map(_unpacked_note, stored[name])) for name in _NOTES}
     values["rule_ids"] = tuple(stored.get("rule_ids", ()))
+    values["imported_from"] = stored.get("imported_from")
     return Change(time=datetime.fromisoformat(stored["time"]), source=stored.get("source"), **values)
 
 

@@ -30,17 +30,17 @@ class View(NamedTuple):
 
 def entries(db: Transaction, file: str) -> list[str]:
     """As they are written in the file, each with its project's marker."""
-    return [written_entry(entry.text, entry.only_in) for entry in _stored(db, file)]
+    return [written_entry(entry.text, entry.only_in) for entry in stored(db, file)]
 
 
-def _stored(db: Transaction, file: str) -> list[Passage]:
+def stored(db: Transaction, file: str) -> list[Passage]:
     found = passages.by_rows(db, [row for (row,) in db.run(_ENTRIES, (file,))])
     return sorted(found.values(), key=lambda entry: entry.position)
 
 
 def set_entries(db: Transaction, file: str, texts: Sequence[str]) -> None:
     """Make these the file's entries, as its next revision."""
-    old = {written_entry(entry.text, entry.only_in): (entry.row, entry.position) for entry in _stored(db, file)}
+    old = {written_entry(entry.text, entry.only_in): (entry.row, entry.position) for entry in stored(db, file)}
     new, moved = [], []
     for position, text in enumerate(texts):
         row, old_position = old.pop(text, (None, position))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -36,13 +37,18 @@ def of_session(db: Transaction, session_id: int) -> Mark | None:
     return Mark(*rows[0]) if rows else None
 
 
-def save(db: Transaction, session_id: int, turn_id: str, mark: Mark | None) -> bool:
+def save(db: Transaction, session_id: int, turn_id: str, mark: Mark | None, at: float | None = None) -> bool:
     """Mark or unmark a turn, or with "" its whole session. Says whether it had a mark."""
     before = _rows(db)
     had = db.run("SELECT 1 FROM marks WHERE session_id = ? AND turn_id = ?", (session_id, turn_id))
     db.run("DELETE FROM marks WHERE session_id = ? AND turn_id = ?", (session_id, turn_id))
     if mark:
         db.run("INSERT INTO marks VALUES (?, ?, ?, ?)", (session_id, turn_id, *mark))
+    db.run(
+        "INSERT INTO mark_times VALUES (?, ?, ?) "
+        "ON CONFLICT (session_id, turn_id) DO UPDATE SET marked_at = excluded.marked_at",
+        (session_id, turn_id, time.time() if at is None else at),
+    )
     changes.record(db, "updated", sorted(before ^ _rows(db)))
     return bool(had)
 
@@ -58,8 +64,9 @@ def turns_starting_with(db: Transaction, prefix: str) -> list[tuple[int, str]]:
 
 
 def forget(db: Transaction, session_ids: Sequence[int], turn_ids: Sequence[str]) -> None:
-    db.run_in("DELETE FROM marks WHERE session_id IN (*?)", session_ids)
-    db.run_in("DELETE FROM marks WHERE turn_id IN (*?)", turn_ids)
+    for table in ("marks", "mark_times"):
+        db.run_in(f"DELETE FROM {table} WHERE session_id IN (*?)", session_ids)
+        db.run_in(f"DELETE FROM {table} WHERE turn_id IN (*?)", turn_ids)
 
 
 def clear_reasons(db: Transaction, quotes: Callable[[str], bool]) -> None:

@@ -34,6 +34,20 @@ def lift(db: Transaction, passage_id: str) -> bool:
     """Deletes every mute that covers it, and says whether there was any."""
     covering = {muted for muted, each in db.run(_COVERED) if each == passage_id}
     covering |= {passage_id}.intersection(latest_first(db))
-    db.run_in("DELETE FROM mutes WHERE public_id IN (*?)", sorted(covering))
-    count_up(db, "mutings", len(covering))
+    for each in covering:
+        decide(db, each, time.time(), is_muted=False)
     return bool(covering)
+
+
+def decisions(db: Transaction) -> dict[str, tuple[float, bool]]:
+    """By passage: when the owner last decided, and whether to mute it."""
+    lifted = {each: (at, False) for each, at in db.run("SELECT public_id, lifted_at FROM lifted_mutes")}
+    return lifted | {each: (at, True) for each, at in db.run("SELECT public_id, muted_at FROM mutes")}
+
+
+def decide(db: Transaction, passage_id: str, at: float, *, is_muted: bool) -> None:
+    """A lifting is kept too, or an older export would bring the mute back."""
+    for table in ("mutes", "lifted_mutes"):
+        db.run(f"DELETE FROM {table} WHERE public_id = ?", (passage_id,))
+    db.run(f"INSERT INTO {'mutes' if is_muted else 'lifted_mutes'} VALUES (?, ?)", (passage_id, at))
+    count_up(db, "mutings", 1)

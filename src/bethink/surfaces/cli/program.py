@@ -28,6 +28,7 @@ _MODULES = (
     "ui",
     "setup",
     "upkeep",
+    "exchange",
     "eval",
     "lexical",
 )

@@ -45,7 +45,7 @@ def register(commands: Commands) -> None:
 
 
 def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
-    if not (review.notes or review.files or review.rules):
+    if not (review.notes or review.files or review.rules or review.vouches):
         yield "Nothing awaits review."
     for proposal in review.notes:
         note = proposal.note
@@ -58,6 +58,11 @@ def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
         yield from (_why(file.labels, file.causes), "")
     for rule in review.rules:
         yield from _rule(rule)
+    for vouch in review.vouches:
+        yield f"{styled(vouch.id, BOLD)} {safe_line(f'vouch for {vouch.source} · imported from {vouch.imported_from}')}"
+        yield from (styled(safe_line(f"    It {vouch.meaning}."), WARNING), "")
+    if review.vouches:
+        yield "For a vouch: bethink memory promote ID, or bethink memory discard ID"
     if review.rules:
         yield "For a rule: bethink memory promote ID [--text WORDS], or bethink memory discard ID"
     if review.notes:
@@ -102,6 +107,7 @@ def _change(change: Change, args: argparse.Namespace) -> Iterator[str]:
     what = f"undo of {change.undoes}" if change.undoes else change.action
     facts = [f"{change.time:%Y-%m-%d %H:%M} UTC", f"session {change.session}" if change.session else "the owner"]
     facts += [f"undone by {change.undone_by}"] if change.undone_by else []
+    facts += [f"imported from {change.imported_from}"] if change.imported_from else []
     title = safe_line(f"{change.id}. {what}, {change.source if change.file == 'trust' else change.file}")
     yield f"{styled(title, BOLD)} {styled(safe_line(' · '.join(facts)), DIM)}"
     yield from (
