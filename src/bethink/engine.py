@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 from bethink.api.operations import EngineCalls
 from bethink.api.options import AddOptions, Place, RemoveOptions
@@ -43,7 +43,6 @@ from bethink.workspace.folder import StrPath, Workspace
 if TYPE_CHECKING:
     from bethink.answer.answerer import Answerer
     from bethink.exchange.importing import Importing
-    from bethink.exchange.jsonl import Readable
     from bethink.ingest.indexer import Indexer
     from bethink.ingest.watcher import Watcher
     from bethink.live.hooks import Hooks
@@ -193,7 +192,7 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
         self._record_missed_hooks()
         return export_lines(self._store)
 
-    def merge_lines(self, file: Readable, *, embed: bool = True, forget: bool = False) -> Merged:
+    def merge_lines(self, file: IO[bytes], *, embed: bool = True, forget: bool = False) -> Merged:
         """`merge`, from an open binary file. Other writers wait while it is read."""
         self._record_missed_hooks()
         return self._importing().merge(file, "the export", embed=embed, forget=forget)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import IO
 
 from bethink.api.types.exchange import Merged
 from bethink.api.types.sync import SyncFinished
@@ -53,7 +54,7 @@ class Importing:
         backups.remember(self.store.root, source, backups.EXPORTS)
         return merged
 
-    def merge(self, file: jsonl.Readable, name: str, *, embed: bool, forget: bool) -> Merged:
+    def merge(self, file: IO[bytes], name: str, *, embed: bool, forget: bool) -> Merged:
         for option, value in (("embed", embed), ("forget", forget)):
             if not isinstance(value, bool):
                 raise InvalidRequestError(f"{option} must be true or false, not {value!r:.80}")

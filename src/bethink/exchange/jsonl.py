@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol
+from typing import IO, Any
 
 from pydantic import ValidationError
 
@@ -16,10 +16,6 @@ _TYPES = {kind.TYPE: (kind, rank) for rank, group in enumerate(ORDER) for kind i
 # Valid in JSON, but many programs end a line at them.
 _BREAKS = {ord(each): f"\\u{ord(each):04x}" for each in "\x85\u2028\u2029"}
 _FOREIGN = "this is not a file that `bethink export` wrote: index a log with `add`, and open a backup with `restore`"
-
-
-class Readable(Protocol):
-    def readline(self, size: int = ..., /) -> bytes: ...
 
 
 class BadLineError(Exception):
@@ -50,7 +46,7 @@ def is_export(first_line: bytes) -> bool:
 
 
 class Reader:
-    def __init__(self, file: Readable, name: str, most_bytes: int) -> None:
+    def __init__(self, file: IO[bytes], name: str, most_bytes: int) -> None:
         self._file = file
         self._name = name
         self._most_bytes = most_bytes
