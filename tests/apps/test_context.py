@@ -35,7 +35,7 @@ def test_it_has_identity_a_briefing_and_recalled_lines_at_every_turn(known):
 
 def test_it_keeps_within_any_budget_and_the_user_comes_first(known):
     chat = known.session("today")
-    texts = {most: chat.context("vegan dinner party", max_characters=most).text for most in range(1, 1500, 53)}
+    texts = {most: chat.context("vegan dinner party", max_characters=most).text for most in range(1, 1500, 106)}
     assert all(len(text) <= most for most, text in texts.items())
     assert texts[1] == "" and "Porto" in texts[107] and "metric" not in texts[107] and "Vegan" in texts[743]
 

@@ -24,6 +24,7 @@ _MODULES = (
     "memory",
     "notes",
     "oversight",
+    "apps",
     "serve",
     "ui",
     "setup",
