@@ -209,7 +209,7 @@ def test_a_payload_that_makes_no_sense_gets_no_answer(harness, data):
 @pytest.mark.parametrize(
     ("arguments", "is_recorded"),
     [
-        ("hook cursor --fast", True),
+        ("hook zed --fast", True),
         ("--fast now hook", True),
         ("hook --workspace", False),
         ("--workspace hook codex", False),

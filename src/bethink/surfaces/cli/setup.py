@@ -30,7 +30,7 @@ from bethink.workspace.folder import Workspace
 # These get a snippet. Any other name is more likely a slip, after which nothing would be set up.
 _MCP_CLIENTS = (
     *("mcp", "other", "another", "generic"),
-    *("amp", "claude-desktop", "continue", "copilot", "gemini", "gemini-cli", "goose"),
+    *("amp", "claude-desktop", "continue", "goose"),
     *("jetbrains", "kiro", "lm-studio", "roo-code", "vscode", "windsurf", "zed"),
 )
 
