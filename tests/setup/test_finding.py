@@ -30,14 +30,14 @@ def two(home):
     return lambda: [name for name, path in hooks.items() if (home / path).exists()]
 
 
-def test_a_harness_is_found_by_its_program_or_its_files_but_not_by_an_empty_folder(home, run):
-    (home / ".claude/projects").mkdir(parents=True)
+def test_a_harness_is_found_by_its_program_its_folder_or_its_settings(home, run):
     assert "No harness was found" in run().out
     program = "bin/codex" + ".exe" * (os.name == "nt")
-    write(home, {program: "", ".openclaw/openclaw.json": "{}"})
+    write(home, {program: "", ".gemini/settings.json": "{}"})
+    (home / ".openclaw").mkdir()
     (home / program).chmod(0o700)
     found = json.loads(run("--dry-run", "--json").out)["harnesses"]
-    assert [(each["harness"], each["dry_run"]) for each in found] == [("codex", True), ("openclaw", True)]
+    assert [each["harness"] for each in found if each["dry_run"]] == ["codex", "openclaw", "gemini"]
 
 
 @pytest.mark.parametrize(("answer", "status"), [("n\n", 0), ("\n", 0), ("", 2), ("yes please\n", 2), ("openclaw\n", 2)])

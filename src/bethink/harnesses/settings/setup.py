@@ -45,8 +45,9 @@ class Setup:
     plugin: Callable[[], Sequence[str]] = tuple  # the command of a plugin that the owner has installed instead
 
     def evidence(self) -> str | None:
-        """The path that shows the harness to be on this machine. Empty folders may be left from a set-up."""
-        traces = (str(path) for path in self.traces if _holds_a_file(path))
+        """The path that shows the harness to be on this machine."""
+        settings = (file.path for file in self.files if isinstance(file, SettingsFile))
+        traces = (str(path) for path in (*self.traces, *settings) if os.path.exists(path))
         return next(filter(None, map(shutil.which, self.programs)), None) or next(traces, None)
 
     def installation(self) -> list[FileEdit]:
@@ -75,10 +76,6 @@ def hook_entries(launcher: Launcher, harness: str, *more_events: str, **command:
     command = command or {"command": launcher.hook_line(harness, on_failure=1)}
     handler = {"type": "command", **command, "timeout": _HOOK_SECONDS}
     return [Hook(event, handler, is_our_hook, _MATCHERS.get(event)) for event in (*_EVENTS, *more_events)]
-
-
-def _holds_a_file(path: Path) -> bool:
-    return os.path.isfile(path) or any(files for _, _, files in os.walk(path))
 
 
 def folder_in(variable: str) -> Path | None:
