@@ -32,6 +32,8 @@ def measure(count):
             costs["identity, with the check for edits"] = milliseconds(lambda _: agent.identity(), 200)
             notes.write_bytes(notes.read_bytes().replace(b"Note 7.", b"Note seven."))
             costs["merging an edit of notes.md"] = milliseconds(lambda _: agent.identity())
+            engine.recall("release")  # so that there is an index to purge
+            engine.sync()
             doomed = agent.note("The locker opens to 4471.")
             costs["forget"] = milliseconds(lambda _: engine.forget(doomed.id))
     return costs

@@ -309,7 +309,7 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
     def _forgetting(self) -> Forgetting:
         from bethink.memory.forgetting import Forgetting
 
-        return Forgetting(self._store, self._parts.logs, lambda: self._search_parts()[0].catch_up(rebuild=True))
+        return Forgetting(self._store, self._parts.logs, lambda: self._search_parts()[0].catch_up(purge=True))
 
     def _new_answerer(self) -> Answerer:
         from bethink.answer.answerer import Answerer

@@ -79,11 +79,11 @@ class Shared(SharedCalls):
         if isinstance(project := wanted["project"], str | os.PathLike):
             wanted["project"] = from_here(storable(os.fsdecode(project)))
         with self._store.catalog.read() as db:
-            most = limit + 1 if limit and audience.reads_untrusted else None
-            found = list_sessions(db, limit=most, clearance=audience.clearance, **wanted)
+            wanted |= {"clearance": audience.clearance, "trusted_only": not audience.reads_untrusted}
+            found = list_sessions(db, limit=limit and limit + 1, **wanted)
             named = Filter(project=(wanted["project"],) if wanted["project"] and not found else ())
             gaps = list(about_unknown_names(db, with_projects(db, named), audience))
-        return first((each for each in found if audience.reads_untrusted or not each.labels.untrusted), limit, gaps)
+        return first(found, limit, gaps)
 
     def _brief(self, project: StrPath | None, branch: str | None) -> Briefing:
         return self._briefer().brief(project, branch)

@@ -34,6 +34,7 @@ class FileMarks:
         self._db = db
         self._machine = machine
         self.path_labels = path_labels or PathLabels.load(db, machine)
+        self._is_any_written: bool | None = None
 
     def mark(self, path: str, session_id: int, taint: Taint, since: float | None = None) -> None:
         """A session is about to write a file or, with `since`, is found to have begun to at that time."""
@@ -100,7 +101,7 @@ class FileMarks:
             )
             self.sweep(above, [(source.path, source.signature)])
         digest = source.content_hash
-        if digest in (None, _EMPTY) or not self.path_labels.written:
+        if digest in (None, _EMPTY) or not self._has_any():
             return
         known, originals = self._stored(source.path), self._by_hash[digest]
         if known and known.taint.is_restricted:
@@ -117,7 +118,7 @@ class FileMarks:
 
     def label_passages(self, source: SourceRow, new_rows: Collection[int]) -> None:
         """Once a document's passages are stored."""
-        if not self.path_labels.written:
+        if not self._has_any():
             return
         written, keys = self._stored(source.path), self._keys(source)
         moved = {key: self._by_passage[key] for row, key in keys.items() if row in new_rows and key in self._by_passage}
@@ -131,6 +132,11 @@ class FileMarks:
                 written.passages[key] = origin.passages[key]
                 written.taint |= origin.passages[key].taint
         self._save(written, source)
+
+    def _has_any(self) -> bool:
+        if self._is_any_written is None:
+            self._is_any_written = written_files.any_unapproved(self._db, self._machine)
+        return self._is_any_written
 
     def _keep_ages(self, new: SourceRow) -> None:
         """A log may yet show that a labelled session made this edit. What the file had before must then be known."""
@@ -156,7 +162,7 @@ class FileMarks:
 
     def _save(self, written: Written, source: SourceRow | None) -> None:
         """With `source`, its stored passages are labelled to match."""
-        self.path_labels.note_writer(written.path, written.taint)
+        self._is_any_written = None
         if source and source.kind == "document":
             keys = self._keys(source)
             if written.taint.is_restricted:
@@ -174,7 +180,7 @@ class FileMarks:
         return {row: passage_id(bytes(text), *rest) for row, text, *rest in self._db.run(sql, (source.id,))}
 
     def _stored(self, path: str) -> Written | None:
-        return written_files.by_path(self._db, self._machine, self.path_labels.as_written(path))
+        return written_files.by_path(self._db, self._machine, self.path_labels.as_written(path)[0])
 
     def _source(self, path: str) -> SourceRow | None:
         if (found := sources.by_path(self._db, self._machine, path)) or not self.path_labels.holders(path):

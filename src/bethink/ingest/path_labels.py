@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 from unicodedata import normalize
@@ -14,10 +14,10 @@ from bethink.core.errors import InvalidRequestError
 from bethink.core.lazy import lazy_property
 from bethink.core.mail import MAIL_SUFFIXES, mail_beside
 from bethink.core.paths import folded, is_same_path, path_below
-from bethink.core.taint import Taint
 from bethink.core.trust import UNLABELLED, Labels, strictest
 from bethink.harnesses.registry import is_harness_memory
 from bethink.policy import UNTRUSTED
+from bethink.policy.labels import Reach
 from bethink.store.database import Transaction
 from bethink.store.tables import collections, kept, sources, written_files
 from bethink.store.tables.collections import Collection
@@ -70,24 +70,18 @@ def mail_places(db: Transaction, machine: str) -> dict[str, Labels]:
 class PathLabels:
     """Goes by where a file is, not by what has been synced: a new file in an untrusted folder is untrusted at once."""
 
-    def __init__(
-        self,
-        machine: str,
-        held: Sequence[Collection],
-        written: Mapping[str, Labels] | None = None,
-        kept: Sequence[Collection] = (),
-    ) -> None:
+    def __init__(self, db: Transaction, machine: str, held: Sequence[Collection]) -> None:
+        self._db = db
         self._machine = machine
         self.collections = held
-        self.kept = kept  # labels that outlived a collection or followed a file, as collections without a name
-        self.written = dict(written or {})  # the files that labelled sessions wrote, as if nothing were vouched for
+        self.kept = kept.places(db, machine)  # labels that outlived a collection or followed a file, with no name
         self._above: dict[str, list[Collection]] = {}
 
     @classmethod
-    def load(cls, db: Transaction, machine: str) -> PathLabels:
-        return cls(
-            machine, collections.every(db, machine), written_files.labels_by_path(db, machine), kept.places(db, machine)
-        )
+    def load(cls, db: Transaction, machine: str, *, only_below: str | None = None) -> PathLabels:
+        """What sessions wrote is looked up when it is asked for, and so only while the transaction lasts."""
+        held = collections.overlapping(db, machine, only_below) if only_below else collections.every(db, machine)
+        return cls(db, machine, held)
 
     def holders(self, path: str) -> list[Collection]:
         return [place for place in self._selecting(path) if place.name]
@@ -108,30 +102,27 @@ class PathLabels:
             return floor | UNTRUSTED
         if floor is None or source.kind == "document":
             return floor
-        return floor | self.written.get(self.as_written(source.path), UNLABELLED)
+        return floor | self.as_written(source.path)[1]
 
-    def as_written(self, path: str) -> str:
-        """The spelling under which a file is known in `written`."""
-        other = self._spellings.get(folded(path), path)
-        return other if path not in self.written and is_same_path(other, path) else path
+    def as_written(self, path: str) -> tuple[str, Labels]:
+        """The spelling under which a labelled session wrote a file, and its labels if nothing were vouched for."""
+        written = written_files.labels_near(self._db, self._machine, [path])
+        spelt = path if path in written else next((each for each in written if is_same_path(each, path)), path)
+        return spelt, written.get(spelt, UNLABELLED)
 
-    def note_writer(self, path: str, taint: Taint) -> None:
-        self.written[path] = Labels(taint.sensitivity, bool(taint.sources))
-        self._spellings[folded(path)] = path
-        if not taint.is_restricted:
-            del self.written[path]
-
-    def guarded_files(self) -> dict[str, Labels]:
+    def guarded_files(self, reach: Reach | None = None) -> dict[str, Labels]:
         """The written files that sessions are given: by recall, or by a harness that keeps a memory of its own."""
+        db, machine = self._db, self._machine
+        written = written_files.labels_near(db, machine, *reach) if reach else written_files.labels_by_path(db, machine)
         return {
             path: labels
-            for path, labels in self.written.items()
+            for path, labels in written.items()
             if (self.holders(path) or is_harness_memory(path)) and os.path.lexists(path)
         }
 
-    def guarded_places(self) -> dict[str, Labels]:
+    def guarded_places(self, reach: Reach | None = None) -> dict[str, Labels]:
         """The labels that a session takes on by reading a folder or a file, without going through bethink."""
-        places = self.guarded_files()
+        places = self.guarded_files(reach)
         for collection in (*self.collections, *self.kept):
             places[collection.root] = places.get(collection.root, UNLABELLED) | collection.labels
         return places
@@ -156,7 +147,3 @@ class PathLabels:
         for collection in (*self.collections, *self.kept):
             roots.setdefault(folded(collection.root), []).append(collection)
         return roots
-
-    @lazy_property
-    def _spellings(self) -> dict[str, str]:
-        return {folded(path): path for path in self.written}

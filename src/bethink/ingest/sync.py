@@ -16,7 +16,7 @@ from bethink.ingest.context import IngestContext
 from bethink.ingest.documents import DocumentReading, Reading
 from bethink.ingest.file_marks import FileMarks
 from bethink.ingest.isolation import IsolatedReading
-from bethink.ingest.path_labels import PathLabels, relative_to
+from bethink.ingest.path_labels import PathLabels, is_selected, relative_to
 from bethink.ingest.scan import Listing, ScannedFile, scan, upwards
 from bethink.readers import Reader
 from bethink.readers.code import CODE_TYPES
@@ -59,7 +59,9 @@ class CollectionSync:
             self._known = {source.path: source for top in tops for source in sources.under(db, collection.machine, top)}
             self._members = sources.member_ids(db, collection.id)
             self._id_seed = machines.id_seed(db, collection.machine)
-            self._choice = ReaderChoice(parts, collection, collections.every(db, collection.machine))
+            self._choice = ReaderChoice(
+                parts, collection, collections.overlapping(db, collection.machine, collection.root)
+            )
         self._done = self._total = 0
         self._left_out: set[str] = set()  # code that is no longer asked for
         self._passed_over: dict[str, str] = {}
@@ -294,10 +296,10 @@ class CollectionSync:
         # Harnesses delete their logs, and the conversation should outlive that. An exclusion does remove it.
         # One that is marked to be read again has neither a cursor nor a fingerprint.
         has_turns = source.kind == "log" and (source.resume_at is not None or not source.fingerprint)
-        return not (has_turns and PathLabels(source.machine, [self._collection]).holders(source.path))
+        return not (has_turns and is_selected(self._collection, source.path))
 
     def _path_labels(self, db: Transaction) -> PathLabels:
-        path_labels = PathLabels.load(db, self._catalog.machine)
+        path_labels = PathLabels.load(db, self._catalog.machine, only_below=self._collection.root)
         if all(held.id != self._collection.id for held in path_labels.collections):
             raise NotFoundError(f"the collection {self._collection.name!r} was removed while it was being read")
         return path_labels

@@ -4,39 +4,49 @@ from __future__ import annotations
 
 from bethink.core.records import entry_id
 from bethink.memory import identity_format, markup, notes_format
+from bethink.memory.rendered_notes import RenderedNotes
 from bethink.readers.decoding import decode
 from bethink.store.database import Transaction
 from bethink.store.tables import identity, notes, passages
 from bethink.store.tables.memory_files import NOTES, FileState
 
 
-def whole(db: Transaction, name: str, revision: int) -> bytes:
+def whole(db: Transaction, name: str, revision: int, rendered: RenderedNotes | None = None, old: bytes = b"") -> bytes:
+    """`old` is what the file holds now."""
     if name == NOTES:
-        return notes_format.preamble(revision).encode() + notes_after(db, 0)
+        kept = (rendered or RenderedNotes()).by_id(db, set(_parts(old)))
+        return "".join([notes_format.preamble(revision), *kept.values()]).encode()
     return identity_format.render(name, revision, identity.entries(db, name)).encode()
 
 
-def to_replace(db: Transaction, name: str, revision: int, old: bytes) -> bytes:
+def _parts(data: bytes) -> list[str]:
+    return notes_format.split(data.decode(errors="replace").replace("\r\n", "\n"))
+
+
+def to_replace(db: Transaction, name: str, revision: int, rendered: RenderedNotes, old: bytes) -> bytes:
     """An identity file that has the right entries keeps the owner's layout, and only its revision changes."""
     if name != NOTES and old:
         text = decode(old, "bethink").text
         loaded_at, entries = identity_format.parse(name, text)
         if loaded_at is not None and entries == identity.entries(db, name):
             return old if loaded_at == revision else markup.restamped(text, revision).encode()
-    return whole(db, name, revision)
+    return whole(db, name, revision, rendered, old)
 
 
 def require_nothing_lost(db: Transaction, name: str, old: bytes, new: bytes) -> None:
     """What leaves a file must have left the catalog. Damage can hide a passage from the search that fills the file."""
 
-    def ids(data: bytes) -> set[str]:
-        text = data.decode(errors="replace")
-        if name == NOTES:
-            return set(notes_format.ids_in(text))
-        return {entry_id(name, entry) for entry in identity_format.parse(name, text)[1]}
-
-    rows = passages.rows_by_id(db, list(ids(old) - ids(new)))
-    if any(each.written_in == name for each in passages.by_rows(db, list(rows.values())).values()):
+    if name == NOTES:
+        before, after = set(_parts(old)), set(_parts(new))
+        had, has = ({*notes_format.ids_in("".join(parts))} for parts in (before - after, after - before))
+    else:
+        had, has = (
+            {entry_id(name, entry) for entry in identity_format.parse(name, data.decode(errors="replace"))[1]}
+            for data in (old, new)
+        )
+    leaving = passages.by_rows(db, list(passages.rows_by_id(db, list(had - has)).values())).values()
+    # An id may also leave in a passing mention, while its own note stays.
+    if any(each.written_in == name and f"id {each.id}\n".encode() not in new for each in leaving):
         raise passages.damage_error(f"the list of what {name} holds")
 
 
@@ -50,7 +60,7 @@ def ends_in_torn_note(db: Transaction, data: bytes, last_seen: FileState) -> boo
     return bool(last_seen.size and tail) and notes_after(db, last_seen.position).startswith(tail)
 
 
-def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState) -> None:
+def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState, rendered: RenderedNotes) -> None:
     from bethink.memory import merging
 
     if name != NOTES:
@@ -58,4 +68,4 @@ def take_in(db: Transaction, name: str, data: bytes, last_seen: FileState) -> No
         return
     if ends_in_torn_note(db, data, last_seen):
         data = data[: last_seen.size]
-    merging.merge_notes(db, decode(data, "bethink").text)
+    merging.merge_notes(db, decode(data, "bethink").text, rendered)

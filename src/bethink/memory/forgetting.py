@@ -6,7 +6,7 @@ import contextlib
 import json
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import filelock
@@ -42,6 +42,7 @@ from bethink.workspace.paths import printable_path
 
 log = logging.getLogger(__name__)
 
+_MOST_NAMES_LOOKED_FOR = 20  # in the history's JSON. With more, it is as quick to unpack it all.
 _BACKUPS = Copy("backup", "any backup that was made before now")
 _SHARED_STORE = (
     Copy("backup", "the database server's write-ahead log and replicas"),
@@ -167,7 +168,7 @@ class Forgetting:
         with self._catalog.read() as db:
             traces.survey(purges.all_texts(db))
         with self._catalog.write() as db:
-            _scrub_history(db, traces.quoted_in, set(ids))
+            _scrub_history(db, traces.quoted_in, set(ids), traces.may_be_in)
             purges.clear_titles(db, [], traces.hinted_at_in)
             purges.clear_causes(db, [], traces.quoted_in)
             marks.clear_reasons(db, traces.quoted_in)
@@ -225,7 +226,8 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
     rows += passages.rows_by_id(db, [note.id for note in _left_by_entry(db, name)]).values()
     target.passages = list(passages.by_rows(db, rows).values())
     ids, authors = {name, *target.ids}, {(each.harness, each.name) for each in target.sessions}
-    for change in history.latest_first(db):
+    names = [json.dumps(each, ensure_ascii=False) for each in (*ids, *(session for _, session in authors))]
+    for change in history.latest_first(db, _holding(names)):
         target.versions += [
             Note(name, split_entry(text)[0], kind="identity")
             for text in change.removed
@@ -237,6 +239,10 @@ def _target(db: Transaction, name: str, harness: str | None, *, by_passage: bool
     if not (target.ids or target.sessions or passages.forgotten_among(db, [name])):
         raise NotFoundError(f"no note, entry, turn or session has the id {name!r:.80}: recall shows the ids of hits")
     return target
+
+
+def _holding(names: Collection[str]) -> Callable[[str], bool]:
+    return lambda packed: len(names) > _MOST_NAMES_LOOKED_FOR or any(name in packed for name in names)
 
 
 def _left_by_entry(db: Transaction, name: str) -> list[Note]:
@@ -288,11 +294,14 @@ def _hide(db: Transaction, target: _Target) -> None:
     # A title sums up its session, in words that no search for the text would find.
     purges.clear_titles(db, list(speakers), lambda _: False)
     purges.clear_causes(db, [each.id for each in target.sessions], lambda _: False)
-    _scrub_history(db, set(target.texts).__contains__, set(target.ids))
+    as_stored = [json.dumps(text, ensure_ascii=False) for text in target.texts]
+    _scrub_history(db, set(target.texts).__contains__, set(target.ids), _holding(as_stored))
     passages.collect_garbage(db)
 
 
-def _scrub_history(db: Transaction, quotes: Callable[[str], bool], ids: set[str]) -> None:
+def _scrub_history(
+    db: Transaction, quotes: Callable[[str], bool], ids: set[str], may_quote: Callable[[str], bool]
+) -> None:
     """What still stands in the files keeps its history. It is reported as a copy."""
     standing = {entry for file in identity.FILES for entry in identity.entries(db, file)}
 
@@ -302,7 +311,7 @@ def _scrub_history(db: Transaction, quotes: Callable[[str], bool], ids: set[str]
     def versions(found: Sequence[Note]) -> tuple[Note, ...]:
         return tuple(note for note in found if note.id not in ids and not quotes(note.text))
 
-    for change in history.latest_first(db):
+    for change in history.latest_first(db, lambda packed: _holding(ids)(packed) or may_quote(packed)):
         scrubbed = replace(
             change,
             before=entries(change.before),

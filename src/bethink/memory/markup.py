@@ -24,18 +24,20 @@ def restamped(text: str, revision: int) -> str:
 
 def without_stamp(name: str, text: str) -> tuple[int | None, str]:
     """The revision at which an editor opened the file, if it still says, and the rest of it."""
-    found = _STAMP.search(text)
+    found = _STAMP.search(text) if "<!-- bethink" in text else None
     if found is None:
         return None, text
     if int(found[1]) > FORMAT_VERSION:
         raise FormatVersionError(
             f"{name} has format {found[1]}, but this release reads format {FORMAT_VERSION}: upgrade bethink"
         )
-    return int(found[2]), _STAMP.sub("", text)
+    rest = text[found.end() :]
+    return int(found[2]), text[: found.start()] + (_STAMP.sub("", rest) if "<!-- bethink" in rest else rest)
 
 
 def escaped(text: str, also: str = "") -> str:
-    text = _FRAGILE.sub(lambda match: f"&#{ord(match[0])};", text)
+    if not text.isprintable() or "&#" in text or text.endswith(" "):  # The pattern is slow, and seldom needed.
+        text = _FRAGILE.sub(lambda match: f"&#{ord(match[0])};", text)
     return text.translate({ord(char): f"&#{ord(char)};" for char in also}) if also else text
 
 

@@ -10,8 +10,9 @@ from bethink.core.records import entry_id
 from bethink.core.redaction import redact
 from bethink.core.taint import BY_HEADER, UNKNOWN
 from bethink.core.trust import strictest
-from bethink.memory import identity_format, notes_format
+from bethink.memory import identity_format, markup, notes_format
 from bethink.memory.notes_format import Block
+from bethink.memory.rendered_notes import RenderedNotes
 from bethink.store.database import Transaction
 from bethink.store.tables import history, identity, memory_files, notes, passage_taints, passages
 from bethink.store.tables.memory_files import NOTES
@@ -52,14 +53,23 @@ def _goes_on_from_last_save(name: str, view: identity.View, current: Sequence[st
     return any(entry.startswith(begun) for entry in edited if entry not in current)
 
 
-def merge_notes(db: Transaction, text: str) -> None:
-    revision, blocks = notes_format.parse(text)
-    stored = {note.id: note for note in notes.after(db, 0)}
+def merge_notes(db: Transaction, text: str, rendered: RenderedNotes) -> None:
+    revision, text = markup.without_stamp(NOTES, text)
+    parts = notes_format.split(text)
+    id_of = {rendering: note_id for note_id, rendering in rendered.by_id(db, set(parts)).items()}
+    ids, untouched, blocks = list(id_of.values()), set[str](), list[Block]()
+    for part in parts:
+        if note_id := id_of.pop(part, None):
+            untouched.add(note_id)
+        else:
+            blocks += notes_format.parse(part)[1]
+    stored = {note.id: note for note in notes.by_ids(db, list(id_of.values()))}
     matched, strangers = _match(db, blocks, stored)
     # A file shows what its editor had loaded: everything up to the last note that it names.
-    ids, named = list(stored), {block.id for block in blocks}
-    loaded = ids[: max((place + 1 for place, each in enumerate(ids) if each in named), default=0)]
-    gone = [stored[each] for each in loaded if each not in matched or not matched[each].text.strip()]
+    named = untouched | {block.id for block in blocks}
+    loaded = ids[: next((place for place in range(len(ids), 0, -1) if ids[place - 1] in named), 0)]
+    touched = (each for each in loaded if each not in untouched)
+    gone = [stored[each] for each in touched if each not in matched or not matched[each].text.strip()]
     is_current = revision == memory_files.revision(db, NOTES)
     # An editor that had the file open before an update still holds the old words, which are no edit of the owner's.
     outdated = set() if is_current else {(note.id, note.text) for note in history.rewritten_notes(db)}

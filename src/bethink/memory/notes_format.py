@@ -10,9 +10,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -21,6 +22,7 @@ from bethink.core.kinds import Kind, traits_of
 from bethink.core.lazy import lazy_property
 from bethink.core.trust import STRICTEST, Labels, Sensitivity
 from bethink.memory import markup
+from bethink.store.database import Row
 from bethink.store.tables.memory_files import MEMORY, NOTES, USER
 from bethink.store.tables.notes import NOTE_KINDS
 
@@ -38,6 +40,8 @@ _ID = re.compile(r"\bid ([0-9a-f]{16})\b")
 _QUOTE_MARK = re.compile(r"^> ?")
 _MOST_HEADER_LINES = 4
 _NAMED = ("session", "harness", "type", "project")
+_GO_WITHOUT_SAYING = (("harness", "plain"), ("type", "note"))
+_CLASSES = {int(each): str(each) for each in Sensitivity}
 
 
 @dataclass
@@ -95,12 +99,34 @@ def preamble(revision: int) -> str:
 
 
 def render(note: Note) -> str:
-    quoted = "\n".join(f"> {line}" if line else ">" for line in markup.escaped(note.text).split("\n"))
-    return "\n".join([*header(note), "", quoted, "", ""])
+    return _with_text("\n".join(header(note)), note.text)
+
+
+def render_row(row: Row) -> str:
+    """The same for a row of `notes.for_rendering`, many times as fast."""
+    note_id, text, seconds, kind, file, sensitivity, untrusted = row[:7]
+    heading = _heading(int(round(seconds, 6) // 60), kind, file, sensitivity, untrusted)
+    return _with_text(f"{heading}\n{_details(*row[7:])}id {note_id}", text)
 
 
 def header(note: Note) -> list[str]:
-    return [_heading(note), " · ".join(_details(note))]
+    minute, labels = int(note.created_at.timestamp() // 60), note.labels
+    details = _details(
+        *(note.session, note.harness, note.type, note.project, "\n".join(note.tags), note.importance),
+        *(note.pinned, note.only_in, note.status, note.superseded_by),
+    )
+    return [_heading(minute, note.kind, note.file, labels.sensitivity, labels.untrusted), f"{details}id {note.id}"]
+
+
+def _with_text(head: str, text: str) -> str:
+    text = markup.escaped(text)
+    quoted = "\n".join(f"> {line}" if line else ">" for line in text.split("\n")) if "\n" in text else f"> {text}"
+    return f"{head}\n\n{quoted}\n\n"
+
+
+def split(text: str) -> list[str]:
+    """What stands before the first heading, and then each heading with its lines. Each part can be parsed alone."""
+    return text.replace("\0", " ").replace("\n## ", "\n\0## ").split("\0")
 
 
 def parse(text: str) -> tuple[int | None, list[Block]]:
@@ -136,27 +162,29 @@ _KIND_AND_FILE = {
 }
 
 
-def _heading(note: Note) -> str:
-    labels = f"{note.labels.sensitivity}{', untrusted' * note.labels.untrusted}"
-    return f"## {note.created_at:%Y-%m-%d %H:%M} UTC · {_what(note.kind, note.file)} · {labels}"
+@lru_cache(maxsize=256)
+def _heading(minute: int, kind: Kind, file: str | None, sensitivity: int, untrusted: int) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M", time.gmtime(minute * 60))
+    return f"## {when} UTC · {_what(kind, file)} · {_CLASSES[sensitivity]}{', untrusted' * untrusted}"
 
 
-def _details(note: Note) -> Iterator[str]:
-    for name in _NAMED:
-        value = getattr(note, name)
-        if value and (name, value) not in (("harness", "plain"), ("type", "note")):
-            yield f"{name} {_value(value)}"
-    if note.tags:
-        yield "tags " + ", ".join(map(_value, note.tags))
-    if note.importance is not None:
-        yield f"importance {note.importance}"
-    if note.pinned:
-        yield "pinned"
-    if note.only_in:
-        yield f"only in {_value(note.only_in)}"
-    if note.status != "current":
-        yield note.status + (f" by {note.superseded_by}" if note.superseded_by else "")
-    yield f"id {note.id}"
+@lru_cache(maxsize=256)
+def _details(*values: Any) -> str:
+    """All that comes before the id."""
+    *named, tags, importance, pinned, only_in, status, superseded_by = values
+    given = (each for each in zip(_NAMED, named, strict=True) if each[1] and each not in _GO_WITHOUT_SAYING)
+    parts = [f"{name} {_value(value)}" for name, value in given]
+    if tags:
+        parts.append("tags " + ", ".join(map(_value, tags.strip("\n").split("\n"))))
+    if importance is not None:
+        parts.append(f"importance {importance}")
+    if pinned:
+        parts.append("pinned")
+    if only_in:
+        parts.append(f"only in {_value(only_in)}")
+    if status != "current":
+        parts.append(status + (f" by {superseded_by}" if superseded_by else ""))
+    return "".join(f"{part} · " for part in parts)
 
 
 def _value(text: str) -> str:

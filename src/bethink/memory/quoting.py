@@ -20,6 +20,7 @@ _TELLING_WORDS = 3
 # A number or a name that more passages than this hold is no secret of the forgotten one.
 _RARE = 5
 _SHORTEST_TELLING_WORD = 4
+_MOST_NEEDLES = 100
 _ORDINARY = EVERYDAY.union(CHORE_WORDS.split())  # however few passages hold them
 
 
@@ -35,12 +36,19 @@ class Traces:
         short_runs = (run for words in self._texts for at in range(_HINTING_WORDS) for run in _runs(words, at + 1))
         self._hints = {run for run in short_runs if not _ORDINARY.issuperset(run)}
         self._rare_words = {word for word in self._vocabulary - _ORDINARY if len(word) >= _SHORTEST_TELLING_WORD}
+        quotations = (*self._texts, *self._runs)
+        needles = {max(words, key=len) for words in quotations if self._rare_words.isdisjoint(words)}
+        needles |= self._rare_words | self._codes
+        is_quick = len(needles) <= _MOST_NEEDLES and not self._wordless
+        self._needles = re.compile("|".join(map(re.escape, needles)) or "(?!)") if is_quick else None
 
     def survey(self, others: Iterable[tuple[int, str]]) -> list[int]:
         """The keys of the texts that quote these. It also learns which words are too common to give anything away."""
         quoting, holders = set(), {code: list[int]() for code in self._codes}
         counts: Counter[str] = Counter()
         for key, text in others:
+            if not self.may_be_in(text):
+                continue
             words = _words(text)
             shared = self._vocabulary.intersection(words)
             counts.update(shared)
@@ -52,8 +60,14 @@ class Traces:
         self._rare_words = {word for word in self._rare_words if counts[word] <= _RARE}
         return sorted(quoting.union(*(holders[code] for code in self._codes)))
 
+    def may_be_in(self, text: str) -> bool:
+        """A quick test, which is true of every text that quotes these or shares a rare word with them."""
+        return self._needles is None or bool(self._needles.search(_plain(text)))
+
     def quoted_in(self, text: str) -> bool:
         """Whether a text repeats one of these, a long part of one, or a rare number or name from one."""
+        if not self.may_be_in(text):
+            return False
         return self._quotes(text, _words(text)) or not self._codes.isdisjoint(_codes(text))
 
     def hinted_at_in(self, text: str) -> bool:
@@ -73,7 +87,11 @@ class Traces:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+    return tuple(_WORD.findall(_plain(text)))
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _codes(text: str) -> list[str]:

@@ -13,12 +13,12 @@ _CUT_SECONDS = 5.0
 _SHORT_SECONDS = 0.25
 
 
-def seconds_to_trust(path: Path, expected: Callable[[], bytes]) -> float:
-    """How long the file must have been left alone to count as saved. `expected` gives what it would hold unedited."""
+def seconds_to_trust(path: Path, expected: Callable[[bytes], bytes]) -> float:
+    """How long the file must have been left alone to count as saved. `expected` makes it as it would be unedited."""
     if _is_open_for_writing(path):
         return _STILL_OPEN_SECONDS
     data = path.read_bytes().replace(b"\r\n", b"\n")
-    if (whole := expected()) == data:
+    if (whole := expected(data)) == data:
         return 0.0
     last_line = data.rpartition(b"\n")[2]
     if last_line and b"\n" + last_line + b"\n" not in b"\n" + whole:

@@ -24,6 +24,7 @@ from bethink.memory.entries import given_in
 from bethink.memory.memory_store import MemoryStore
 from bethink.memory.places import guarded_places, is_in_workspace
 from bethink.policy import UNTRUSTED, Effects, rises_from
+from bethink.policy.labels import reach_of
 from bethink.readers.decoding import storable
 from bethink.store import tracing
 from bethink.store.database import Transaction
@@ -273,7 +274,7 @@ class LabelledSession(Actions):
         if read:
             writes.look_before_reading(store, read)
         with store.catalog.read() as db:
-            places = self._guarded_places(db) if read else {}
+            places = guarded_places(db, store.catalog.machine, store.root, reach_of(effects)) if read else {}
             for path, labels in moves.labels_brought_to(db, store.catalog.machine, read).items():
                 places[path] = places.get(path, UNLABELLED) | labels
             changes = rises_from(effects, places)

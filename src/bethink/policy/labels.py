@@ -13,6 +13,7 @@ from bethink.core.paths import folded, is_same_path
 from bethink.core.roles import SESSION_ROLES
 from bethink.core.trust import UNLABELLED, Labels, Sensitivity
 from bethink.policy.effects import LONGEST_PATH, UNKNOWN, Effects
+from bethink.workspace.paths import folders_above
 
 UNTRUSTED = Labels(Sensitivity.PUBLIC, untrusted=True)
 
@@ -39,6 +40,21 @@ class LabelChange(NamedTuple):
     labels: Labels
     cause: str
     source: str = UNKNOWN
+
+
+class Reach(NamedTuple):
+    """Where a call can have read: at some real paths, and anywhere below some folders."""
+
+    at: list[str]
+    below: list[str]
+
+
+def reach_of(effects: Effects) -> Reach:
+    """It takes in every place for which `rises_from` gives a rise."""
+    searched = [_real(path) for path in effects.searches]
+    read = [_real(path) for path in effects.reads] + searched
+    globbed = [os.path.dirname(path[: glob.start()]) for path in read if (glob := re.search(r"[*?\[]", path))]
+    return Reach([each for path in read for each in (path, *folders_above(path))], searched + globbed)
 
 
 def turn_labels(role: str, own: Labels, session: Labels) -> Labels:

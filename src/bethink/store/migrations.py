@@ -7,11 +7,12 @@ stores by every test, and a catalog of any past format can be made to receive an
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable
 
 from bethink.core.projects import sighting_of
 from bethink.core.taint import UNKNOWN, UNRECORDED, session_source
-from bethink.store import former_changes
+from bethink.store import former_changes, spellings
 from bethink.store.database import Database, Transaction
 
 Step = Callable[[Database, Transaction], None]
@@ -90,6 +91,7 @@ def _to_format_2(database: Database, db: Transaction) -> None:
         database.create(db, f"ALTER TABLE repeated_logs ADD COLUMN {column} REAL")
     _add_projects_and_corrections(database, db)
     database.create(db, "CREATE INDEX passages_requests ON passages (thread, position) WHERE role = 'owner'")
+    database.create(db, "CREATE INDEX passages_turns_by_time ON passages (created_at, thread) WHERE thread < 0")
     database.create(db, "CREATE INDEX sessions_by_prefix ON sessions (substr(name, 1, 8))")
     for statement in (*_TURN_FACTS, *_EXCHANGE):
         database.create(db, statement)
@@ -102,6 +104,7 @@ def _to_format_2(database: Database, db: Transaction) -> None:
     _add_taint_sources(database, db)
     _add_what_is_kept(database, db)
     _add_parts_and_code(database, db)
+    _add_spellings(database, db)
     _add_deliveries(database, db)
     _add_what_has_no_file(database, db)
 
@@ -131,6 +134,15 @@ def _add_what_has_no_file(database: Database, db: Transaction) -> None:
         "PRIMARY KEY (source_id, name))",
     ):
         database.create(db, statement)
+
+
+def _add_spellings(database: Database, db: Transaction) -> None:
+    for table, column in (("collections", "root"), ("written_files", "path")):
+        database.create(db, f"ALTER TABLE {table} ADD COLUMN folded BLOB")
+        paths = db.run(f"SELECT machine, {column} FROM {table}")
+        keys = [(spellings.key(os.fsdecode(path)), machine, path) for machine, path in paths]
+        db.run_many(f"UPDATE {table} SET folded = ? WHERE machine = ? AND {column} = ?", keys)
+        database.create(db, f"CREATE INDEX {table}_by_spelling ON {table} (folded)")
 
 
 def _add_parts_and_code(database: Database, db: Transaction) -> None:

@@ -31,6 +31,7 @@ def list_sessions(
     project: str | None = None,
     subagents: bool = False,
     clearance: Sensitivity = Sensitivity.SECRET,
+    trusted_only: bool = False,
 ) -> list[SessionSummary]:
     """The latest first. `project` is a folder, a name, a remote or a glob."""
     if limit is not None and (type(limit) is not int or limit < 1):
@@ -40,15 +41,14 @@ def list_sessions(
             raise InvalidRequestError(f"{name} must be text, not {value!r:.80}")
     project = None if project in ALL else project
     folders = {folder for each in projects.all_named(db, project or "") for folder in each.folders}
-    threads = turns.summaries(db)
-    known = sessions.by_ids(db, [thread.session_id for thread in threads])
     listed: list[SessionSummary] = []
-    for thread in threads:
-        session = known[thread.session_id]
+    for thread in turns.latest_first(db):
+        (session,) = sessions.by_ids(db, [thread.session_id]).values()
         if harness not in (None, session.harness) or (session.is_subagent and not subagents):
             continue
         summary = _summary(db, session, thread)
-        if summary.labels.sensitivity <= clearance and (
+        is_readable = summary.labels.sensitivity <= clearance and not (trusted_only and summary.labels.untrusted)
+        if is_readable and (
             not project or summary.project in folders or matches_folder(summary.project or "", [project])
         ):
             listed.append(summary)

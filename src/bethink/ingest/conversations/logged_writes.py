@@ -89,7 +89,7 @@ class LoggedWrites:
                 self._marks.mark(path, session_id, taint, moment)
                 if self._marks.path_labels.holders(path):
                     self._guarded = None
-                    self._marked.setdefault(self._marks.path_labels.as_written(path), moment)
+                    self._marked.setdefault(self._marks.path_labels.as_written(path)[0], moment)
         for folder in _real(step.folders):
             if os.path.isdir(folder) or moment > time.time() - _RECENT_SECONDS:
                 run = self._runs[folder, session_id, moment] = CommandRun(
@@ -112,7 +112,7 @@ class LoggedWrites:
 
     def raise_readers(self) -> None:
         """The log of a session that read one of the written files may have been stored before the writer's."""
-        written = self._marks.path_labels.written if self._marked else {}
+        written = written_files.labels_near(self._db, self._machine, self._marked)
         if not (files := {path: written[path] for path in self._marked if path in written}):
             return
         names = set(map(os.path.basename, files))

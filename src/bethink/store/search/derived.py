@@ -40,6 +40,10 @@ class DerivedIndex(ABC):
     def _advance(self, db: Transaction, folder: Path, delta: Delta) -> bool:
         """Apply changes in place, or return False if a rebuild would serve better."""
 
+    def _purged_copy(self, db: Transaction, old: Path, folder: Path, delta: Delta) -> bool:
+        """Make the folder from an older generation, with no trace of what is gone. False leaves it to `_build`."""
+        return False
+
     def folder(self) -> Path | None:
         try:
             names = [name for name in os.listdir(self._root) if name.startswith(self._prefix)]
@@ -47,25 +51,32 @@ class DerivedIndex(ABC):
             return None
         return self._root / max(names) if names else None
 
-    def catch_up(self, *, wait: bool = True, rebuild: bool = False) -> None:
-        """Bring the index to the head of the log. Without `wait`, leave it to a process that is already at it."""
+    def catch_up(self, *, wait: bool = True, rebuild: bool = False, purge: bool = False) -> None:
+        """Bring the index to the head of the log. Without `wait`, leave it to a process that is already at it.
+
+        `purge` leaves no file that may hold forgotten text.
+        """
         with self._locked(wait) as locked:
             if not locked:
                 return
             folder = self.folder()
             position = self.stored_position(folder) if folder and not rebuild else None
             with self._catalog.read() as db:
-                if position == changes.head(db):
+                if position == changes.head(db) and not purge:
                     return
                 delta = None if position is None else changes.since(db, position)
-                if folder is None or delta is None or delta.purged or not self._advance(db, folder, delta):
-                    self._replace(db, folder)
+                if folder is None or delta is None or purge or delta.purged:
+                    self._replace(db, folder, delta)
+                elif not self._advance(db, folder, delta):
+                    self._replace(db, folder, None)
 
-    def _replace(self, db: Transaction, old: Path | None) -> None:
+    def _replace(self, db: Transaction, old: Path | None, delta: Delta | None) -> None:
         generation = f"{time.time_ns():016x}"
         unfinished = self._root / f"{self.name}-unfinished-{generation}"
         self._remove_all_but(old)
-        self._build(db, unfinished)
+        if not (old and delta and self._purged_copy(db, old, unfinished, delta)):
+            shutil.rmtree(unfinished, ignore_errors=True)
+            self._build(db, unfinished)
         disk.rename(unfinished, finished := self._root / f"{self._prefix}{generation}")
         self._remove_all_but(finished)
 

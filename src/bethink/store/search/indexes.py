@@ -35,11 +35,11 @@ class Indexes:
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
 
-    def catch_up(self, *, wait: bool = True, rebuild: bool = False) -> None:
-        self.keyword.catch_up(wait=wait, rebuild=rebuild)
+    def catch_up(self, *, wait: bool = True, rebuild: bool = False, purge: bool = False) -> None:
+        self.keyword.catch_up(wait=wait, rebuild=rebuild, purge=purge)
         if self.vectors:
-            self.vectors.catch_up(wait=wait, rebuild=rebuild)
-        if rebuild:
+            self.vectors.catch_up(wait=wait, rebuild=rebuild or purge)
+        if rebuild or purge:
             self.release()
 
     def release(self) -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bethink.core import disk
 from bethink.core.records import spoken_text
 from bethink.core.roles import TOOL_ROLES
 from bethink.languages.roots import ROOTS_VERSION
@@ -89,6 +91,24 @@ class KeywordIndex(DerivedIndex):
         except CorruptIndexError:
             return False
         return True
+
+    def _purged_copy(self, db: Transaction, old: Path, folder: Path, delta: Delta) -> bool:
+        """In a copy, since the segments that readers have open cannot be removed."""
+        try:
+            shutil.copytree(old, folder, copy_function=_copy_durably, ignore=shutil.ignore_patterns(".*"))
+            _write(db, index := Index.open(folder), delta.added, delta.removed, self.analyzer)
+            with index.writer() as writer:
+                for segment in writer.segments:
+                    writer.merge([segment])
+                writer.commit()
+        except (CorruptIndexError, shutil.Error):  # A reader that closes may remove an old segment meanwhile.
+            return False
+        return True
+
+
+def _copy_durably(source: str, target: str) -> None:
+    with open(shutil.copyfile(source, target), "r+b") as file:
+        disk.flush(file.fileno())
 
 
 def _write(db: Transaction, index: Index, added: Iterable[int], removed: Iterable[int], analyzer: str) -> None:

@@ -8,9 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bethink.core.trust import STRICTEST, Labels
+from bethink.store import spellings
 from bethink.store.catalog import new_ids
-from bethink.store.database import Transaction
+from bethink.store.database import Row, Transaction
 from bethink.store.tables.passages import damage_error, label_columns, labels_from
+from bethink.workspace.paths import folders_above
+
+_COLUMNS = "name, machine, root, root_identity, class, untrusted, include, exclude, synced_at, id, code"
+_SELECT = f"SELECT {_COLUMNS} FROM collections"
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,16 @@ class Collection:
 
 def every(db: Transaction, machine: str | None = None) -> list[Collection]:
     """One machine's collections, or those of all."""
-    rows = db.run(
-        "SELECT name, machine, root, root_identity, class, untrusted, include, exclude, synced_at, id, code "
-        "FROM collections ORDER BY name, id"
-    )
-    damaged = db.damaged("collections", "id")
+    return _collections(db.run(f"{_SELECT} ORDER BY name, id"), db.damaged("collections", "id"), machine)
+
+
+def overlapping(db: Transaction, machine: str, root: str) -> list[Collection]:
+    """At least those that can hold something at or below a path."""
+    rows = sorted(spellings.rows_near(db, _SELECT, [root, *folders_above(root)], [root]), key=lambda row: row[0])
+    return _collections(rows, db.damaged("collections", "id", [row[-2] for row in rows]), machine)
+
+
+def _collections(rows: list[Row], damaged: set[int], machine: str | None) -> list[Collection]:
     return [
         Collection(
             *(name, owner, os.fsdecode(bytes(root)), identity),
@@ -58,12 +68,12 @@ def save(db: Transaction, collection: Collection) -> int:
     collection_id = collection.id or new_ids(db, "collections")[0]
     db.run("DELETE FROM collections WHERE id = ?", (collection_id,))
     db.run(
-        "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(collection_id, collection.name, collection.machine, os.fsencode(collection.root)),
             *(collection.root_identity, *label_columns(collection.labels)),
             *(json.dumps(collection.include), json.dumps(collection.exclude), collection.synced_at),
-            int(collection.code),
+            *(int(collection.code), spellings.key(collection.root)),
         ),
     )
     return collection_id

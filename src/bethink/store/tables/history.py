@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -16,6 +16,7 @@ from bethink.store.database import Transaction
 from bethink.store.tables import passages
 
 _PAGE = 200
+_NO_ENTRIES = '"before": [], "after": []'
 
 # The stored form, which must not follow the public JSON. A key that is added needs a default for the rows without it.
 _OF_A_CHANGE = ("id", "action", "file", "session", "harness", "undoes", "undone_by")
@@ -45,14 +46,16 @@ def by_id(db: Transaction, change_id: int) -> Change | None:
     return _unpacked(*rows[0]) if rows else None
 
 
-def latest_first(db: Transaction) -> Iterator[Change]:
+def latest_first(db: Transaction, may_matter: Callable[[str], bool] | None = None) -> Iterator[Change]:
+    """`may_matter` is asked of the JSON of each change to notes alone, since some of those are very large."""
     below = 2**62
     while rows := db.run(
         "SELECT id, undone_by, change FROM history WHERE id < ? ORDER BY id DESC LIMIT ?", (below, _PAGE)
     ):
+        below = rows[-1][0]
+        rows = [row for row in rows if not may_matter or _NO_ENTRIES not in str(row[2]) or may_matter(row[2])]
         _require_sound(db, [change_id for change_id, *_ in rows])
         yield from (_unpacked(undone_by, packed) for _, undone_by, packed in rows)
-        below = rows[-1][0]
 
 
 def settled_rules(db: Transaction) -> list[Change]:

@@ -12,7 +12,7 @@ from bethink.core.projects import Project
 from bethink.core.records import Passage
 from bethink.core.taint import BY_HEADER, NOTE, Taint
 from bethink.core.trust import UNLABELLED, Labels, Sensitivity
-from bethink.store.database import Transaction, placeholders
+from bethink.store.database import Row, Transaction, placeholders
 from bethink.store.tables import memory_files, passage_taints, passages, sessions
 from bethink.store.tables.vouches import Cover
 
@@ -46,6 +46,20 @@ def delete(db: Transaction, ids: Sequence[str]) -> None:
 
 def by_ids(db: Transaction, ids: Sequence[str]) -> list[Note]:
     return _notes(db, list(passages.rows_by_id(db, ids).values()))
+
+
+def rows_in_order(db: Transaction) -> list[int]:
+    return [row for (row,) in db.run(f"SELECT id FROM passages WHERE {_ARE_NOTES} ORDER BY position")]
+
+
+def for_rendering(db: Transaction, rows: Sequence[int] | None) -> list[Row]:
+    """All that notes.md says of some notes, or of all. For speed, no checksum is looked at."""
+    sql = (
+        "SELECT p.id, public_id, body, created_at, kind, ref, p.class, p.untrusted, s.name, s.harness, type, project, "
+        "tags, importance, pinned, only_in, status, superseded_by FROM passages p LEFT JOIN texts ON hash = text_hash "
+        "LEFT JOIN sessions s ON s.id = session_id WHERE "
+    )
+    return db.run(sql + _ARE_NOTES) if rows is None else db.run_in(sql + "p.id IN (*?)", rows)
 
 
 def after(db: Transaction, position: int) -> list[Note]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from bethink.core.records import Passage, passage_id
@@ -13,6 +14,8 @@ from bethink.store import changes
 from bethink.store.database import Transaction, placeholders
 from bethink.store.tables import passage_taints, passages
 from bethink.store.tables.passages import labels_from
+
+_FIRST_PAGE, _LARGEST_PAGE = 500, 20_000  # turns
 
 
 class ThreadSummary(NamedTuple):
@@ -161,15 +164,26 @@ def delete_of_sources(db: Transaction, source_ids: Sequence[int]) -> None:
     db.run_in("DELETE FROM repeated_logs WHERE holder_id IN (*?)", source_ids)
 
 
-def summaries(db: Transaction, among: Sequence[int] | None = None) -> list[ThreadSummary]:
-    """Every session that has turns, or those among some, the latest first."""
-    sql = (
+def summaries(db: Transaction, session_ids: Sequence[int]) -> list[ThreadSummary]:
+    """Of those that have turns, the latest first."""
+    rows = db.run_in(
         "SELECT session_id, count(DISTINCT record), min(created_at), max(created_at), max(class), max(untrusted), "
-        "min(id), min(CASE WHEN role = 'owner' THEN id END) FROM passages WHERE thread {} "
-        "GROUP BY session_id ORDER BY max(created_at) DESC, session_id DESC"
+        "min(id), min(CASE WHEN role = 'owner' THEN id END) FROM passages WHERE thread IN (*?) GROUP BY session_id",
+        [-each for each in session_ids],
     )
-    rows = db.run(sql.format("< 0")) if among is None else db.run_in(sql.format("IN (*?)"), [-each for each in among])
-    return [ThreadSummary(*row[:4], labels_from(*row[4:6]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+    found = [ThreadSummary(*row[:4], labels_from(*row[4:6]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+    return sorted(found, key=lambda each: (each.last_time, each.session_id), reverse=True)
+
+
+def latest_first(db: Transaction) -> Iterator[ThreadSummary]:
+    """Every session that has turns. It goes back through the turns only as far as its reader does."""
+    sql = "SELECT created_at, thread FROM passages WHERE thread < 0 AND created_at {} ? ORDER BY created_at DESC"
+    seen, before, size = set[int](), math.inf, _FIRST_PAGE
+    while page := db.run(sql.format("<") + " LIMIT ?", (before, size)):
+        before, size = page[-1][0], min(2 * size, _LARGEST_PAGE)
+        threads = {thread for _, thread in page + db.run(sql.format("="), (before,))} - seen
+        yield from summaries(db, [-thread for thread in threads])
+        seen |= threads
 
 
 def _delete(db: Transaction, rows_and_sessions: Sequence[tuple[int, ...]]) -> None:

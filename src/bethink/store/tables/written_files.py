@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bethink.core.taint import Taint
 from bethink.core.trust import STRICTEST, Labels, Sensitivity
-from bethink.store.database import Row, Transaction
+from bethink.store import spellings
+from bethink.store.database import Row, Transaction, placeholders
 from bethink.store.tables.passage_taints import packed, unpacked
 from bethink.store.tables.passages import labels_from
 
 _COLUMNS = "path, session_id, written_at, content_hash, class, sources, passages, finished_at, is_settled, approved_at"
 NO_WRITER = 0  # the session of a row that only tells how old the passages of an edited file are
 _UNAPPROVED = "machine = ? AND (untrusted = 1 OR class = 2)"
+_LABELS = "SELECT written_at, machine, path, folded, class, untrusted FROM written_files"
 
 
 class Seen(NamedTuple):
@@ -57,18 +59,33 @@ class CommandRun(NamedTuple):
 
 def labels_by_path(db: Transaction, machine: str) -> dict[str, Labels]:
     """As they would be if nothing were vouched for. The oldest comes first."""
-    rows = db.run(
-        f"SELECT path, class, untrusted FROM written_files WHERE {_UNAPPROVED} ORDER BY written_at", (machine,)
-    )
-    damaged = db.damaged("written_files", "path")
-    sound = {os.fsdecode(bytes(path)): labels_from(*labels) for path, *labels in rows if path not in damaged}
-    return sound | {os.fsdecode(bytes(path)): STRICTEST for path in damaged}
+    return _restricted(db.run(_LABELS), db.damaged("written_files", "folded"), machine)
+
+
+def labels_near(db: Transaction, machine: str, at: Iterable[str], below: Iterable[str] = ()) -> dict[str, Labels]:
+    """Likewise, of the files at some paths or below some folders, in any spelling."""
+    rows = spellings.rows_near(db, _LABELS, at, below)
+    return _restricted(rows, db.damaged("written_files", "folded", [row[3] for row in rows]), machine)
+
+
+def _restricted(rows: list[Row], damaged: set[bytes], wanted: str) -> dict[str, Labels]:
+    return {
+        os.fsdecode(bytes(path)): STRICTEST if key in damaged else labels_from(sensitivity, untrusted)
+        for _, machine, path, key, sensitivity, untrusted in sorted(
+            rows, key=lambda row: row[0] if isinstance(row[0], float) else 0
+        )
+        if key in damaged or (machine == wanted and (untrusted or sensitivity == Sensitivity.SECRET))
+    }
+
+
+def any_unapproved(db: Transaction, machine: str) -> bool:
+    return bool(db.run(f"SELECT 1 FROM written_files WHERE {_UNAPPROVED} LIMIT 1", (machine,)))
 
 
 def by_path(db: Transaction, machine: str, path: str) -> Written | None:
     """Also one that has been approved, or of which only the passages' ages are known."""
     rows = db.run(f"SELECT {_COLUMNS} FROM written_files WHERE machine = ? AND path = ?", (machine, os.fsencode(path)))
-    if rows and db.damaged("written_files", "path", [rows[0][0]]):
+    if rows and db.damaged("written_files", "folded", [spellings.key(path)]):
         return Written(path, rows[0][1], 0, taint=Taint.of(STRICTEST))
     return _written(rows[0]) if rows else None
 
@@ -84,11 +101,11 @@ def save(db: Transaction, machine: str, written: Written) -> None:
     seen = {key: (time, its.sensitivity, sorted(its.sources)) for key, (time, its) in written.passages.items()}
     db.run("DELETE FROM written_files WHERE machine = ? AND path = ?", (machine, path))
     db.run(
-        f"INSERT INTO written_files (machine, untrusted, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO written_files (machine, untrusted, {_COLUMNS}, folded) VALUES ({placeholders(13)})",
         (
             *(machine, int(bool(taint.sources)), path, written.session_id, written.time, written.content_hash),
             *(int(taint.sensitivity), packed(taint.sources), json.dumps(seen), written.finished_at),
-            *(int(written.is_settled), written.approved_at),
+            *(int(written.is_settled), written.approved_at, spellings.key(written.path)),
         ),
     )
 
