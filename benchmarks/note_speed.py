@@ -34,8 +34,10 @@ def measure(count):
             costs["merging an edit of notes.md"] = milliseconds(lambda _: agent.identity())
             engine.recall("release")  # so that there is an index to purge
             engine.sync()
-            doomed = agent.note("The locker opens to 4471.")
+            doomed = agent.note("The locker opens to 94471.")
             costs["forget"] = milliseconds(lambda _: engine.forget(doomed.id))
+        notes.write_bytes(notes.read_bytes().replace(b"Note 8.", b"Note eight."))
+        costs["opening, with an edit to merge"] = milliseconds(lambda _: Engine.open(folder, config=CONFIG).close())
     return costs
 
 

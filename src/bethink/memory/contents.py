@@ -14,13 +14,13 @@ from bethink.store.tables.memory_files import NOTES, FileState
 def whole(db: Transaction, name: str, revision: int, rendered: RenderedNotes | None = None, old: bytes = b"") -> bytes:
     """`old` is what the file holds now."""
     if name == NOTES:
-        kept = (rendered or RenderedNotes()).by_id(db, set(_parts(old)))
-        return "".join([notes_format.preamble(revision), *kept.values()]).encode()
+        kept = (rendered or RenderedNotes()).ids(db, _parts(old))
+        return "".join([notes_format.preamble(revision), *kept]).encode()
     return identity_format.render(name, revision, identity.entries(db, name)).encode()
 
 
-def _parts(data: bytes) -> list[str]:
-    return notes_format.split(data.decode(errors="replace").replace("\r\n", "\n"))
+def _parts(data: bytes) -> set[str]:
+    return set(notes_format.split((data.replace(b"\r", b"") if b"\r" in data else data).decode(errors="replace")))
 
 
 def to_replace(db: Transaction, name: str, revision: int, rendered: RenderedNotes, old: bytes) -> bytes:
@@ -37,7 +37,7 @@ def require_nothing_lost(db: Transaction, name: str, old: bytes, new: bytes) -> 
     """What leaves a file must have left the catalog. Damage can hide a passage from the search that fills the file."""
 
     if name == NOTES:
-        before, after = set(_parts(old)), set(_parts(new))
+        before, after = _parts(old), _parts(new)
         had, has = ({*notes_format.ids_in("".join(parts))} for parts in (before - after, after - before))
     else:
         had, has = (

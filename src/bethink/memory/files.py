@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from bethink.core import disk
 from bethink.core.errors import StorageError, UnreadableFileError
+from bethink.core.lazy import lazy_property
 from bethink.store.catalog import Catalog, last_id
 from bethink.store.database import Transaction
 from bethink.store.tables import memory_files
@@ -39,37 +40,38 @@ class MemoryFiles:
         # Where many machines share a catalog, each has copies that are only for reading.
         self._editable = not catalog.machine
 
-    def sync(self) -> list[int]:
-        """Take in the owner's edits, and write what the files lack. Gives the passages that the edits made."""
-        with self._catalog.read() as db:
-            if not any(self._out_of_step(db)):
-                return []
+    @lazy_property
+    def _rendered(self) -> RenderedNotes:
         from bethink.memory.rendered_notes import RenderedNotes
 
-        rendered, new = RenderedNotes(), list[int]()
-        if not self._wait_for_saves(rendered):
+        return RenderedNotes()
+
+    def sync(self) -> list[int]:
+        """Take in the owner's edits, and write what the files lack. Gives the passages that the edits made."""
+        if not self._wait_for_saves():
             return []
+        new: list[int] = []
         while True:
             with self._catalog.write() as db:
                 behind, before = list(self._out_of_step(db)), last_id(db, "passages")
                 # A merge commits before a file is replaced.
-                if not any(self._merge(db, *each, rendered) for each in behind):
+                if not any(self._merge(db, *each) for each in behind):
                     for name, state in behind:
-                        self._publish(db, name, state, rendered)
+                        self._publish(db, name, state)
                     return new
                 new += range(before + 1, last_id(db, "passages") + 1)
 
-    def _wait_for_saves(self, rendered: RenderedNotes) -> bool:
+    def _wait_for_saves(self) -> bool:
         """Without the write lock. Gives whether there is anything to do afterwards."""
         deadline = time.monotonic() + _SECONDS_FOR_A_SAVE
         while True:
             with self._catalog.read() as db:
-                ages = [self._age_of_save(db, *each, rendered) for each in self._out_of_step(db)]
+                ages = [self._age_of_save(db, *each) for each in self._out_of_step(db)]
             if time.monotonic() > deadline or all(age is None or age > _SECONDS_FOR_A_SAVE for age in ages):
                 return None in ages
             time.sleep(0.02)
 
-    def _age_of_save(self, db: Transaction, name: str, state: FileState, rendered: RenderedNotes) -> float | None:
+    def _age_of_save(self, db: Transaction, name: str, state: FileState) -> float | None:
         """The seconds since an editor that seems to be saving the file last wrote to it. None if none does."""
         path = self._root / name
         if not self._is_edited(name, state) or not path.is_file():
@@ -79,7 +81,7 @@ class MemoryFiles:
         with _reported("read", path), contextlib.suppress(FileNotFoundError):
             if name == NOTES and contents.ends_in_torn_note(db, path.read_bytes(), state):
                 return None
-            seconds = saving.seconds_to_trust(path, partial(contents.whole, db, name, state.revision, rendered))
+            seconds = saving.seconds_to_trust(path, partial(contents.whole, db, name, state.revision, self._rendered))
             age = abs(time.time() - path.stat().st_mtime)
             return age if age < seconds else None
         return None
@@ -100,16 +102,16 @@ class MemoryFiles:
             return file_signature((self._root / name).stat())
         return ""
 
-    def _merge(self, db: Transaction, name: str, state: FileState, rendered: RenderedNotes) -> bool:
+    def _merge(self, db: Transaction, name: str, state: FileState) -> bool:
         if not self._is_edited(name, state):
             return False
         from bethink.memory import contents
 
         signature, data = self._read(name)
-        if self._age_of_save(db, name, state, rendered) is not None or self._signature(name) != signature:
+        if self._age_of_save(db, name, state) is not None or self._signature(name) != signature:
             return False
         try:
-            contents.take_in(db, name, data, state, rendered)
+            contents.take_in(db, name, data, state, self._rendered)
         except UnreadableFileError as error:
             raise StorageError(f"cannot read {self._root / name} ({error}): mend it, or move it away") from error
         memory_files.save_state(db, self._catalog.machine, name, FileState(signature, len(data)))
@@ -122,7 +124,7 @@ class MemoryFiles:
                 raise StorageError(f"{path} is not a file: move it away, and it is written again")
             return self._signature(name), path.read_bytes()
 
-    def _publish(self, db: Transaction, name: str, state: FileState, rendered: RenderedNotes) -> None:
+    def _publish(self, db: Transaction, name: str, state: FileState) -> None:
         from bethink.memory import contents
 
         path = Path(os.path.realpath(self._root / name))
@@ -137,7 +139,7 @@ class MemoryFiles:
                 size = state.size + len(data)
             else:
                 old = path.read_bytes() if signature else b""
-                data = contents.to_replace(db, name, revision, rendered, old if self._editable else b"")
+                data = contents.to_replace(db, name, revision, self._rendered, old if self._editable else b"")
                 if self._editable:
                     contents.require_nothing_lost(db, name, old, data)
                 if old != data and not self._replace(name, path, data, signature):

@@ -6,7 +6,7 @@ import contextlib
 import json
 import logging
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import filelock
@@ -94,7 +94,6 @@ class Forgetting:
             target = _target(db, name, harness, by_passage=id is not None)
             if dry_run:
                 return Forgotten(tuple(target.ids), (), target.wordings)
-        traces = Traces(target.texts)
         with self._store.writing() as db:
             target = _target(db, name, harness, by_passage=id is not None)
             logs = list(self._logs_holding(db, target))
@@ -102,11 +101,12 @@ class Forgetting:
             self._logs.drop_words_from_cursors(db, _sources_holding(db, target))
             _hide(db, target)
             names = [each.name for each in target.sessions]
-            purges.begin(db, json.dumps({"texts": target.texts, "ids": target.ids, "sessions": names}))
+            purges.begin(db, packed := json.dumps({"texts": target.texts, "ids": target.ids, "sessions": names}))
+        traces, quoting_rows = self._survey(target.texts)
         with self._turn_to_purge(wait=True):
-            self._purge()
+            self._purge({packed: traces})
         with self._catalog.read() as db:
-            quoting = list(_copies(db, sorted({*traces.survey(purges.all_texts(db)), *offshoots}), self._store.root))
+            quoting = list(_copies(db, sorted({*quoting_rows, *offshoots}), self._store.root))
         known = backups.known(self._store.root)
         saved = [Copy("backup", "a backup, which bethink never changes", printable_path(str(each))) for each in known]
         saved += [
@@ -138,7 +138,7 @@ class Forgetting:
         """Finish a purge that was cut short, unless another caller is at it. The text is hidden either way."""
         try:
             with self._turn_to_purge(wait=False):
-                self._purge()
+                self._purge({})
         except filelock.Timeout:
             return
         except StorageError as error:
@@ -147,7 +147,11 @@ class Forgetting:
     def _turn_to_purge(self, *, wait: bool) -> filelock.BaseFileLock:
         return filelock.FileLock(self._store.root / recall_log.PURGE_LOCK, blocking=wait)
 
-    def _purge(self) -> None:
+    def _survey(self, texts: Sequence[str]) -> tuple[Traces, list[int]]:
+        with self._catalog.read() as db:
+            return (traces := Traces(texts)), traces.survey(purges.all_texts(db))
+
+    def _purge(self, surveyed: Mapping[str, Traces]) -> None:
         """Purge whatever has been hidden. Every step can be taken twice."""
         with self._catalog.read() as db:
             unfinished = purges.unfinished(db)
@@ -155,7 +159,8 @@ class Forgetting:
             return
         self._store.files.sync()
         for packed in filter(None, unfinished.values()):
-            self._scrub(**json.loads(packed))
+            hidden = json.loads(packed)
+            self._scrub(surveyed.get(packed) or self._survey(hidden["texts"])[0], hidden["ids"], hidden["sessions"])
         self._rebuild_indexes()
         with self._catalog.write() as db:
             purges.drop_traces(db, list(unfinished))
@@ -163,10 +168,7 @@ class Forgetting:
         with self._catalog.write() as db:
             purges.finish(db, list(unfinished))
 
-    def _scrub(self, texts: list[str], ids: list[str], sessions: list[str]) -> None:
-        traces = Traces(texts)
-        with self._catalog.read() as db:
-            traces.survey(purges.all_texts(db))
+    def _scrub(self, traces: Traces, ids: list[str], sessions: list[str]) -> None:
         with self._catalog.write() as db:
             _scrub_history(db, traces.quoted_in, set(ids), traces.may_be_in)
             purges.clear_titles(db, [], traces.hinted_at_in)

@@ -56,7 +56,7 @@ def _goes_on_from_last_save(name: str, view: identity.View, current: Sequence[st
 def merge_notes(db: Transaction, text: str, rendered: RenderedNotes) -> None:
     revision, text = markup.without_stamp(NOTES, text)
     parts = notes_format.split(text)
-    id_of = {rendering: note_id for note_id, rendering in rendered.by_id(db, set(parts)).items()}
+    id_of = rendered.ids(db, set(parts)).copy()
     ids, untouched, blocks = list(id_of.values()), set[str](), list[Block]()
     for part in parts:
         if note_id := id_of.pop(part, None):

@@ -126,7 +126,8 @@ def _with_text(head: str, text: str) -> str:
 
 def split(text: str) -> list[str]:
     """What stands before the first heading, and then each heading with its lines. Each part can be parsed alone."""
-    return text.replace("\0", " ").replace("\n## ", "\n\0## ").split("\0")
+    first, *others = text.split("\n## ")
+    return [f"{first}\n", *[f"## {part}\n" for part in others[:-1]], f"## {others[-1]}"] if others else [text]
 
 
 def parse(text: str) -> tuple[int | None, list[Block]]:

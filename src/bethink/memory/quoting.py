@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from bethink.core.vocabulary import CHORE_WORDS, EVERYDAY
 
@@ -20,7 +21,7 @@ _TELLING_WORDS = 3
 # A number or a name that more passages than this hold is no secret of the forgotten one.
 _RARE = 5
 _SHORTEST_TELLING_WORD = 4
-_MOST_NEEDLES = 100
+_MOST_NEEDLES, _TESTED_AT_ONCE = 100, 100
 _ORDINARY = EVERYDAY.union(CHORE_WORDS.split())  # however few passages hold them
 
 
@@ -40,15 +41,13 @@ class Traces:
         needles = {max(words, key=len) for words in quotations if self._rare_words.isdisjoint(words)}
         needles |= self._rare_words | self._codes
         is_quick = len(needles) <= _MOST_NEEDLES and not self._wordless
-        self._needles = re.compile("|".join(map(re.escape, needles)) or "(?!)") if is_quick else None
+        self._needles = needles if is_quick else None
 
     def survey(self, others: Iterable[tuple[int, str]]) -> list[int]:
         """The keys of the texts that quote these. It also learns which words are too common to give anything away."""
         quoting, holders = set(), {code: list[int]() for code in self._codes}
         counts: Counter[str] = Counter()
-        for key, text in others:
-            if not self.may_be_in(text):
-                continue
+        for key, text in self._candidates(iter(others)):
             words = _words(text)
             shared = self._vocabulary.intersection(words)
             counts.update(shared)
@@ -60,9 +59,14 @@ class Traces:
         self._rare_words = {word for word in self._rare_words if counts[word] <= _RARE}
         return sorted(quoting.union(*(holders[code] for code in self._codes)))
 
+    def _candidates(self, others: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        while some := list(islice(others, _TESTED_AT_ONCE)):
+            if self.may_be_in("\n".join([text for _, text in some])):
+                yield from (each for each in some if self.may_be_in(each[1]))
+
     def may_be_in(self, text: str) -> bool:
         """A quick test, which is true of every text that quotes these or shares a rare word with them."""
-        return self._needles is None or bool(self._needles.search(_plain(text)))
+        return self._needles is None or any(map(_plain(text).__contains__, self._needles))
 
     def quoted_in(self, text: str) -> bool:
         """Whether a text repeats one of these, a long part of one, or a rare number or name from one."""

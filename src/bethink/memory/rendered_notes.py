@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Set
+from typing import NamedTuple
 
 from bethink.memory import notes_format
 from bethink.store import changes
@@ -10,28 +11,44 @@ from bethink.store.database import Transaction
 from bethink.store.tables import notes, passages
 
 
+class _State(NamedTuple):
+    position: str  # in the change log
+    notes: dict[int, tuple[int, str, str]]  # by row: the place in the file, the id and the rendering
+    ids: dict[str, str]  # by rendering, in the order of the file
+
+
 class RenderedNotes:
-    """For one pass over the files, which asks several times."""
+    """It follows the change log, so that only the first use goes through all notes. Any thread may use it."""
 
     def __init__(self) -> None:
-        self._position: str | None = None
-        self._by_row: dict[int, tuple[str, str]] = {}
+        self._state: _State | None = None
 
-    def by_id(self, db: Transaction, sound: Collection[str] = ()) -> dict[str, str]:
-        """In the order of the file. A damaged note raises, unless its rendering is among the `sound` ones."""
-        delta = None if self._position is None else changes.since(db, self._position)
-        if delta is None or delta.added or delta.removed or delta.updated:
-            known = self._by_row if delta else {}
-            self._render(db, known, delta.updated if delta else ())
-        self._position = changes.head(db)
-        passages.by_rows(db, [row for row, (_, rendering) in self._by_row.items() if rendering not in sound])
-        return dict(self._by_row.values())
-
-    def _render(self, db: Transaction, known: dict[int, tuple[str, str]], updated: Collection[int]) -> None:
-        order = notes.rows_in_order(db)
-        lacking = [row for row in order if row not in known or row in updated] if known else None
+    def ids(self, db: Transaction, in_file: Set[str] = frozenset()) -> dict[str, str]:
+        """By rendering, in the order of the file. A damaged note raises, unless the file has it so already."""
         try:
-            known |= {row[0]: (row[1], notes_format.render_row(row[1:])) for row in notes.for_rendering(db, lacking)}
-            self._by_row = {row: known[row] for row in order}
+            state = self._state = _brought_up_to_date(db, self._state)
         except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
             raise passages.damage_error("a note") from error
+        try:
+            unchecked = [state.ids[rendering] for rendering in state.ids.keys() - in_file]
+            passages.by_rows(db, list(passages.rows_by_id(db, unchecked).values()))
+        except passages.DamagedPassagesError:
+            self._state = None
+            raise
+        return state.ids
+
+
+def _brought_up_to_date(db: Transaction, old: _State | None) -> _State:
+    delta = changes.since(db, old.position) if old else None
+    if old and delta:
+        changed = delta.added | delta.updated
+        rows, gone = notes.for_rendering(db, sorted(changed)), old.notes.keys() & (changed | delta.removed)
+        if not (rows or gone):
+            return old._replace(position=changes.head(db))
+        found = old.notes.copy()
+        for row in gone:
+            del found[row]
+    else:
+        rows, found = notes.for_rendering(db, None), {}
+    found.update({row[0]: (row[1], row[2], notes_format.render_row(row[2:])) for row in rows})
+    return _State(changes.head(db), found, {rendering: note_id for _, note_id, rendering in sorted(found.values())})

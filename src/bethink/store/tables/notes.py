@@ -48,18 +48,16 @@ def by_ids(db: Transaction, ids: Sequence[str]) -> list[Note]:
     return _notes(db, list(passages.rows_by_id(db, ids).values()))
 
 
-def rows_in_order(db: Transaction) -> list[int]:
-    return [row for (row,) in db.run(f"SELECT id FROM passages WHERE {_ARE_NOTES} ORDER BY position")]
-
-
 def for_rendering(db: Transaction, rows: Sequence[int] | None) -> list[Row]:
     """All that notes.md says of some notes, or of all. For speed, no checksum is looked at."""
     sql = (
-        "SELECT p.id, public_id, body, created_at, kind, ref, p.class, p.untrusted, s.name, s.harness, type, project, "
-        "tags, importance, pinned, only_in, status, superseded_by FROM passages p LEFT JOIN texts ON hash = text_hash "
-        "LEFT JOIN sessions s ON s.id = session_id WHERE "
+        "SELECT p.id, position, public_id, body, created_at, kind, ref, p.class, p.untrusted, s.name, s.harness, type, "
+        "project, tags, importance, pinned, only_in, status, superseded_by FROM passages p "
+        "LEFT JOIN texts ON hash = text_hash LEFT JOIN sessions s ON s.id = session_id WHERE "
     )
-    return db.run(sql + _ARE_NOTES) if rows is None else db.run_in(sql + "p.id IN (*?)", rows)
+    if rows is None:
+        return db.run(sql + _ARE_NOTES)
+    return db.run_in(f"{sql} kind IN {NOTE_KINDS} AND p.id IN (*?)", rows)
 
 
 def after(db: Transaction, position: int) -> list[Note]:
