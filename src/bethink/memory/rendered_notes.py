@@ -29,12 +29,8 @@ class RenderedNotes:
             state = self._state = _brought_up_to_date(db, self._state)
         except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
             raise passages.damage_error("a note") from error
-        try:
-            unchecked = [state.ids[rendering] for rendering in state.ids.keys() - in_file]
-            passages.by_rows(db, list(passages.rows_by_id(db, unchecked).values()))
-        except passages.DamagedPassagesError:
-            self._state = None
-            raise
+        unchecked = [state.ids[rendering] for rendering in state.ids.keys() - in_file]
+        passages.by_rows(db, list(passages.rows_by_id(db, unchecked).values()))
         return state.ids
 
 

@@ -12,8 +12,9 @@ from bethink.store.catalog import new_ids
 from bethink.store.database import Transaction
 
 # `updated` leaves the searchable text alone: only place, labels or collections changed.
-# `purged` has each machine rebuild its indexes, so that they keep no trace of forgotten text.
-Action = Literal["added", "removed", "updated", "embedded", "purged"]
+# `purged` has each machine rewrite its indexes, so that they keep no trace of forgotten text.
+# After `reset`, nothing that was derived from the catalog before can be built on.
+Action = Literal["added", "removed", "updated", "embedded", "purged", "reset"]
 
 # An index that is further behind than this is rebuilt.
 _ENTRIES_KEPT = 50_000
@@ -38,7 +39,7 @@ class Delta:
 
 
 def record(db: Transaction, action: Action, rows: Sequence[int]) -> None:
-    if not rows and action != "purged":
+    if not rows and action not in ("purged", "reset"):
         return
     number = new_ids(db, "changes")[0]
     packed = struct.pack(f"<{len(rows)}q", *rows)
@@ -67,6 +68,8 @@ def since(db: Transaction, position: str) -> Delta | None:
     for action, packed in db.run("SELECT action, passage_ids FROM changes WHERE number > ?", (int(number),)):
         if action not in get_args(Action) or not isinstance(packed, bytes) or len(packed) % 8:
             return None  # The entry is damaged, so the index is built from the passages instead.
+        if action == "reset":
+            return None
         if action == "purged":
             delta.purged = True
         else:

@@ -83,7 +83,7 @@ def replace_all(database: Database, db: Transaction, source: Transaction, versio
             fill(db, table, page)
     # The log starts past its first entry, so that no index, not even an empty one, can take itself to be in step.
     count_up(db, "changes", 1)
-    changes.record(db, "purged", [])
+    changes.record(db, "reset", [])
 
 
 def holds_anything(database: Database, db: Transaction) -> bool:

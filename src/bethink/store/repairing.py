@@ -24,7 +24,7 @@ def repair(db: SqliteTransaction, known_texts: Iterable[str]) -> Counter[str]:
         done.update(_repair_rows(db, layout))
     done.update(_repair_texts(db, {passages.content_hash(data): data for data in map(str.encode, known_texts)}))
     if done:
-        changes.record(db, "purged", [])  # The indexes may have been built from the damage.
+        changes.record(db, "reset", [])  # The indexes may have been built from the damage.
         memory_files.revise(db, memory_files.NOTES)
     return done
 
