@@ -93,6 +93,15 @@ def test_each_writers_passages_wait_for_its_own_sources(engine, docs, writer):
     assert untrusted(engine) == ["dugong"]
 
 
+def test_the_file_taints_by_any_glob_that_takes_it_in_and_by_no_other(engine, docs, writer):
+    writer.write(docs / "a.md", OLD + PLANTED)
+    globs = {"docs/a.md": True, "docs/*.md": True, "d?cs/[ab].md": True, "*/a.md": True, "docs/b*": False}
+    for number, (glob, taints) in enumerate(globs.items()):
+        reader = Hooked(engine, f"reader-{number}", folder=docs.parent)
+        reader.use("Bash", command=f"cat {glob}")
+        assert reader.is_tainted is taints, glob
+
+
 def test_reading_the_file_taints_until_it_is_gone(engine, docs, writer):
     writer.write(docs / "a.md", OLD + PLANTED)
     before, after = Hooked(engine, "before"), Hooked(engine, "after")
