@@ -146,7 +146,14 @@ def operation_blocks():
 
 
 def section_of(name, value):
-    if name.removeprefix("Async") in ("Engine", "Memory", "Session", "Client", "Spaces") or inspect.isfunction(value):
+    if name.removeprefix("Async") in (
+        "Engine",
+        "Memory",
+        "Session",
+        "Client",
+        "Spaces",
+        "Tokens",
+    ) or inspect.isfunction(value):
         return "Entry points"
     if name.endswith("Options"):
         return "Options"

@@ -6,6 +6,7 @@ from bethink.aio.facades import AsyncEngine as AsyncEngine
 from bethink.aio.facades import AsyncMemory as AsyncMemory
 from bethink.aio.facades import AsyncSession as AsyncSession
 from bethink.aio.facades import AsyncSpaces as AsyncSpaces
+from bethink.aio.facades import AsyncTokens as AsyncTokens
 from bethink.api.options import *
 from bethink.api.types.answer import *
 from bethink.api.types.apps import *
@@ -26,6 +27,8 @@ from bethink.api.types.upkeep import *
 from bethink.client.client import Client as Client
 from bethink.client.remote import RemoteMemory as RemoteMemory
 from bethink.client.remote import RemoteSession as RemoteSession
+from bethink.client.spaces import RemoteSpaces as RemoteSpaces
+from bethink.client.spaces import RemoteTokens as RemoteTokens
 from bethink.config import *
 from bethink.core.errors import *
 from bethink.core.records import Chunk as Chunk
@@ -48,6 +51,7 @@ from bethink.readers.document import Reader as Reader
 from bethink.readers.document import Source as Source
 from bethink.session import Session as Session
 from bethink.spaces.spaces import Spaces as Spaces
+from bethink.spaces.tokens import Tokens as Tokens
 from bethink.upkeep.doctor import doctor as doctor
 from bethink.upkeep.restoring import restore as restore
 

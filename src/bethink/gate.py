@@ -28,6 +28,7 @@ class Gate:
         self._store = store
         self.record_missed_hooks = record_missed_hooks
         self._resume_purge = resume_purge
+        self.after: Callable[[], None] = lambda: None  # upkeep, once a call has done its work
 
     def run(self, caller: Calls, operation: Operation, arguments: dict[str, Any]) -> Any:
         operation.admit(caller)
@@ -39,6 +40,7 @@ class Gate:
             if caller._role == "owner" and self._has_unfinished_purge():
                 self._resume_purge()
         result = getattr(caller, f"_{operation.method.__name__}")(**arguments)
+        self.after()
         if operation.streams and caller._role == "agent":
             return (hand_over(caller, event) for event in result)
         return hand_over(caller, result)

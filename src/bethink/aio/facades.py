@@ -15,6 +15,7 @@ from bethink.core.trust import Labels, Sensitivity
 from bethink.engine import Engine
 from bethink.session import Session
 from bethink.spaces.spaces import Spaces
+from bethink.spaces.tokens import Tokens
 from bethink.workspace.folder import StrPath
 
 P = ParamSpec("P")
@@ -137,11 +138,25 @@ class AsyncClient(_AsyncOwner):
         """Stands in for `AsyncEngine.open`."""
         return cls(workspace, config=config, model_cache=model_cache)
 
+    @property
+    def spaces(self) -> AsyncSpaces:
+        """`Client.spaces`."""
+        return AsyncSpaces(lambda: self._blocking().spaces, self._workers)
+
+
+class AsyncTokens(Twin[Tokens]):
+    """Has the calls of `Tokens`, to be awaited."""
+
+    create = awaited(Tokens.create)
+    list = awaited(Tokens.list)
+    revoke = awaited(Tokens.revoke)
+
 
 class AsyncSpaces(_Closing[Spaces]):
     """Has the calls of `Spaces`, to be awaited. `spaces[name]` is an `AsyncEngine`, made by its first call."""
 
     names = awaited(Spaces.names)
+    export = awaited(Spaces.export)
     delete = awaited(Spaces.delete)
     share = awaited(Spaces.share)
     unshare = awaited(Spaces.unshare)
@@ -152,6 +167,10 @@ class AsyncSpaces(_Closing[Spaces]):
     def open(cls, *positional: Any, **named: Any) -> AsyncSpaces:
         """Takes what `Spaces.open` does. Use it in `async with`, or await it."""
         return cls(partial(Spaces.open, *positional, **named))
+
+    @property
+    def tokens(self) -> AsyncTokens:
+        return AsyncTokens(lambda: self._blocking().tokens, self._workers)
 
     def __getitem__(self, name: str) -> AsyncEngine:
         return AsyncEngine(lambda: self._blocking()[name], self._workers)

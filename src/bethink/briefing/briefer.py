@@ -27,7 +27,8 @@ from bethink.store.search.known_names import about_unknown_names
 from bethink.store.tables import context, deliveries, mutes, past_work, projects, session_prefixes, sessions
 from bethink.store.tables.sessions import SessionRow
 from bethink.workspace.folder import StrPath
-from bethink.workspace.paths import current_folder
+from bethink.workspace.paths import current_folder, from_here
+from bethink.workspace.space_records import record_of
 
 BRIEFING_CHARACTERS = 1500
 HANDOFF_CHARACTERS = 6000
@@ -49,6 +50,8 @@ class Briefer:
     def __init__(self, store: MemoryStore, asker: LabelledSession | None = None, *, unasked: bool = False) -> None:
         self._catalog = store.catalog
         self._asker = asker
+        # A space's user is elsewhere, so the folder in which this process runs means nothing.
+        self._is_here = record_of(store.root) is None
         clearance = Sensitivity.parse(store.config.trust.agent_clearance)
         # Secret text would make every session secret from its start.
         self._clearance = min(clearance, Sensitivity.PRIVATE) if unasked else clearance
@@ -124,7 +127,7 @@ class Briefer:
     def _about_unknown(self, db: Transaction, project: StrPath | None) -> tuple[str, ...]:
         """A name may be mistyped, whereas a folder may just be new."""
         name = os.path.expanduser(project or "")
-        if not name or name in ALL or os.path.isabs(name) or os.path.isdir(name):
+        if not name or name in ALL or os.path.isabs(name) or self._is_folder(name):
             return ()
         wanted = with_projects(db, Filter(project=(storable(name),)))
         return tuple(about_unknown_names(db, wanted, Audience(self._clearance, reads_untrusted=False)))
@@ -141,14 +144,19 @@ class Briefer:
             if named in ALL:
                 yield Past(db, _EveryProject(), self._clearance, as_history=as_history, muted=muted), own, ""
                 return
-            folder = named or (self._asker._folder(db) if self._asker else current_folder())
-            found = projects.find(db, os.path.abspath(folder) if os.path.isdir(folder) else folder)
-            if folder and not (os.path.isabs(folder) or os.path.isdir(folder)):  # a project's name
-                folder = next(
-                    (each for each in sorted(found.folders) if os.path.isdir(each)), min(found.folders, default=folder)
-                )
+            folder = named or (self._asker._folder(db) if self._asker else current_folder() * self._is_here)
+            found = projects.find(db, os.path.abspath(folder) if self._is_folder(folder) else folder)
+            if folder and not (os.path.isabs(folder) or self._is_folder(folder)):  # a project's name
+                folder = next(filter(self._is_folder, sorted(found.folders)), min(found.folders, default=folder))
             past = Past(db, found, self._clearance, as_history=as_history, muted=muted)
-            yield past, own, folder and os.path.abspath(folder)
+            yield (
+                past,
+                own,
+                os.path.abspath(folder) if folder and (self._is_here or self._is_folder(folder)) else folder,
+            )
+
+    def _is_folder(self, name: str) -> bool:
+        return (self._is_here or os.path.isabs(from_here(name))) and os.path.isdir(name)
 
 
 def _was_told(db: Transaction, session: SessionRow, marks: list[int]) -> bool:

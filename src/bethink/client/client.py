@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from pathlib import Path
 from typing import Self
 
@@ -10,9 +11,11 @@ from bethink.api.options import Place
 from bethink.api.types.status import Activity
 from bethink.client import transport
 from bethink.client.remote import Remote, RemoteMemory, RemoteSession
+from bethink.client.spaces import RemoteSpaces
 from bethink.core.closing import Closing
 from bethink.workspace import folder as places
 from bethink.workspace.folder import StrPath, Workspace
+from bethink.workspace.space_records import checked_name
 
 
 class Client(Remote, operations.EngineCalls, Closing):
@@ -23,6 +26,7 @@ class Client(Remote, operations.EngineCalls, Closing):
         workspace: StrPath | None = None,
         *,
         token: str | None = None,
+        space: str | None = None,
         agent: bool = False,
         start: bool = True,
         config: StrPath | None = None,
@@ -32,6 +36,7 @@ class Client(Remote, operations.EngineCalls, Closing):
 
         Whenever none is running, one is started with `config` and `model_cache`, unless `start` is false.
         In the place of a workspace may stand a daemon's address, such as "http://127.0.0.1:7411", with a `token`.
+        `space` names one of the workspace's spaces. A token that is for only one needs none.
         """
         if isinstance(workspace, str) and workspace.startswith(("http://", "https://")):
             super().__init__(transport.ByAddress(workspace, token))
@@ -40,7 +45,20 @@ class Client(Remote, operations.EngineCalls, Closing):
             options += ["--config", str(Path(config).absolute())] if config else []
             role, root = "agent" if agent else "owner", Workspace(workspace).root
             super().__init__(transport.ByWorkspace(root, role, token, options if start else None))
+        self._route.space = None if space is None else checked_name(space)
         self.memory = RemoteMemory(self._route)
+
+    @property
+    def spaces(self) -> RemoteSpaces:
+        """Stands in for `Spaces`."""
+        return RemoteSpaces(self)
+
+    def _in_space(self, name: str) -> Self:
+        other = copy(self)
+        other._route = copy(self._route)
+        other._route.space = name
+        other.memory = RemoteMemory(other._route)
+        return other
 
     @classmethod
     def open(

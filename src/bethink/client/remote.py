@@ -36,6 +36,8 @@ class Remote(Calls):
 
     def _folder_meant(self, project: Any) -> Any:
         """The daemon works elsewhere. A session has a project of its own, and the owner's is the current folder."""
+        if self._route.leads_to_a_space:  # There a name is never a folder.
+            return project
         if project is None:
             return None if self._role == "agent" else current_folder() or None
         return (

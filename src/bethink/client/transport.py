@@ -7,11 +7,12 @@ import http.client
 import json
 import os
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any, Protocol
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import quote, urlsplit
 
 from bethink import __version__
 from bethink.client import wire
@@ -23,12 +24,20 @@ _SECONDS_TO_CONNECT = 60
 _EXITING = 503
 
 
-class Route(Protocol):
+class Route(ABC):
+    space: str | None = None  # the one that each request names
+    _token: str | None
+
+    @property
+    def leads_to_a_space(self) -> bool:
+        return self.space is not None or (self._token or "").startswith("bethink_")
+
+    @abstractmethod
     def connect(self) -> tuple[http.client.HTTPConnection, str]:
         """A connection to the daemon, and the token to send on it."""
 
 
-class ByAddress:
+class ByAddress(Route):
     """A daemon that the caller vouches for."""
 
     def __init__(self, url: str, token: str | None) -> None:
@@ -45,10 +54,10 @@ class ByAddress:
         self._token = token.strip()
 
     def connect(self) -> tuple[http.client.HTTPConnection, str]:
-        return self._kind(*self._place), self._token
+        return self._kind(*self._place), str(self._token)
 
 
-class ByWorkspace:
+class ByWorkspace(Route):
     """Whichever daemon serves a workspace. With `options` for its command line, one is started if there is none."""
 
     def __init__(self, workspace: Path, role: str, token: str | None, options: list[str] | None) -> None:
@@ -93,6 +102,13 @@ def call(route: Route, path: str, body: Mapping[str, Any], headers: Mapping[str,
         return json.loads(response.read())
 
 
+def download(route: Route, path: str, body: Mapping[str, Any]) -> Iterator[bytes]:
+    with _response(route, path, body, {}) as response:
+        yield from iter(response.read1, b"")
+        if response.length:
+            raise ConnectionError("the answer was cut short")
+
+
 def stream(route: Route, path: str, body: Mapping[str, Any], headers: Mapping[str, str]) -> Iterator[Any]:
     """The request is made at once, so that a bad one fails here, and not when the events are read."""
 
@@ -116,6 +132,8 @@ def _response(
     for attempts_left in reversed(range(attempts)):
         connection, token = route.connect()
         sent = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", **headers}
+        if route.space is not None:
+            sent[wire.SPACE_HEADER] = quote(route.space, safe="")
         try:
             with contextlib.closing(connection):
                 connection.request("POST", path, data, sent)

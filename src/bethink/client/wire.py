@@ -21,6 +21,7 @@ SESSION_HEADERS = (
     "X-Bethink-Client",
     "X-Bethink-Project",
 )
+SPACE_HEADER = "X-Bethink-Space"
 ERROR_HEADER = "X-Bethink-Error"
 
 _EVENTS = events(SyncEvent, RecallEvent, AnswerEvent)

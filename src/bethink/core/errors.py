@@ -17,6 +17,10 @@ class LimitError(InvalidRequestError):
     """Input is past one of the configured limits."""
 
 
+class RateLimitError(LimitError):
+    """A token has made too many requests. Nothing was done, and the message says when to try again."""
+
+
 class NotFoundError(BethinkError, LookupError):
     """No such collection, file, passage or session."""
 

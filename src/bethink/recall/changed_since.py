@@ -43,6 +43,8 @@ class ChangeFinder:
         changes = [each for name in set(map(os.path.basename, paths)) for each in self._changes_of(name, folder)]
         has_own = any(each.session_id == passage.session_id for each in changes)
         own_until = past_work.next_request_time(self._db, passage.session_id or 0, passage.created_at) if has_own else 0
+        # A project that is only a name, such as one that a space's token gave, says nothing of this machine's files.
+        is_on_disk = any(map(os.path.isabs, (folder, *self._projects[folder].folders)))
         for path in paths:
             ending = f"/{path.lstrip('/')}"
             named = [each for each in changes if each.file.endswith(ending) or each.file == ending[1:]]
@@ -55,7 +57,8 @@ class ChangeFinder:
             own = [each.time for each in same if each.session_id == passage.session_id and each.time < own_until]
             settled = max([passage.created_at, *own])
             later = [each.time for each in same if each.time > settled]
-            on_disk = _modified_at(os.path.join(folder, path if os.path.isabs(path) else next(iter(places), path)))
+            file = os.path.join(folder, path if os.path.isabs(path) else next(iter(places), path))
+            on_disk = _modified_at(file) if is_on_disk else 0.0
             if later or on_disk > settled + _SAVING_SECONDS:
                 yield ChangedFile(path, to_datetime(max(later, default=on_disk)))
 

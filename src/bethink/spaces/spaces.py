@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
 
 from bethink.config import Config
@@ -29,6 +29,9 @@ from bethink.workspace import atomic
 from bethink.workspace import folder as places
 from bethink.workspace.folder import StrPath, Workspace
 from bethink.workspace.space_records import SpaceRecord, SpaceRecords, checked_name, no_such_space, reported
+
+if TYPE_CHECKING:
+    from bethink.api.types.exchange import Exported
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +99,12 @@ class Spaces(Closing):
                 log.warning("a deleted space is not yet erased: %s", error)
         return spaces
 
+    @classmethod
+    def _beside(cls, engine: Engine) -> Self:
+        """The spaces of an open workspace, with its models."""
+        models: dict[str, Any] = {"embedder": engine._embedder, "reranker": engine._reranker, "llm": engine._llm}
+        return cls.open(engine.workspace, config=engine.config, chunker=engine._parts.chunker, **models)
+
     def __getitem__(self, name: str) -> Engine:
         """A space's engine. The space is made if there is none of that name."""
         self._require_open()
@@ -128,13 +137,18 @@ class Spaces(Closing):
 
     def delete(self, name: str) -> None:
         """Erase a space for good, and unbind its tokens. Its engines and sessions raise `NotFoundError` from now on."""
-        if record := self._find(name):
+        record = self._find(name)
+        self.tokens._unbind(name)  # First, or a request would make the space anew.
+        if record:
             self._records.mark_deleted(record)
         if not (marked := [each for each in self._records.marked() if each.name == name]) and not record:
             raise no_such_space(name)
-        self.tokens._unbind(name)
         for each in marked:
             self._erase(each)
+
+    def export(self, name: str, path: StrPath, *, overwrite: bool = False) -> Exported:
+        """`Engine.export`, of a space that exists."""
+        return self._space(self._existing(name)).export(path, overwrite=overwrite)
 
     def share(self, name: str, reader: str) -> None:
         """Let the space `reader` also search the space `name`, which it cannot change."""
@@ -188,15 +202,16 @@ class Spaces(Closing):
         return space
 
     def _opened(self, record: SpaceRecord) -> Space:
+        space = None
         try:
             space = self._open_space(self._records.folder(record))
-        except Exception:
-            if self._records.find(record.name) == record:
-                raise
-            self._erase_folder(record)  # It was deleted while it was being opened.
-            raise no_such_space(record.name) from None
+        finally:
+            if self._records.find(record.name) != record:  # It was deleted while it was being opened.
+                if space:
+                    space.close()
+                self._erase_folder(record)
+                raise no_such_space(record.name)
         space._join(self, record)
-        space._require_standing(self)
         return space
 
     def _used(self, space: Space) -> None:
@@ -215,6 +230,14 @@ class Spaces(Closing):
         with self._lock:
             self._open.pop(space._record, None)
         space._rest()
+
+    def _let_go_of_deleted(self) -> None:
+        """What another process has deleted stays on disk for as long as this one has it open."""
+        with self._lock:
+            spaces = list(self._open.values())
+        for space in spaces:
+            with suppress(BethinkError):
+                space._require_standing(self)
 
     def _erase(self, record: SpaceRecord) -> None:
         with self._lock:

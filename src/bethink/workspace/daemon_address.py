@@ -60,7 +60,18 @@ def path_of(workspace: str | os.PathLike[str], name: str) -> str:
     return os.path.join(workspace, FOLDER, name)
 
 
+def require_not_deleted(workspace: str | os.PathLike[str]) -> None:
+    """A hook or a client may still be set up for the folder of a deleted space, and must not make that anew."""
+    if not os.path.exists(workspace):
+        from pathlib import Path
+
+        from bethink.workspace.space_records import record_of
+
+        record_of(Path(workspace))
+
+
 def make_folder(workspace: str | os.PathLike[str]) -> None:
+    require_not_deleted(workspace)
     for folder in (workspace, os.path.join(workspace, FOLDER)):
         os.makedirs(folder, mode=0o700, exist_ok=True)
 

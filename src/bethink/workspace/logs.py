@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from bethink.core.errors import BethinkError
 
 _FILE_BYTES = 1_000_000
 _FILES_KEPT = 3
+
+# Where a server's records go while it works for one space, so that they are deleted with it.
+folder_of_request: ContextVar[Path | None] = ContextVar("folder_of_request", default=None)
 
 
 class WorkspaceLog(logging.Handler):
@@ -23,22 +27,23 @@ class WorkspaceLog(logging.Handler):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(logging.INFO)
-        self._path = folder / "bethink.log"
+        self._folder = folder
         self.setFormatter(logging.Formatter("%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"))
 
     def emit(self, record: logging.LogRecord) -> None:
+        path = (folder_of_request.get() or self._folder) / "bethink.log"
         try:
-            self._path.parent.mkdir(exist_ok=True)
-            with self._path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            path.parent.mkdir(exist_ok=True)
+            with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(self.format(record) + "\n")
                 is_full = file.tell() > _FILE_BYTES
             if is_full:
-                self._rotate()
+                self._rotate(path)
         except OSError:
             pass  # A full disk or a missing workspace is reported by the work itself.
 
-    def _rotate(self) -> None:
-        names = [str(self._path), *(f"{self._path}.{number}" for number in range(1, _FILES_KEPT + 1))]
+    def _rotate(self, path: Path) -> None:
+        names = [str(path), *(f"{path}.{number}" for number in range(1, _FILES_KEPT + 1))]
         for newer, older in reversed(list(pairwise(names))):
             if os.path.exists(newer):
                 os.replace(newer, older)

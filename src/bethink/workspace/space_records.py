@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from bethink.core import disk
 from bethink.core.errors import InvalidRequestError, NotFoundError, StorageError
 from bethink.workspace import atomic
 
@@ -94,7 +95,7 @@ class SpaceRecords:
     def mark_deleted(self, record: SpaceRecord) -> None:
         """The space is gone from here on. The mark stays until `clear_mark`, so that erasing it can be resumed."""
         with reported(self.root), contextlib.suppress(FileNotFoundError):
-            os.replace(self.root / f"{digest_of(record.name)}{_RECORD}", self.root / f"{record.stem}{_DELETED}")
+            disk.rename(self.root / f"{digest_of(record.name)}{_RECORD}", self.root / f"{record.stem}{_DELETED}")
             atomic.flush_folder(self.root)
 
     def marked(self) -> list[SpaceRecord]:

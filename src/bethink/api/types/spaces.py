@@ -20,9 +20,6 @@ class Token(Result):
     requests_per_minute: int | None = None
     body_kb: int | None = None
 
-    def reaches(self, space: str) -> bool:
-        return self.all_spaces or space in self.spaces
-
 
 @dataclass(frozen=True)
 class NewToken(Result):

@@ -27,6 +27,7 @@ def open_catalog(place: Workspace, store: str, database: Database | None, back_u
     database = open_database(place, store)
     try:
         if is_lost(place, store, database):
+            getattr(database, "require_space", lambda: None)()
             # An empty one would pass for the owner's memory, and the Markdown files would be written from it.
             raise StorageError(f"the catalog of {place.root} is missing or has been emptied: {RESTORE_ADVICE}")
         catalog = Catalog(database, machine_name(place, database), back_up)

@@ -196,18 +196,20 @@ class PostgresDatabase:
         connection.execute(f"{session}; {_PLANNER_SETTINGS}; {_SERVER_KEEPALIVES}; SET client_encoding = 'UTF8'")
         return connection
 
-    def _has_schema(self) -> bool:
-        with self.read() as db:
-            return bool(db.value("SELECT to_regnamespace(?) IS NOT NULL", (self.schema,)))
+    def require_space(self) -> None:
+        """Tells a space that another machine has deleted from a damaged catalog."""
+        if self.schema != _OWN_SCHEMA:
+            with self.read() as db:
+                if db.value("SELECT to_regnamespace(?) IS NULL", (self.schema,)):
+                    raise NotFoundError(_GONE)
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
         try:
             yield
-        except psycopg.errors.UndefinedTable as error:
-            if self.schema == _OWN_SCHEMA or self._has_schema():
-                raise
-            raise NotFoundError(_GONE) from error
+        except psycopg.errors.UndefinedTable:
+            self.require_space()
+            raise
         except (psycopg.OperationalError, psycopg.NotSupportedError, psycopg.errors.InsufficientPrivilege) as error:
             reason = " ".join(str(error).partition("\n")[0].split())
             where = f"{self._settings.get('dbname', '')} at {self._settings.get('host', 'localhost')}"

@@ -75,10 +75,10 @@ def _in_the_daemon(args: argparse.Namespace, named: str | None) -> Calls | None:
 
 @contextmanager
 def _opened(args: argparse.Namespace) -> Iterator[Engine]:
-    from bethink.engine import Engine
+    from bethink.spaces.opening import opened
 
     with (
-        Engine.open(args.workspace, config=args.config, model_cache=args.model_cache) as engine,
+        opened(args.workspace, args.config, args.model_cache) as engine,
         logging_to(engine.workspace / "logs", echo=args.verbose),
     ):
         yield engine

@@ -26,6 +26,7 @@ _MODULES = (
     "oversight",
     "apps",
     "serve",
+    "spaces",
     "ui",
     "setup",
     "upkeep",
@@ -56,7 +57,7 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"bethink {bethink.__version__}")
     _add_global_options(parser, shown=True)
-    parser.set_defaults(workspace=None, config=None, model_cache=None, verbose=False)
+    parser.set_defaults(workspace=None, space=None, config=None, model_cache=None, verbose=False)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _MODULES:
         importlib.import_module(f"{__package__}.{name}").register(commands)
@@ -86,6 +87,7 @@ def _add_global_options(parser: argparse.ArgumentParser, *, shown: bool) -> None
         parser.add_argument(*flags, help=about if shown else argparse.SUPPRESS, default=argparse.SUPPRESS, **how)
 
     add("--workspace", metavar="DIR", about="where all is kept (default: $BETHINK_WORKSPACE, else your data folder)")
+    add("--space", metavar="NAME", about="work in one user's memory within the workspace, which is made if need be")
     add("--config", metavar="FILE", about="the settings (default: config.toml in the workspace)")
     add("--model-cache", metavar="DIR", about="where models are kept (default: $BETHINK_MODEL_CACHE, else your cache)")
     add("-v", "--verbose", action="store_true", about="also print the diagnostic log")
@@ -96,6 +98,10 @@ def run(words: list[str], command: str | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = build_parser(command).parse_args(words)
+        if args.space is not None:
+            from bethink.surfaces.cli.spaces import enter_space
+
+            enter_space(args)
         status: int = args.run(args) or 0
         sys.stdout.flush()
     except BethinkError as error:

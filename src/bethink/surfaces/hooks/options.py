@@ -6,6 +6,7 @@ import os
 
 from bethink.harnesses.registry import HARNESSES
 from bethink.surfaces import PLACE_OPTIONS
+from bethink.workspace import daemon_address
 
 DEFAULT_DEADLINE_SECONDS = 2.0  # that of InjectionConfig, which is slow to import too
 
@@ -28,6 +29,9 @@ class Options:
             elif word not in ("hook", "-v", "--verbose"):
                 self.unknown.append(word)
         self.workspace = _workspace(self._values.pop("--workspace", None))
+        if (space := self._values.pop("--space", None)) is not None:
+            self.workspace = _space(self.workspace, space)
+        daemon_address.require_not_deleted(self.workspace)
         self.config, self.model_cache = self._values.get("--config"), self._values.get("--model-cache")
 
     @property
@@ -52,6 +56,17 @@ class Options:
             return Config.load(path).injection.deadline_seconds
         except ConfigError:
             return DEFAULT_DEADLINE_SECONDS
+
+
+def _space(workspace: str, name: str) -> str:
+    from pathlib import Path
+
+    from bethink.workspace.space_records import SpaceRecords
+
+    records = SpaceRecords(Path(workspace))
+    if (record := records.find(name)) is None:  # A hook that outlives a deleted space must not make it anew.
+        raise ValueError(f"no space is named {name!r:.80}")
+    return str(records.folder(record))
 
 
 def _workspace(given: str | None) -> str:

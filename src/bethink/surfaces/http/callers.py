@@ -1,9 +1,10 @@
 """Who is calling. A route takes one of the types at the end of this file, and decides nothing itself."""
 
 import json
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 from urllib.parse import unquote
 
+import anyio.to_thread
 from fastapi import Depends, Request
 
 from bethink.client import wire
@@ -11,7 +12,10 @@ from bethink.core.errors import InvalidRequestError, RefusedError
 from bethink.engine import Engine
 from bethink.memory.session import Namer
 from bethink.session import Session
+from bethink.spaces import confinement
+from bethink.spaces.spaces import Spaces
 from bethink.surfaces.http.background import Background
+from bethink.workspace.logs import folder_of_request
 
 
 class Claim(NamedTuple):
@@ -62,8 +66,33 @@ async def _claim(request: Request, body: Body) -> Claim | None:
 _Claimed = Annotated[Claim | None, Depends(_claim)]
 
 
-async def _engine(request: Request) -> Any:
-    return request.app.state.engine
+def spaces_of(request: Request) -> Spaces:
+    spaces: Spaces | None = request.app.state.spaces
+    if spaces is None:
+        raise InvalidRequestError("this daemon serves one space, and holds no others: call the workspace's")
+    # Its body may have been long in coming, and a deleted space must not be made anew.
+    if request.state.grant and spaces.tokens.find(request.state.secret) != request.state.grant:
+        raise RefusedError("the token was revoked or changed during the request")
+    return spaces
+
+
+def engine_of(request: Request) -> Engine:
+    """That of the request's space, or else the workspace's own."""
+    if request.state.space is not None:
+        return spaces_of(request)[request.state.space]
+    if request.state.grant:
+        raise confinement.refusal(request.url.path)
+    return cast(Engine, request.app.state.engine)
+
+
+async def _engine(request: Request, claim: _Claimed) -> Engine:
+    if request.state.space is None:
+        return engine_of(request)
+    if claim and request.state.grant:
+        confinement.require_names("the project", claim.project)
+    engine = await anyio.to_thread.run_sync(engine_of, request)
+    folder_of_request.set(engine.workspace / "logs")
+    return engine
 
 
 async def _background(request: Request) -> Any:
@@ -82,9 +111,12 @@ def _agent(engine: TheEngine, claim: _Claimed, body: Body) -> Session:
     return (claim or Claim(None, body.get("harness"), False, None, "agent")).session(engine)
 
 
-async def _owner(request: Request, engine: TheEngine, claim: _Claimed) -> Engine:
+async def require_owner(request: Request, claim: _Claimed) -> None:
     if claim:
         raise RefusedError(f"{request.url.path} is for the owner alone: it takes the owner's token, and no session")
+
+
+async def _owner(_: Annotated[None, Depends(require_owner)], engine: TheEngine) -> Engine:
     return engine
 
 

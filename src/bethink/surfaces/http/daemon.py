@@ -20,6 +20,7 @@ from bethink.client.running import settings_digest
 from bethink.config import Config
 from bethink.core.errors import BethinkError, ConfigError, DaemonError, StorageError
 from bethink.engine import Engine
+from bethink.spaces.opening import opened
 from bethink.surfaces.http.background import Background
 from bethink.workspace import daemon_address
 from bethink.workspace.folder import Workspace
@@ -56,7 +57,7 @@ class Freshness:
 
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
-        self._config_file = launch.config_file or launch.workspace.config
+        self._config_file = launch.config_file or launch.workspace.settings
         self._seen, self._installed = _signature(self._config_file), _release()
         self.config = launch.load_config()
         self._reason: str | None = None
@@ -92,7 +93,7 @@ def _serve(launch: Launch, announce: Callable[[daemon_address.Address], None]) -
     launch.workspace.create()
     with (
         _as_the_only_one(root),
-        Engine.open(root, config=freshness.config, model_cache=launch.model_cache) as engine,
+        opened(root, freshness.config, launch.model_cache) as engine,
         logging_to(launch.workspace.logs, echo=launch.verbose),
         Background(root).running(engine.config, launch.model_cache) as background,
         _warming_up(engine),

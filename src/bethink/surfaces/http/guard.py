@@ -1,10 +1,8 @@
-"""What every request passes first: Host, Origin, token and size."""
+"""What every request passes first: Host, Origin, token, space, rate and size."""
 
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Mapping
-from hmac import compare_digest
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -12,20 +10,23 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bethink.config import MEGABYTE, Config
-from bethink.core.errors import LimitError, RefusedError
+from bethink.core.errors import BethinkError, LimitError, RateLimitError, RefusedError
+from bethink.surfaces.http.access import METRICS, Access, Bearer, Rates
 from bethink.surfaces.http.replies import failure
+from bethink.workspace.logs import folder_of_request
 
 # What lies elsewhere holds nothing of the workspace's: the page's files and the description of the routes.
-_NEED_A_TOKEN = ("/api", "/mcp")
+_NEED_A_TOKEN = ("/api", "/mcp", METRICS)
 _ALWAYS_SENT = [(b"x-content-type-options", b"nosniff"), (b"cross-origin-resource-policy", b"same-origin")]
 
 
 class Guard:
-    """Leaves the role of the token, "owner" or "agent", in the request's state."""
+    """Leaves in the request's state the token's `role`, its `grant` if it is a space's, and the `space`."""
 
-    def __init__(self, app: ASGIApp, config: Config, tokens: Mapping[str, str]) -> None:
+    def __init__(self, app: ASGIApp, config: Config, access: Access) -> None:
         self._app = app
-        self._tokens = {role: token.encode() for role, token in tokens.items() if token}
+        self._access = access
+        self._rates, self._per_minute = Rates(), config.spaces.requests_per_minute
         self._hosts = {"localhost", *(name.lower() for name in (config.daemon.host, *config.daemon.allowed_hosts))}
         self._megabytes = config.limits.http_body_mb
 
@@ -33,12 +34,19 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
-        role = scope.setdefault("state", {})["role"] = self._role(headers)
-        if refusal := self._refusal(headers, role, scope["path"]):
+        folder_of_request.set(None)
+        bearer = self._access.bearer(headers)
+        role, grant, secret = bearer or (None, None, "")
+        scope.setdefault("state", {}).update(role=role, grant=grant, secret=secret, space=None)
+        most_bytes, too_large = self._body_limit(bearer)
+        refusal = self._refusal(headers, role, scope["path"]) or self._admission(bearer, scope, headers)
+        if not refusal and int(headers.get("content-length", 0)) > most_bytes:
+            refusal = failure(too_large)
+        if refusal:
             return await refusal(scope, receive, send)
         if "transfer-encoding" in headers:
-            if (body := await self._read_within_limit(receive)) is None:
-                return await self._too_large()(scope, receive, send)
+            if (body := await self._read_within_limit(receive, most_bytes)) is None:
+                return await failure(too_large)(scope, receive, send)
             receive = _replaying(body, receive)
 
         async def send_marked(message: Message) -> None:
@@ -48,11 +56,6 @@ class Guard:
             await send(message)
 
         return await self._app(scope, receive, send_marked)
-
-    def _role(self, headers: Headers) -> str | None:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        matching = [role for role, token in self._tokens.items() if compare_digest(given.strip().encode(), token)]
-        return min(matching) if matching and scheme.lower() == "bearer" else None  # "agent", if the two are equal
 
     def _refusal(self, headers: Headers, role: str | None, path: str) -> Response | None:
         host = headers.get("host", "").lower()
@@ -65,7 +68,21 @@ class Guard:
             return failure(
                 RefusedError(f"the token is missing or wrong: {remedy}"), 401, {"WWW-Authenticate": "Bearer"}
             )
-        return self._too_large() if int(headers.get("content-length", 0)) > self._megabytes * MEGABYTE else None
+        return None
+
+    def _admission(self, bearer: Bearer | None, scope: Scope, headers: Headers) -> Response | None:
+        if bearer is None or not scope["path"].startswith(_NEED_A_TOKEN):
+            return None
+        if grant := bearer.grant:
+            limit = grant.requests_per_minute or self._per_minute
+            if seconds := self._rates.seconds_to_wait(grant.id, limit):
+                too_many = RateLimitError(f"this token may make {limit:,} requests a minute: try again in {seconds} s")
+                return failure(too_many, headers={"Retry-After": str(seconds)})
+        try:
+            scope["state"]["space"] = self._access.space(bearer, scope, headers)
+        except BethinkError as error:
+            return failure(error)
+        return None
 
     def _is_ours(self, host: str) -> bool:
         """A page that rebinds its own name to loopback still sends that name."""
@@ -75,16 +92,21 @@ class Guard:
         except ValueError:
             return False
 
-    def _too_large(self) -> Response:
-        limit = f"the limit of {self._megabytes} MB: send less, or raise limits.http_body_mb"
-        return failure(LimitError(f"the request's body is over {limit}"))
+    def _body_limit(self, bearer: Bearer | None) -> tuple[int, LimitError]:
+        most, limit = (
+            self._megabytes * MEGABYTE,
+            f"the limit of {self._megabytes} MB: send less, or raise limits.http_body_mb",
+        )
+        if bearer and bearer.grant and (kilobytes := bearer.grant.body_kb) and kilobytes * 1000 < most:
+            most, limit = kilobytes * 1000, f"this token's limit of {kilobytes:,} kB: send less"
+        return most, LimitError(f"the request's body is over {limit}")
 
-    async def _read_within_limit(self, receive: Receive) -> Message | None:
+    async def _read_within_limit(self, receive: Receive, most_bytes: int) -> Message | None:
         """A body that does not state its length is read as far as the limit."""
         body = bytearray()
         while (message := await receive())["type"] == "http.request":
             body += message.get("body", b"")
-            if len(body) > self._megabytes * MEGABYTE:
+            if len(body) > most_bytes:
                 return None
             if not message.get("more_body"):
                 return {"type": "http.request", "body": bytes(body)}

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from bethink.live.events import Event
+from bethink.spaces import confinement
 from bethink.surfaces.http.callers import Body, TheBackground, TheEngine
 from bethink.surfaces.http.replies import Json
 
@@ -10,6 +11,7 @@ router = APIRouter(prefix="/api/hooks", tags=["harnesses"])
 
 _SESSION = {"harness": "string", "sessionKey": "string", "project": "string", "transcriptPath": "string"}
 _SESSION |= {"agentId": "string", "parentSessionKey": "string", "subagent": "boolean", "configPath": "string"}
+_NAMING_NO_FILE = frozenset({*_SESSION, "source", "speaker", "stage"} - {"transcriptPath", "configPath"})
 _TOOL = {"toolName": "string", "toolInput": "object", "toolUseId": "string"}
 _RESULT = {"toolOutput": "string", "toolFailed": "boolean"}
 _EVENTS = {
@@ -29,6 +31,9 @@ def _taking(fields: dict[str, str]) -> dict[str, object]:
 def _serve(name: str, about: str, fields: dict[str, str]) -> None:
     @router.post(f"/{name}", name=name, description=about, openapi_extra=_taking(_SESSION | fields))
     def answer(request: Request, engine: TheEngine, body: Body) -> Response:
+        if request.state.grant:
+            confinement.require_only(_NAMING_NO_FILE, body, name)
+            confinement.require_names("the project", body.get("project"))
         return Json(engine.hooks.handle(name, body, by_owner=request.state.role == "owner"))
 
 

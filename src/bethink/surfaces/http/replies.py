@@ -23,6 +23,7 @@ from bethink.core.errors import (
     LimitError,
     ModelError,
     NotFoundError,
+    RateLimitError,
     RefusedError,
     StorageError,
 )
@@ -30,6 +31,7 @@ from bethink.core.errors import (
 log = logging.getLogger(__name__)
 
 _STATUSES: dict[type, int] = {
+    RateLimitError: 429,
     LimitError: 413,
     InvalidRequestError: 400,
     NotFoundError: 404,

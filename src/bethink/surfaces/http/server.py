@@ -15,7 +15,7 @@ from hmac import compare_digest
 
 import uvicorn
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from bethink import __version__
 from bethink.core.errors import ConfigError, DaemonError
@@ -40,7 +40,7 @@ class Server(uvicorn.Server):
         outdated: Callable[[], str | None] = lambda: None,
         idle_seconds: float | None = None,
     ) -> None:
-        self._app: ASGIApp = create_app(engine, background)
+        self._app = create_app(engine, background)
         self._workspace, self._background = engine.workspace, background
         self._outdated, self._idle_seconds = outdated, idle_seconds
         self._socket = _listen(engine.config.daemon.host, engine.config.daemon.port)
@@ -86,6 +86,8 @@ class Server(uvicorn.Server):
         """uvicorn calls this ten times a second."""
         if counter % 5 == 0 and not self.stopped_because:
             self.stopped_because = self._outdated() or self._abandoned()
+        if counter % 20 == 0 and (spaces := self._app.state.spaces) and spaces.open_count:
+            await asyncio.to_thread(spaces._let_go_of_deleted)
         return await super().on_tick(counter) or bool(self.stopped_because)
 
     def _abandoned(self) -> str | None:

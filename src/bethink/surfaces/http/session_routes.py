@@ -9,6 +9,7 @@ from bethink.api import operations
 from bethink.core.trust import Labels, Sensitivity
 from bethink.policy import UNTRUSTED, Effects
 from bethink.session import Session
+from bethink.spaces import confinement
 from bethink.surfaces.http.arguments import require_absolute
 from bethink.surfaces.http.callers import Agent, Claim, TheEngine
 from bethink.surfaces.http.schemas import SessionState, answering
@@ -78,8 +79,11 @@ def set_log(session: Agent, log: File) -> dict[str, Any]:
 
 
 @router.post(operations.BEFORE_TOOL, response_model=None)
-def before_tool(session: Agent, use: ToolUse) -> dict[str, Any]:
+def before_tool(request: Request, session: Agent, use: ToolUse) -> dict[str, Any]:
     """Record what a tool is about to read and write, or refuse it."""
+    places = use.effects.reads, use.effects.searches, use.effects.writes, use.effects.writes_under
+    if request.state.grant and any(places):
+        raise confinement.refusal("reporting a tool's files")
     session.before_tool(use.effects)
     return state(session)
 

@@ -52,13 +52,12 @@ class Backend(Closing):
 
     def _current_engine(self) -> Engine:
         """The server may run for days, and must not go by trust settings that the owner has since changed."""
-        from bethink.engine import Engine
+        from bethink.spaces.opening import opened
 
         config = self.place.choose_config(self._config_file or None)
         with self._lock:
             if self._engine is None or self._engine.config != config:
-                engine = Engine.open(self.place.root, config=config, model_cache=self._model_cache)
-                self._engine = self._opened.enter_context(engine)
+                self._engine = self._opened.enter_context(opened(self.place.root, config, self._model_cache))
             return self._engine
 
     def _daemon(self) -> Client | None:

@@ -11,6 +11,7 @@ from bethink.api.render import one_line, render_answer, render_compact, render_f
 from bethink.api.rows import Calls, Operation
 from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
+from bethink.spaces import confinement
 from bethink.surfaces.mcp.arguments import understood
 from bethink.surfaces.mcp.fitting import Reply, fitted
 from bethink.surfaces.mcp.tools import ASK, NOTES, SEARCH, Tool
@@ -55,6 +56,8 @@ class ToolRequest:
     arguments: Mapping[str, Any]
     origin: Origin
     compact: bool  # whether the client is sent the text alone
+    request: Any = None  # over HTTP
+    is_confined: bool = False  # whether it came with a space's token
 
     def session(self, engine: Engine) -> dict[str, Any]:
         return self.origin.session(engine, self.tool.name, self.arguments)
@@ -72,6 +75,8 @@ class ToolRequest:
         row, *others = self.tool.actions.values()
         if others:
             row, given = _chosen(self.tool.actions, given.pop("action"), given)
+        if self.is_confined:
+            confinement.check(row, given)
         return fitted(row.call(session, **given), lambda result: self._worded(row, result), self.compact)
 
     def _worded(self, row: Operation, result: Any) -> Reply:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
@@ -12,18 +12,19 @@ from anyio.abc import TaskStatus
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bethink.config import MEGABYTE
-from bethink.engine import Engine
+from bethink.config import MEGABYTE, Config
 
 if TYPE_CHECKING:
+    from bethink.surfaces.mcp.calls import ToolRequest
+    from bethink.surfaces.mcp.fitting import Reply
     from bethink.surfaces.mcp.server import Context
 
 
 class StreamableHttp:
     """Serves while `running()` is entered. Most daemons never get a request here, so the first one loads the SDK."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, config: Config, run: Callable[[ToolRequest], Reply]) -> None:
+        self._config, self._run = config, run
         self._app: ASGIApp | None = None
         self._starting = anyio.Lock()
 
@@ -49,9 +50,9 @@ class StreamableHttp:
         from bethink.surfaces.mcp.server import create_server
 
         manager = StreamableHTTPSessionManager(
-            create_server(lambda call: call.run(self._engine), _connection_of, _is_compact),
+            create_server(self._run, _connection_of, _is_compact, lambda context: context.request),
             json_response=True,
-            max_request_body_size=self._engine.config.limits.http_body_mb * MEGABYTE,
+            max_request_body_size=self._config.limits.http_body_mb * MEGABYTE,
         )
         async with manager.run():
             task_status.started(manager.handle_request)

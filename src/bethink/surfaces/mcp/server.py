@@ -27,6 +27,7 @@ def create_server(
     run: Callable[[ToolRequest], Reply],
     connection_of: Callable[[Context], str | None],
     is_compact: Callable[[Context], bool],
+    request_of: Callable[[Context], Any] = lambda context: None,
 ) -> Server[Any]:
     """`run` is called on worker threads.
 
@@ -43,7 +44,9 @@ def create_server(
             raise MCPError(types.INVALID_PARAMS, f"no tool is named {params.name!r:.80}: there is {', '.join(by_name)}")
         client = context.session.client_params
         origin = Origin(client.client_info.name if client else None, connection_of(context), context.meta or {})
-        call = ToolRequest(by_name[params.name], params.arguments or {}, origin, is_compact(context))
+        call = ToolRequest(
+            by_name[params.name], params.arguments or {}, origin, is_compact(context), request_of(context)
+        )
         try:
             # A search that nobody waits for must not keep the process alive; a write is seen to its end.
             reply = await anyio.to_thread.run_sync(run, call, abandon_on_cancel=not call.tool.writes)
