@@ -109,6 +109,19 @@ def test_opencode_every_form_and_a_fork_of_one_session_give_its_turns_once(engin
     ]
 
 
+def test_opencode_the_upgrades_copy_of_a_prompt_is_that_prompt_and_its_file_was_read(engine, folder, mail):
+    copied = [
+        opencode_2(1, "user", text='[Attachment unavailable after migration: a b.bin (text/plain)]\n\n"Read it."'),
+        opencode_2(
+            1, "synthetic", text=f"Called the Read tool with the following input: {json.dumps({'filePath': str(mail)})}"
+        ),
+        opencode_2(2, "assistant", content=[{"type": "text", "text": "It asks for keys."}]),
+    ]
+    write_opencode(folder / "opencode.db", "ses_a", [opencode_message(1, "user", '"Read it."')])
+    write_opencode(folder / "opencode-beta.db", "ses_a", copied, version=2)
+    assert read(engine, folder) == ["owner: Read it.", "!assistant: It asks for keys."]
+
+
 def test_opencode_an_answer_is_the_owners_only_if_it_was_typed(engine, folder):
     asked = {"questions": [{"question": name, "options": [{"label": "Redis"}]} for name in ("Cache?", "Queue?")]}
     call = opencode_tool("question", asked, answers=[["Redis"], ["SQS, please"]])
@@ -130,6 +143,8 @@ def test_pi_and_openclaw_are_told_apart(folder, place, header, harness):
     printed = logs.openclaw(1, "toolResult", '{"cwd": "/home/u/.openclaw", "provenance": {}}')
     path = logs.write(folder / place, [logs.openclaw_header(**header), printed])
     assert log_format(path, LimitsConfig()) == harness
+    path.write_text(json.dumps([logs.openclaw_header(**header), printed]))
+    assert log_format(path, LimitsConfig()) == f"{harness}-array"
 
 
 def test_pi_a_pasted_file_is_read_and_not_said_and_a_fork_repeats_nothing(engine, folder, mail):

@@ -43,6 +43,7 @@ class MessageReader:
         self._unread, self._is_subagent = unread, is_subagent
         # Once Cline is seen to mark the owner's words, bare text is its own.
         self._marks_words = is_older
+        self._is_older = is_older
         self._is_first = True
         self._awaited: list[Called] = []
         self._part_ids: dict[str, list[str]] = {}
@@ -68,7 +69,8 @@ class MessageReader:
             arguments = {"input": given} if isinstance(given, list) else fields.arguments(given)
             yield from self._call(Called(fields.text(block.get("name")), arguments, fields.name(block.get("id"))), key)
         elif kind == "text":
-            for piece in older.calls_in(split_elements(fields.text(block.get("text")), _THINKING)[0]):
+            words = split_elements(fields.text(block.get("text")), _THINKING)[0]
+            for piece in older.calls_in(words) if self._is_older else [words]:
                 yield from self._call(piece, key) if isinstance(piece, Called) else [Said("assistant", piece.strip())]
         elif kind not in _QUIET_BLOCKS:
             fields.count_unknown(self._unread, "block", kind)
@@ -93,6 +95,7 @@ class MessageReader:
         marks, asked = fields.table(message.get("metadata")), [call.tool for call in self._awaited]
         is_prompt = message.get("role") == "user" and marks.get("displayRole") in (None, "user")
         is_older = any(older.is_marked(fields.text(block.get("text"))) for block in blocks)
+        asked += [result[1] for block in blocks if (result := older.RESULT.match(fields.text(block.get("text"))))]
         has_results = any(block.get("type") == "tool_result" for block in blocks)
         for block in blocks:
             kind, text = block.get("type"), fields.text(block.get("text"))
@@ -111,6 +114,7 @@ class MessageReader:
             else:
                 yield ContextAdded(text)
         self._marks_words |= is_older
+        self._is_older |= is_older
 
     def _older_text(self, text: str, asked: list[str]) -> Iterator[Event]:
         if typed := older.typed_in(text, is_first=self._is_first, asked=asked):

@@ -52,16 +52,12 @@ class OpenCodeTables(Tables):
 
     def records(self, session: Listed) -> Iterator[Record]:
         layouts = _layouts_in(self._database)
-        messages = self._of_2(session.name) if _holds_messages(self._database, "session_message") else []
-        copied = {
-            created(each)
-            for each in messages
-            if each["type"] in ("user", "assistant", "compaction", "synthetic", "shell")
-        }
-        if "session" in layouts and (
-            older := [each for each in self._of_1(session.name) if created(each) not in copied]
-        ):
-            messages = sorted([*older, *messages], key=lambda each: created(each) or 0) if copied else older
+        messages = self._of_1(session.name) if "session" in layouts else []
+        if "session_v2" in layouts or (not messages and _holds_messages(self._database, "session_message")):
+            # The copies have lost their attachments, so the originals count.
+            originals = set(map(created, messages))
+            messages += [each for each in self._of_2(session.name) if created(each) not in originals]
+            messages = sorted(messages, key=lambda each: created(each) or 0) if originals else messages
         for row in self._session_rows("WHERE id = ?", session.name)[-1:]:
             info = row | {"parentID": row["parent_id"], "fork": {"sessionID": row["fork_session_id"]}}
             with suppress(ValueError, RecursionError):

@@ -22,6 +22,8 @@ _QUIET_PARTS = ("reasoning", "step-start", "step-finish", "snapshot", "patch", "
 _QUIET_MESSAGES = ("agent-switched", "model-switched", "idle")
 _NO_TITLE = re.compile(r"(?:New|Child) session - \d{4}-")
 _SUBAGENT_PREFACE = "You are a subagent spawned by another session.\n"
+_LOST_FILE = re.compile(r"^\[Attachment unavailable after migration: .*\]$", re.MULTILINE)
+_READ_FILE = re.compile(r"^Called the Read tool with the following input: (\{.*\})$", re.MULTILINE)
 # `opencode run` puts an argument that has spaces in quotes.
 _QUOTED = re.compile(r'"(?=[^ ]* )((?:[^"\\]|\\.)*+)"', re.DOTALL)
 _FILE_ADDRESS = re.compile(r"file://[^/]*(?:/(?=[A-Za-z]:))?([^?#]*)")
@@ -32,13 +34,18 @@ def created(message: Json) -> float | None:
 
 
 def submitted(prompt: str) -> list[Event]:
-    events = prompt_with_files(prompt.removeprefix(_SUBAGENT_PREFACE))
+    events = prompt_with_files(_LOST_FILE.sub("", prompt.removeprefix(_SUBAGENT_PREFACE)))
     return [_unquoted(each) if isinstance(each, Said) else each for each in events]
 
 
 def _unquoted(said: Said) -> Said:
     quoted = _QUOTED.fullmatch(said.text)
     return Said(said.role, quoted[1].replace('\\"', '"')) if quoted else said
+
+
+def _added(text: str) -> list[Event]:
+    paths = (fields.text(fields.embedded_json(given).get("filePath")) for given in _READ_FILE.findall(text))
+    return [ContextAdded(text, tuple(filter(None, paths))), *reports_in(text)]
 
 
 class SessionReader:
@@ -85,7 +92,7 @@ class SessionReader:
             given = [event for part in map(fields.table, parts) for event in self._prompt_part(part)]
             yield [*files, *given, *(self._typed(text) if text else ())], None
         elif kind in ("synthetic", "system", "skill"):
-            yield [ContextAdded(text), *reports_in(text)], None
+            yield _added(text), None
         elif kind == "shell":
             yield [Called("shell", {"command": info.get("command")}, indexed=False)], None
         elif kind == "compaction":
@@ -98,7 +105,7 @@ class SessionReader:
     def _prompt_part(self, part: Json) -> list[Event]:
         kind, text = part.get("type"), fields.text(part.get("text"))
         if kind == "text" and not part.get("ignored"):
-            return [ContextAdded(text), *reports_in(text)] if part.get("synthetic") else self._typed(text)
+            return _added(text) if part.get("synthetic") else self._typed(text)
         if kind == "file":
             return [self._attached(part)]
         if kind == "compaction":
@@ -151,7 +158,7 @@ def _call(part: Json) -> Iterator[tuple[list[Event], float | None]]:
         texts = state.get("output"), fields.text_in(state.get("content")), fields.table(error).get("message", error)
         text = "\n".join(filter(None, map(fields.text, texts)))
         has_failed = status == "error" or details.get("exit") not in (0, None)
-        kept = {name: details[name] for name in ("answers", "sessionId", "sessionID") if name in details}
+        kept: Json = {name: details[name] for name in ("answers", "sessionId", "sessionID") if name in details}
         if "answers" in kept:
             kept["questions"] = arguments.get("questions")
         result = Returned(call_id, text, has_failed, tool, details=kept)

@@ -25,8 +25,9 @@ def array_format(path: Path, limits: LimitsConfig) -> str | None:
     try:
         with closing(items_in(path, limits)) as items:
             for item in map(fields.table, islice(items, _ITEMS_TO_RECOGNISE)):
-                if name := next((name for name, lines in ARRAY_FORMATS.items() if lines.recognises(item)), None):
-                    return name
+                if names := [name for name, lines in ARRAY_FORMATS.items() if lines.recognises(item)]:
+                    opening = json.dumps([item, *islice(items, _ITEMS_TO_RECOGNISE)]) if names[1:] else ""
+                    return next((name for name in names if ARRAY_FORMATS[name].claims(path, opening)), names[0])
     except UnreadableFileError:
         pass  # It may yet be an export, whose reader says what is wrong.
     return None

@@ -9,11 +9,13 @@ import { reported, Session, textOfCall, tools } from "./bethink.js";
 const PATIENCE_MS = 2_800;
 const WRITERS = ["run_commands", "editor", "apply_patch"];
 
-let lead;
+let lead, leadAgentId;
 const subagents = new Map();
 
+/** A teammate names no parent. It can only start after the lead. */
 function sessionOf({ agentId, parentAgentId } = {}) {
-  if (!parentAgentId) return lead;
+  leadAgentId ??= parentAgentId ?? agentId;
+  if (!agentId || agentId === leadAgentId) return lead;
   if (!subagents.has(agentId)) {
     const { sessionKey: parentSessionKey, project } = lead.fields;
     const fields = { sessionKey: `${parentSessionKey}__${agentId}`, project, parentSessionKey, subagent: true };
