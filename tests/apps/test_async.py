@@ -77,6 +77,10 @@ def test_an_engine_and_spaces_work_outside_the_loop(tmp_path, embedder, threads_
         async with spaces["ana"] as ana:
             await live_in(ana)
         assert (await spaces["bob"].recall("vegan")).results == ()
+        await spaces.share("ana", "bob")
+        given = (await spaces["bob"].session("chat").context("vegan deploys")).text
+        assert "Thursdays" in given and "vegan" not in given
+        assert b"Thursdays" in b"".join([line async for line in spaces["ana"].export_lines()])
         await spaces.delete("bob")
         assert await spaces.names() == ["ana"] and await spaces.get("bob") is None
         await spaces.close()

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from bethink.aio.calls import AsyncEngineCalls, AsyncMemoryCalls, AsyncSessionCalls
-from bethink.aio.twin import Twin, Workers, awaited
+from bethink.aio.twin import Twin, Workers, awaited, streamed
 from bethink.api.options import Place
 from bethink.client.client import Client
 from bethink.core.closing import Closing
@@ -111,6 +111,8 @@ class AsyncEngine(_AsyncOwner):
     """Has the calls of `Engine`, to be awaited. Its streams are for `async for`."""
 
     warm_up = awaited(Engine.warm_up)
+    export_lines = streamed(Engine.export_lines)
+    merge_lines = awaited(Engine.merge_lines)
 
     @classmethod
     @_taking_what(Engine.open)

@@ -20,7 +20,7 @@ from bethink.briefing.briefer import BRIEFING_CHARACTERS
 from bethink.briefing.past import Past
 from bethink.briefing.sheet import fitted
 from bethink.core.errors import InvalidRequestError
-from bethink.core.kinds import KINDS
+from bethink.core.kinds import KINDS, TALK
 from bethink.core.projects import Project
 from bethink.core.roles import TOOL_ROLES
 from bethink.core.trust import Audience, Labels, Sensitivity, strictest
@@ -120,6 +120,8 @@ def _recalled(
     found = recaller().recall(request, Audience(session.clearance, reads_untrusted=False), session.label)
     distinct = {hit.content: hit for hit in reversed(found.primary) if hit.content.split() != prompt.split()}
     hits = [hit for hit in found.primary if distinct.get(hit.content) is hit]
+    # Of a shared space only what is written is given unasked, since its conversations are someone else's.
+    hits = [hit for hit in hits if not (hit.provenance.space and hit.kind in TALK)]
     hits = list(Injector(store, session, recaller).still_true(hits, project))[:limit]
     if hits:
         logged = replace(found, results=tuple(hits))
