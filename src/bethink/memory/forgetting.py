@@ -132,7 +132,7 @@ class Forgetting:
             _hide(db, target)
             purges.begin(db, json.dumps({"texts": target.texts, "ids": target.ids, "sessions": []}))
         with self._turn_to_purge(wait=True):
-            self._purge()
+            self._purge({})
 
     def resume(self) -> None:
         """Finish a purge that was cut short, unless another caller is at it. The text is hidden either way."""
