@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from bethink import BethinkError, InvalidRequestError, NotFoundError, Spaces
+from bethink.surfaces.cli.hits import title
 from support.fakes import WordEmbedder
 from support.folders import write
 
@@ -40,6 +41,7 @@ def test_hits_say_where_they_came_from_and_the_shared_space_is_left_as_it_was(sp
     assert "shared space docs, " in found.text.splitlines()[0] and not any("reset" in gap for gap in found.gaps)
     assert len(session.recall("reset the router", limit=1).primary) == 1
     hit = found.primary[0]
+    assert title(hit).startswith("shared space docs, ")
     assert session.show(hit.id).hit.content == FILES["manual/reset.md"]
     assert session.ask("how do I reset the router?").citations[0].passage.provenance.space == "docs"
     assert "ten seconds" in session.inject("how do I reset the router?", seconds=60).text

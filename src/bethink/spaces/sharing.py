@@ -108,7 +108,7 @@ class JointRecaller:
 
         def search(wanted: Filter, limit: int, passed_over: Container[str]) -> Recall:
             found = [own(wanted, limit, passed_over)]
-            for other in others if wanted.trusted_only else ():  # What is written, and nobody's conversations.
+            for other in others if wanted.trusted_only else ():  # The search for what is written.
                 with suppress(NotFoundError):
                     found.append(other(wanted, limit, passed_over))
             return _joined(found, limit)

@@ -157,7 +157,7 @@ class Recall(Result):
             source = HitsOfOneSource(
                 path=where.path, session=session, harness=harness, collection=where.collection, hits=[]
             )
-            key = (session, harness) if session else (where.path,)
+            key = (where.space, session, harness) if session else (where.space, where.path)
             groups.setdefault(key, source)["hits"].append(hit.id)
         return list(groups.values())
 

@@ -42,6 +42,7 @@ def place(where: Provenance) -> str:
         first, last = where.lines
         text += f":{first}" + (f"-{last}" if last > first else "")
     text = file_link(styled(safe_line(text), PLACE), path)
+    text = f"shared space {safe_line(where.space)}, {text}" if where.space else text
     if where.part:
         return f"{text}, {safe_line(where.part)}"
     if where.page:
