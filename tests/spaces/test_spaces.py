@@ -63,6 +63,13 @@ def test_held_sessions_outlive_eviction_and_only_the_latest_hold_files(spaces, r
         held["a"].recall("locker")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="platform: it has no such limit")
+def test_fewer_stay_open_where_the_process_may_have_few_files(root, monkeypatch):
+    monkeypatch.setattr("resource.getrlimit", lambda _: (100, 100))
+    with Spaces.open(root, embedder=WordEmbedder()) as spaces:
+        assert spaces["a"].notes() == spaces["b"].notes() == [] and spaces.open_count == 1
+
+
 def test_threads_that_evict_each_other_lose_nothing(spaces):
     def work(number):
         name = f"user-{number % 4}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -38,6 +39,7 @@ log = logging.getLogger(__name__)
 _SHARED = "shared.json"  # in a space's folder: the others that it searches
 _OPENING_LOCKS = 64
 _TRIES_TO_ERASE = 5
+_FILES_FOR_A_SPACE = 64  # Each keyword segment takes two, and the program needs its share.
 
 
 class Spaces(Closing):
@@ -54,6 +56,7 @@ class Spaces(Closing):
         self._open: dict[SpaceRecord, Space] = {}  # those that hold files, the least recently used first
         self._lock = threading.RLock()  # A stream that is collected as garbage ends its transaction in any thread.
         self._opening = [threading.RLock() for _ in range(_OPENING_LOCKS)]
+        self._most_open = _within_file_limit(config.spaces.max_open)
         self._is_closed = False
 
     @classmethod
@@ -220,7 +223,7 @@ class Spaces(Closing):
                 return space._end()
             self._open.pop(space._record, None)
             self._open[space._record] = space
-            surplus = len(self._open) - self.config.spaces.max_open
+            surplus = len(self._open) - self._most_open
             evicted = [self._open.pop(next(iter(self._open))) for _ in range(surplus)]
         for each in evicted:
             each._rest()
@@ -284,6 +287,15 @@ class Spaces(Closing):
         path = self._space(record).workspace / _SHARED
         with reported(path), self.tokens._changing(), atomic.new_file(path) as file:
             file.write(json.dumps(change(self._shared_ids(record))).encode())
+
+
+def _within_file_limit(most_open: int) -> int:
+    if sys.platform == "win32":
+        return most_open
+    import resource
+
+    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return most_open if files == resource.RLIM_INFINITY else max(1, min(most_open, files // _FILES_FOR_A_SPACE))
 
 
 def _with_settings(config: Config, max_open: int | None, shared: str | Iterable[str] | None) -> Config:
