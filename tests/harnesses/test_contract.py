@@ -22,7 +22,6 @@ from harnesses.replay import REPLAYS, WORDS
 from support.workspaces import matches
 
 SOURCE = Path(bethink.__file__).parent
-LISTS_OF_NAMES = SOURCE / "harnesses" / "registry.py", SOURCE / "surfaces" / "cli" / "setup.py"
 
 
 @pytest.fixture(params=NAMES)
@@ -123,7 +122,7 @@ def test_no_code_outside_its_folder_names_it_or_its_tools(harness):
     own = SOURCE / "harnesses" / harness.name.replace("-", "_")
     tools = {name for name in harness.logs.tools if not (name.isalpha() and name.islower())}
     for path in SOURCE.rglob("*.py"):
-        if own not in path.parents and path not in LISTS_OF_NAMES:
+        if own not in path.parents and path != SOURCE / "harnesses" / "registry.py":
             nodes = list(ast.walk(ast.parse(path.read_bytes())))
             names = {harness.name, *(() if path.parent.name.replace("_", "-") in NAMES else tools)}
             found = {node.value for node in nodes if isinstance(node, ast.Constant)} & names
