@@ -4,6 +4,7 @@ import ast
 import hashlib
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -117,14 +118,19 @@ def test_its_setup_stays_at_home_can_be_repeated_and_leaves_no_file_behind(harne
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+@cache
+def constants_and_imports(path):
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    constants = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    return constants, [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+
+
 def test_no_code_outside_its_folder_names_it_or_its_tools(harness):
     """Another harness may have a tool of the same name, and a plain word may mean something else."""
     own = SOURCE / "harnesses" / harness.name.replace("-", "_")
     tools = {name for name in harness.logs.tools if not (name.isalpha() and name.islower())}
     for path in SOURCE.rglob("*.py"):
         if own not in path.parents and path != SOURCE / "harnesses" / "registry.py":
-            nodes = list(ast.walk(ast.parse(path.read_bytes())))
+            constants, imports = constants_and_imports(path)
             names = {harness.name, *(() if path.parent.name.replace("_", "-") in NAMES else tools)}
-            found = {node.value for node in nodes if isinstance(node, ast.Constant)} & names
-            imports = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-            assert not found and not any(f"harnesses.{own.name}" in each for each in imports), path
+            assert not constants & names and not any(f"harnesses.{own.name}" in each for each in imports), path
