@@ -75,6 +75,7 @@ def main() -> None:
             page.locator(".why summary").first.click()
             page.locator(".hit", has_text="rebalancing storm").locator(".open").click()
             page.locator(".passage.target").wait_for()
+            page.mouse.move(0, 0)
             if folder in page.inner_text("body"):
                 sys.exit("the page shows a path of this machine")
             page.screenshot(path=Path(__file__).with_name("page.png"))

@@ -112,6 +112,8 @@ def test_cost_counts_the_characters_that_were_given_and_the_lines_that_were_open
     assert [(each.passage.id, each.times, each.opened) for each in engine.cost(opened=True).lines] == [(note.id, 1, 1)]
     given, asked = sorted(engine.transcript("a").deliveries, key=lambda each: each.occasion)
     assert (given.characters, given.opened, asked.query) == (len(line), (note.id,), "gasket")
+    briefed = engine.transcript("b").deliveries[-1]
+    assert briefed.withheld == tuple(each.id for each in briefed.given if each.labels.untrusted) != ()
     for zone, hours in (("Pacific/Kiritimati", 14), ("Pacific/Pago_Pago", -11)):
         day = (given.time.astimezone(UTC) + timedelta(hours=hours)).date().isoformat()
         assert day in {each.day for each in engine.cost(time_zone=zone).days}

@@ -1,11 +1,17 @@
-"""Chromium, kept off the network, and an address that lets it into a daemon's page."""
+"""Chromium and Firefox, kept off the network, and an address that lets them into a daemon's page."""
 
 import contextlib
+import os
 import shutil
+from pathlib import Path
 
 from bethink.surfaces.web import CODE_PATH
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+FIREFOX = next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
+_TOOLS = Path(__file__).resolve().parents[2] / ".cache" / "tools"
+GECKODRIVER = shutil.which("geckodriver", path=_TOOLS / "geckodriver" / "bin") or shutil.which("geckodriver")
+AXE = _TOOLS / "axe" / "node_modules" / "axe-core" / "axe.min.js"
 
 _QUIET = [
     "--disable-background-networking",
@@ -16,6 +22,27 @@ _QUIET = [
     "--no-first-run",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+_QUIET_FIREFOX = {
+    "network.dns.disabled": True,
+    **dict.fromkeys(
+        (
+            "app.normandy.enabled",
+            "app.update.auto",
+            "browser.safebrowsing.malware.enabled",
+            "browser.safebrowsing.phishing.enabled",
+            "browser.search.update",
+            "datareporting.healthreport.uploadEnabled",
+            "datareporting.policy.dataSubmissionEnabled",
+            "datareporting.usage.uploadEnabled",
+            "extensions.update.enabled",
+            "media.gmp-manager.updateEnabled",
+            "network.captive-portal-service.enabled",
+            "network.connectivity-service.enabled",
+            "toolkit.telemetry.enabled",
+        ),
+        False,
+    ),
+}
 
 
 @contextlib.contextmanager
@@ -24,6 +51,21 @@ def chromium():
 
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET) as browser:
         yield browser
+
+
+@contextlib.contextmanager
+def firefox(home, time_zone):
+    """With both paths given, Selenium neither looks for a download nor sends statistics."""
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location, options.enable_bidi = FIREFOX, True
+    options.add_argument("--headless")
+    for name, value in _QUIET_FIREFOX.items():
+        options.set_preference(name, value)
+    environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TZ": time_zone, "MOZ_CRASHREPORTER_DISABLE": "1"}
+    with webdriver.Firefox(options, webdriver.FirefoxService(GECKODRIVER, env=environment)) as driver:
+        yield driver
 
 
 def one_time_address(daemon):

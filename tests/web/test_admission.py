@@ -4,6 +4,7 @@ import json
 import re
 import webbrowser
 from importlib import resources
+from pathlib import Path
 
 import pytest
 
@@ -87,11 +88,12 @@ def test_the_pages_routes_are_the_owners_alone(daemon):
 
 
 def test_every_file_is_served_under_the_policy_and_names_no_other_host(daemon):
-    for file in (resources.files("bethink.surfaces.web") / "static").iterdir():
-        status, text, headers = daemon.get(f"/page/{file.name}", role=None)
+    static = Path(resources.files("bethink.surfaces.web")) / "static"
+    for file in static.rglob("*.*"):
+        status, text, headers = daemon.get(f"/page/{file.relative_to(static).as_posix()}", role=None)
         assert status == 200
         policy = headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "require-trusted-types-for 'script'" in policy
         assert "unsafe" not in policy
         assert set(re.findall(r"https?://[^/]+", text)) <= {"http://www.w3.org"}  # SVG's namespace
-    assert daemon.get("/page/routes.py", role=None).status == 404
+    assert {daemon.get(f"/page/{name}", role=None).status for name in ("lib", "../admission.py")} == {404}

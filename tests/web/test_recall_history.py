@@ -5,6 +5,13 @@ import json
 import pytest
 
 from bethink import InvalidRequestError
+from support.fakes import WordEmbedder
+
+
+@pytest.fixture(scope="module")
+def real_embedder():
+    """The model is not the point here."""
+    return WordEmbedder()
 
 
 def queries(engine, **options):

@@ -167,7 +167,7 @@ class Injector:
                 return Injection()
             kept, named = tuple(hit for hit in hits if hit.id in new), tuple(it for it in handles if it.id in new)
             text = lines.rendered(kept, named, self._config.max_characters)
-            deliveries.record(db, stored.id, "prompt", text, [*(hit.id for hit in kept), *(it.id for it in named)])
+            deliveries.record(db, stored.id, "prompt", text, [hit.id for hit in kept], named)
         return Injection(stage, text, kept, named)
 
 

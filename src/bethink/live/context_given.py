@@ -28,9 +28,8 @@ def briefing(store: MemoryStore, session: Session, event: Event, beside: str, re
             hand_over(session, given)
             with store.catalog.write() as db:
                 stored = sessions.find_or_create(db, session.harness, session.id)
-                ids = [*given.quoted, *(each.id for each in given.handles)]
-                context.give(db, stored, ids)
-                deliveries.record(db, stored.id, "briefing", given.text, ids)
+                context.give(db, stored, [*given.quoted, *(each.id for each in given.handles)])
+                deliveries.record(db, stored.id, "briefing", given.text, given.quoted, given.handles)
             break
         room = len(given.text) - min(excess, len(given.text) // 10)  # A character may count for several.
     return given.text

@@ -33,10 +33,11 @@ def cost(db: Transaction, days: int, time_zone: str | None, limit: int, *, opene
 
     chosen = [each for each in found if each.occasion != "identity"]
     lines = deliveries.lines_of(db, chosen)
-    times, opened, last = Counter[str](), Counter[str](), dict[str, float]()
+    times, withheld, opened, last = Counter[str](), Counter[str](), Counter[str](), dict[str, float]()
     for each in chosen:
         times.update(lines[each.id].keys())
-        opened.update(passage_id for passage_id, is_opened in lines[each.id].items() if is_opened)
+        withheld.update(passage_id for passage_id, its in lines[each.id].items() if its.withheld)
+        opened.update(passage_id for passage_id, its in lines[each.id].items() if its.opened)
         last |= dict.fromkeys(lines[each.id], each.time)
 
     muted, covered = mutes.latest_first(db), mutes.covered(db)
@@ -46,7 +47,8 @@ def cost(db: Transaction, days: int, time_zone: str | None, limit: int, *, opene
 
     def line(passage_id: str) -> InjectedLine:
         when = to_datetime(last[passage_id]) if passage_id in last else None
-        return InjectedLine(known[passage_id], times[passage_id], opened[passage_id], when, passage_id in covered)
+        counts = times[passage_id], withheld[passage_id], opened[passage_id]
+        return InjectedLine(known[passage_id], *counts, when, passage_id in covered)
 
     return Cost(
         first_day=first_day.isoformat(),

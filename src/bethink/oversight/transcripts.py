@@ -44,11 +44,7 @@ def transcript(
     if session is None and turn is None:
         raise InvalidRequestError("say which conversation: by a session's id, or by the id of one of its turns")
     asked = None if turn is None else _turn(db, turn)
-    row = (
-        sessions.by_ids(db, [asked.session_id or 0])[asked.session_id or 0]
-        if asked
-        else _named(db, session, harness, log)
-    )
+    (row,) = sessions.by_ids(db, [asked.session_id or 0]).values() if asked else [_named(db, session, harness, log)]
     timed = overview.turn_times(db, row.id)
     records = [record for record, _ in timed]
     found = records.index(asked.record or 0) if asked else None
@@ -131,7 +127,8 @@ def _deliveries(db: Transaction, workspace: Path, session: SessionRow, place: _P
         given = tuple(known[passage_id] for passage_id in ids if passage_id in known)
         yield Delivery(
             *(to_datetime(each.time), place(each.time), each.occasion, each.characters, given, len(ids) - len(given)),
-            opened=tuple(passage_id for passage_id, is_opened in ids.items() if is_opened),
+            opened=tuple(passage_id for passage_id, line in ids.items() if line.opened),
+            withheld=tuple(passage_id for passage_id, line in ids.items() if line.withheld),
             muted=tuple(passage_id for passage_id in ids if passage_id in muted),
         )
     for asked in () if session.scope else recall_history.asked_by(db, workspace, session.name):

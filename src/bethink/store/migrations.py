@@ -116,7 +116,7 @@ def _add_deliveries(database: Database, db: Transaction) -> None:
         "CREATE INDEX deliveries_by_session ON deliveries (session_id)",
         "CREATE INDEX deliveries_by_time ON deliveries (given_at)",
         "CREATE TABLE delivered_lines (delivery_id INTEGER NOT NULL, place INTEGER NOT NULL, public_id TEXT NOT NULL, "
-        "opened INTEGER NOT NULL, PRIMARY KEY (delivery_id, place))",
+        "withheld INTEGER NOT NULL, opened INTEGER NOT NULL, PRIMARY KEY (delivery_id, place))",
         "CREATE TABLE mutes (public_id TEXT PRIMARY KEY, muted_at REAL NOT NULL)",
     ):
         database.create(db, statement)

@@ -108,6 +108,7 @@ class Delivery(Result):
     given: tuple[Given, ...]
     gone: int  # passages that have since changed or left
     opened: tuple[str, ...] = ()  # the ids of those that the session went on to open
+    withheld: tuple[str, ...] = ()  # of those for which it got only a handle, since they were untrusted
     muted: tuple[str, ...] = ()  # and of those that are no longer given unasked
     query: str | None = None  # of a search; empty once it has been forgotten
 
@@ -178,6 +179,7 @@ class DailyCost(Result):
 class InjectedLine(Result):
     passage: Given
     times: int  # that it was given in the period
+    withheld: int  # how many of those gave only a handle for it
     opened: int  # after how many of those the session opened it
     last_given: datetime | None
     muted: bool

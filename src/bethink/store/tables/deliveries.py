@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bethink.api.types.oversight import Occasion
+from bethink.api.types.recall import Handle
 from bethink.store.catalog import count_up, new_ids
 from bethink.store.database import Transaction
 
@@ -25,13 +26,26 @@ class StoredDelivery(NamedTuple):
     characters: int
 
 
-def record(db: Transaction, session_id: int, occasion: Occasion, text: str, ids: Iterable[str]) -> None:
+class StoredLine(NamedTuple):
+    withheld: bool  # Only a handle for it was given.
+    opened: bool
+
+
+def record(
+    db: Transaction,
+    session_id: int,
+    occasion: Occasion,
+    text: str,
+    quoted: Sequence[str],
+    handles: Sequence[Handle] = (),
+) -> None:
     if not text:
         return
     number, now = new_ids(db, "deliveries")[0], time.time()
     db.run("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?)", (number, session_id, now, occasion, len(text)))
-    lines = [(number, place, each) for place, each in enumerate(dict.fromkeys(ids))]
-    db.run_many("INSERT INTO delivered_lines VALUES (?, ?, ?, 0)", lines)
+    ids = dict.fromkeys([*quoted, *(each.id for each in handles)])
+    lines = [(number, place, each, int(each not in quoted)) for place, each in enumerate(ids)]
+    db.run_many("INSERT INTO delivered_lines VALUES (?, ?, ?, ?, 0)", lines)
     _delete(db, db.run("SELECT id FROM deliveries WHERE given_at < ?", (now - KEPT_DAYS * 86_400,)))
 
 
@@ -54,12 +68,14 @@ def of_session(db: Transaction, session_id: int) -> list[StoredDelivery]:
     return [StoredDelivery(*row) for row in rows]
 
 
-def lines_of(db: Transaction, found: Sequence[StoredDelivery]) -> dict[int, dict[str, bool]]:
-    """For each delivery, its passages' ids in order, each with whether it was opened."""
-    lines: dict[int, dict[str, bool]] = {each.id: {} for each in found}
-    sql = "SELECT delivery_id, public_id, opened FROM delivered_lines WHERE delivery_id IN (*?) ORDER BY place"
-    for number, passage_id, opened in db.run_in(sql, list(lines)):
-        lines[number][passage_id] = bool(opened)
+def lines_of(db: Transaction, found: Sequence[StoredDelivery]) -> dict[int, dict[str, StoredLine]]:
+    """For each delivery, its lines in order, by their passages' ids."""
+    lines: dict[int, dict[str, StoredLine]] = {each.id: {} for each in found}
+    sql = (
+        "SELECT delivery_id, public_id, withheld, opened FROM delivered_lines WHERE delivery_id IN (*?) ORDER BY place"
+    )
+    for number, passage_id, *flags in db.run_in(sql, list(lines)):
+        lines[number][passage_id] = StoredLine(*map(bool, flags))
     return lines
 
 

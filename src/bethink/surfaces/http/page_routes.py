@@ -1,6 +1,8 @@
 """Serves the page. All else that it calls is the API that any program may use."""
 
+from collections.abc import Iterator
 from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -12,12 +14,6 @@ from bethink.surfaces.web.admission import CODE_SECONDS, Admission, KeyAsOwner
 
 # Not from `mimetypes`, which on Windows believes the registry.
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-# Read once, so that an upgrade cannot give a running daemon the page of another release.
-_FILES = {
-    file.name: (file.read_bytes(), media_type)
-    for file in (resources.files("bethink.surfaces.web") / "static").iterdir()
-    if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
-}
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -37,6 +33,18 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
+
+def _files_in(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, tuple[bytes, str]]]:
+    for each in folder.iterdir():
+        if each.is_dir():
+            yield from _files_in(each, f"{prefix}{each.name}/")
+        elif media_type := _MEDIA_TYPES.get(each.name.rpartition(".")[2]):
+            yield prefix + each.name, (each.read_bytes(), media_type)
+
+
+# Read once, so that an upgrade cannot give a running daemon the page of another release.
+_FILES = dict(_files_in(resources.files("bethink.surfaces.web") / "static"))
+
 _router = APIRouter(include_in_schema=False)
 
 
@@ -52,7 +60,7 @@ async def page() -> Response:
     return await static_file("index.html")
 
 
-@_router.get("/page/{name}")
+@_router.get("/page/{name:path}")
 async def static_file(name: str) -> Response:
     if name not in _FILES:
         raise NotFoundError(f"the page has no file {name!r:.80}")
