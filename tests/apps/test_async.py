@@ -10,7 +10,7 @@ import pytest
 
 import bethink
 from bethink import AsyncClient, AsyncEngine, AsyncSpaces, BethinkError, NotFoundError
-from bethink.aio import calls
+from bethink.aio import calls, facades
 from bethink.client import transport
 from bethink.store.backends.sqlite import SqliteDatabase
 from support.daemon import PATIENCE, serving
@@ -22,10 +22,8 @@ def calls_of(kind):
 
 
 def test_each_has_the_calls_of_its_blocking_form():
-    of_harnesses = {"hooks", "shell_session", "watcher", "read_logs"}
-    for name in ("Engine", "Client", "Session", "Memory", "Spaces"):
-        twin = getattr(bethink, f"Async{name}")
-        assert calls_of(getattr(bethink, name)) - calls_of(twin) - of_harnesses == set(), name
+    for name in ("Engine", "Client", "Session", "Memory", "Spaces", "Tokens", "Hooks", "Watcher"):
+        assert calls_of(getattr(bethink, name)) <= calls_of(getattr(facades, f"Async{name}")), name
     assert inspect.iscoroutinefunction(AsyncEngine.recall)
     assert inspect.signature(AsyncEngine.recall) == inspect.signature(bethink.Engine.recall)
 
@@ -136,5 +134,42 @@ def test_a_stream_that_is_left_early_lets_the_next_sync_go_on(tmp_path, folder, 
                 break
             await engine.sync()
             assert (await engine.recall("figs")).results
+
+    asyncio.run(use())
+
+
+def test_what_is_cancelled_while_it_opens_is_closed(tmp_path, embedder, monkeypatch):
+    entered, released, closed = threading.Event(), threading.Event(), []
+    plain_open, plain_close = bethink.Engine.open, bethink.Engine.close
+    monkeypatch.setattr(bethink.Engine, "close", lambda engine: closed.append(plain_close(engine)))
+
+    def open_slowly():
+        entered.set()
+        assert released.wait(PATIENCE)
+        return plain_open(tmp_path, embedder=embedder)
+
+    async def use():
+        opening = asyncio.create_task(AsyncEngine(open_slowly).__aenter__())
+        await asyncio.to_thread(entered.wait, PATIENCE)
+        opening.cancel()
+        released.set()
+        with pytest.raises(asyncio.CancelledError):
+            await opening
+
+    asyncio.run(use())
+    assert closed
+
+
+def test_hooks_are_handled_and_an_idle_watcher_can_be_cancelled(tmp_path, embedder):
+    async def use():
+        async with AsyncEngine.open(tmp_path, embedder=embedder) as engine:
+            assert await engine.workspace == tmp_path and await engine.shell_session() is None
+            await engine.hooks.handle("session-start", {"harness": "codex", "sessionKey": "s"})
+            assert await (await engine.hooks.session_of("codex", thread="s")).id == "s"
+            events = engine.watcher().run()
+            await anext(events)
+            with pytest.raises(TimeoutError):
+                async with asyncio.timeout(0.05):
+                    _ = [event async for event in events]
 
     asyncio.run(use())

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from bethink.aio.calls import AsyncEngineCalls, AsyncMemoryCalls, AsyncSessionCalls
-from bethink.aio.twin import Twin, Workers, awaited, streamed
+from bethink.aio.twin import Twin, Workers, attribute, awaited, streamed
 from bethink.api.options import Place
+from bethink.api.types.status import Activity
+from bethink.api.types.sync import SyncEvent
 from bethink.client.client import Client
+from bethink.config import Config
 from bethink.core.closing import Closing
 from bethink.core.trust import Labels, Sensitivity
 from bethink.engine import Engine
+from bethink.live.hooks import Hooks
 from bethink.session import Session
 from bethink.spaces.spaces import Spaces
 from bethink.spaces.tokens import Tokens
@@ -36,26 +42,12 @@ class AsyncSession(Twin[Any], AsyncSessionCalls):
     set_log = awaited(Session.set_log)
     before_tool = awaited(Session.before_tool)
     wrote = awaited(Session.wrote)
-
-    @property
-    def id(self) -> Awaitable[str]:
-        return self._run(lambda session: session.id)
-
-    @property
-    def harness(self) -> Awaitable[str]:
-        return self._run(lambda session: session.harness)
-
-    @property
-    def label(self) -> Awaitable[Labels]:
-        return self._run(lambda session: session.label)
-
-    @property
-    def epoch(self) -> Awaitable[int]:
-        return self._run(lambda session: session.epoch)
-
-    @property
-    def clearance(self) -> Awaitable[Sensitivity]:
-        return self._run(lambda session: session.clearance)
+    read_logs = awaited(Session.read_logs)
+    id: Awaitable[str] = attribute("id")
+    harness: Awaitable[str] = attribute("harness")
+    label: Awaitable[Labels] = attribute("label")
+    epoch: Awaitable[int] = attribute("epoch")
+    clearance: Awaitable[Sensitivity] = attribute("clearance")
 
     async def inherit(self, parent: AsyncSession, *, subagent: bool = False) -> None:
         """Take on the label of the session that this one was forked or started from."""
@@ -64,6 +56,28 @@ class AsyncSession(Twin[Any], AsyncSessionCalls):
 
 class AsyncMemory(Twin[Any], AsyncMemoryCalls):
     """Has the calls of `Memory`, to be awaited."""
+
+
+class AsyncHooks(Twin[Hooks]):
+    """Has the calls of `Hooks`, to be awaited."""
+
+    handle = awaited(Hooks.handle)
+    catch_up = awaited(Hooks.catch_up)
+
+    async def session_of(self, harness: str, *, call_id: object = None, thread: object = None) -> AsyncSession | None:
+        return await self._found(AsyncSession, lambda hooks: hooks.session_of(harness, call_id=call_id, thread=thread))
+
+
+class AsyncWatcher(Twin[Any]):
+    """Has the calls of `Watcher`."""
+
+    async def read_soon(self, path: str) -> None:
+        await self._run(lambda watcher: watcher.read_soon(path))
+
+    def run(self, stop: threading.Event | None = None) -> AsyncIterator[SyncEvent | Activity]:
+        """For `async for`. Leaving the loop, or being cancelled, sets `stop`."""
+        stop = stop or threading.Event()
+        return self._stream(lambda watcher: watcher.run(stop), stop)
 
 
 class _Closing(Twin[T]):
@@ -80,7 +94,11 @@ class _Closing(Twin[T]):
             self._made.close()
 
     async def __aenter__(self) -> Self:
-        return await self
+        try:
+            return await self
+        except BaseException:  # If it is cancelled, the opening goes on in its thread.
+            await self.close()
+            raise
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
@@ -113,6 +131,18 @@ class AsyncEngine(_AsyncOwner):
     warm_up = awaited(Engine.warm_up)
     export_lines = streamed(Engine.export_lines)
     merge_lines = awaited(Engine.merge_lines)
+    workspace: Awaitable[Path] = attribute("workspace")
+    config: Awaitable[Config] = attribute("config")
+
+    @property
+    def hooks(self) -> AsyncHooks:
+        return AsyncHooks(lambda: self._blocking().hooks, self._workers)
+
+    def watcher(self) -> AsyncWatcher:
+        return AsyncWatcher(lambda: self._blocking().watcher(), self._workers)
+
+    async def shell_session(self) -> AsyncSession | None:
+        return await self._found(AsyncSession, lambda engine: engine.shell_session())
 
     @classmethod
     @_taking_what(Engine.open)
@@ -152,6 +182,7 @@ class AsyncTokens(Twin[Tokens]):
     create = awaited(Tokens.create)
     list = awaited(Tokens.list)
     revoke = awaited(Tokens.revoke)
+    find = awaited(Tokens.find)
 
 
 class AsyncSpaces(_Closing[Spaces]):
@@ -163,6 +194,9 @@ class AsyncSpaces(_Closing[Spaces]):
     share = awaited(Spaces.share)
     unshare = awaited(Spaces.unshare)
     shared_with = awaited(Spaces.shared_with)
+    root: Awaitable[Path] = attribute("root")
+    config: Awaitable[Config] = attribute("config")
+    open_count: Awaitable[int] = attribute("open_count")
 
     @classmethod
     @_taking_what(Spaces.open)
@@ -177,13 +211,8 @@ class AsyncSpaces(_Closing[Spaces]):
     def __getitem__(self, name: str) -> AsyncEngine:
         return AsyncEngine(lambda: self._blocking()[name], self._workers)
 
-    @property
-    def open_count(self) -> Awaitable[int]:
-        return self._run(lambda spaces: spaces.open_count)
-
     __iter__ = None  # Or `in` would try the numbers from 0 for ever.
 
     async def get(self, name: str) -> AsyncEngine | None:
         """None if there is no such space."""
-        engine = await self._run(lambda spaces: spaces.get(name))
-        return await AsyncEngine(lambda: engine, self._workers) if engine else None
+        return await self._found(AsyncEngine, lambda spaces: spaces.get(name))

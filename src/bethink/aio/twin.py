@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import operator
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -68,8 +69,13 @@ class Twin(Generic[T]):
     async def _run(self, call: Callable[[T], R]) -> R:
         return await self._workers.run(lambda: call(self._blocking()))
 
-    async def _stream(self, call: Callable[[T], Iterator[R]]) -> AsyncIterator[R]:
-        """In a thread of its own, since it may hold a lock from one event to the next."""
+    async def _found(self, kind: Callable[[Callable[[], Any], Workers], R], find: Callable[[T], object]) -> R | None:
+        """The twin of what a call gives, unless that is None."""
+        found = await self._run(find)
+        return None if found is None else kind(lambda: found, self._workers)
+
+    async def _stream(self, call: Callable[[T], Iterator[R]], stop: threading.Event | None = None) -> AsyncIterator[R]:
+        """In a thread of its own, since it may hold a lock from one event to the next. `stop` ends a wait for one."""
         self._workers.require_open()
         events = _begun_later(lambda: call(self._blocking()))
         worker = ThreadPoolExecutor(1, "bethink-stream")
@@ -78,6 +84,8 @@ class Twin(Generic[T]):
                 yield event
                 self._workers.require_open()
         finally:
+            if stop:
+                stop.set()
             closing = worker.submit(events.close)
             worker.shutdown(wait=False)
             await asyncio.shield(asyncio.wrap_future(closing))
@@ -96,6 +104,11 @@ def awaited(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[An
         return result
 
     return call
+
+
+def attribute(name: str) -> Any:
+    """A property whose value is to be awaited."""
+    return property(lambda self: self._run(operator.attrgetter(name)))
 
 
 def streamed(method: Callable[Concatenate[Any, P], Iterator[R]]) -> Callable[Concatenate[Any, P], AsyncIterator[R]]:
