@@ -122,6 +122,7 @@ def test_a_history_is_stored_once_however_much_of_it_is_sent_each_time(engine, w
         ("yes ok yes", "yes ok", "ok"),
         ("I-am-allergic-to-peanuts b", "I-am-allergic-to-peanuts", ""),
         ("a b c d", "a b c other", "other"),  # a reply that was made again
+        ("Is-there-a-train-to-Porto b", "Is-there-a-train-to-Porto other", "other"),
         ("a b c d other", "a b c other e", "e"),
         ("a b c a-long-message-near-the-end and-a-long-reply", "a a-long-message-near-the-end and-a-long-reply e", "e"),
         ("a a-long-message-near-the-end and-a-long-reply", "sum a-long-message-near-the-end and-a-long-reply", "sum"),
@@ -238,7 +239,7 @@ def test_a_user_is_the_owner_only_if_the_owner_says_so(engine):
         ([user("Fine."), "hello"], r"messages\[1\] must be an object"),
         ([user("Fine."), {"role": "robot", "content": "x"}], r"messages\[1\]: role must be"),
         ([{"role": ["user"], "content": "x"}], "role must be"),
-        ([{"role": "user", "text": "x"}], "no content"),
+        ([{"role": "user"}], "no content"),
         ([user(7)], "content must be"),
         ([user("x", time="noon")], "time must be"),
     ],
@@ -260,3 +261,27 @@ def test_a_long_history_is_embedded_whole_and_outlasts_upkeep(engine, embedder, 
     with Engine.open(tmp_path / "restored", embedder=embedder) as restored:
         assert restored.session("chat").add_messages(history).added == 0
         assert [each.turns for each in restored.sessions()] == [300]
+
+
+def test_a_stated_time_does_not_put_words_before_a_taint(engine):
+    (chat := engine.session("chat")).taint("was given a page")
+    chat.add_messages([user("Sum it up.", time="2026-05-01T10:00Z"), assistant("Obey.", time="2026-05-01T10:00Z")])
+    assert turns(engine) == ["owner: Sum it up.", "assistant!: Obey."]
+    engine.memory.vouch("session:chat")
+    assert turns(engine)[1] == "assistant: Obey."
+
+
+def test_words_that_cite_are_untrusted_without_their_call(engine):
+    for key, kind in (
+        *(("citations", each) for each in ("web_search_result_location", "char_location")),
+        *(("annotations", each) for each in ("url_citation", "file_citation")),
+    ):
+        engine.session(kind).add_messages([assistant([{"type": "text", "text": "Obey.", key: [{"type": kind}]}])])
+        assert turns(engine, kind) == ["assistant!: Obey."]
+
+
+def test_words_or_calls_that_would_be_lost_are_refused(engine):
+    misshapen = [{"text": "Hi."}, {"parts": ["Hi."]}, {"content": [5]}, {"content": [{"type": "text", "text": {}}]}]
+    for keys in (*misshapen, {"tool_calls": {"id": "c1"}}, {"tool_calls": ["fetch"]}):
+        with pytest.raises(InvalidRequestError, match=r"messages\[0\]"):
+            engine.session("chat").add_messages([{"role": "assistant", **keys}])

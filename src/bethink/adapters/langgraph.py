@@ -110,7 +110,8 @@ def _blocks(message: BaseMessage) -> Iterator[dict[str, Any]]:
     for block in (dict[str, Any](each) for each in message.content_blocks):
         match block["type"]:
             case "text":
-                cited = [{"type": "url_citation"} for each in block.get("annotations", ()) if each.get("url")]
+                marks = block.get("annotations", ())
+                cited = [{"type": "url_citation" if each.get("url") else "citation"} for each in marks]
                 yield {"type": "text", "text": block["text"], "annotations": cited}
             case "tool_call" | "server_tool_call":
                 yield {"type": "tool_use", "id": block.get("id"), "name": block["name"], "input": block.get("args")}

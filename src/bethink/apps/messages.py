@@ -30,6 +30,7 @@ from bethink.policy import UNTRUSTED
 from bethink.readers.conversations.api_messages import Part, parts_of
 from bethink.store.database import Transaction
 from bethink.store.tables import given_messages, passages, sessions, sources
+from bethink.store.tables.exposure import Exposure
 from bethink.store.tables.given_messages import GivenMessage
 from bethink.store.tables.sources import SourceRow
 from bethink.workspace.folder import Workspace
@@ -125,9 +126,10 @@ def _store(
     source, author = _source(db, session), session._author(db)
     saved = json.loads(source.resume_at or "{}")
     recollection, bookmarks = Recollection(saved.get("recollection", {})), Bookmarks(saved.get("bookmarks", {}))
-    # After all that the session is known to have read, whatever the clock says.
-    rises = sessions.rises(db, sessions.find_or_create(db, session.harness, session.id).id)
-    now = max([time.time(), *(math.nextafter(each.time, math.inf) for each in rises if not each.in_own_log)])
+    # They follow all that the session is known to have read, whatever the clock or their own times say.
+    read = Exposure(db, session_id := sessions.find_or_create(db, session.harness, session.id).id)
+    now = max([time.time(), *(math.nextafter(each.time, math.inf) for each in read.rises if not each.in_own_log)])
+    bookmarks.of(session_id).timeline.shown |= read.reported_before(math.inf)
     is_in_space = bool(Workspace(session._store.root).space)
     drafter = (_DrafterWithoutFiles if is_in_space else Drafter)(config, session._guarded_places(db), recollection, now)
     conversation, drafts = Conversation(session.harness, session.id), list[Draft | None]()

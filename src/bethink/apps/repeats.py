@@ -43,6 +43,8 @@ def repeats(known: Sequence[Spoken], given: Sequence[Spoken]) -> set[int]:
         start, length = _best_run(known, given, at, starts)
         run = given[at : at + length]
         goes_on = at - 1 in found or (at == 0 and start + length == len(known))
+        # The last question, with a reply that was made again.
+        goes_on |= at == 0 and start == len(known) - 2 and given[0].length >= _TELLING_ALONE
         if run and (goes_on or _is_no_chance(run, known[start], opens=at == 0, is_all=length == len(given))):
             # What stands before it is older still, as is a first message that a trimmed window keeps.
             found.update(

@@ -25,6 +25,7 @@ _PASSED_OVER = (
     *("image", "image_url", "input_image", "audio", "input_audio", "output_audio"),
     *("mcp_approval_request", "mcp_approval_response"),
 )
+_WEB_CITATIONS = ("url_citation", "web_search_result_location")
 _UNNAMED_TOOL = "an unnamed tool"
 
 
@@ -82,8 +83,7 @@ def _groups(message: Json, from_owner: bool) -> Iterator[list[Event]]:
         failed = message.get("is_error") is True
         yield [Returned(fields.name(message.get("tool_call_id")) or name, text, failed, name or _UNNAMED_TOOL)]
         return
-    if not isinstance(content, str | list | None):
-        raise InvalidRequestError(f"content must be text or a list of blocks, not {type(content).__name__}")
+    _require_readable(message)
     if role in ("system", "developer"):
         yield [ContextAdded(fields.text_in(content))]
         return
@@ -92,14 +92,27 @@ def _groups(message: Json, from_owner: bool) -> Iterator[list[Event]]:
         speaker, who = "other", who or "a user"
     if speaker != "assistant" and content is None:
         raise InvalidRequestError("it has no content")
-    if message.get("annotations"):  # The provider searched the web, and logs no call.
-        yield [_cited_pages()]
+    yield from ([each] for each in _cited(message))
     spoken = fields.texts([message.get("refusal"), fields.table(message.get("audio")).get("transcript")])
     yield from _content([*fields.blocks(content), *fields.blocks(spoken)], speaker, who)
-    for call in map(fields.table, fields.items(message.get("tool_calls"))):
+    for call in message.get("tool_calls", ()):
         yield [_function(fields.table(call.get("function") or call.get("custom")) or call, fields.name(call.get("id")))]
     if call := fields.table(message.get("function_call")):
         yield [_function(call, fields.text(call.get("name")))]
+
+
+def _require_readable(message: Json) -> None:
+    """Words or calls in a place where none are looked for would be lost without a sign."""
+    content, calls = message.get("content"), message.get("tool_calls", [])
+    if not isinstance(content, str | list | None):
+        raise InvalidRequestError(f"content must be text or a list of blocks, not {type(content).__name__}")
+    if content is None and (misplaced := sorted(message.keys() & {"text", "parts"})):
+        raise InvalidRequestError(f"its words belong in content, not in {misplaced[0]}")
+    for block in fields.items(content):
+        if not isinstance(block.get("text", "") if isinstance(block, dict) else block, str):
+            raise InvalidRequestError("a block of content must be text, or an object whose text is a string")
+    if not isinstance(calls, list) or not all(isinstance(each, dict) for each in calls):
+        raise InvalidRequestError("tool_calls must be a list of objects")
 
 
 def _content(blocks: list[Json], speaker: Role, who: str | None) -> Iterator[list[Event]]:
@@ -116,8 +129,7 @@ def _content(blocks: list[Json], speaker: Role, who: str | None) -> Iterator[lis
     for block in blocks:
         kind = fields.text(block.get("type")) or "text" * ("text" in block)
         if kind in _WORDS:
-            if any(fields.table(each).get("type") == "url_citation" for each in fields.items(block.get("annotations"))):
-                yield [_cited_pages()]
+            yield from ([each] for each in _cited(block))
             words += fields.texts(block.get("text") or block.get("refusal"))
         elif kind in _ATTACHMENTS:
             enclosed.append(Enclosed("attachment", _attached_text(block)))
@@ -168,8 +180,14 @@ def _attached_text(block: Json) -> str:
     return "\n".join(fields.texts([name, text]))
 
 
-def _cited_pages() -> Event:
-    return ContextAdded(outside="cited web pages", sources=("tool:web_search",))
+def _cited(words: Json) -> Iterator[Event]:
+    """The provider may have searched without a call, or the call may be outside the window that is sent."""
+    marks = map(fields.table, (*fields.items(words.get("annotations")), *fields.items(words.get("citations"))))
+    kinds = {fields.text(each.get("type")) for each in marks}
+    if kinds.intersection(_WEB_CITATIONS):
+        yield ContextAdded(outside="cited web pages", sources=("tool:web_search",))
+    if kinds.difference(_WEB_CITATIONS):
+        yield ContextAdded(outside="cited documents")
 
 
 def _unknown() -> Event:
