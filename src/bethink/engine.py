@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import IO, TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from bethink.api.operations import EngineCalls
 from bethink.api.options import AddOptions, Place, RemoveOptions
@@ -192,8 +192,8 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
         self._record_missed_hooks()
         return export_lines(self._store)
 
-    def merge_lines(self, file: IO[bytes], *, embed: bool = True, forget: bool = False) -> Merged:
-        """`merge`, from an open binary file. Other writers wait while it is read."""
+    def merge_lines(self, file: Iterable[bytes | str], *, embed: bool = True, forget: bool = False) -> Merged:
+        """`merge`, from an open file or its lines. Other writers wait while it is read."""
         self._record_missed_hooks()
         return self._importing().merge(file, "the export", embed=embed, forget=forget)
 

@@ -134,3 +134,16 @@ def test_the_manual_has_a_file_that_imports_and_names_every_key(b):
     for kind in (kind for group in format.ORDER for kind in group):
         (row,) = re.findall(rf"^\| \d+ \| `{kind.TYPE}` .*", manual, re.MULTILINE)
         assert {key for key in kind.model_fields if f"`{key}`" not in row} <= {"sensitivity", "untrusted"}
+
+
+def test_lines_come_from_any_iterable_and_all_metadata_travels(a, b):
+    a.add_text("Figs.", metadata={"far": 1e300, "odd": "\0"})
+    with pytest.raises(InvalidRequestError, match="metadata"):
+        a.add_text("Plums.", metadata={"half": "\ud800"})
+    assert b.merge_lines(a.export_lines()).added == {"text": 1}
+    assert b.texts()[0].metadata == {"far": 1e300, "odd": "\0"}
+    assert is_idle(a.merge_lines(a.export_lines()))
+    assert is_idle(b.merge_lines(io.StringIO(b"".join(a.export_lines()).decode())))
+    for wrong in ("memory.jsonl", None, [{"type": "header"}]):
+        with pytest.raises(InvalidRequestError, match=r"its lines|neither text"):
+            b.merge_lines(wrong)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from bethink.core.errors import InvalidRequestError, LimitError
 
+INTEGER_BOUND = 2**64
 _MOST = 100
 _LONGEST_NAME = 100
 _LONGEST_VALUE = 1000
+_SURROGATE = re.compile("[\ud800-\udfff]")  # No file in UTF-8 could hold it.
 
 
 def checked(metadata: object, *, as_filter: bool = False) -> dict[str, Any]:
@@ -35,5 +38,5 @@ def checked(metadata: object, *, as_filter: bool = False) -> dict[str, Any]:
 
 def _is_allowed(value: object) -> bool:
     if isinstance(value, str):
-        return len(value) <= _LONGEST_VALUE
-    return math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and abs(value) < 2**64
+        return len(value) <= _LONGEST_VALUE and not _SURROGATE.search(value)
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and abs(value) < INTEGER_BOUND

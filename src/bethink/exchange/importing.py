@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import IO
 
 from bethink.api.types.exchange import Merged
 from bethink.api.types.sync import SyncFinished
@@ -54,7 +53,7 @@ class Importing:
         backups.remember(self.store.root, source, backups.EXPORTS)
         return merged
 
-    def merge(self, file: IO[bytes], name: str, *, embed: bool, forget: bool) -> Merged:
+    def merge(self, file: Iterable[bytes | str], name: str, *, embed: bool, forget: bool) -> Merged:
         for option, value in (("embed", embed), ("forget", forget)):
             if not isinstance(value, bool):
                 raise InvalidRequestError(f"{option} must be true or false, not {value!r:.80}")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from functools import partial
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -46,8 +47,12 @@ def is_export(first_line: bytes) -> bool:
 
 
 class Reader:
-    def __init__(self, file: IO[bytes], name: str, most_bytes: int) -> None:
-        self._file = file
+    def __init__(self, content: Iterable[bytes | str], name: str, most_bytes: int) -> None:
+        if isinstance(content, str | bytes) or not isinstance(content, Iterable):
+            raise InvalidRequestError(f"give an open file or its lines, not {type(content).__name__}")
+        if read_line := getattr(content, "readline", None):  # So that a line without an end is not read whole.
+            content = iter(partial(read_line, most_bytes + 1), read_line(0))
+        self._content = content
         self._name = name
         self._most_bytes = most_bytes
         self._number = 0
@@ -73,8 +78,10 @@ class Reader:
         return f"{self._name}, line {max(self._number, 1)}: {problem}. Nothing was imported"
 
     def _filled_lines(self) -> Iterator[bytes]:
-        while raw := self._file.readline(self._most_bytes + 1):
+        for given in self._content:
             self._number += 1
+            if not isinstance(raw := given.encode(errors="surrogatepass") if isinstance(given, str) else given, bytes):
+                raise BadLineError("it is neither text nor bytes")
             if len(raw) > self._most_bytes:
                 raise LimitError(self._told("the line is longer than limits.transcript_line_mb"))
             if raw.removeprefix(b"\xef\xbb\xbf").strip():

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bethink.api.types.apps import AddedText
+from bethink.core.metadata import INTEGER_BOUND
 from bethink.core.records import to_datetime
 from bethink.store import changes
 from bethink.store.database import Transaction
@@ -55,7 +56,9 @@ def metadata_of(db: Transaction, source_ids: Sequence[int]) -> dict[int, dict[st
 
 def packed(value: object) -> str:
     """A value of metadata as it is stored and compared."""
-    return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < INTEGER_BOUND:
+        value = int(value)
+    return json.dumps(value)
 
 
 def save(db: Transaction, source_id: int, text: AddedText) -> None:
