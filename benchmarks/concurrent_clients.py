@@ -1,22 +1,30 @@
-"""Sixteen clients mix recalls and notes for a minute, while the daemon reads and embeds a folder.
+"""Many clients mix recalls and notes with no rest, while the daemon reads and embeds a folder.
 
-    python benchmarks/concurrent_clients.py FOLDER [--clients 16] [--seconds 60]
+    python benchmarks/concurrent_clients.py FOLDER [--clients 16] [--seconds 60] [--hooks]
 
-It fails if a call does, if a client does not find the note that it has just saved, or if a note is missing afterwards.
-It also times one client's recalls while the background work runs, and while that is paused.
+The crowd takes turns with one client that does the same, so that both meet the same workspace and the same sync. At the
+end one client is also timed with no sync. With `--hooks` the clients' sessions also run the real `bethink hook`: one
+prompt a second in all, each followed by two tool calls.
+
+It fails if a call or a hook does, if a client does not find the note that it has just saved, or if a note is lost.
 """
 
 import argparse
+import itertools
+import json
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
-from bethink import Client, Engine
+from bethink import Client, Config, Engine
 from bethink.workspace import daemon_address
 
 QUESTIONS = [
@@ -26,70 +34,115 @@ QUESTIONS = [
     "why does the connection time out?",
     "where is the configuration read from?",
 ]
+ROUNDS = 4
+SECONDS_ALONE = 2
+TOOL_CALLS = 2  # after each prompt
+HOOKS_PATIENCE = 0.85 * Config().injection.deadline_seconds  # By then a hook has stopped waiting.
+
+marks = itertools.count()
 
 
-def timed(call, *arguments):
+def timed(seconds, call, *arguments, **options):
     start = time.perf_counter()
-    return call(*arguments), time.perf_counter() - start
+    result = call(*arguments, **options)
+    seconds.append(time.perf_counter() - start)
+    return result
 
 
-def mix(workspace, number, until):
+def mix(workspace, number, until, seconds):
+    """Gives the ids of the notes that it saved."""
     session = Client(workspace, agent=True, start=False).session(f"client-{number}")
-    chance, saved, seconds = random.Random(number), [], {"recall": [], "note": []}
+    chance, saved = random.Random(next(marks)), []
     while time.monotonic() < until:
         query, note = chance.choice(QUESTIONS), None
         if chance.random() < 0.3:
-            query = f"mark{number}x{len(saved)}"
-            note, took = timed(session.note, f"The code word is {query}.")
+            query = f"mark{number}x{next(marks)}"
+            note = timed(seconds["note"], session.note, f"The code word is {query}.")
             saved.append(note.id)
-            seconds["note"].append(took)
-        found, took = timed(session.recall, query)
-        seconds["recall"].append(took)
+        found = timed(seconds["recall"], session.recall, query)
         if note and note.id not in [hit.id for hit in found.results]:
             raise SystemExit(f"a recall missed the note {note.id}")
-    return saved, seconds
+    return saved
 
 
-def keep_syncing(client, until):
-    """The daemon's own process syncs too, beside its worker."""
-    runs = 0
-    while time.monotonic() < until:
-        client.sync(embed=False)
-        runs += 1
-        time.sleep(1)
-    return runs
+def hook(workspace, number, seconds, event, **fields):
+    command = [sys.executable, "-P", "-m", "bethink", "--workspace", workspace, "hook"]
+    body = {"event": event, "harness": "plain", "sessionKey": f"client-{number}", "project": "/srv/shop", **fields}
+    done = timed(seconds, subprocess.run, command, input=json.dumps(body), capture_output=True, text=True)
+    if done.returncode or done.stderr:
+        raise SystemExit(f"a {event} hook failed: {done.stderr}")
+    return json.loads(done.stdout or "{}")
+
+
+def one_turn(workspace, number, seconds):
+    """Gives whether the prompt was answered in time."""
+    took = []
+    reply = hook(workspace, number, took, "user-prompt-submit", userMessage=random.choice(QUESTIONS))
+    seconds["prompt hook"] += took
+    for _ in range(TOOL_CALLS):
+        call = {"toolName": "Bash", "toolInput": {"command": "git status"}, "toolUseId": f"call-{next(marks)}"}
+        if hook(workspace, number, seconds["tool hook"], "pre-tool", **call) != {"deny": None}:
+            raise SystemExit("a tool hook was not answered")
+        hook(workspace, number, seconds["tool hook"], "post-tool", **call, toolOutput="nothing to commit")
+    # A hook that has given up on the daemon says "none" too.
+    return reply.get("engine", "timeout") != "timeout" and (reply["memoryCount"] > 0 or took[0] < HOOKS_PATIENCE)
+
+
+def crowd(workspace, args, seconds):
+    """One round. Gives the notes saved, and for each prompt whether it was answered in time."""
+    until, turns = time.monotonic() + args.seconds / ROUNDS, []
+    with ThreadPoolExecutor(2 * args.clients) as pool:
+        mixes = [pool.submit(mix, workspace, number, until, seconds) for number in range(args.clients)]
+        while args.hooks and time.monotonic() + 1 < until:
+            time.sleep(1)
+            turns.append(pool.submit(one_turn, workspace, next(marks) % args.clients, seconds))
+    return [note for each in mixes for note in each.result()], [each.result() for each in turns]
+
+
+def keep_syncing(client, stop):
+    """A sync that is asked of the daemon, beside its background work."""
+    while not stop.is_set():
+        with closing(client.sync_stream(embed=False)) as events:
+            next((event for event in events if stop.is_set()), None)
+        stop.wait(1)
 
 
 def describe(seconds):
-    cuts = statistics.quantiles(seconds, n=100)
-    return f"{len(seconds):,} calls, median {cuts[49] * 1000:.0f} ms, 95th percentile {cuts[94] * 1000:.0f} ms"
-
-
-def compare_with_a_pause(client):
-    seconds = {False: [], True: []}
-    for paused in (False, True) * 2:
-        (client.pause if paused else client.resume)()
-        time.sleep(2.5)  # for the step in progress
-        seconds[paused] += [timed(client.recall, question)[1] for question in QUESTIONS * 10]
-    print(f"one client, background {client.activity().stage}: {describe(seconds[False])}")
-    print(f"one client, background paused: {describe(seconds[True])}")
-    print(f"ratio of medians: {statistics.median(seconds[False]) / statistics.median(seconds[True]):.2f}")
+    median, slow = statistics.median(seconds), sorted(seconds)[len(seconds) * 95 // 100]
+    return f"{len(seconds):,} calls, median {median * 1000:.0f} ms, 95th percentile {slow * 1000:.0f} ms"
 
 
 def measure(workspace, args):
-    client = Client(workspace, start=False)
+    client, stop = Client(workspace, start=False), threading.Event()
     client.recall("warm")
+    client.memory.note("The model is loaded.")
     client.add_stream(args.folder).close()  # This registers the folder, and leaves most of it unread.
-    until = time.monotonic() + args.seconds
-    with ThreadPoolExecutor(args.clients + 1) as pool:
-        syncs = pool.submit(keep_syncing, client, until)
-        results = list(pool.map(lambda number: mix(workspace, number, until), range(args.clients)))
-    status = client.status()
-    print(f"{syncs.result()} syncs; {status.passages:,} passages, {status.vectors_missing:,} still without a vector")
-    for kind in ("recall", "note"):
-        print(f"{kind}: {describe([each for _, seconds in results for each in seconds[kind]])}")
-    compare_with_a_pause(client)
-    return [note for saved, _ in results for note in saved]
+    many, one, resting = defaultdict(list), defaultdict(list), defaultdict(list)
+    saved, in_time = [], []
+    with ThreadPoolExecutor(1) as pool:
+        syncs = pool.submit(keep_syncing, client, stop)
+        try:
+            for _ in range(ROUNDS):
+                notes, prompts = crowd(workspace, args, many)
+                saved += notes + mix(workspace, 0, time.monotonic() + SECONDS_ALONE, one)
+                in_time += prompts
+            status = client.status()
+        finally:
+            stop.set()
+    syncs.result()
+    client.pause()
+    time.sleep(2.5)  # for the step in progress
+    saved += mix(workspace, 0, time.monotonic() + 2 * SECONDS_ALONE, resting)
+
+    print(f"{status.passages:,} passages by the last round, {status.vectors_missing:,} still without a vector")
+    for who, seconds in ((f"{args.clients} clients", many), ("one client", one), ("one client, no sync", resting)):
+        for kind in sorted(seconds):
+            print(f"{who}, {kind}: {describe(seconds[kind])}")
+    crowded, alone, at_rest = (statistics.median(each["recall"]) for each in (many, one, resting))
+    print(f"median recall: {crowded / alone:.1f}x one client's, {crowded / at_rest:.1f}x one client's with no sync")
+    if args.hooks:
+        print(f"{in_time.count(False)} of {len(in_time)} injections timed out")
+    return saved
 
 
 def main():
@@ -97,6 +150,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--hooks", action="store_true")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as workspace:
         with subprocess.Popen([sys.executable, "-m", "bethink", "--workspace", workspace, "serve"]) as daemon:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from bethink.api.render import origin
@@ -32,6 +33,12 @@ class Gate:
 
     def run(self, caller: Calls, operation: Operation, arguments: dict[str, Any]) -> Any:
         operation.admit(caller)
+        # What agents may call is brief, and comes from many at once. An answer mostly waits for a language model.
+        is_brief = "agent" in operation.who and operation.name != "ask"
+        with self._store.catalog.turn(urgent=operation.name == "inject") if is_brief else nullcontext():
+            return self._run(caller, operation, arguments)
+
+    def _run(self, caller: Calls, operation: Operation, arguments: dict[str, Any]) -> Any:
         if operation.catch_up == "hooks":
             self.record_missed_hooks()
         if operation.catch_up != "nothing":

@@ -259,6 +259,18 @@ def test_after_the_deadline_nothing_is_given_nor_counted_as_given(tmp_path):
         assert contents(engine.session("s").inject(QUESTION, seconds=60)) == [FACT]
 
 
+def test_a_prompt_that_has_expired_is_not_searched_for(engine, embedder, monkeypatch):
+    engine.note(FACT)
+    asked = []
+    monkeypatch.setattr(embedder, "embed_query", asked.append)
+    body = {"sessionKey": "s", "userMessage": QUESTION, "expiresAt": time.time() - 1}
+    assert engine.hooks.handle("user-prompt-submit", body)["engine"] == "timeout"
+    for thread in threading.enumerate():
+        if thread.name.startswith("bethink-injection"):
+            thread.join()
+    assert not asked
+
+
 def test_it_can_be_switched_off(tmp_path):
     with configured(tmp_path, injection={"enabled": False}) as engine:
         engine.note(FACT)

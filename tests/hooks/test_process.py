@@ -13,6 +13,7 @@ import pytest
 
 from bethink import Config, __version__
 from bethink.live import missed
+from bethink.surfaces.hooks import process
 from bethink.surfaces.hooks.options import Options
 from bethink.workspace import daemon_address
 from bethink.workspace.folder import Workspace
@@ -125,7 +126,7 @@ def test_a_prompt_is_given_its_memories_with_little_imported(engine, harness):
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     assert "bethink.workspace.daemon_address" in imported
     assert imported.isdisjoint(["numpy", "argparse", "sqlite3", "dataclasses", "bethink.config", "platformdirs"])
-    assert imported.isdisjoint(["socket", "pydantic"])
+    assert imported.isdisjoint(["socket", "pydantic", "json", "re"])
 
 
 def test_without_a_daemon_the_prompt_goes_on_and_one_is_started_from_within_the_harness(engine):
@@ -143,6 +144,15 @@ def test_a_daemon_that_hangs_does_not_hold_up_a_prompt(engine, harness):
     harness.be_patient(0.3)
     with failing_daemon(engine.workspace, hangs=True):
         assert harness.tell("UserPromptSubmit", prompt=QUESTION) is None
+
+
+def test_a_busy_daemon_is_given_no_rival(engine, monkeypatch):
+    daemon_address.token(engine.workspace, "owner")
+    hook = process._Hook(Options(["--workspace", str(engine.workspace)]), 0)
+    monkeypatch.setattr(hook, "_left", lambda share: 0.5)
+    with failing_daemon(engine.workspace, hangs=True):
+        assert hook._answer("user-prompt-submit", {"userMessage": QUESTION}) == {}
+    assert not hook._lacks_daemon
 
 
 @pytest.mark.parametrize("hangs", [True, False])

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from bethink.api.types.sync import Progress
+from bethink.core import turns
 from bethink.core.errors import ModelError
 from bethink.core.trust import Sensitivity
 from bethink.models import Embedder, is_remote
@@ -45,12 +46,15 @@ class Embedding:
     def embed_rows(self, rows: Sequence[int]) -> None:
         """Embed these passages now, ahead of the queue."""
         if rows:
-            with self._catalog.write() as db:
-                vectors.switch_model(db, self._model)
+            with self._catalog.read() as db:
+                is_another = vectors.current_model(db) != self._model
+            if is_another:
+                with self._catalog.write() as db:
+                    vectors.switch_model(db, self._model)
             self._embed_next(rows)
 
     def _embed_next(self, only: Sequence[int]) -> int | None:
-        with self._catalog.write() as db:
+        with self._catalog.write_unflushed() as db:
             if vectors.current_model(db) != self._model:
                 raise ModelError("another process changed the workspace's embedder: use one config for one workspace")
             claimed = vectors.claim(db, self._batch, self._clearance, only)
@@ -58,7 +62,9 @@ class Embedding:
             return None
         started = time.monotonic()
         # Of passages that share a key, a turn needs the most.
-        made = self._embed(list({each.key: each for each in sorted(claimed, key=lambda each: each.is_turn)}.values()))
+        distinct = {each.key: each for each in sorted(claimed, key=lambda each: each.is_turn)}
+        with turns.aside():
+            made = self._embed(list(distinct.values()))
         is_quick = time.monotonic() - started < _BATCH_SECONDS
         self._batch = min(_LARGEST_BATCH, self._batch * 2) if is_quick else max(_SMALLEST_BATCH, self._batch // 2)
         with self._catalog.write() as db:

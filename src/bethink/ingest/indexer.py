@@ -72,7 +72,7 @@ class Indexer:
         report = SyncReport()
         if within is None:
             moves.take_likenesses(self._catalog)
-        yield from self._keeping_up(CollectionSync(self._parts, collection, report, within).run())
+        yield from self._keeping_up(self._in_turns(CollectionSync(self._parts, collection, report, within).run()))
         if report.added or report.updated or report.removed:
             with self._catalog.write() as db:
                 passages.collect_garbage(db)
@@ -144,7 +144,7 @@ class Indexer:
         if not dry_run:  # for files whose labels have risen since they were read
             moves.take_likenesses(self._catalog)
         passes = (CollectionSync(self._parts, each, report, loosening=each.root in loosened) for each in chosen)
-        reading = (event for each in passes for event in each.run())
+        reading = self._in_turns(event for each in passes for event in each.run())
         yield from reading if dry_run else self._keeping_up(reading)
         if not dry_run:
             with self._catalog.write() as db:
@@ -168,6 +168,15 @@ class Indexer:
             log.warning("embedding stopped: %s", error)
             report.warnings.append(f"{error}. Keyword recall works meanwhile; `bethink sync` makes the missing vectors")
         report.embedded = embedding.texts_embedded
+
+    def _in_turns(self, events: Iterator[SyncEvent]) -> Iterator[SyncEvent]:
+        """So that a sync takes no more than its share from the other calls that this process serves."""
+        while True:
+            with self._catalog.turn():
+                event = next(events, None)
+            if event is None:
+                return
+            yield event
 
     def _keeping_up(self, events: Iterator[SyncEvent]) -> Iterator[SyncEvent]:
         position, last = self._position(), time.monotonic()

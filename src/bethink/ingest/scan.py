@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bethink.api.types.sync import FileSkipped
+from bethink.core import turns
 from bethink.core.errors import InvalidRequestError
 from bethink.harnesses.registry import HARNESSES
 from bethink.ingest.path_labels import compile_globs, glob_matcher, selects
@@ -93,6 +94,7 @@ def _walk(collection: Collection, workspace: str, listing: Listing, within: Set[
         if within is not None and within.isdisjoint(upwards(os.path.dirname(folder))):
             entries = {name: entry for name, entry in entries.items() if entry.path in on_the_way}
         for name, entry in sorted(entries.items()):
+            turns.let_others_go()
             is_folder = entry.is_dir(follow_symlinks=False)
             relative = relative_folder + name + (os.sep if is_folder else "")
             if name.startswith(".") or name in _NEVER_ENTERED or _is_ignored(relative, rules):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence, Set
 
 from bethink.api.types.sync import FileIndexed, FileRemoved, FileSkipped, Progress, SyncEvent, SyncReport
+from bethink.core import turns
 from bethink.core.errors import NotFoundError, UnreadableFileError
 from bethink.core.lazy import lazy_property
 from bethink.core.records import Passage
@@ -98,6 +99,7 @@ class CollectionSync:
     ) -> tuple[list[tuple[ScannedFile, Reader]], list[ScannedFile], list[SourceRow]]:
         changed_documents, changed_logs, unchanged = [], [], []
         for found in files:
+            turns.let_others_go()
             known = self._known.get(found.path)
             reader = self._choice.reader(found, known)
             if reader is None and known and known.type in CODE_TYPES and not self._choice.has_become_a_log(found.path):
@@ -150,6 +152,7 @@ class CollectionSync:
         with IsolatedReading(limits.reader_seconds) as isolation:
             reading = DocumentReading(self._catalog.machine, *naming, self._parts.chunker, limits, isolation)
             for found, reader in changed:
+                turns.let_others_go()
                 batch.append(reading.read(found.path, reader, self._known.get(found.path), self._collection.root))
                 size += len(batch[-1].passages or ())
                 self._done += found.size
@@ -203,14 +206,14 @@ class CollectionSync:
         source = SourceRow(0, self._catalog.machine, found.path, "other", "")
         if known and known.kind == "log":
             source.kind, source.type, source.fingerprint = "log", known.type, known.fingerprint
-        turns, signature = 0, found.signature
+        count, signature = 0, found.signature
         try:
             if log_format := self._parts.logs.recognise(found.path):
                 source.kind, source.type = "log", log_format
                 if not self._save_log(source):
                     return
                 for batch in self._parts.logs.import_log(source):
-                    turns += batch.turns
+                    count += batch.turns
                     self._report.not_understood.update(batch.not_understood)
                     yield Progress("reading", self._done + min(batch.bytes_read, found.size), self._total)
             elif source.kind == "log" or (found.path == self._collection.root and is_named_as_log(found.path)):
@@ -225,8 +228,8 @@ class CollectionSync:
             others.append(source)
             self._pass_over(found.path)
         elif self._save_log(source):
-            self._report.passages += turns
-            yield self._skip(found.path, source.problem) if source.problem else self._indexed(found.path, turns)
+            self._report.passages += count
+            yield self._skip(found.path, source.problem) if source.problem else self._indexed(found.path, count)
 
     def _save_log(self, source: SourceRow) -> bool:
         """False if the owner has removed it since the files were listed."""

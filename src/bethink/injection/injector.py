@@ -11,6 +11,7 @@ from dataclasses import replace
 from bethink.api.render import origin
 from bethink.api.types.injection import Injection, Stage
 from bethink.api.types.recall import Handle, Hit, Recall
+from bethink.core import turns
 from bethink.core.errors import InvalidRequestError, NotFoundError
 from bethink.core.kinds import KINDS, TALK
 from bethink.core.projects import Project
@@ -54,18 +55,28 @@ class Injector:
             return Injection("disabled")
         queries = queries_for(prompt, self._store.config.limits.query_characters)
         seconds = self._config.deadline_seconds if seconds is None else seconds
-        # A search that is too late runs on, which warms the model, but nothing of it counts as given.
+        if seconds <= 0:
+            return Injection("timeout")
+        # A search that is too late ends its step, which warms the model, but nothing of it counts as given.
         worker = ThreadPoolExecutor(1, "bethink-injection")
-        work = worker.submit(self._choose, queries, folder, time.monotonic() + seconds)
+        deadline = time.monotonic() + seconds
+
+        def choose_in_turn() -> Injection:
+            with self._store.catalog.turn(urgent=True):
+                return self._choose(queries, folder, deadline)
+
+        work = worker.submit(choose_in_turn)
         worker.shutdown(wait=False)
         try:
-            return work.result(seconds)
+            with turns.aside(then_first=True):
+                return work.result(deadline - time.monotonic())
         except TimeoutError:
             return Injection("timeout")
 
     def _choose(self, queries: list[str], folder: str, deadline: float) -> Injection:
         self._session._work_in(folder)
-        query, found = self._search(queries, folder)
+        _check(deadline)
+        query, found = self._search(queries, folder, deadline)
         hits, most = found.results, self._config.max_characters
         distinct = [hit for at, hit in enumerate(hits) if all(hit.content != other.content for other in hits[:at])]
         kept, handles = lines.fitting(distinct, found.handles[: self._config.max_lines - len(distinct)], most)
@@ -76,7 +87,7 @@ class Injector:
         recall_log.append(self._store.root, self._session.id, given, self._store.config.recall, injected=found.engine)
         return new
 
-    def _search(self, queries: list[str], folder: str) -> tuple[str, Injection]:
+    def _search(self, queries: list[str], folder: str, deadline: float) -> tuple[str, Injection]:
         """The part of the prompt that found something, and what it found, with no text yet."""
         leans = len(queries) == 1 and leans_on_context(queries[0])
         with self._store.reading() as db:
@@ -97,6 +108,7 @@ class Injector:
             ):
                 if found.results or found.handles:
                     return query, found
+                _check(deadline)
         return "", Injection()
 
     def _stages(
@@ -156,7 +168,7 @@ class Injector:
         session = self._session
         _check(deadline)
         session._was_given({hit.id: (hit.labels, f"was given {hit.id} ({origin(hit)})") for hit in hits})
-        with self._store.catalog.write() as db:
+        with self._store.catalog.write_unflushed() as db:
             _check(deadline)  # Another writer may have kept this one waiting.
             stored = sessions.find_or_create(db, session.harness, session.id)
             # Another prompt may have been quicker.

@@ -53,7 +53,7 @@ class Epochs:
             known = session and live_sessions.progress(db, session.id)
         if session and known and known == _advanced(known, session, by):
             return known
-        with self._catalog.write() as db:
+        with self._catalog.write_unflushed() as db:
             session = sessions.find_or_create(db, *self._key)
             reached = _advanced(_progress(db, session), session, by)
             live_sessions.save_progress(db, session.id, reached)

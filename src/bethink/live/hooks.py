@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from bethink.api.types.injection import Injection
-from bethink.config import Config
+from bethink.config import Config, TrustConfig
 from bethink.core.errors import RefusedError, StorageError
 from bethink.core.projects import project_of
 from bethink.core.records import entry_id
@@ -51,14 +51,20 @@ class Hooks:
     def handle(self, name: str, body: Mapping[str, Any], *, by_owner: bool = True, inject: bool = True) -> Reply:
         """Record an event, and say what the harness is to be told. Without `inject`, no index or model is loaded."""
         event = Event.parse(name, body if by_owner else {**body, "configPath": None})
-        if name in ("session-start", "user-prompt-submit") and not gives_the_same(self._config(event), self._own):
+        config = self._config(event)
+        if name in ("session-start", "user-prompt-submit") and not gives_the_same(config, self._own):
             raise RefusedError("the hook's config gives a session other memories than this one does")
         if name in ("session-start", "compaction") and event.expires_at and event.expires_at < time.time():
             # The hook process has stood in by now, and after later events this would look like another compaction.
             raise RefusedError("the event has expired")
+        with self._catalog.turn(urgent=name != "stop"):
+            return self._handle(event, config.trust, by_owner, inject)
+
+    def _handle(self, event: Event, trust: TrustConfig, by_owner: bool, inject: bool) -> Reply:
+        name = event.name
         self.catch_up()
         session = self._session(event)
-        reply = self._record(event, session)
+        reply = self._record(event, session, trust)
         if event.log and self._store.config.injection.briefing and (name == "compaction" or event.source == "compact"):
             capture(self._parts, event.log, may_add=by_owner)  # The briefing quotes the turn in progress too.
         if name == "session-start":
@@ -66,7 +72,7 @@ class Hooks:
         if name == "post-tool" and (line := context_given.remedy(self._store, session, event)):
             return {"inject": line}
         if name == "user-prompt-submit":
-            return self._prompt_reply(event, session, inject) | reply
+            return self._prompt_reply(event, session, trust, inject) | reply
         if name == "stop" and event.log:
             capture(self._parts, event.log, may_add=by_owner)
         return reply
@@ -109,7 +115,7 @@ class Hooks:
             try:
                 event = Event.parse(name, body)
                 session = self._session(event)
-                self._record(event, session)
+                self._record(event, session, self._config(event).trust)
             except StorageError:
                 raise
             except Exception:  # It would fail again, and with it every use of a session.
@@ -148,7 +154,7 @@ class Hooks:
     def _epochs(self, session: Session) -> Epochs:
         return Epochs(self._catalog, session.harness, session.id)
 
-    def _record(self, event: Event, session: Session) -> Reply:
+    def _record(self, event: Event, session: Session, trust: TrustConfig) -> Reply:
         # A command may step into another folder, but only a start or a prompt says that the work has moved there.
         session._work_in(event.folder, unless_known=event.name not in ("session-start", "user-prompt-submit"))
         match event.name:
@@ -157,13 +163,13 @@ class Hooks:
             case "stop":
                 session._end_commands()
             case "user-prompt-submit" if event.session:
-                prompt = read_prompt(event, self._config(event).trust)
+                prompt = read_prompt(event, trust)
                 for effects in prompt.effects:
                     session.before_tool(effects)
                 if notice := remember(session, prompt.words, event.folder):
                     return {"notice": notice}
             case "pre-tool" | "post-tool":
-                return self._tool(event, session)
+                return self._tool(event, session, trust)
             case "compaction":
                 return {"epoch": self._epochs(session).compacted(event.stage)}
         return {}
@@ -195,8 +201,8 @@ class Hooks:
         if loaded := [path for path in kept if is_loaded(path, event.log, folders)]:
             session.before_tool(Effects(reads=loaded))
 
-    def _tool(self, event: Event, session: Session) -> Reply:
-        effects, refusal = effects_of(event.call, self._config(event).trust), None
+    def _tool(self, event: Event, session: Session, trust: TrustConfig) -> Reply:
+        effects, refusal = effects_of(event.call, trust), None
         if event.name == "post-tool":
             session._read_by_tool(effects)
             if effects.writes or effects.writes_under:
@@ -219,9 +225,9 @@ class Hooks:
                 live_sessions.save_call(db, session.harness, call_id, stored.id, time.time())
         return {"deny": refusal}
 
-    def _prompt_reply(self, event: Event, session: Session, inject: bool) -> Reply:
+    def _prompt_reply(self, event: Event, session: Session, trust: TrustConfig, inject: bool) -> Reply:
         lacks_identity = bool(event.session) and self._epochs(session).prompted()
-        words = read_prompt(event, self._config(event).trust).words
+        words = read_prompt(event, trust).words
         seconds = self._store.config.injection.deadline_seconds
         if event.expires_at:
             now = time.time()

@@ -155,7 +155,7 @@ class LabelledSession(Actions):
             stored = sessions.find(db, self.harness, self.id)
             known = stored and (projects.session_folder if unless_known else projects.reported_folder)(db, stored.id)
         if known != folder and not (known and unless_known):
-            with self._store.catalog.write() as db:
+            with self._store.catalog.write_unflushed() as db:
                 projects.place_session(db, _stored(db, self._caller).id, folder)
 
     def _own_notes(self, db: Transaction) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from bethink.api.types.recall import FoundBy
 from bethink.config import RecallConfig
+from bethink.core import turns
 from bethink.core.errors import ConfigError, ModelError
 from bethink.core.records import embedded_text
 from bethink.models import Reranker, is_remote
@@ -166,7 +167,8 @@ def _reranked(question: Question, view: View, head: list[Ranked], reranker: Rera
     if (question.is_secret or has_secrets) and is_remote(reranker):
         raise ModelError(f"{'this session' if question.is_secret else 'a hit'} is secret, and the reranker is remote")
     texts = [embedded_text(each.context, each.who, each.text) for each in passages.values()]
-    scores = np.asarray(reranker.score(question.text, texts), np.float64)
+    with turns.aside():
+        scores = np.asarray(reranker.score(question.text, texts), np.float64)
     if scores.shape != (len(head),) or not np.isfinite(scores).all():
         raise ModelError(f"the reranker did not return one finite score for each of {len(head)} texts")
     weight = weights.RERANKER * getattr(reranker, "familiarity", lambda _: 1.0)(question.text)

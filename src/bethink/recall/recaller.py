@@ -16,6 +16,7 @@ import numpy as np
 
 from bethink.api.types.recall import Hit, Method, Recall, Shown
 from bethink.config import Config
+from bethink.core import turns
 from bethink.core.errors import InvalidRequestError, ModelError, NotFoundError
 from bethink.core.projects import Project
 from bethink.core.trust import OWNER, Audience, Labels, Sensitivity
@@ -207,8 +208,9 @@ class Recaller:
         if not view.vector_counts[0] or not re.search(r"[^\W_]", question.text):
             return question
         try:
-            reading = getattr(embedder, "read_query", lambda _: None)(question.text)
-            vector = np.asarray(reading.vector if reading else embedder.embed_query(question.text), np.float32)
+            with turns.aside():
+                reading = getattr(embedder, "read_query", lambda _: None)(question.text)
+                vector = np.asarray(reading.vector if reading else embedder.embed_query(question.text), np.float32)
             if vector.shape != (view.dimensions,) or not np.isfinite(vector).all():
                 raise ModelError("the embedder no longer makes vectors like the stored ones: set embedder.revision")
             familiarity = getattr(embedder, "familiarity", lambda _: 1.0)(question.text)

@@ -42,6 +42,7 @@ class Space(Engine):
         self._spaces, self._record = spaces, record
         self._catalog.read = partial(self._watched, spaces, self._catalog.read)
         self._catalog.write = partial(self._counted, partial(self._watched, spaces, self._catalog.write))
+        self._catalog.write_unflushed = partial(self._watched, spaces, self._catalog.write_unflushed)
         self._gate.after = self._index_if_due
         self._recaller = partial(self._recaller_with_shared, spaces)
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from bethink.core import turns
 from bethink.core.errors import FormatVersionError, StorageError
 from bethink.store import migrations
 from bethink.store.database import Database, Transaction
@@ -23,12 +25,21 @@ class Catalog:
         self.machine = machine  # whose files these are; empty where only one machine uses the store
         self.read = database.read
         self.write = database.write
+        # For a record that is made again if it is missing: never a label, nor a change to passages. It outlives a crash
+        # of the process, but not a power cut before the next `write`.
+        self.write_unflushed: Callable[[], AbstractContextManager[Transaction]] = getattr(
+            database, "write_unflushed", database.write
+        )
         self.close = database.close
         try:
             self._prepare(back_up)
         except BaseException:
             database.close()
             raise
+
+    def turn(self, *, urgent: bool = False) -> AbstractContextManager[None]:
+        """This thread's turn at the processor. A server's clients mostly wait for it, and are quicker side by side."""
+        return nullcontext() if self.database.is_shared else turns.taken(urgent=urgent)
 
     def _prepare(self, back_up: BackUp | None) -> None:
         current = migrations.current_format()

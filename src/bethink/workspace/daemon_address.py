@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import _socket  # Importing `socket`, its wrapper, would add nearly a tenth to a hook's time.
 import io
-import json
 import os
 import sys
 import time
 
 from bethink import __version__
+from bethink.core import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def published(workspace: str | os.PathLike[str]) -> Address | None:
     """The last address that was published, whether or not its daemon lives. One that was copied here is none."""
     try:
         with open(path_of(workspace, ADDRESS), "rb") as file:
-            address = Address(**json.loads(file.read()))
+            address = Address(**quick_json.loads(file.read().decode()))
         return address if address.folder in ("", identity_of(workspace)) else None
     except (OSError, ValueError, TypeError):
         return None
@@ -191,14 +191,14 @@ def post(
     try:
         if address.version != __version__:
             raise NotRunningError(f"the daemon is release {address.version}, and this is {__version__}")
-        data = json.dumps(body).encode()
+        data = quick_json.dumps(body).encode()
         head = (
             f"POST {path} HTTP/1.1\r\nHost: {address.authority}\r\nAuthorization: Bearer {token(workspace, role)}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
         )
         try:
             status, answer = _exchange(connection, head.encode() + data, deadline)
-            return status, json.loads(answer)
+            return status, quick_json.loads(answer.decode())
         except (OSError, ValueError) as error:
             raise NoAnswerError(f"the daemon did not answer: {error}") from error
     finally:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -26,6 +24,8 @@ def usual_call(tool: str, given: Json, servers: Iterable[str] = ()) -> tuple[str
 
 def command_outcome(result: str) -> tuple[str, bool, str]:
     """What a command printed, whether it failed, and its shell if it still runs. Its last line says which."""
+    import re  # Claude Code's hook loads this module too, and has no other use for it.
+
     printed, _, status = result.rstrip().rpartition("\n")
     if status.startswith("<") and status.endswith(">") and len(status) < _LONGEST_STATUS:
         if code := re.search(r"(?:completed|exited) with exit code (-?\d+)>", status):

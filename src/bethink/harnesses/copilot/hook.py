@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-import json
 import os
 
+from bethink.core import quick_json
 from bethink.harnesses.copilot.calls import command_outcome, usual_call
 from bethink.harnesses.hook import HookFormat
 
@@ -93,7 +93,7 @@ def _call_in(payload: Json) -> Json:
 def _arguments(given: object) -> Json:
     """Earlier versions give them as JSON in a string, and a patch is bare text."""
     try:
-        value = json.loads(given) if isinstance(given, str) else given
+        value = quick_json.loads(given) if isinstance(given, str) else given
     except (ValueError, RecursionError):
         value = None
     return value if isinstance(value, dict) else {"input": given}
@@ -102,7 +102,7 @@ def _arguments(given: object) -> Json:
 def _servers() -> list[str]:
     try:
         with open(os.path.join(root(), "mcp-config.json"), "rb") as file:
-            return [_BUILT_IN_SERVER, *map(str, json.load(file)["mcpServers"])]
+            return [_BUILT_IN_SERVER, *map(str, quick_json.loads(file.read().decode("utf-8-sig"))["mcpServers"])]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return [_BUILT_IN_SERVER]
 

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-import json
 import os
 
+from bethink.core import quick_json
 from bethink.harnesses.hook import WRITTEN_TEXT, HookFormat
 
 TYPE_CHECKING = False
@@ -65,7 +65,7 @@ def _text(payload: Json, key: str) -> str:
 def _object(value: object) -> Json:
     """Some fields hold JSON in a string."""
     try:
-        found = json.loads(value) if isinstance(value, str) else value
+        found = quick_json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         found = None
     return found if isinstance(found, dict) else {"input": value}

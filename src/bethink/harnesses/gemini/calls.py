@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bethink.harnesses.hook import Json
@@ -55,5 +53,7 @@ def command_outcome(result: str) -> tuple[str, bool]:
 
 
 def process_started(result: str) -> str:
+    import re  # The hook loads this module too, and has no other use for it.
+
     found = re.match(r"Command (?:is running in|moved to) background\W+PID: (\d+)", result)
     return found[1] if found else ""

@@ -7,11 +7,11 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bethink.core import file_locks
+from bethink.core import file_locks, turns
 from bethink.core.errors import StorageError
 from bethink.store.backends import patience, seals
 from bethink.store.backends.seals import SealingConnection
@@ -106,14 +106,22 @@ class SqliteDatabase:
             connection.execute("BEGIN")
             yield SqliteTransaction(connection)
 
+    def write(self) -> AbstractContextManager[SqliteTransaction]:
+        return self._write("FULL")
+
+    def write_unflushed(self) -> AbstractContextManager[SqliteTransaction]:
+        return self._write("NORMAL")
+
     @contextmanager
-    def write(self) -> Iterator[SqliteTransaction]:
-        with self._writing, self._connection() as connection, self._alone():
-            self._in_turn(connection, "BEGIN IMMEDIATE")
+    def _write(self, synchronous: str) -> Iterator[SqliteTransaction]:
+        with ExitStack() as past_the_locks, self._only_thread(), self._connection() as connection, self._alone():
+            connection.execute(f"PRAGMA synchronous = {synchronous}")
+            self._locking(connection, "BEGIN IMMEDIATE")
             self._stalled_at = None
             with patience.showing_life(self._touch_log):
                 connection.begin_writing()
                 yield SqliteTransaction(connection)
+                past_the_locks.enter_context(turns.aside())
                 connection.commit()
 
     def tables(self, db: Transaction) -> set[str]:
@@ -131,10 +139,11 @@ class SqliteDatabase:
 
     def erase_remnants(self) -> None:
         with self._writing, self._connection() as connection, self._alone():
-            self._in_turn(connection, "BEGIN IMMEDIATE")  # Signs of life must not be given on a stopped one's behalf.
+            connection.execute("PRAGMA synchronous = FULL")
+            self._locking(connection, "BEGIN IMMEDIATE")  # Signs of life must not be given on a stopped one's behalf.
             connection.rollback()
             with patience.showing_life(self._touch_log):
-                self._in_turn(connection, "VACUUM")  # secure_delete misses the copies that rebalancing a page leaves
+                self._locking(connection, "VACUUM")  # secure_delete misses the copies that rebalancing a page leaves
                 is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if is_busy:
             raise StorageError(f"another process keeps reading {self.path}, so old copies remain: try again")
@@ -150,6 +159,13 @@ class SqliteDatabase:
                 self._idle.pop().close()
 
     @contextmanager
+    def _only_thread(self) -> Iterator[None]:
+        with ExitStack() as held:
+            with turns.aside(then_first=True) if self._writing.locked() else nullcontext():
+                held.enter_context(self._writing)
+            yield
+
+    @contextmanager
     def _alone(self) -> Iterator[None]:
         """SQLite's own lock ends before the checkpoint that a commit sets off. This one lasts through it."""
         if not has_checkpoint_race() or self.path.name == ":memory:":
@@ -157,7 +173,7 @@ class SqliteDatabase:
             return
         path = self.path.with_name(f".{self.path.name}.lock")
         try:
-            lock = self._patiently(lambda: file_locks.lock_file(path, _TRY_MS / 1000))
+            lock = self._patiently(lambda milliseconds: file_locks.lock_file(path, milliseconds / 1000))
         except OSError as error:
             advice = "check the workspace's permissions, and free some disk space"
             raise StorageError(f"cannot write to {self.path} ({error.strerror}): {advice}") from error
@@ -167,29 +183,36 @@ class SqliteDatabase:
             with suppress(OSError):  # Only the file is left, and the next writer takes it over.
                 file_locks.unlock_file(path, lock)
 
-    def _in_turn(self, connection: sqlite3.Connection, statement: str) -> None:
+    def _locking(self, connection: sqlite3.Connection, statement: str) -> None:
         """Run a statement that takes the write lock."""
 
-        def attempt() -> sqlite3.Cursor | None:
+        def attempt(milliseconds: int) -> sqlite3.Cursor | None:
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
             try:
                 return connection.execute(statement)
             except sqlite3.OperationalError as error:
                 if _primary_code(error) != sqlite3.SQLITE_BUSY:
                     raise
-            time.sleep(0.01)  # SQLite itself does not wait when it switches to write-ahead mode.
+            if milliseconds:
+                time.sleep(0.01)  # SQLite itself does not wait when it switches to write-ahead mode.
             return None
 
-        connection.execute(f"PRAGMA busy_timeout = {_TRY_MS}")
         try:
             self._patiently(attempt)
         finally:
             connection.execute(f"PRAGMA busy_timeout = {_READERS_WAIT_MS}")
 
-    def _patiently(self, attempt: Callable[[], T | None]) -> T:
-        """Try for a lock for as long as its holders show life."""
+    def _patiently(self, attempt: Callable[[int], T | None]) -> T:
+        """Take a lock. `attempt` tries for so many milliseconds."""
+        if (taken := attempt(0)) is not None:
+            return taken
+        with turns.aside(then_first=True):
+            return self._while_holders_live(attempt)
+
+    def _while_holders_live(self, attempt: Callable[[int], T | None]) -> T:
         started = heard = time.monotonic()
         signs = None
-        while (taken := attempt()) is None:
+        while (taken := attempt(_TRY_MS)) is None:
             now = time.monotonic()
             if now - started > patience.LONGEST_WAIT_SECONDS:
                 raise StorageError(f"cannot write to {self.path}: {patience.BUSY_ADVICE}")
@@ -251,7 +274,7 @@ class SqliteDatabase:
                 self.path, isolation_level=None, check_same_thread=False, factory=SealingConnection
             )
         try:
-            self._in_turn(connection, "PRAGMA journal_mode = WAL")
+            self._locking(connection, "PRAGMA journal_mode = WAL")
             for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
             # SQLite's own knows ASCII alone.

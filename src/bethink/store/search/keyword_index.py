@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,15 @@ from bethink.store.tables import passages
 TEXT_FIELDS = ("title", "body")
 _LAYOUT_VERSION = 2
 _FLUSHED_CHARACTERS = 16_000_000  # A flush needs about eight bytes for each.
+_WORTH_KEEPING = 32  # passages. Each overlay that is kept is one more segment to search.
+
+
+class _Overlaid(NamedTuple):
+    """An overlay that later ones are built on, so that its passages are analysed once."""
+
+    stored: str  # the position of the files beneath it
+    position: str
+    reader: IndexReader
 
 
 class KeywordIndex(DerivedIndex):
@@ -48,6 +57,7 @@ class KeywordIndex(DerivedIndex):
             **{word_forms.FIELD: TextField(stored=False, analyzer="standard")},
         )
         self._opened: tuple[Path, Index, IndexReader] | None = None
+        self._overlaid: _Overlaid | None = None
 
     def latest(self) -> IndexReader | None:
         """A reader of the last commit, or None if there is no sound index. Its `position` is in its metadata."""
@@ -55,13 +65,21 @@ class KeywordIndex(DerivedIndex):
         return self._open(folder) if folder else None
 
     def overlay(self, db: Transaction, reader: IndexReader, delta: Delta) -> IndexReader:
-        """The reader as it would be with changes that the index has not reached."""
+        """The reader as it would be with changes that the index has not reached. One thread calls it at a time."""
+        stored, kept = reader.metadata["position"], self._overlaid
+        if kept and kept.stored == stored and not delta.purged and (rest := changes.since(db, kept.position)):
+            reader, delta = kept.reader, rest
+        else:
+            self._overlaid = None
         if delta.removed:
             reader = reader.without(np.isin(reader.numbers("row"), list(delta.removed)))
-        return reader.extended(_documents(db, delta.added, self.analyzer)) if delta.added else reader
+        reader = reader.extended(_documents(db, delta.added, self.analyzer)) if delta.added else reader
+        if len(delta.added) >= _WORTH_KEEPING:
+            self._overlaid = _Overlaid(stored, changes.head(db), reader)
+        return reader
 
     def release(self) -> None:
-        self._opened = None
+        self._opened = self._overlaid = None
 
     def stored_position(self, folder: Path) -> str | None:
         reader = self._open(folder)

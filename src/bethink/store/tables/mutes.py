@@ -8,11 +8,13 @@ from bethink.store.catalog import count_up
 from bethink.store.database import Transaction
 
 # Otherwise a copy of the text, or the next piece of the turn, would just take its place.
+# CROSS JOIN has SQLite start from the mutes, where it would go through every passage.
 _COVERED = (
-    "SELECT m.public_id, same.public_id FROM mutes m JOIN passages one ON one.public_id = m.public_id "
-    "JOIN passages same ON same.text_hash = one.text_hash UNION "
-    "SELECT m.public_id, piece.public_id FROM mutes m JOIN passages one ON one.public_id = m.public_id "
-    "JOIN passages piece ON piece.thread = one.thread AND piece.record = one.record WHERE one.kind = 'turn'"
+    "SELECT m.public_id, same.public_id FROM mutes m CROSS JOIN passages one CROSS JOIN passages same "
+    "WHERE one.public_id = m.public_id AND same.text_hash = one.text_hash UNION "
+    "SELECT m.public_id, piece.public_id FROM mutes m CROSS JOIN passages one CROSS JOIN passages piece "
+    "WHERE one.public_id = m.public_id AND one.kind = 'turn' "
+    "AND piece.thread = one.thread AND piece.record = one.record"
 )
 
 

@@ -16,7 +16,7 @@ def main(argv: list[str] | None = None) -> int:
     if _is_hook(words, command):
         from bethink.surfaces.hooks.process import run as run_hook
 
-        return run_hook(words)
+        return run_hook(words, is_the_process=argv is None)
     from bethink.surfaces.cli.program import run
 
     if {"-h", "--help"} & set(words):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import threading
 import time
 
+from bethink.core import quick_json
 from bethink.surfaces.hooks import payloads
 from bethink.surfaces.hooks.options import Options
 from bethink.workspace import daemon_address
@@ -24,7 +24,7 @@ _SHARE_FOR_DAEMON = 0.4  # where this process may have to stand in for it
 _TRAVEL_SECONDS = 0.02
 
 
-def run(argv: list[str]) -> int:
+def run(argv: list[str], *, is_the_process: bool = False) -> int:
     started, hook = time.monotonic(), None
     try:
         hook = _Hook(Options(argv), started)
@@ -33,6 +33,8 @@ def run(argv: list[str]) -> int:
         _report(error)
     if hook and hook.worker.is_alive():
         os._exit(0)  # What it has not committed is undone, as after any crash.
+    if hook and hook.is_left_to_daemon and is_the_process:
+        os._exit(0)  # Nothing is open, and the harness need not wait while Python takes itself apart.
     return 0
 
 
@@ -46,7 +48,7 @@ class _Hook:
         self._event: tuple[str, Json] | None = None
         self._reply: Json | None = None
         self._failure = "it took too long"
-        self._lacks_daemon = False
+        self._lacks_daemon = self.is_left_to_daemon = False
         self.worker = threading.Thread(target=self._work, daemon=True)
 
     def run(self) -> None:
@@ -102,9 +104,14 @@ class _Hook:
         try:
             status, reply = daemon_address.post(self._options.workspace, f"/api/hooks/{name}", timed, seconds, "owner")
             if status == 200:
+                self.is_left_to_daemon = True
                 return reply
-        except OSError:
-            self._lacks_daemon = True
+        except OSError as error:
+            # One that took the request is only busy. A second daemon, or an engine here, would add to its trouble.
+            is_busy = isinstance(error, daemon_address.NoAnswerError) and isinstance(error.__cause__, TimeoutError)
+            if is_busy and is_plain_prompt:
+                return {}
+            self._lacks_daemon = not is_busy
         from bethink.surfaces.hooks.fallback import answer
 
         return answer(self._options, name, body)
@@ -114,7 +121,7 @@ def _read_payload() -> Json:
     # Not through sys.stdin, whose lock would be held at exit if the harness never closes the pipe.
     data = b"".join(iter(lambda: os.read(0, 1 << 20), b""))
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        payload = quick_json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
@@ -124,7 +131,7 @@ def _read_payload() -> Json:
 
 def _print(output: Json) -> None:
     with open(1, "wb", closefd=False) as stdout:
-        stdout.write(json.dumps(output).encode() + b"\n")
+        stdout.write(quick_json.dumps(output).encode() + b"\n")
 
 
 def _report(error: Exception) -> str:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from anyio import CapacityLimiter
 from fastapi import FastAPI
 from starlette.routing import Route
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from bethink.surfaces.mcp.calls import ToolRequest
     from bethink.surfaces.mcp.fitting import Reply
 
+_HOOKS_AT_ONCE = 40
 _ABOUT = (
     "Routes under /api take `Authorization: Bearer TOKEN`, from daemon/owner.token or daemon/agent.token in the "
     "workspace. A request acts as a session if it names one: by `sessionKey` and `harness` in its body, or by the "
@@ -42,6 +44,8 @@ def create_app(engine: Engine, background: Background) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        # Apart from the other calls' threads, so that no hook waits for one of those.
+        app.state.threads_for_hooks = CapacityLimiter(_HOOKS_AT_ONCE)
         with spaces or nullcontext():
             async with mcp.running():
                 yield

@@ -77,7 +77,8 @@ class Background:
     def _run_worker(self, orders: object) -> int:
         command = [sys.executable, "-P", "-m", "bethink.surfaces.http.worker"]
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, start_new_session=True) as worker:
+        # Its own group keeps Ctrl-C away. In a session of its own, Linux would ignore its low priority.
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, process_group=0) as worker:
             assert worker.stdin and worker.stdout
             listener = threading.Thread(target=self._listen, args=[worker.stdout])
             listener.start()

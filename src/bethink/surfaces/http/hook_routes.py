@@ -1,5 +1,8 @@
 """The routes through which harnesses report their sessions. Each hands its body to `Engine.hooks`."""
 
+from functools import partial
+
+import anyio.to_thread
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from bethink.live.events import Event
@@ -30,11 +33,12 @@ def _taking(fields: dict[str, str]) -> dict[str, object]:
 
 def _serve(name: str, about: str, fields: dict[str, str]) -> None:
     @router.post(f"/{name}", name=name, description=about, openapi_extra=_taking(_SESSION | fields))
-    def answer(request: Request, engine: TheEngine, body: Body) -> Response:
+    async def answer(request: Request, engine: TheEngine, body: Body) -> Response:
         if request.state.grant:
             confinement.require_only(_NAMING_NO_FILE, body, name)
             confinement.require_names("the project", body.get("project"))
-        return Json(engine.hooks.handle(name, body, by_owner=request.state.role == "owner"))
+        handle = partial(engine.hooks.handle, name, body, by_owner=request.state.role == "owner")
+        return Json(await anyio.to_thread.run_sync(handle, limiter=request.app.state.threads_for_hooks))
 
 
 for _name, (_about, _fields) in _EVENTS.items():
