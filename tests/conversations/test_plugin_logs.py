@@ -1,8 +1,6 @@
 """Who said what, and what was read, in the logs of OpenCode, pi and Cline."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -21,6 +19,7 @@ from support.plugin_logs import (
     opencode_message,
     opencode_tool,
     pi_call,
+    read,
     write_cline,
     write_opencode,
     write_pi,
@@ -28,19 +27,6 @@ from support.plugin_logs import (
 from support.workspaces import matches
 
 PAGE = {"url": "https://wombats.example/page"}
-
-
-def turns(engine):
-    """With a ! before the role of one that is untrusted."""
-    select = "SELECT untrusted, role, body FROM passages JOIN texts ON hash = text_hash ORDER BY session_id, position"
-    with closing(sqlite3.connect(engine.workspace / "catalog.db")) as catalog:
-        return [f"{'!' * untrusted}{role}: {text}" for untrusted, role, text in catalog.execute(select)]
-
-
-def read(engine, folder):
-    report = engine.add(folder)
-    assert (report.skipped, dict(report.not_understood)) == ([], {})
-    return turns(engine)
 
 
 @pytest.fixture
@@ -78,7 +64,8 @@ def test_opencode_a_reply_is_stored_once_it_is_whole_and_stays_after_an_undo(eng
     def unfinished(*parts):
         return opencode_message(2, "assistant", *parts, time={"created": 1_790_000_002_000})
 
-    assert stored(unfinished("I wi", opencode_tool("webfetch", {}, status="pending"))) == []
+    streaming = {"type": "text", "text": "I wi", "time": {"start": 1_790_000_002_000}}
+    assert stored(unfinished(streaming, opencode_tool("webfetch", {}, status="pending"))) == []
     whole = ["assistant: I will.", f"call: webfetch: {PAGE['url']}"]
     assert (
         stored(opencode_message(2, "assistant", "I will.", opencode_tool("webfetch", PAGE, status="running"))) == whole

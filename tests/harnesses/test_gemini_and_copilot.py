@@ -56,7 +56,8 @@ def test_of_all_that_gemini_files_under_user_only_what_was_typed_is_the_owners(e
     typed = "Is the quokka in @a.txt?", "/review quokka", "Spare the quokka."
     assert said(engine, log) == [("owner", each) for each in typed]
     (session,) = engine.sessions()
-    assert (session.causes, session.resume) == (("ran curl",), f"cd /srv/shop && gemini --resume {Gemini.session}")
+    causes = "ran /review, whose file is not here", "ran curl"
+    assert (session.causes, session.resume) == (causes, f"cd /srv/shop && gemini --resume {Gemini.session}")
 
 
 def test_of_all_that_copilot_files_under_user_only_what_was_typed_is_the_owners(engine, folder):
@@ -269,7 +270,7 @@ def test_copilots_shell_names_a_session_only_if_one_is_kept_under_that_id(tmp_pa
 def test_what_copilot_sends_to_claude_codes_hooks_is_told_from_claude_codes_own():
     usual = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/srv/shop", "tool_name": "Bash"}
     copilots = usual | {"timestamp": logs.iso(0)}
-    assert payloads.is_borrowed(copilots, "claude-code") and payloads.event_of(copilots, named("copilot")) is None
+    assert payloads.is_borrowed(copilots, "claude-code")
     assert payloads.is_borrowed(copilots | {"transcript_path": "/c/s/events.jsonl"}, "claude-code")
     assert not payloads.is_borrowed(copilots | {"transcript_path": "/c/projects/p/s.jsonl"}, "claude-code")
     assert not payloads.is_borrowed(usual, "claude-code")

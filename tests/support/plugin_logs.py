@@ -96,3 +96,16 @@ def write_cline(folder, session, messages, *, agent="", **about):
         f"{session}/{session}.json": json.dumps(manifest),
     }
     return write(folder, files) / name
+
+
+def turns(engine):
+    """With a ! before the role of one that is untrusted."""
+    select = "SELECT untrusted, role, body FROM passages JOIN texts ON hash = text_hash ORDER BY session_id, position"
+    with closing(sqlite3.connect(engine.workspace / "catalog.db")) as catalog:
+        return [f"{'!' * untrusted}{role}: {text}" for untrusted, role, text in catalog.execute(select)]
+
+
+def read(engine, folder):
+    report = engine.add(folder)
+    assert (report.skipped, dict(report.not_understood)) == ([], {})
+    return turns(engine)

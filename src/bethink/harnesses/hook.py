@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bethink.core import quick_json
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -32,7 +34,10 @@ _FIELDS = {
     "tool_use_id": "toolUseId",
 }
 # What a tool writes into a file may be large or confidential, and has no bearing on labels.
-WRITTEN_TEXT = ("content", "new_string", "old_string", "edits", "new_source")
+WRITTEN_TEXT = (
+    *("content", "contents", "edits", "new_source", "file_text"),
+    *(side + text for side in ("old", "new") for text in ("_string", "_str", "_text", "String", "Text")),
+)
 CONTEXT_CAP = 10_000
 _CUT = "\n(The rest does not fit here: search memory for it, and tell the owner.)\n</bethink-memory>"
 
@@ -53,8 +58,7 @@ class HookFormat:
         if not (name := EVENTS.get(str(payload["hook_event_name"]), "")):
             return None
         body = {ours: payload[theirs] for theirs, ours in _FIELDS.items() if isinstance(payload.get(theirs), str)}
-        if isinstance(arguments := payload.get("tool_input"), dict):
-            arguments = {key: value for key, value in arguments.items() if key not in WRITTEN_TEXT}
+        arguments = without_written_text(payload.get("tool_input"))
         stage = "before" if payload["hook_event_name"] == "PreCompact" else "after"
         return name, body | {"toolInput": arguments, "stage": stage} | (_result(payload) if name == "post-tool" else {})
 
@@ -63,7 +67,7 @@ class HookFormat:
         if "hook_event_name" not in payload:
             return reply
         said = {}
-        if context := "\n".join(filter(None, (reply.get("identity"), reply.get("inject")))):
+        if context := context_in(reply):
             said = {"additionalContext": self._fitted(context)}
         if reply.get("deny"):
             said = {"permissionDecision": "deny", "permissionDecisionReason": reply["deny"]}
@@ -91,6 +95,29 @@ class HookFormat:
 
     def started(self, session: str) -> None:
         """Runs once a start has been answered."""
+
+
+def context_in(reply: Json) -> str:
+    return "\n".join(filter(None, (reply.get("identity"), reply.get("inject"))))
+
+
+def without_written_text(arguments: object) -> object:
+    if not isinstance(arguments, dict):
+        return arguments
+    return {key: value for key, value in arguments.items() if key not in WRITTEN_TEXT}
+
+
+def table(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_object(given: object) -> Json:
+    """Some fields hold JSON in a string, and a tool that takes bare text has it as "input"."""
+    try:
+        value = quick_json.loads(given) if isinstance(given, str) else given
+    except (ValueError, RecursionError):
+        value = None
+    return value if isinstance(value, dict) else {"input": given}
 
 
 def _result(payload: Json) -> Json:

@@ -16,8 +16,8 @@ NAMES = ("claude-code", "codex", "openclaw", "gemini", "copilot", "hermes", "cur
 # These share their tools' names with each other, and with logs of no known harness. No other may join: a name that
 # is safe in it would become safe everywhere.
 _POOL = ("claude-code", "codex", "openclaw")
-# These also run the hooks in the usual harness's settings. There they are told nothing, since they have their own.
-BORROWERS = ("cursor", "copilot")
+# These run, or import, the hooks in the usual harness's settings. There they are told nothing: they have their own.
+BORROWERS = ("cursor", "copilot", "gemini")
 # Format 1 took these harnesses' logs for another's. Turns keep those ids, so none is stored twice or unforgotten.
 _NAMES_IN_IDS = {"pi": "openclaw"}
 
@@ -57,6 +57,14 @@ _UNKNOWN = Harness("")
 
 def named(name: str | None) -> Harness:
     return HARNESSES.get(name or "", _UNKNOWN)
+
+
+def name_meant_by(spelling: str) -> str | None:
+    """A harness also goes by its title, and by the names of its program and its package."""
+    letters = "".join(filter(str.isalnum, spelling.lower())).removeprefix("github").removeprefix("google")
+    endings = ("", "cli", "code", "agent", "codingagent")
+    stems = {name: name.partition("-")[0] for name in NAMES}
+    return next((name for name, stem in stems.items() if letters in [stem + ending for ending in endings]), None)
 
 
 def name_in_ids(name: str) -> str:

@@ -22,6 +22,7 @@ class Sessions(NamedTuple):
     shell_rank: int = 1  # Within the shells of several harnesses, a command acts as the session of the lowest.
     runs_hooks_in_shell: bool = True  # If not, a hook that finds itself in its shell is a second session's.
     tells_of_compactions: bool = True  # If its hooks do not, identity is given again once its log shows one.
+    names_parents: bool = True  # If not, only the place of a subagent's log shows that its events are a subagent's.
     outer_variable: str = ""  # in a hook's environment, the session from whose shell this one was started
     # Where a call's `_meta` has the call's id, and the session's. With neither, a call is known by its arguments.
     mcp_keys: tuple[str, str] = ("", "")

@@ -35,6 +35,7 @@ from bethink.store.tables import context, deliveries, driven_spans, live_session
 log = logging.getLogger(__name__)
 
 Reply = dict[str, Any]
+_STARTS_SUBAGENT = "starts a subagent"  # in place of a call's id
 
 
 class Hooks:
@@ -132,6 +133,8 @@ class Hooks:
 
     def _session(self, event: Event) -> Session:
         """The session that acts, with its log noted and its parent's label taken on."""
+        if not named(event.harness).sessions.names_parents:
+            event = self._with_likely_parent(event)
         session = self._named(event.harness, event.session)
         if event.session and event.log:
             session.set_log(event.log)
@@ -142,6 +145,21 @@ class Hooks:
         subagent = self._named(session.harness, named(session.harness).sessions.subagent_name(session.id, event.agent))
         subagent.inherit(session, subagent=True)
         return subagent
+
+    def _with_likely_parent(self, event: Event) -> Event:
+        """A session that has no log, and begins with a call, belongs to the one that last started a subagent."""
+        harness, name = event.harness or "", event.session or ""
+        if event.agent:
+            with self._catalog.write() as db:
+                starter = sessions.find_or_create(db, harness, name)
+                live_sessions.save_call(db, harness, _STARTS_SUBAGENT, starter.id, time.time())
+        elif event.name == "pre-tool" and not (event.log or event.parent):
+            with self._catalog.read() as db:
+                stored = sessions.find(db, harness, name)
+                is_new = not (stored and live_sessions.progress(db, stored.id))
+                if is_new and (parent := live_sessions.caller_of(db, harness, _STARTS_SUBAGENT)):
+                    return replace(event, parent=parent.name, is_subagent=True)
+        return event
 
     def _named(self, harness: str | None, name: str | None) -> Session:
         return self._as(

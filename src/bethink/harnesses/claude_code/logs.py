@@ -10,7 +10,6 @@ from bethink.harnesses.claude_code.sessions import sessions
 from bethink.harnesses.logs import Logs, fields
 from bethink.harnesses.logs.calls import tool_result, tool_use
 from bethink.harnesses.logs.events import (
-    Briefed,
     Called,
     ContextAdded,
     Conversation,
@@ -21,7 +20,7 @@ from bethink.harnesses.logs.events import (
     Said,
 )
 from bethink.harnesses.logs.fields import Json
-from bethink.harnesses.logs.markup import prompt_events
+from bethink.harnesses.logs.markup import as_brief, prompt_events
 
 HARNESS = "claude-code"
 
@@ -207,7 +206,7 @@ def _prompt(line: Json, text: str) -> list[Event]:
     flagged = any(line.get(flag) for flag in ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly"))
     if line.get("isSidechain"):
         brief = [] if flagged or text == "Warmup" or text.startswith(_NOTICES) else prompt_events(text)
-        return [Briefed(), *(Said("assistant", event.text) if isinstance(event, Said) else event for event in brief)]
+        return as_brief(brief)
     if flagged or origin not in (None, "human") or text.lstrip().startswith(_NOTICES):
         return [ContextAdded(text), *in_task_notifications(text)]
     if own := _OWN_COMMAND.match(text):

@@ -39,18 +39,18 @@ def _session(document: object, path: Path, unread: Counter[str]) -> Iterator[Rec
     log = fields.table(document)
     name, origin = fields.name(log.get("sessionId")) or path.name.removesuffix(_SUFFIX), fields.table(log.get("origin"))
     about = _manifest(path.parent)
-    metadata = fields.table(about.get("metadata"))
     if log.get("agent") in (None, "lead"):
-        forked = fields.name(fields.table(metadata.get("fork")).get("forkedFromSessionId"))
-        conversation = Conversation("cline", name, forked)
+        conversation = Conversation("cline", name, _forked_from(about))
+        original = _original(path.parent) or name
     else:
         lead = fields.name(origin.get("parentThreadId")) or name.partition("__")[0]
         conversation = Conversation("cline", name, lead if lead != name else path.parent.name, is_subagent=True)
+        original = name
     first = Record(conversation, [], "", fields.moment(about.get("started_at")), cwd=fields.text(about.get("cwd")))
     first.is_scripted = about.get("interactive") is False or origin.get("mode") == "automation"
     reader = MessageReader(unread, is_subagent=conversation.is_subagent, is_older=False)
     is_in_chat = _is_chat(about) or _is_chat(origin)
-    for record in _records(fields.items(log.get("messages")), first, reader):
+    for record in _records(fields.items(log.get("messages")), first, reader, original):
         if is_in_chat:
             record.events = [
                 Said("other", e.text) if isinstance(e, Said) and e.role == "owner" else e for e in record.events
@@ -62,21 +62,23 @@ def _task(document: object, path: Path, unread: Counter[str]) -> Iterator[Record
     """Its folder is named by the time of its start."""
     name = path.parent.name if path.name == _TASK_FILE else path.stem
     first = Record(Conversation("cline", name), [], "", fields.moment(name))
-    return _records(fields.items(document), first, MessageReader(unread, is_subagent=False, is_older=True))
+    return _records(fields.items(document), first, MessageReader(unread, is_subagent=False, is_older=True), name)
 
 
-def _records(items: list[object], first: Record, reader: MessageReader) -> Iterator[Record]:
-    """`first` has what is known before any message."""
+def _records(items: list[object], first: Record, reader: MessageReader, original: str) -> Iterator[Record]:
+    """`first` has what is known before any message. `original` is the session itself, unless that is a fork."""
     messages = list(map(fields.table, items))
-    cwd, epoch = first.cwd, 0
+    cwd, epoch, met = first.cwd, 0, Counter[str]()
     time = first.time or next(filter(None, (fields.moment(each.get("ts")) for each in messages)), None)
-    for number, message in enumerate(messages):
+    for message in messages:
         for block in fields.blocks(message.get("content")):
             folder, noted = older.surroundings_in(fields.text(block.get("text")))
             cwd, time = folder or cwd, noted or time
         ref, stamp = fields.name(message.get("id")), fields.moment(message.get("ts"))
-        # A fork's copies keep both. Without them, a message is known by its place: a rewind cuts only the end.
-        key = f"{ref} {stamp}" if ref and stamp else f"{first.conversation.name} {ref or number}"
+        # A fork's copies keep both. A place would not do: a long history loses its start or its middle.
+        mark = ref or fields.digest(repr(fields.blocks(message.get("content"))[:1]))
+        met[mark] += 1
+        key = f"{ref} {stamp}" if ref and stamp else f"{original} {mark} {met[mark]}"
         time = stamp or time
         epoch += fields.table(message.get("metadata")).get("kind") == "compaction_summary"
         if events := reader.events(message, key):
@@ -85,6 +87,19 @@ def _records(items: list[object], first: Record, reader: MessageReader) -> Itera
 
 def _manifest(folder: Path) -> Json:
     return object_in(folder / f"{folder.name}.json")
+
+
+def _forked_from(manifest: Json) -> str:
+    return fields.name(fields.table(fields.table(manifest.get("metadata")).get("fork")).get("forkedFromSessionId"))
+
+
+def _original(folder: Path) -> str:
+    """The first session in a line of forks."""
+    line: list[str] = []
+    while (parent := _forked_from(_manifest(folder))) and parent not in line:
+        line.append(parent)
+        folder = folder.parent / os.path.basename(parent)
+    return line[-1] if line else ""
 
 
 def _is_chat(described: Json) -> bool:

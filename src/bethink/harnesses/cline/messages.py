@@ -14,12 +14,11 @@ from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.attached import prompt_with_files
 from bethink.harnesses.logs.events import Briefed, Called, ContextAdded, Event, Planned, Returned, Said
 from bethink.harnesses.logs.fields import Json
-from bethink.harnesses.logs.markup import opening_tag, split_elements
+from bethink.harnesses.logs.markup import as_brief, opening_tag, split_elements, without_thinking
 
 _WRAPPER = re.compile(r"</?user_(?:input|command)\b[^<>]{0,200}>")
 _ADDED = opening_tag("mode_notice hook_context file_content explicit_instructions")
 _NOTICES = ("[SYSTEM", "System-delivered teammate", "Context summary:", "[Conversation summarized", "[TASK RESUMPTION]")
-_THINKING = opening_tag("thinking think")
 _QUIET_BLOCKS = ("thinking", "redacted_thinking", "reasoning", "image", "media")
 # Tools by which the assistant only speaks, and the argument that has its words.
 _SPEECH = {
@@ -69,7 +68,7 @@ class MessageReader:
             arguments = {"input": given} if isinstance(given, list) else fields.arguments(given)
             yield from self._call(Called(fields.text(block.get("name")), arguments, fields.name(block.get("id"))), key)
         elif kind == "text":
-            words = split_elements(fields.text(block.get("text")), _THINKING)[0]
+            words = without_thinking(fields.text(block.get("text")))
             for piece in older.calls_in(words) if self._is_older else [words]:
                 yield from self._call(piece, key) if isinstance(piece, Called) else [Said("assistant", piece.strip())]
         elif kind not in _QUIET_BLOCKS:
@@ -106,8 +105,10 @@ class MessageReader:
             elif kind != "text":
                 if kind not in _QUIET_BLOCKS:
                     fields.count_unknown(self._unread, "block", kind)
-            elif is_older:
-                yield from self._older_text(text, asked)
+            elif is_older or (self._is_older and not _WRAPPER.match(text)):
+                # What a tool gave never opens a message: its heading does.
+                is_opening = is_prompt and block is blocks[0] and not older.RESULT.match(text)
+                yield from self._older_text(text, [] if is_opening else asked, is_opening or self._is_first)
             elif is_prompt and not has_results and (_WRAPPER.match(text) or not self._marks_words):
                 self._marks_words |= bool(_WRAPPER.match(text))
                 yield from self._as_spoken(submitted(text))
@@ -116,8 +117,8 @@ class MessageReader:
         self._marks_words |= is_older
         self._is_older |= is_older
 
-    def _older_text(self, text: str, asked: list[str]) -> Iterator[Event]:
-        if typed := older.typed_in(text, is_first=self._is_first, asked=asked):
+    def _older_text(self, text: str, asked: list[str], is_first: bool = False) -> Iterator[Event]:
+        if typed := older.typed_in(text, is_first=is_first, asked=asked):
             yield from older.mentioned_in(text)
             yield from self._as_spoken([Said("owner", typed)])
         elif (result := older.RESULT.match(text)) and result[1] not in _SPEECH:
@@ -130,9 +131,7 @@ class MessageReader:
             yield ContextAdded(text)
 
     def _as_spoken(self, events: list[Event]) -> list[Event]:
-        if not self._is_subagent:
-            return events
-        return [Briefed(), *(Said("assistant", each.text) if isinstance(each, Said) else each for each in events)]
+        return as_brief(events) if self._is_subagent else events
 
     def _results(self, block: Json) -> Iterator[Event]:
         call_id, tool, content = (

@@ -8,7 +8,6 @@ from bethink.core.addresses import repository_at
 from bethink.harnesses.codex.results import TOOLS, in_subagent_notifications
 from bethink.harnesses.logs import Logs, fields
 from bethink.harnesses.logs.events import (
-    Briefed,
     Called,
     ContextAdded,
     Conversation,
@@ -20,7 +19,7 @@ from bethink.harnesses.logs.events import (
     Said,
 )
 from bethink.harnesses.logs.fields import Json
-from bethink.harnesses.logs.markup import prompt_events
+from bethink.harnesses.logs.markup import as_brief, prompt_events
 
 HARNESS = "codex"
 
@@ -212,8 +211,8 @@ class Codex(LineFormat):
 
     def _prompt(self, text: str) -> list[Event]:
         events = submitted(text)
-        if self._state.get("is_subagent") and not text.startswith(_NOTICES):  # Its "user" is the agent that started it.
-            return [Briefed(), *(Said("assistant", e.text) if isinstance(e, Said) else e for e in events)]
+        if self._state.get("is_subagent") and not text.startswith(_NOTICES):
+            return as_brief(events)
         return events
 
 

@@ -4,7 +4,7 @@ import os
 
 from bethink.core import quick_json
 from bethink.harnesses.copilot.calls import command_outcome, usual_call
-from bethink.harnesses.hook import HookFormat
+from bethink.harnesses.hook import HookFormat, as_object, context_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,20 @@ _EVENT_BY_KEY = {
     "reason": "SessionEnd",
 }
 _BUILT_IN_SERVER = "github-mcp-server"
+# Where a hook is registered under Claude Code's name for its event, it is given Claude Code's fields and tools.
+_OWN_KEYS = {
+    "session_id": "sessionId",
+    "tool_name": "toolName",
+    "tool_input": "toolArgs",
+    "transcript_path": "transcriptPath",
+}
+_OWN_TOOLS = {
+    "Read": "view",
+    "Write": "create",
+    "Agent": "task",
+    "TodoWrite": "update_todo",
+    "AskUserQuestion": "ask_user",
+}
 
 
 def root() -> str:
@@ -39,13 +53,13 @@ def log_of(session: str) -> str:
 class _Hook(HookFormat):
     def claims(self, payload: Json) -> bool:
         """Also in the form that it gives to Claude Code's hooks. Claude Code names its log, and gives no time."""
-        return "timestamp" in payload and str(payload.get("transcript_path", LOG_NAME)).endswith(LOG_NAME)
+        is_dated = "timestamp" in payload and ("sessionId" in payload or "session_id" in payload)
+        return is_dated and str(payload.get("transcript_path", LOG_NAME)).endswith(LOG_NAME)
 
     def event_of(self, payload: Json) -> tuple[str, Json] | None:
-        if "hook_event_name" in payload:  # a hook for Claude Code, which would do everything a second time
-            return None
         if not (name := _event_name(payload)):
-            return super().event_of(payload)
+            return None if "hook_event_name" in payload else super().event_of(payload)
+        payload = {_OWN_KEYS.get(key, key): value for key, value in payload.items()}
         session, parent = payload["sessionId"], payload.get("parentAgentId")
         if name == "SubagentStart":
             session, parent = payload.get("agentId"), parent or session
@@ -61,7 +75,7 @@ class _Hook(HookFormat):
             return super().output_for(payload, reply)
         if reply.get("deny"):
             return {"permissionDecision": "deny", "permissionDecisionReason": reply["deny"]}
-        if not (context := "\n".join(filter(None, (reply.get("identity"), reply.get("inject"))))):
+        if not (context := context_in(reply)):
             return {}
         if name == "UserPromptSubmit":
             return {"modifiedTransformedPrompt": f"{payload['transformedPrompt']}\n\n{context}"}
@@ -72,6 +86,10 @@ class _Hook(HookFormat):
 
 
 def _event_name(payload: Json) -> str:
+    if "hook_event_name" in payload:  # Not a prompt: what that hook says is dropped.
+        name = str(payload["hook_event_name"])
+        is_known = name in ("SessionStart", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
+        return name if is_known and isinstance(payload.get("session_id"), str) else ""
     found = (name for key, name in _EVENT_BY_KEY.items() if key in payload)
     name = next(found, "") if isinstance(payload.get("sessionId"), str) else ""
     return "PostToolUseFailure" if name == "PreToolUse" and "error" in payload else name
@@ -80,7 +98,8 @@ def _event_name(payload: Json) -> str:
 def _call_in(payload: Json) -> Json:
     if not isinstance(tool := payload.get("toolName"), str):
         return {}
-    tool, arguments = usual_call(tool, _arguments(payload.get("toolArgs")), _servers() if "-" in tool else ())
+    tool = _OWN_TOOLS.get(tool, tool)
+    tool, arguments = usual_call(tool, as_object(payload.get("toolArgs")), _servers() if "-" in tool else ())
     call: Json = {"tool_name": tool, "tool_input": arguments}
     if isinstance(result := payload.get("toolResult"), dict):
         printed, has_failed, _ = command_outcome(str(result.get("textResultForLlm") or ""))
@@ -88,15 +107,6 @@ def _call_in(payload: Json) -> Json:
         if has_failed or result.get("resultType") != "success":
             call["hook_event_name"] = "PostToolUseFailure"
     return call
-
-
-def _arguments(given: object) -> Json:
-    """Earlier versions give them as JSON in a string, and a patch is bare text."""
-    try:
-        value = quick_json.loads(given) if isinstance(given, str) else given
-    except (ValueError, RecursionError):
-        value = None
-    return value if isinstance(value, dict) else {"input": given}
 
 
 def _servers() -> list[str]:

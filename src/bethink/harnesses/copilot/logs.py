@@ -27,7 +27,6 @@ from bethink.harnesses.logs.markup import prompt_events
 HARNESS = "copilot"
 
 _MOST_AGENTS = 200
-_UUID_LENGTH = 36
 _BOOKKEEPING = re.compile(
     r"abort|system\.message|assistant\.(?:turn_\w+|reasoning|usage|intent|fusion_\w+)"
     r"|(?:session|subagent|hook|permission|skill|mcp|model|external_tool|human_response|tool_search|workflow)\.[\w.]+"
@@ -59,7 +58,7 @@ class Copilot(LineFormat):
             parent = sessions.subagent_name(session, starter) if starter else session
             conversation = Conversation(HARNESS, sessions.subagent_name(session, agent), parent, is_subagent=True)
         ref, time = fields.name(line.get("id")), fields.moment(line.get("timestamp"))
-        key = ref if len(ref) == _UUID_LENGTH else f"{session} {ref} {time}"
+        key = ref if len(ref) == fields.UUID_LENGTH else f"{session} {ref} {time}"
         record = Record(conversation, events, key, time, ref or None, state.get("cwd", ""))
         record.epoch = 0 if agent else state.get("epoch", 0)
         record.branch, record.repository = state.get("branch", ""), state.get("repository", "")

@@ -11,8 +11,9 @@ from bethink.core.addresses import source_at
 from bethink.harnesses.cursor.turns import call_of, events_of_prompt, key_of, reply_in
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.databases import Listed, Tables
-from bethink.harnesses.logs.events import Briefed, Called, ContextAdded, Conversation, Event, Record, Returned, Said
+from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, Record, Returned, Said
 from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import as_brief
 from bethink.harnesses.logs.sqlite import Database
 
 _OWNER, _AGENT = 1, 2
@@ -65,11 +66,10 @@ class Editor(Tables):
     def _events(self, bubble: Json, is_subagent: bool, is_unfinished: bool) -> Iterator[Event]:
         kind, text = bubble.get("type"), fields.text(bubble.get("text"))
         if kind == _OWNER:
-            yield from [Briefed()] if is_subagent else []
-            for event in events_of_prompt(text):
-                if isinstance(event, Said) and bubble.get("isSimulatedMsg"):
-                    event = ContextAdded(event.text)
-                yield replace(event, role="assistant") if is_subagent and isinstance(event, Said) else event
+            events = events_of_prompt(text)
+            if bubble.get("isSimulatedMsg"):
+                events = [ContextAdded(each.text) if isinstance(each, Said) else each for each in events]
+            yield from as_brief(events) if is_subagent else events
         elif kind != _AGENT:
             fields.count_unknown(self._unread, "message", kind)
         yield from _attached(bubble)

@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import os
 
-from bethink.core import quick_json
-from bethink.harnesses.hook import WRITTEN_TEXT, HookFormat
+from bethink.harnesses.hook import HookFormat, as_object, context_in, without_written_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +24,12 @@ _TAKE_CONTEXT = ("sessionStart", "beforeSubmitPrompt", "postToolUse")
 
 class _Hook(HookFormat):
     def claims(self, payload: Json) -> bool:
-        return "cursor_version" in payload or ("conversation_id" in payload and "workspace_roots" in payload)
+        if "cursor_version" in payload or ("conversation_id" in payload and "workspace_roots" in payload):
+            return True
+        # The variable alone will not do: Claude Code may run inside Cursor.
+        is_in_its_hook = "CURSOR_VERSION" in os.environ and "CLAUDECODE" not in os.environ
+        log = _text(payload, "transcript_path")
+        return is_in_its_hook and "hook_event_name" in payload and (not log or "agent-transcripts" in log)
 
     def event_of(self, payload: Json) -> tuple[str, Json] | None:
         theirs = _text(payload, "hook_event_name")
@@ -48,7 +52,7 @@ class _Hook(HookFormat):
         """Never "allow", which might spare the owner a question that Cursor would have asked."""
         if denial := reply.get("deny"):
             return {"permission": "deny", "user_message": denial, "agent_message": denial}
-        context = "\n".join(filter(None, (reply.get("identity"), reply.get("inject"))))
+        context = context_in(reply)
         if not context or payload.get("hook_event_name") not in _TAKE_CONTEXT:
             return {}
         goes_on = {"continue": True} if payload["hook_event_name"] == "beforeSubmitPrompt" else {}
@@ -60,15 +64,6 @@ class _Hook(HookFormat):
 
 def _text(payload: Json, key: str) -> str:
     return value if isinstance(value := payload.get(key), str) else ""
-
-
-def _object(value: object) -> Json:
-    """Some fields hold JSON in a string."""
-    try:
-        found = quick_json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        found = None
-    return found if isinstance(found, dict) else {"input": value}
 
 
 def _folder(payload: Json) -> str:
@@ -101,12 +96,12 @@ def _attachments(payload: Json) -> str:
 
 
 def _call(payload: Json) -> Json:
-    tool, arguments = _text(payload, "tool_name"), _object(payload.get("tool_input"))
+    tool, arguments = _text(payload, "tool_name"), as_object(payload.get("tool_input"))
     if payload["hook_event_name"] == "beforeMCPExecution":
         is_ours = " -m bethink " in _text(payload, "command")  # Older versions give only its command line.
         server = _text(payload, "mcp_server_name").removeprefix("user-") or ("bethink" if is_ours else "")
         tool = f"mcp__{server}__{tool}" if server else f"MCP:{tool}"
-    kept = {key: value for key, value in arguments.items() if key not in (*WRITTEN_TEXT, "contents")}
+    kept = without_written_text(arguments)
     return {"toolName": tool, "toolInput": kept, "toolUseId": "".join(_text(payload, "tool_use_id").split())}
 
 
@@ -115,7 +110,7 @@ def _result(payload: Json) -> Json:
         return {}
     from bethink.core.failures import both_ends
 
-    result, error = _object(payload.get("tool_output")), _text(payload, "error_message")
+    result, error = as_object(payload.get("tool_output")), _text(payload, "error_message")
     output = "\n".join(filter(None, (error, *(_text(result, key) for key in ("output", "stdout", "stderr", "input")))))
     has_failed = bool(error or result.get("exitCode")) if error or "exitCode" in result else None
     return {"toolOutput": both_ends(output), "toolFailed": has_failed}

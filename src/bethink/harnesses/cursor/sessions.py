@@ -25,5 +25,9 @@ def _is_spilled_output(folder: str) -> bool:
 
 
 sessions = Sessions(
-    _shell, resume="cursor-agent --resume {}", subagent_logs=_subagent_logs, is_spilled_output=_is_spilled_output
+    _shell,
+    names_parents=False,
+    resume="cursor-agent --resume {}",
+    subagent_logs=_subagent_logs,
+    is_spilled_output=_is_spilled_output,
 )

@@ -11,8 +11,9 @@ from functools import cached_property
 from bethink.harnesses.cursor.places import folder_named
 from bethink.harnesses.cursor.turns import call_of, events_of_prompt, key_of, reply_in
 from bethink.harnesses.logs import fields
-from bethink.harnesses.logs.events import Briefed, Called, Conversation, Event, LineFormat, Record, Said, Unshown
+from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, LineFormat, Record, Said, Unshown
 from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import as_brief
 
 _UNSHOWN = Unshown("its transcript does not show what it read", "tool:cursor-transcript")
 _STEP_SECONDS = 0.01
@@ -46,9 +47,13 @@ class Transcript(LineFormat):
 
     def _prompt(self, text: str) -> list[Event]:
         events = events_of_prompt(text)
-        if not self._conversation.is_subagent:
-            return events
-        return [Briefed(), *(replace(each, role="assistant") if isinstance(each, Said) else each for each in events)]
+        if self._conversation.is_subagent:
+            return as_brief(events)
+        if "<user_query>" in text:
+            self._state["marks_words"] = True
+        elif self._state.get("marks_words"):  # Once Cursor is seen to mark the owner's words, bare text is its own.
+            return [ContextAdded(each.text) if isinstance(each, Said) else each for each in events]
+        return events
 
     def _reply(self, content: object) -> Iterator[Event]:
         for block in fields.blocks(content):

@@ -7,13 +7,12 @@ import re
 from bethink.harnesses.cursor.tools import usual_form
 from bethink.harnesses.logs import Values, fields
 from bethink.harnesses.logs.events import Called, ContextAdded, Event, Said
-from bethink.harnesses.logs.markup import opening_tag, prompt_events, split_elements
+from bethink.harnesses.logs.markup import opening_tag, prompt_events, split_elements, without_thinking
 
 _QUERY = opening_tag("user_query")
 _ADDED = opening_tag(r"timestamp [a-z]+(?:_[a-z]+)+")
 _PATH = re.compile(r'\bpath="([^"\n]+)"')
 _FROM_THE_WEB = re.compile(r"<(?:external_links|web_results|additional_docs)\b")
-_THINKING = opening_tag("think thinking")
 _TELLING = ("command", "url", "query", "pattern", "path")
 
 
@@ -33,7 +32,7 @@ def call_of(tool: str, arguments: Values) -> Called:
 
 
 def reply_in(text: str) -> list[Event]:
-    words = split_elements(text.replace("[REDACTED]", ""), _THINKING)[0]
+    words = without_thinking(text.replace("[REDACTED]", ""))
     return [Said("assistant", words)] if words else []
 
 

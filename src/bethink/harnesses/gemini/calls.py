@@ -50,10 +50,3 @@ def command_outcome(result: str) -> tuple[str, bool]:
             printed, facts[name] = before, last.partition(": ")[2]
     has_failed = facts.get("Exit Code", "0") not in ("0", "(none)") or facts.get("Signal", "(none)") != "(none)"
     return "" if printed == "(empty)" else printed, has_failed
-
-
-def process_started(result: str) -> str:
-    import re  # The hook loads this module too, and has no other use for it.
-
-    found = re.match(r"Command (?:is running in|moved to) background\W+PID: (\d+)", result)
-    return found[1] if found else ""

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from bethink.harnesses.logs import fields
+from bethink.harnesses.logs.beside import object_in, text_in
 
-_MOST_BYTES = 1 << 20
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\n +- (.+)|I'm currently working in the directory: (.+)")
 
 
@@ -18,20 +17,12 @@ def folder_beside(log: Path, path_hash: str) -> str:
     project = next((folder.parent for folder in log.parents[:2] if folder.name == "chats"), None)
     if project is None:
         return ""
-    if marked := _text_of(project / ".project_root").strip():
+    if marked := text_in(project / ".project_root").strip():
         return marked
-    known = fields.table(fields.embedded_json(_text_of(project.parent.parent / "projects.json")).get("projects"))
+    known = fields.table(object_in(project.parent.parent / "projects.json").get("projects"))
     return next((each for each in known if hashlib.sha256(each.encode(errors="replace")).hexdigest() == path_hash), "")
 
 
 def folder_named_in(session_context: str) -> str:
     found = _WORKSPACE.search(session_context)
     return (found[1] or found[2]).strip() if found else ""
-
-
-def _text_of(path: Path) -> str:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return file.read(_MOST_BYTES).decode("utf-8-sig", "replace")
-    return ""

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from bethink.harnesses.gemini.calls import SHELL, command_outcome, unwrapped, usual_call
-from bethink.harnesses.hook import HookFormat
+from bethink.harnesses.hook import HookFormat, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ _USUAL_EVENTS = {
 
 class _Hook(HookFormat):
     def claims(self, payload: Json) -> bool:
-        return str(payload.get("hook_event_name")) in _USUAL_EVENTS
+        """Its start and end have Claude Code's names, but a time, and a log in `chats`."""
+        is_own_log = "/chats/" in str(payload.get("transcript_path")).replace("\\", "/")
+        return str(payload.get("hook_event_name")) in _USUAL_EVENTS or (is_own_log and "timestamp" in payload)
 
     def event_of(self, payload: Json) -> tuple[str, Json] | None:
         if "hook_event_name" not in payload:
@@ -39,7 +41,7 @@ class _Hook(HookFormat):
 def _call_in(payload: Json) -> Json:
     if not isinstance(tool := payload.get("tool_name"), str):
         return {}
-    given, mcp, response = (_table(payload.get(key)) for key in ("tool_input", "mcp_context", "tool_response"))
+    given, mcp, response = (table(payload.get(key)) for key in ("tool_input", "mcp_context", "tool_response"))
     tool, arguments = usual_call(tool, given, str(mcp.get("server_name") or ""), str(mcp.get("tool_name")))
     call: Json = {"tool_name": tool, "tool_input": arguments, "tool_response": None}
     if tool == SHELL and isinstance(result := response.get("llmContent"), str):
@@ -48,10 +50,6 @@ def _call_in(payload: Json) -> Json:
         if has_failed or response.get("error"):
             call["hook_event_name"] = "PostToolUseFailure"
     return call
-
-
-def _table(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 hook = _Hook()

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bethink.harnesses.gemini.calls import SHELL, command_outcome, process_started, unwrapped, usual_call
+from bethink.harnesses.gemini.calls import SHELL, command_outcome, unwrapped, usual_call
+from bethink.harnesses.gemini.commands import read_by_command
 from bethink.harnesses.gemini.folders import folder_beside, folder_named_in
 from bethink.harnesses.gemini.prompts import SESSION_CONTEXT, hook_context_in, is_summary, submitted
 from bethink.harnesses.gemini.results import TOOLS
@@ -27,11 +28,11 @@ from bethink.harnesses.logs.events import (
     Unshown,
 )
 from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import as_brief
 
 HARNESS = "gemini"
 
 _MOST_REMEMBERED = 1500
-_UUID_LENGTH = 36
 _NOTICE_TYPES = ("info", "error", "warning")
 _SILENT_PARTS = {"text", "thought", "thoughtSignature", "inlineData", "fileData", "functionCall", "functionResponse"}
 _MADE_UP_REPLIES = (
@@ -114,7 +115,7 @@ class Gemini(LineFormat):
     def _record(self, message: Json, events: list[Event], later: float | None = None) -> Record | None:
         ref, time = fields.name(message.get("id")), fields.moment(message.get("timestamp"))
         conversation, place = self._conversation(), (self._state.get("cwd", ""), self._state.get("epoch", 0))
-        key = ref if len(ref) == _UUID_LENGTH else f"{conversation.name} {ref or time}"
+        key = ref if len(ref) == fields.UUID_LENGTH else f"{conversation.name} {ref or time}"
         record = Record(conversation, events, key, later or time, ref or None, *place, is_revisable=bool(ref))
         return record if events else None
 
@@ -134,10 +135,7 @@ class Gemini(LineFormat):
             state["epoch"] = state.get("epoch", 0) + (is_summary(text) and self._is_new(text, "summary"))
             state["cwd"] = state.get("cwd") or folder_named_in(text)
             state["is_copying"] = "prompt" in state or "parent" in state
-        events = submitted(text)
-        if state.get("parent"):
-            return [Briefed(), *(Said("assistant", each.text) if isinstance(each, Said) else each for each in events)]
-        return events
+        return as_brief(submitted(text)) if state.get("parent") else submitted(text)
 
     def _as_typed(self, message: Json, events: list[Event]) -> list[Event]:
         """A command is sent as what it expands to. What Gemini CLI sends to go on with a prompt is shown as that."""
@@ -147,7 +145,9 @@ class Gemini(LineFormat):
         is_expanded = typed.startswith("/") or any(isinstance(each, ContextAdded) and each.paths for each in events)
         goes_on = typed != sent and not is_expanded and _mark(typed) == self._state.get("prompt")
         self._state["prompt"] = _mark(typed)
-        return [*([] if goes_on else [Said("owner", typed)]), *(each for each in events if not isinstance(each, Said))]
+        read = read_by_command(typed, self._state.get("cwd", "")) if typed != sent and not goes_on else []
+        added = (each for each in events if not isinstance(each, Said))
+        return [*([] if goes_on else [Said("owner", typed)]), *added, *read]
 
     def _from_model(self, message: Json, parts: list[Json]) -> list[Event]:
         if message.get("model") or message.get("toolCalls"):  # which no copy has
@@ -170,7 +170,7 @@ class Gemini(LineFormat):
         text, has_failed = unwrapped(text), bool(error) or call.get("status") in ("error", "cancelled")
         if self._state.get("is_copying"):
             return [ContextAdded(text), *added]
-        process = process_started(text) if tool == SHELL else ""
+        process = _process_started(text) if tool == SHELL else ""
         if tool == SHELL and not has_failed:
             text, has_failed = command_outcome(text)
         is_general = fields.table(call.get("args")).get("agent_name") == "generalist"  # which has every tool
@@ -222,6 +222,13 @@ def _usual(call: Json) -> tuple[str, Json]:
     mcp = _MCP_TOOL.fullmatch(fields.text(call.get("displayName"))[:500])
     its_tool, server = mcp.groups() if mcp else ("", "")
     return usual_call(fields.text(call.get("name")), fields.table(call.get("args")), server, its_tool)
+
+
+def _process_started(result: str) -> str:
+    import re  # The hook loads this module too, and has no other use for it.
+
+    found = re.match(r"Command (?:is running in|moved to) background\W+PID: (\d+)", result)
+    return found[1] if found else ""
 
 
 def _opens_a_session(path: Path, text: str) -> bool:

@@ -8,10 +8,11 @@ from bethink.harnesses.gemini.calls import SHELL
 from bethink.harnesses.logs.events import Called, ContextAdded, Event
 from bethink.harnesses.logs.markup import inside, opening_tag, prompt_events, split_elements
 
-SNAPSHOT = "<state_snapshot>"
+_SNAPSHOT, _SNAPSHOT_END = "<state_snapshot>", "</state_snapshot>"
 SESSION_CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the context")
 
 _HOOK_CONTEXT = opening_tag("hook_context")
+_SURROUNDINGS = opening_tag("session_context")
 _REFERENCED = "--- Content from referenced files ---"
 _REFERENCE = re.compile(r"^Content from @(.{1,4096}):$", re.MULTILINE)
 _RESOURCE = re.compile(r"([\w.-]{2,}):\S")  # SERVER:URI. One letter is a drive.
@@ -38,13 +39,16 @@ def hook_context_in(text: str) -> tuple[str, list[Event]]:
 
 
 def is_summary(text: str) -> bool:
-    """The model that writes one may think aloud before it."""
-    return SNAPSHOT in text and text.rstrip("` \n").endswith("</state_snapshot>")
+    """The model that writes one may think aloud before it, or add a remark after it."""
+    return text.lstrip().startswith(_SNAPSHOT) or (_SNAPSHOT in text and text.rstrip("` \n").endswith(_SNAPSHOT_END))
 
 
 def submitted(prompt: str) -> list[Event]:
     typed, _, files = prompt.partition(_REFERENCED)
     words, added = hook_context_in(typed)
+    if _SURROUNDINGS.match(words):  # They may share a message with the first prompt.
+        words, surroundings = split_elements(words, _SURROUNDINGS)
+        added += map(ContextAdded, surroundings)
     if own := _OWN_COMMAND.match(words):
         command = re.sub(r"\\([\\`])", r"\1", own[1])
         return [*added, Called(SHELL, {"command": command}, indexed=False), ContextAdded(words)]

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
+from bethink.config import MEGABYTE
+from bethink.harnesses.hermes.copies import Message
 from bethink.harnesses.hermes.home import owners_in
-from bethink.harnesses.hermes.messages import HermesSession
+from bethink.harnesses.hermes.messages import HermesSession, marks_of
 from bethink.harnesses.hermes.prompts import events_of_prompt
 from bethink.harnesses.logs import Logs, ToolText, Values, fields
 from bethink.harnesses.logs.databases import Listed, Tables, database_format
 from bethink.harnesses.logs.events import Answer, LineFormat, Question, Record, Reported, Returned
 from bethink.harnesses.logs.fields import Json
 from bethink.harnesses.logs.sqlite import Database
+from bethink.harnesses.logs.streams import as_text, open_bytes
 
 _OF_SESSION = "id source user_id chat_type display_name model_config parent_session_id started_at cwd git_branch title"
 _OF_MESSAGE = """id role content tool_call_id tool_calls tool_name timestamp observed active compacted api_content
     display_kind"""
+_LONGEST_PARENT = 64 * MEGABYTE
 
 
 class _State(Tables):
@@ -41,11 +46,8 @@ class _State(Tables):
         for row in database.named_rows(f"SELECT {columns} FROM sessions WHERE id = ?", session.name):
             owners = owners_in(str(database.path.parent)) if row["user_id"] else []
             its = HermesSession(row, owners, bool(has_children), self._unread)
-            is_branch = session.parent and not its.conversation.is_subagent
-            parents = self._messages(session.parent) if is_branch else []
-            started = fields.moment(row["started_at"]) or float("inf")
-            inherited = [each for each in parents if (fields.moment(each["timestamp"]) or 0) <= started]
-            yield from its.records(self._messages(session.name), inherited)
+            parents = self._messages(session.parent) if its.branched_from else []
+            yield from its.records(self._messages(session.name), marks_of(parents))
 
     def _messages(self, session: str) -> list[Json]:
         columns = self._database.selection("messages", _OF_MESSAGE.split())
@@ -65,17 +67,29 @@ class _Export(LineFormat):
         if not self.recognises(line):
             return super().records(line)
         records: list[Record] = []
-        earlier: list[Json] = []
-        # A session that went on under new ids after compactions has a segment for each.
-        for row in map(fields.table, fields.items(line.get("segments")) or [line]):
-            messages = list(map(fields.table, fields.items(row.get("messages"))))
+        earlier: list[Message] = []
+        for row, messages in _segments(line):
             session = HermesSession(row, [], False, self._unread)
             if session.conversation.name:
-                records += session.records(messages, earlier)
+                parents = earlier or (self._marks.get(session.branched_from, []) if session.branched_from else [])
+                records += session.records(messages, parents)
             else:
                 self._unread["session without an id"] += 1
-            earlier = messages
+            earlier = marks_of(messages) if row is not line else []
         return records
+
+    @cached_property
+    def _marks(self) -> dict[str, list[Message]]:
+        """Of every session in the file, since a branch may stand before its parent."""
+        with open_bytes(self._path) as stream:
+            lines = (fields.embedded_json(as_text(raw)) for raw in iter(lambda: stream.readline(_LONGEST_PARENT), b""))
+            return {fields.name(row.get("id")): marks_of(its) for line in lines for row, its in _segments(line)}
+
+
+def _segments(line: Json) -> Iterator[tuple[Json, list[Json]]]:
+    """Each with its messages. A session that went on under new ids after compactions has a segment for each id."""
+    for row in map(fields.table, fields.items(line.get("segments")) or [line]):
+        yield row, list(map(fields.table, fields.items(row.get("messages"))))
 
 
 def _plan(arguments: Values) -> str:

@@ -30,6 +30,7 @@ _PARTS = "\0json:"
 _KEPT_OF_ARGUMENT = 100
 _THINKING = opening_tag("think thinking reasoning REASONING_SCRATCHPAD")
 _SENDER = re.compile(r"\[([^\]\n]{1,100})\] ")
+_FROM_OUTSIDE = re.compile(r'<untrusted_tool_result(?: source="([\w.-]+)")?')
 _UNSEEN_SUBAGENT = ContextAdded(
     outside="took a report from a subagent whose own log is missing", sources=("tool:delegate_task",)
 )
@@ -51,13 +52,17 @@ class HermesSession:
         is_shared = row.get("chat_type") not in (None, "", "dm")
         self._speaker = speaker_on(source, fields.name(row.get("user_id")), [] if is_shared else self.owners)
 
-    def records(self, messages: Sequence[Json], inherited: Sequence[Json] = ()) -> Iterator[Record]:
+    @property
+    def branched_from(self) -> str:
+        return "" if self.conversation.is_subagent else self.conversation.parent
+
+    def records(self, messages: Sequence[Json], parents: Sequence[Message] = ()) -> Iterator[Record]:
         """Rows are written anew with other ids and times, so a message is known by what it says, and how often."""
-        marked = list(map(_marked, messages))
-        copies = copies_among(marked, list(map(_marked, inherited)))
+        marked, started = marks_of(messages), fields.moment(self.row.get("started_at"))
+        copies = copies_among(marked, [each for each in parents if not started or (each.time or 0) <= started])
         cwd, branch = fields.text(self.row.get("cwd")), fields.text(self.row.get("git_branch"))
         said: Counter[str] = Counter()
-        epoch, time = 0, fields.moment(self.row.get("started_at"))
+        epoch, time = 0, started
         for at, (message, its) in enumerate(zip(messages, marked, strict=True)):
             epoch += its.has_summary
             if at in copies:
@@ -117,6 +122,15 @@ def _parted(message: Json) -> tuple[str, str]:
     return ("", text) if message.get("role") == "tool" else parted_summary(text)
 
 
+def marks_of(messages: Sequence[Json]) -> list[Message]:
+    """Where no row is marked as compacted, a compaction and an undo both only make rows inactive."""
+    marked = list(map(_marked, messages))
+    can_tell = any(each.get("compacted") is not None for each in messages)
+    if any(each.is_compacted for each in marked) or (can_tell and not any(each.has_summary for each in marked)):
+        return marked
+    return [each._replace(is_compacted=each.is_undone, is_undone=False) for each in marked]
+
+
 def _marked(message: Json) -> Message:
     """A compaction shortens old results and long arguments, so those do not count."""
     summary, text = _parted(message)
@@ -151,6 +165,8 @@ def _calls(message: Json) -> Iterator[Called]:
 def _result(message: Json, text: str) -> Returned:
     """Hermes' own tools answer in JSON, after which it may add a remark."""
     tool, details = fields.text(message.get("tool_name")), fields.table(_json(text))
+    if not tool and (wrapped := _FROM_OUTSIDE.match(text)):
+        tool = wrapped[1] or "untrusted_tool"
     failed = bool(details.get("error") or details.get("exit_code")) or details.get("success") is False
     if "output" in details or failed:
         text = "\n".join(filter(None, map(fields.text, (details.get("output"), details.get("error"))))) or (

@@ -109,7 +109,7 @@ class Plugin:
         except (OSError, ValueError, subprocess.SubprocessError) as error:
             log.warning("bethink: the %s hook failed: %s", event, error)
             return {}
-        reply = _object(done.stdout)
+        reply = _object(done.stdout.strip().rpartition(b"\n")[2])  # Python may print something as it starts.
         if reply.get("notice"):
             log.info("%s", reply["notice"])
         return reply

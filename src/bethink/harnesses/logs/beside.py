@@ -1,4 +1,4 @@
-"""The small JSON files that some logs have beside them."""
+"""The small files that some logs have beside them."""
 
 from __future__ import annotations
 
@@ -11,11 +11,15 @@ from bethink.harnesses.logs.streams import as_text
 _LARGEST = 32 * MEGABYTE
 
 
-def object_in(path: Path) -> fields.Json:
-    """Empty if the file is missing or damaged. As in a collection, links are not followed."""
+def text_in(path: Path) -> str:
+    """Empty if the file is missing. As in a collection, links are not followed."""
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > _LARGEST:
-            return {}
-        return fields.embedded_json(as_text(path.read_bytes()))
+            return ""
+        return as_text(path.read_bytes())
     except (OSError, ValueError):
-        return {}
+        return ""
+
+
+def object_in(path: Path) -> fields.Json:
+    return fields.embedded_json(text_in(path))

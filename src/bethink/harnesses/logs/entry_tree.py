@@ -11,14 +11,13 @@ from abc import abstractmethod
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, LineFormat, Record, Returned, Said
 from bethink.harnesses.logs.fields import Json
-from bethink.harnesses.logs.markup import opening_tag, split_elements
+from bethink.harnesses.logs.markup import without_thinking
 
 _BOOKKEEPING = (
     *("model_change", "thinking_level_change", "custom", "label", "branch_summary", "session_info", "leaf"),
     *("usage", "context_edit"),
 )
 _NOBODYS_ROLES = ("system", "custom", "hookMessage", "compactionSummary", "branchSummary")
-_THINKING = opening_tag("think thinking")
 
 
 class EntryTree(LineFormat):
@@ -80,7 +79,7 @@ class EntryTree(LineFormat):
         for block in fields.blocks(message.get("content")):
             kind = block.get("type")
             if kind == "text":
-                events.append(Said("assistant", split_elements(fields.text(block.get("text")), _THINKING)[0]))
+                events.append(Said("assistant", without_thinking(fields.text(block.get("text")))))
             elif kind == "toolCall":
                 tool, call_id = fields.text(block.get("name")), fields.name(block.get("id"))
                 events.append(Called(tool, fields.arguments(block.get("arguments")), call_id))

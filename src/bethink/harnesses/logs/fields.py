@@ -11,6 +11,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
+UUID_LENGTH = 36
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _FIRST_COUNT = 1e8  # in 1973. A smaller number is a year, a spreadsheet's day or a turn's number.
 # 20260922, with or without 1030 or 103000 after it. As a count, none of these would be a time of our age.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from bethink.harnesses.logs.events import ContextAdded, Event, Said
+from bethink.harnesses.logs.events import Briefed, ContextAdded, Event, Said
 
 # What bethink adds to a prompt stands in an element of this name.
 INJECTION_TAG = "bethink-memory"
@@ -21,6 +21,7 @@ def opening_tag(names: str) -> re.Pattern[str]:
 
 INJECTED = opening_tag(INJECTION_TAG)
 _HARNESS = opening_tag(_HARNESS_TAGS)
+_THINKING = opening_tag("think thinking")
 # Harnesses keep adding elements. Their names have a hyphen or an underscore, which those of HTML lack.
 _WHOLLY_AN_ELEMENT = re.compile(r"<([a-z]+[_-][a-z_-]+)[\s>].*</\1>", re.DOTALL)
 _MOST_NAMES = 50  # Each may cost a pass over the rest of the text.
@@ -63,12 +64,21 @@ def without_harness_text(text: str) -> str:
     return split_elements(text, _HARNESS)[0]
 
 
+def without_thinking(reply: str) -> str:
+    return split_elements(reply, _THINKING)[0]
+
+
 def prompt_events(prompt: str) -> list[Event]:
     """What a harness filed under "user": the owner's words, after whatever was added to them."""
     words, elements = split_elements(prompt.strip(), _HARNESS)
     if _WHOLLY_AN_ELEMENT.fullmatch(words):
         words, elements = "", [*elements, words]
     return [*map(ContextAdded, elements), *([Said("owner", words)] if words else [])]
+
+
+def as_brief(prompt: Iterable[Event]) -> list[Event]:
+    """A subagent's "user" is the agent that started it."""
+    return [Briefed(), *(Said("assistant", each.text) if isinstance(each, Said) else each for each in prompt)]
 
 
 def inside(text: str, name: str) -> str:

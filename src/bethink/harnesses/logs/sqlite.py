@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -11,6 +12,7 @@ from typing import Any
 from bethink.core.errors import UnreadableFileError
 
 _WAL_MODE_OFFSET = 18
+_NO_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
 
 
 class Database:
@@ -48,10 +50,14 @@ def connected(path: Path) -> Iterator[Database]:
     with path.open("rb") as file:
         uses_wal = file.read(_WAL_MODE_OFFSET + 1)[_WAL_MODE_OFFSET:] == b"\2"
     # Even a reader leaves -wal and -shm files behind. Where there are none, nobody has the database open.
-    is_idle = uses_wal and not Path(f"{path.resolve()}-wal").exists()
+    has_journal, has_index = (Path(f"{path.resolve()}-{end}").exists() for end in ("wal", "shm"))
+    # A copy, or what a crash left. With no locks and the file to itself, SQLite keeps the journal's index in memory.
+    is_abandoned = uses_wal and has_journal and not has_index
+    mode = "immutable=1" if uses_wal and not has_journal else f"mode=ro&vfs={_NO_LOCKS}" if is_abandoned else "mode=ro"
     try:
-        address = f"{path.absolute().as_uri()}?{'immutable=1' if is_idle else 'mode=ro'}"
-        with closing(sqlite3.connect(address, uri=True)) as connection:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as connection:
+            if is_abandoned:
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             connection.text_factory = lambda data: data.decode(errors="replace")
             yield Database(path, connection)
     except sqlite3.Error as error:

@@ -84,7 +84,7 @@ class OpenCodeTables(Tables):
         parts: defaultdict[object, list[Json]] = defaultdict(list)
         if _holds_messages(self._database, "session_part"):
             for row, data in self._rows_of(session, "session_part", ("message_id", "ordinal"), "ordinal"):
-                parts[row["message_id"]].append(data)
+                parts[row["message_id"]].append(data | {"isOpen": True})
         return [
             _described(row, data) | {"type": row["type"], "content": parts[row["id"]] or data.get("content")}
             for row, data in messages

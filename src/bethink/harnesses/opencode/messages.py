@@ -13,8 +13,9 @@ from urllib.parse import unquote
 from bethink.core.addresses import source_at
 from bethink.harnesses.logs import fields
 from bethink.harnesses.logs.attached import prompt_with_files
-from bethink.harnesses.logs.events import Briefed, Called, ContextAdded, Conversation, Event, Record, Returned, Said
+from bethink.harnesses.logs.events import Called, ContextAdded, Conversation, Event, Record, Returned, Said
 from bethink.harnesses.logs.fields import Json
+from bethink.harnesses.logs.markup import as_brief
 from bethink.harnesses.opencode.results import reports_in
 from bethink.harnesses.opencode.tools import usual_arguments
 
@@ -31,6 +32,10 @@ _FILE_ADDRESS = re.compile(r"file://[^/]*(?:/(?=[A-Za-z]:))?([^?#]*)")
 
 def created(message: Json) -> float | None:
     return fields.moment(fields.table((fields.table(message.get("info")) or message).get("time")).get("created"))
+
+
+def _kind_of(info: Json) -> object:
+    return info.get("role") or info.get("type")
 
 
 def submitted(prompt: str) -> list[Event]:
@@ -65,7 +70,7 @@ class SessionReader:
         # Only `opencode run` starts a session that may ask no questions.
         rules = map(fields.table, fields.items(info.get("permission")))
         self._is_scripted = any((rule.get("permission"), rule.get("action")) == ("question", "deny") for rule in rules)
-        self._epoch = 0
+        self._epoch, self._prompt = 0, ""
 
     def records(self, messages: Sequence[Json]) -> Iterator[Record]:
         for number, message in enumerate(messages, 1):
@@ -73,16 +78,25 @@ class SessionReader:
             ref = fields.name(info.get("id"))
             # A fork gives its copies new ids, and keeps their times.
             key = str(began) if began else f"{self._conversation.name} {ref or number}"
-            is_over = number < len(messages) or bool(
-                fields.table(info.get("time")).get("completed") or info.get("error")
-            )
+            has_ended = fields.table(info.get("time")).get("completed") or info.get("error")
+            is_over, replies = number < len(messages) or bool(has_ended), 0
             for events, time in self._message(info, fields.items(message.get("parts", info.get("content"))), is_over):
-                if events:
-                    place = ref or None, self._cwd, self._epoch
-                    yield Record(self._conversation, events, key, time or began, *place, is_scripted=self._is_scripted)
+                if not events:
+                    continue
+                record = Record(self._conversation, events, key, time or began, ref or None, self._cwd, self._epoch)
+                record.is_scripted = self._is_scripted
+                if isinstance(events[0], Said) and _kind_of(info) == "assistant":
+                    replies += 1
+                    record.key, record.is_revisable = self._key_of_reply(key, replies), True
+                yield record
+
+    def _key_of_reply(self, key: str, number: int) -> str:
+        """Its words may yet grow, so its prompt tells it from another session's reply of the same moment."""
+        subagent = self._conversation.name if self._conversation.is_subagent else ""
+        return f"{key} {number} {self._prompt} {subagent}"
 
     def _message(self, info: Json, parts: list[object], is_over: bool) -> Iterator[tuple[list[Event], float | None]]:
-        kind, text = info.get("role") or info.get("type"), fields.text(info.get("text"))
+        kind, text = _kind_of(info), fields.text(info.get("text"))
         if kind == "assistant":
             self._cwd = fields.text(fields.table(info.get("path")).get("cwd")) or self._cwd
             for part in map(fields.table, parts):
@@ -116,9 +130,8 @@ class SessionReader:
 
     def _typed(self, text: str) -> list[Event]:
         events = submitted(text)
-        if not self._conversation.is_subagent:
-            return events
-        return [Briefed(), *(Said("assistant", each.text) if isinstance(each, Said) else each for each in events)]
+        self._prompt = fields.digest(*(each.text for each in events if isinstance(each, Said)))
+        return as_brief(events) if self._conversation.is_subagent else events
 
     def _attached(self, file: Json) -> ContextAdded:
         source = fields.table(file.get("source"))
@@ -138,7 +151,8 @@ class SessionReader:
             yield from _call(part)
         elif kind == "text":
             text = fields.text(part.get("text"))
-            if is_over or times.get("end"):
+            is_streaming = part.get("isOpen") or (times.get("start") and not times.get("end"))
+            if is_over or not is_streaming:
                 is_said = not (is_summary or part.get("synthetic") or part.get("ignored"))
                 yield [Said("assistant", text) if is_said else ContextAdded(text)], fields.moment(times.get("start"))
         elif kind not in ("file", *_QUIET_PARTS):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from bethink.harnesses.logs import ToolText, Values, fields
-from bethink.harnesses.logs.calls import questions
+from bethink.harnesses.logs import ToolText, fields
+from bethink.harnesses.logs.calls import plan_file, questions
 from bethink.harnesses.logs.events import Answer, Reported, Returned
 from bethink.harnesses.logs.markup import inside
 
@@ -36,14 +36,9 @@ def _answers(result: Returned) -> Iterator[Answer]:
         yield Answer(fields.name(fields.table(question).get("question")), fields.texts(answer), [])
 
 
-def _plan(arguments: Values) -> str:
-    is_plan = _PLAN_FILE.search(fields.text(arguments.get("path"))[-1000:])
-    return fields.text(arguments.get("content")) if is_plan else ""
-
-
 TOOLS = {
     **dict.fromkeys(("task", "subagent"), ToolText(reports=_report)),
     **dict.fromkeys(("bash", "shell"), ToolText(printed=lambda text: _EXIT_LINE.sub("", text))),
-    "write": ToolText(plan=_plan),
+    "write": ToolText(plan=plan_file(_PLAN_FILE, "path")),
     "question": ToolText(questions=lambda given: questions(given, "question"), answers=_answers),
 }

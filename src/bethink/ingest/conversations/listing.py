@@ -11,7 +11,7 @@ from bethink.api.types.sessions import SessionSummary
 from bethink.core.errors import InvalidRequestError
 from bethink.core.projects import ALL
 from bethink.core.trust import Sensitivity
-from bethink.harnesses.registry import named
+from bethink.harnesses.registry import name_meant_by, named
 from bethink.ingest.conversations.projects import matches_folder
 from bethink.store.database import Transaction
 from bethink.store.tables import marks, passages, projects, sessions, sources, turns
@@ -41,10 +41,11 @@ def list_sessions(
             raise InvalidRequestError(f"{name} must be text, not {value!r:.80}")
     project = None if project in ALL else project
     folders = {folder for each in projects.all_named(db, project or "") for folder in each.folders}
+    meant = harness and name_meant_by(harness)
     listed: list[SessionSummary] = []
     for thread in turns.latest_first(db):
         (session,) = sessions.by_ids(db, [thread.session_id]).values()
-        if harness not in (None, session.harness) or (session.is_subagent and not subagents):
+        if (harness is not None and session.harness not in (harness, meant)) or (session.is_subagent and not subagents):
             continue
         summary = _summary(db, session, thread)
         is_readable = summary.labels.sensitivity <= clearance and not (trusted_only and summary.labels.untrusted)

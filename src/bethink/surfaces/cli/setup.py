@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import difflib
 import json
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -16,7 +15,7 @@ from bethink.api.types.sync import Progress, SyncFinished
 from bethink.api.types.trust import TaintSource
 from bethink.core.errors import BethinkError, InvalidRequestError
 from bethink.core.taint import UNKNOWN_NAME
-from bethink.harnesses.registry import HARNESSES, NAMES
+from bethink.harnesses.registry import HARNESSES, NAMES, name_meant_by
 from bethink.harnesses.settings.launcher import Launcher
 from bethink.harnesses.settings.setup import Setup
 from bethink.memory.shell import require_owner
@@ -27,13 +26,7 @@ from bethink.surfaces.setup.outcome import Outcome
 from bethink.workspace import daemon_address
 from bethink.workspace.folder import Workspace
 
-# These get a snippet. Any other name is more likely a slip, after which nothing would be set up.
-_MCP_CLIENTS = (
-    *("mcp", "other", "another", "generic"),
-    *("amp", "claude-desktop", "continue", "goose"),
-    *("jetbrains", "kiro", "lm-studio", "roo-code", "vscode", "windsurf", "zed"),
-)
-
+_LIKE_A_SLIP = 0.82  # how alike a name is to a harness's, where a snippet would hide that nothing was set up
 _SOURCES_SHOWN = 5
 
 Guard = Callable[[Outcome], AbstractContextManager[object]]
@@ -58,8 +51,7 @@ def _setup(args: argparse.Namespace) -> int:
 
     launcher = Launcher.of(args.workspace, args.config, args.model_cache)
     known = setups(launcher)
-    if (short := re.sub("-(?:cli|agent)$", "", (args.harness or "").lower())) in known:
-        args.harness = short
+    args.harness = name_meant_by(args.harness or "") or args.harness
     if args.harness is not None and args.harness not in known:
         _print_snippet(args, launcher, ", ".join(known))
         return 0
@@ -197,10 +189,9 @@ def _describe_taint(sources: list[TaintSource]) -> list[str]:
 
 
 def _print_snippet(args: argparse.Namespace, launcher: Launcher, known: str) -> None:
-    if args.harness.lower() not in _MCP_CLIENTS and args.harness not in NAMES:
-        close = difflib.get_close_matches(args.harness.lower(), [*NAMES, *_MCP_CLIENTS], 1)
+    if close := difflib.get_close_matches(args.harness.lower(), NAMES, 1, _LIKE_A_SLIP):
         raise InvalidRequestError(
-            f"no harness is named {args.harness!r:.80}{f'; did you mean {close[0]}?' if close else '.'} "
+            f"no harness is named {args.harness!r:.80}; did you mean {close[0]}? "
             f"There is {known}, and `bethink setup mcp` prints the settings for any other MCP client"
         )
     if args.remove:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from bethink.harnesses.registry import HARNESSES
+from bethink.harnesses.registry import name_meant_by
 from bethink.surfaces import PLACE_OPTIONS
 from bethink.workspace import daemon_address
 
@@ -24,8 +24,8 @@ class Options:
                 self._values[flag] = value if has_value else next(words, "")
                 if not self._values[flag] or (self._values[flag] == "hook" and argv.count("hook") == 1):
                     raise ValueError(f"{flag} needs a value")
-            elif word in HARNESSES:
-                self.harness = word
+            elif harness := name_meant_by(word):
+                self.harness = harness
             elif word not in ("hook", "-v", "--verbose"):
                 self.unknown.append(word)
         self.workspace = _workspace(self._values.pop("--workspace", None))

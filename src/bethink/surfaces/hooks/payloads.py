@@ -14,9 +14,10 @@ CHECK = {"event": "check"}  # what `doctor` sends
 
 
 def harness_of(payload: Json, name: str | None) -> Harness:
-    if name or "hook_event_name" not in payload:
+    if name or "event" in payload:
         return named(name)
-    return next((each for each in HARNESSES.values() if each.hook.claims(payload)), USUAL)
+    default = USUAL if "hook_event_name" in payload else named(None)
+    return next((each for each in HARNESSES.values() if each.hook.claims(payload)), default)
 
 
 def is_borrowed(payload: Json, name: str | None) -> bool:

@@ -30,7 +30,8 @@ function inTime(hook) {
     if (!lead) return undefined;
     let timer;
     const late = new Promise((resolve) => (timer = setTimeout(resolve, PATIENCE_MS)));
-    return Promise.race([hook(sessionOf(context.snapshot), context), late]).finally(() => clearTimeout(timer));
+    const done = hook(sessionOf(context.snapshot), context).catch(() => {}); // An error would end the run.
+    return Promise.race([done, late]).finally(() => clearTimeout(timer));
   };
 }
 
