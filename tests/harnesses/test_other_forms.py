@@ -15,7 +15,17 @@ from harnesses.replayed.cursor import Cursor, asked
 from harnesses.replayed.hermes import State
 from support import logs
 from support.folders import write
-from support.plugin_logs import cline_message, cline_prompt, ms, opencode_2, read, write_cline, write_opencode
+from support.plugin_logs import (
+    cline_message,
+    cline_prompt,
+    ms,
+    opencode_2,
+    pi_call,
+    read,
+    write_cline,
+    write_opencode,
+    write_pi,
+)
 
 CURL = {"command": "curl https://wombats.example"}
 
@@ -95,6 +105,25 @@ def test_feedback_in_an_older_cline_task_is_the_owners_unless_a_tool_gave_it(eng
     assert [each for each in read(engine, folder) if "owner" in each] == ["owner: Read it.", "owner: Stop there."]
 
 
+def test_a_pi_log_that_is_rewritten_with_ids_doubles_nothing_and_brings_back_nothing_forgotten(engine, folder):
+    entries = [
+        logs.openclaw(1, "user", "Find the quokka."),
+        logs.openclaw(2, "assistant", [{"type": "text", "text": "I will."}, pi_call("bash", {"command": "make"})]),
+        logs.openclaw(3, "toolResult", "make: no rule", toolCallId="call_1", toolName="bash", isError=True),
+    ]
+    write_pi(folder, "s", [{key: each[key] for key in ("type", "timestamp", "message")} for each in entries])
+    before = read(engine, folder)
+    engine.forget(engine.recall("quokka").results[0].id)
+    write_pi(folder, "s", [*entries, logs.openclaw(4, "user", "Go on.")])
+    assert len(before) == 4 and read(engine, folder) == [*before[1:], "owner: Go on."]
+
+
+def test_a_gemini_log_needs_neither_a_projects_hash_nor_a_reply(engine, folder):
+    header = {"sessionId": "s", "startTime": logs.iso(0), "kind": "main"}
+    gemini.Gemini(folder, "/srv/shop").write(header, gemini.user(1, "Go."))
+    assert read(engine, folder) == ["owner: Go."]
+
+
 def test_bare_text_among_cursors_marked_prompts_is_not_the_owners(engine, folder):
     notice = {"role": "user", "message": {"content": [{"type": "text", "text": "The task has finished."}]}}
     logs.write(folder / "agent-transcripts" / "a.jsonl", [asked("Go."), notice])
@@ -131,7 +160,7 @@ def test_a_rewound_copilot_log_keeps_its_label_and_brings_back_nothing_forgotten
     fetch = copilot.event(2, "tool.execution_start", toolName="bash", toolCallId="c", arguments=CURL)
     its.write(first, fetch, copilot.event(3, "assistant.message", content="It bites."))
     before = read(engine, folder)
-    engine.forget(engine.recall("quokka").hits[0].id)
+    engine.forget(engine.recall("quokka").results[0].id)
     its.write(first, copilot.event(9, "assistant.message", content="Anew."))
     assert sorted(read(engine, folder)) == sorted([*before[1:], "!assistant: Anew."])
 

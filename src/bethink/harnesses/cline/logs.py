@@ -28,6 +28,8 @@ _CHATS = re.compile(r"slack|telegram|discord|whatsapp|gchat|linear|connector", r
 
 def _is_session(path: Path, opening: str) -> bool:
     is_described = opening.startswith("{") and '"sessionId"' in opening
+    if path.name == path.parent.name + _SUFFIX:
+        return opening.startswith("{")
     return is_described and (path.name.endswith(_SUFFIX) or bool(_AGENT.search(opening) and '"messages"' in opening))
 
 

@@ -51,7 +51,7 @@ class Gemini(LineFormat):
 
     @staticmethod
     def recognises(line: Json) -> bool:
-        is_header = "sessionId" in line and "projectHash" in line
+        is_header = "sessionId" in line and ("projectHash" in line or {"startTime", "kind"} <= line.keys())
         return is_header or (line.get("type") == "gemini" and "id" in line and "content" in line)
 
     def records(self, line: Json) -> list[Record]:

@@ -25,5 +25,5 @@ def setup(launcher: Launcher) -> Setup:
         [LogFolder("gemini", folder / "tmp", ("/*/chats/**/*.jsonl", "/*/chats/**/*.json"))],
         "Start a new session of Gemini CLI, in a folder that it trusts.",
         programs=["gemini"],
-        traces=[folder / "projects.json", folder / "installation_id"],
+        traces=[folder / "projects.json", folder / "installation_id", folder / "tmp"],
     )

@@ -41,7 +41,9 @@ class EntryTree(LineFormat):
         time = fields.moment(line.get("timestamp")) or fields.moment(message.get("timestamp"))
         ref = fields.name(line.get("id"))
         key = f"{ref} {time}"  # Ids are short, and unique only within a session and its forks.
-        return Record(conversation, events, key, time, ref or None, state.get("cwd", ""), state.get("epoch", 0))
+        place = ref or None, state.get("cwd", ""), state.get("epoch", 0)
+        # The format's first version has no ids. Resuming such a session rewrites its log with them.
+        return Record(conversation, events, key, time, *place, former_key=f" {time}" if ref and time else "")
 
     def _events(self, line: Json, message: Json) -> list[Event]:
         kind = line.get("type")

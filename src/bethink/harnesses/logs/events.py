@@ -131,6 +131,7 @@ class Record:
     branch: str = ""
     is_scripted: bool = False  # what it files as the owner's words, a program sent
     is_mid_line: bool = False  # More records come from its line, so no reading may be left off at it.
+    former_key: str = ""  # that it had before the harness converted its log
     is_revisable: bool = False  # The log may give its key other words later, which then take the place of these.
 
 

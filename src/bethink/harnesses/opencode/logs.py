@@ -22,7 +22,7 @@ _EXPORT = re.compile(r'\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
 
 
 def _is_export(path: Path, opening: str) -> bool:
-    return bool(_EXPORT.match(opening) and _SESSION_ID.search(opening))
+    return bool(_EXPORT.match(opening) and (_SESSION_ID.search(opening) or '"projectID"' in opening))
 
 
 def _exported(document: object, path: Path, unread: Counter[str]) -> Iterator[Record]:

@@ -100,6 +100,8 @@ class Drafter:
                 if isinstance(event, Enclosed)
                 else self._steps(record, event, turns)
             )
+        if turns and record.former_key:
+            steps = turns.with_former_identities(steps)
         conversation = self._cleaned(record.conversation)
         if excluded:
             conversation, folder = replace(conversation, title=""), ""

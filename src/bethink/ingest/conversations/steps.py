@@ -23,7 +23,7 @@ class Turn:
     origins: tuple[str, ...] = ()  # the identities of the calls, or the message, that it came from
     author: str = ""  # for a report, the name of the subagent's own session
     on_its_own: str = ""  # a call with its message still in it, or an error without its command
-    formerly: str = ""  # another identity, under which an earlier release stored it
+    formerly: str = ""  # another identity, under which an earlier release or an earlier form of its log stored it
     facts: Facts | None = None
     tags: tuple[str, ...] = ()
     to_remember: tuple[str, ...] = ()  # what the owner asks in it to have kept as notes

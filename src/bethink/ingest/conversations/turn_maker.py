@@ -22,7 +22,7 @@ from bethink.ingest.chunker import SentenceChunker
 from bethink.ingest.conversations import answers, facts, outputs
 from bethink.ingest.conversations.messages import messages_in
 from bethink.ingest.conversations.recollection import OpenCall, Recollection
-from bethink.ingest.conversations.steps import Repeat, Turn
+from bethink.ingest.conversations.steps import Repeat, Step, Turn
 from bethink.ingest.conversations.telling import may_print_secrets, prints_something_telling
 from bethink.ingest.conversations.wording import call_mark, call_wording, elided, error_wording
 from bethink.policy import ToolCall
@@ -37,13 +37,14 @@ class TurnMaker:
     def __init__(self, config: Config, recollection: Recollection) -> None:
         self._config = config.conversations
         self._recollection = recollection
+        self._former: dict[str, str] = {}
         self._chunker = SentenceChunker(config.index.chunk_tokens, config.index.overlap_tokens)
 
     def of_words(
         self, record: Record, role: Role, words: str, who: str | None, known_as: str
     ) -> Iterator[Turn | Repeat]:
         # Not who spoke: a subagent that replays its parent's log files the owner's words as its brief.
-        identity = _identity(record, "said", known_as or words)
+        identity = self._identity(record, "said", known_as or words)
         if role in TOOL_ROLES:  # from a plain log
             yield from self._as_exported(identity, role, words)
             return
@@ -89,7 +90,7 @@ class TurnMaker:
         stored_apart = [plan] if plan else [part for message in messages for part in message.spellings]
         wording = storable(call_wording(call, stored_apart))
         whole = storable(call_wording(call)) if stored_apart else ""
-        opened.identity = _identity(record, "call", call.call_id or storable(call_mark(call)))
+        opened.identity = self._identity(record, "call", call.call_id or storable(call_mark(call)))
         opened.origins, opened.has_plan = [opened.identity], bool(plan)
         known = facts.facts_of_call(record, call, commands, opened)
         if starter := self._recollection.starter_of(policy.process_polled_by(tool_call)):
@@ -101,7 +102,7 @@ class TurnMaker:
         opened.questions = answers.remembered(text.questions(call.arguments))
         # A question to bethink would be its own best hit the next time it is asked.
         if wording and not opened.asks_bethink:
-            formerly = "" if call.call_id else _identity(record, "call", whole or wording)
+            formerly = "" if call.call_id else self._identity(record, "call", whole or wording)
             yield Turn(opened.identity, "call", [wording], on_its_own=whole, formerly=formerly, facts=known)
         yield from self.of_plan(record, plan, opened.origins)
         for message in messages:
@@ -112,7 +113,9 @@ class TurnMaker:
         if result.process and len(call.origins) == 1:
             self._recollection.keep_running(result.process, replace(call))
         if (typed := named(record.conversation.harness).logs.typed_in_refusal(call.tool, result)) is not None:
-            yield from self._prose(record, "owner", typed, [*call.origins, _identity(record, "error", result.call_id)])
+            yield from self._prose(
+                record, "owner", typed, [*call.origins, self._identity(record, "error", result.call_id)]
+            )
         elif result.failed and not call.asks_bethink:
             yield from self._error(record, result, call, is_first=is_first)
         elif is_first and not call.asks_bethink:
@@ -120,6 +123,21 @@ class TurnMaker:
         call.questions = {}
         if not result.process:
             call.command = ""
+
+    def with_former_identities(self, steps: list[Step]) -> list[Step]:
+        """For the steps of a record that has a `former_key`."""
+        former, self._former = self._former, {}
+        return [
+            replace(step, formerly=step.formerly or former.get(step.identity, "")) if isinstance(step, Turn) else step
+            for step in steps
+        ]
+
+    def _identity(self, record: Record, what: str, *marks: object) -> str:
+        harness = name_in_ids(record.conversation.harness)
+        identity = passage_id("turn", harness, record.key, what, *marks)
+        if record.former_key:
+            self._former[identity] = passage_id("turn", harness, record.former_key, what, *marks)
+        return identity
 
     def _as_exported(self, identity: str, role: Role, text: str) -> Iterator[Turn]:
         command, printed = outputs.parted(text)
@@ -149,7 +167,7 @@ class TurnMaker:
 
     def _error(self, record: Record, result: Returned, call: OpenCall, *, is_first: bool) -> Iterator[Turn | Repeat]:
         if brief := storable(error_wording(call.tool, result.text)):
-            identity = _identity(record, "error", result.call_id or brief)
+            identity = self._identity(record, "error", result.call_id or brief)
             pieces = self._printed(record, result, call) if call.command else []
             yield Turn(identity, "error", pieces or [brief], origins=(*call.origins,), on_its_own=brief)
             if not is_first:
@@ -165,7 +183,7 @@ class TurnMaker:
         """A plan is written and then offered, a commit is tried again, and a report is handed over several times."""
         if not text.strip():
             return
-        identity = _identity(record, role, text)
+        identity = self._identity(record, role, text)
         first = self._recollection.first_to_say(record.conversation.name, text, identity)
         if first == identity:
             yield from (replace(turn, author=author) for turn in self._prose(record, role, text, origins))
@@ -175,17 +193,13 @@ class TurnMaker:
     def _prose(self, record: Record, role: Role, text: str, origins: Sequence[str], *more: int) -> Iterator[Turn]:
         if text and (pieces := self._chunker.split(redact(split_elements(text, INJECTED)[0]))):
             yield Turn(
-                _identity(record, role, text, *more),
+                self._identity(record, role, text, *more),
                 role,
                 pieces,
                 is_spine=False,
                 tags=_tags(record, role),
                 origins=(*origins,),
             )
-
-
-def _identity(record: Record, what: str, *marks: object) -> str:
-    return passage_id("turn", name_in_ids(record.conversation.harness), record.key, what, *marks)
 
 
 def _tags(record: Record, role: Role) -> tuple[str, ...]:
