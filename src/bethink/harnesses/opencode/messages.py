@@ -130,7 +130,8 @@ class SessionReader:
 
     def _typed(self, text: str) -> list[Event]:
         events = submitted(text)
-        self._prompt = fields.digest(*(each.text for each in events if isinstance(each, Said)))
+        if words := [each.text for each in events if isinstance(each, Said)]:
+            self._prompt = fields.digest(*words)
         return as_brief(events) if self._conversation.is_subagent else events
 
     def _attached(self, file: Json) -> ContextAdded:
