@@ -143,7 +143,10 @@ def test_a_token_for_all_spaces_cannot_write_what_all_search(daemon):
 
 
 def test_a_space_is_downloaded_by_its_owner(daemon, tmp_path):
-    Client(daemon.url, token=daemon.tokens["ben owner"]).spaces.export("bén", tmp_path / "ben.jsonl")
+    here = daemon.spaces.export("bén", tmp_path / "ben.jsonl")
+    with Client(daemon.url, token=daemon.tokens["ben owner"]).spaces as spaces:
+        downloaded = spaces.export("bén", here.path)
+    assert (downloaded.path, downloaded.origin, downloaded.lines) == (here.path, here.origin, here.lines)
     with Engine.open(tmp_path / "laptop", embedder=WordEmbedder()) as laptop:
         laptop.merge(tmp_path / "ben.jsonl")
         assert kept(laptop) == ["Ben keeps a walrus."]

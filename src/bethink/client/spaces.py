@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bethink.api.types.exchange import Exported
 from bethink.api.types.spaces import NewToken, Token
 from bethink.client import transport
 from bethink.client.remote import Remote
-from bethink.core.errors import RefusedError
-from bethink.workspace import atomic
+from bethink.core.closing import Closing
 from bethink.workspace.folder import StrPath
-from bethink.workspace.space_records import checked_name, reported
+from bethink.workspace.space_records import checked_name
 
 if TYPE_CHECKING:
     from bethink.client.client import Client
 
 
-class RemoteSpaces(Remote):
+class RemoteSpaces(Remote, Closing):
     """`Client.spaces`. It reaches the spaces that the client's token is for."""
 
     def __init__(self, client: Client) -> None:
@@ -46,13 +44,11 @@ class RemoteSpaces(Remote):
     def delete(self, name: str) -> None:
         self._post("/api/spaces/delete", name=name)
 
-    def export(self, name: str, path: StrPath, *, overwrite: bool = False) -> None:
+    def export(self, name: str, path: StrPath, *, overwrite: bool = False) -> Exported:
         """Download the whole of a space into a file on this machine."""
-        target = Path(path).expanduser()
-        if not overwrite and os.path.lexists(target):
-            raise RefusedError(f"{target} exists: choose another name, or pass overwrite=True")
-        with reported(target), atomic.new_file(target, overwrite=overwrite) as file:
-            file.writelines(transport.download(self._route, "/api/spaces/export", {"name": name}))
+        from bethink.exchange.saving import save
+
+        return save(transport.download(self._route, "/api/spaces/export", {"name": name}), path, overwrite=overwrite)
 
     def share(self, name: str, reader: str) -> None:
         self._post("/api/spaces/share", name=name, reader=reader)

@@ -103,8 +103,9 @@ def call(route: Route, path: str, body: Mapping[str, Any], headers: Mapping[str,
 
 
 def download(route: Route, path: str, body: Mapping[str, Any]) -> Iterator[bytes]:
+    """Whole lines."""
     with _response(route, path, body, {}) as response:
-        yield from iter(response.read1, b"")
+        yield from (line for line in response if line.endswith(b"\n"))
         if response.length:
             raise ConnectionError("the answer was cut short")
 

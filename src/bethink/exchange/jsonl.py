@@ -39,6 +39,11 @@ def _encoded(line: Line) -> bytes:
     return (text if text.isascii() else text.translate(_BREAKS)).encode() + b"\n"
 
 
+def type_of(line: bytes) -> str:
+    """Of one that `encoded` gave, which starts with it."""
+    return line.removeprefix(b'{"type": "').partition(b'"')[0].decode()
+
+
 def is_export(first_line: bytes) -> bool:
     try:
         return _is_header(_parsed(first_line))
