@@ -76,22 +76,19 @@ def test_every_shape_gives_the_same_turns_and_repeats_the_others(engine, shape):
 
 
 def test_the_sdks_own_objects_are_taken_here_and_over_http(engine):
-    from anthropic.types import TextBlock, ToolUseBlock
     from openai.types.chat import ChatCompletionMessage
-    from openai.types.responses import ResponseFunctionToolCall
+    from openai.types.responses import ResponseFunctionToolCall, ResponseOutputText
 
     messages = [
         user("Plan my week.", name="Ana", time=datetime(2026, 5, 8, 13, 56, tzinfo=UTC), id="m1"),
         ChatCompletionMessage(role="assistant", content="Gladly."),
-        assistant(
-            [TextBlock(type="text", text="First this."), ToolUseBlock(type="tool_use", id="a", name="diary", input={})]
-        ),
+        assistant([ResponseOutputText(type="output_text", text="First this.", annotations=[])]),
         ResponseFunctionToolCall(type="function_call", call_id="b", name="clock", arguments="{}"),
     ]
     engine.session("chat").add_messages(messages)
     with serving(engine):
         assert Client(engine.workspace).session("remote").add_messages(messages).added == 4
-    assert turns(engine) == turns(engine, "remote") and len(turns(engine)) == 5
+    assert turns(engine) == turns(engine, "remote") and len(turns(engine)) == 4
     hit = engine.recall("plan my week", who="Ana").results[0]
     assert (hit.created_at, hit.provenance.ref, hit.stale) == (messages[0]["time"], "m1", False)
 

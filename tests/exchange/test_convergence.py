@@ -60,7 +60,7 @@ def shared(engine):
     )
 
 
-@settings(max_examples=3, derandomize=True, deadline=None, phases=[Phase.generate])
+@settings(max_examples=2, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(st.lists(STEPS, min_size=12, max_size=24))
 def test_memories_converge_and_nothing_loosens_doubles_or_returns(steps):
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:

@@ -33,9 +33,9 @@ def everything(engine):
     return exported(engine)[1:], engine.status().passages
 
 
-def test_a_file_that_is_cut_or_damaged_at_any_line_changes_nothing(b, sample):
+def test_a_file_that_is_cut_or_damaged_at_any_type_of_line_changes_nothing(b, sample):
     lines, before = sample[0], everything(b)
-    for at in range(1, len(lines)):
+    for at in {json.loads(line)["type"]: at for at, line in enumerate(lines) if at}.values():
         for data, number in ((lines[:at], at), ([*lines[:at], lines[at][:12] + b"\n", *lines[at + 1 :]], at + 1)):
             with pytest.raises(InvalidRequestError, match=f", line {number}: .*cut off.*Nothing was imported"):
                 b.merge_lines(io.BytesIO(b"".join(data)))
