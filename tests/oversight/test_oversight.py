@@ -163,7 +163,7 @@ def test_the_revision_follows_every_change_and_no_reading(engine, folder):
         lambda: engine.memory.mark("c-1", "wrong", "One."),
         lambda: engine.memory.mark("c-1", "wrong", "Two."),
         lambda: engine.memory.vouch("unseen.example"),
-        lambda: (engine.workspace / "user.md").write_text("- Lives in Graz.\n"),
+        lambda: engine.memory.add("user", "Lives in Graz."),
     ]
     for change in changes:
         before = engine.revision()

@@ -251,7 +251,7 @@ def test_markup_and_scripts_stay_text_in_every_view(engine, llm, folder, visit):
         ("Memory", [".entries"]),
         ("Memory", "Notes", [".memo .prose", ".memo .chip", ".memo .facts"]),
         ("Memory", "History", [".change h2", ".change .prose"]),
-        ("Review", [".waiting blockquote", ".causes"]),
+        ("Review", [".waiting blockquote", ".causes", ".waiting h3", ".quotes q"]),
         ("Trust", [".source h3"]),
         ("Cost", [".figures th", ".injected"]),
         ("Activity", [".rows code", ".recalls q", ".given"]),

@@ -17,7 +17,7 @@ export function riseNotices(whole) {
   const notice = (rise, label, consequence) =>
     el(
       `div.notice.${label}`,
-      el("p", el("b", `Became ${label} at turn ${rise.before_turn + 1}: `), el("bdi", rise.cause)),
+      el("p", el("b", `Became ${label} at turn ${rise.before_turn}: `), el("bdi", rise.cause)),
       el("p", consequence),
       el(
         "div.tools",

@@ -62,7 +62,7 @@ function spokenTurn(turn, summary, target) {
 function foldedTurn(turn, summary, target) {
   const glimpse = el("bdi.glimpse", turn.text.slice(0, GLIMPSE_CHARACTERS).toWellFormed());
   const title = turn.role !== "call" && el("b", speaker(turn.role, turn.who));
-  const header = el("header", facts(`turn ${turn.number + 1}`, clock(turn.created_at)), tools(turn, summary));
+  const header = el("header", facts(`turn ${turn.number}`, clock(turn.created_at)), tools(turn, summary));
   const inside = el("div.inside.stop", { tabindex: 0 }, longProse(turn.text), header);
   const element = fold(".aside", turn.id, [title, glimpse, chips(turn, !TOOL_ROLES.includes(turn.role))], inside);
   element.dataset.role = turn.role;
