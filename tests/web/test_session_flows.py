@@ -12,6 +12,8 @@ from support.folders import write
 from support.page_steps import ask, confirm, expect, keys, press, search
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><a href=javascript:alert(3)>"
+# The markup is the same in every scheme and width, so only these can judge it otherwise.
+RULES_OF_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 PROMPT = "on which day do the invoices go out, the first Monday?"
 
 
@@ -143,10 +145,11 @@ def test_every_view_survives_reload_fits_375_pixels_and_has_nothing_serious_for_
         page.locator(selector).first.wait_for()
         expect(page.locator("[aria-busy]")).to_have_count(0)
         page.evaluate("() => 'axe' in window") or page.evaluate(axe)
-        for scheme, width in (("light", 1000), ("dark", 375)):
+        for scheme, width, rules in (("light", 1000, {}), ("dark", 375, {"runOnly": RULES_OF_LOOKS})):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 640})
-            found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then((it) => it.violations)")
+            options = {"preload": False, "resultTypes": ["violations"], **rules}
+            found = page.evaluate("(options) => axe.run(options).then((it) => it.violations)", options)
             serious = (each for each in found if each["impact"] in ("serious", "critical"))
             faults.extend((name, scheme, each["id"], each["nodes"][0]["html"]) for each in serious)
         boxes = "[...document.querySelectorAll('html, main, aside, dialog')]"
