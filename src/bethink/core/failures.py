@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import re
 
-_READ_AT_EACH_END = 4000
+from bethink.core.output_ends import both_ends
+
 _LONGEST_LINE = 300
 _MARKS_AT_EACH_END = 4
 _FEWEST_WORDS = 3
@@ -64,12 +65,6 @@ def marks_of(output: str) -> list[int]:
     kept = dict.fromkeys(telling[:_MARKS_AT_EACH_END] + telling[-_MARKS_AT_EACH_END:])
     # Short enough that a hash says nothing of a secret in its line.
     return [int.from_bytes(hashlib.sha256(each.encode(errors="replace")).digest()[:4]) for each in kept]
-
-
-def both_ends(output: str) -> str:
-    """All of an output that bears on its marks."""
-    is_short = len(output) <= 2 * _READ_AT_EACH_END + 1
-    return output if is_short else f"{output[:_READ_AT_EACH_END]}\n{output[-_READ_AT_EACH_END:]}"
 
 
 def _lines(output: str) -> list[str]:

@@ -131,7 +131,7 @@ def _result(payload: Json) -> Json:
     output = payload.get("error") or response
     if not isinstance(output, str):
         return {}
-    from bethink.core.failures import both_ends
+    from bethink.core.output_ends import both_ends
 
     return {"toolOutput": both_ends(output), "toolFailed": has_failed}
 

@@ -108,7 +108,7 @@ def _call(payload: Json) -> Json:
 def _result(payload: Json) -> Json:
     if payload.get("tool_name") != "Shell" or payload.get("is_interrupt"):
         return {}
-    from bethink.core.failures import both_ends
+    from bethink.core.output_ends import both_ends
 
     result, error = as_object(payload.get("tool_output")), _text(payload, "error_message")
     output = "\n".join(filter(None, (error, *(_text(result, key) for key in ("output", "stdout", "stderr", "input")))))

@@ -15,7 +15,7 @@ class PluginHook(HookFormat):
             return None
         name, body = event[0], event[1] | {"toolInput": without_written_text(event[1].get("toolInput"))}
         if isinstance(output := body.get("toolOutput"), str):
-            from bethink.core.failures import both_ends
+            from bethink.core.output_ends import both_ends
 
             body["toolOutput"] = both_ends(output)
         return name, body

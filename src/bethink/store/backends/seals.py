@@ -139,23 +139,25 @@ class SealingConnection(sqlite3.Connection):
     def damaged(self, table: str, column: str, among: Sequence[Any] | None) -> set[Any]:
         if (layout := self.layouts.get(table)) is None:
             return set()
-        rows = f"SELECT {column} FROM {table} t WHERE NOT EXISTS (SELECT 1 {layout.finding('t')})"
-        # A row whose key was hit is no longer found by it. Its seal is.
-        its_row = f"t.{column} = s.place" + ("" if layout.has_id else f" AND seal({layout.values('t')}) = s.seal")
-        strays = (
-            f"SELECT place FROM seals s WHERE name = '{table}' AND NOT EXISTS (SELECT 1 FROM {table} t WHERE {its_row})"
-        )
-        queries = {rows: column}
-        if (column, "INTEGER") == (layout.columns[0], layout.types[0]):
-            queries[strays] = "place"
         if among is None:
-            return {value for query in queries for (value,) in self.execute(query)}
-        return {
-            value
-            for query, key in queries.items()
-            for some in batches(among, 2000)
-            for (value,) in self.execute(f"{query} AND {key} IN ({placeholders(len(some))})", some)
-        }
+            return self._damaged(layout, column, "", ())
+        tests = ((f"IN ({placeholders(len(some))})", some) for some in batches(among, 2000))
+        return {value for test in tests for value in self._damaged(layout, column, *test)}
+
+    def _damaged(self, layout: Layout, column: str, test: str, values: Sequence[Any]) -> set[Any]:
+        rows = f"FROM {layout.table} t WHERE {f't.{column} {test}' if test else 'true'}"
+        seals = f"FROM seals s WHERE name = '{layout.table}' {f'AND place {test}' if test else ''}"
+        is_their_place = (column, "INTEGER") == (layout.columns[0], layout.types[0])
+        # A row whose key was hit is no longer found by it. Its seal is.
+        if is_their_place and not layout.has_id:
+            made = self.execute(f"SELECT {layout.place('t')}, seal({layout.values('t')}) {rows}", values)
+            return {place for place, _ in set(made) ^ set(self.execute(f"SELECT place, seal {seals}", values))}
+        queries = [f"SELECT {column} {rows} AND NOT EXISTS (SELECT 1 {layout.finding('t')})"]
+        if is_their_place:
+            queries += [
+                f"SELECT place {seals} AND NOT EXISTS (SELECT 1 FROM {layout.table} t WHERE t.{column} = s.place)"
+            ]
+        return {value for query in queries for (value,) in self.execute(query, values)}
 
     def broken_tables(self) -> Iterator[str]:
         """Those with a row that has no seal, or a seal that has no row."""
