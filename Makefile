@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(wildcard src/bethink/lexical/_kernel/*.pyx src/bethink/lexical/_kernel/*.pxi src/bethink/lexical/_kernel/*.h)
+KERNEL += $(wildcard src/bethink/store/scans/*.pyx src/bethink/store/scans/*.h)
 
 # Models and the demo's workspace stay in the checkout.
 export BETHINK_MODEL_CACHE ?= $(CURDIR)/.cache/models

@@ -1,4 +1,4 @@
-"""Builds the keyword kernel. Where no compiler works, the install goes on and the NumPy twin runs instead."""
+"""Builds the keyword kernel and the vector scans. Where no compiler works, the install goes on with NumPy twins."""
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
@@ -15,11 +15,10 @@ class BuildKernel(build_ext):
         super().build_extension(extension)
 
 
+MODULES = ("bethink.lexical._kernel.scanning", "bethink.lexical._kernel.searching", "bethink.store.scans.compiled")
+
 extensions = cythonize(
-    [
-        Extension(f"bethink.lexical._kernel.{name}", [f"src/bethink/lexical/_kernel/{name}.pyx"])
-        for name in ("scanning", "searching")
-    ],
+    [Extension(name, [f"src/{name.replace('.', '/')}.pyx"]) for name in MODULES],
     build_dir="build/cython",
     compiler_directives=DIRECTIVES,
 )

@@ -1,5 +1,6 @@
 """What a new user does first, with an installed bethink. The argument is the package's folder in the checkout."""
 
+import importlib
 import json
 import subprocess
 import sys
@@ -16,10 +17,12 @@ def run(*words):
 
 source, installed = Path(sys.argv[1]), Path(bethink.__file__).parent
 assert installed.is_relative_to(sys.prefix), installed
-shipped = [path for path in source.rglob("*") if path.is_file() and path.suffix not in (".pyc", ".so", ".pyx", ".pxi")]
+not_shipped = (".pyc", ".so", ".pyx", ".pxi", ".h")
+shipped = [path for path in source.rglob("*") if path.is_file() and path.suffix not in not_shipped]
 missing = [path for path in shipped if not (installed / path.relative_to(source)).exists()]
 assert not missing, missing
 
+assert importlib.import_module("bethink.store.scans.compiled").INSTRUCTIONS
 assert run("add", "examples/notes")["added"]
 found = run("recall", "why did we stop using Kafka?")
 assert found["method"] == "hybrid" and found["results"][0]["provenance"]["path"].endswith("queues.md"), found

@@ -72,6 +72,19 @@ def write_files(texts, folder):
     return folder
 
 
+def write_sessions(texts, folder):
+    """An agent's sessions in one project: a request and an answer by turns, a minute apart."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for start in range(0, len(texts), 50):
+        session = {"session": f"s-{start}", "project": "/srv/shop"}
+        turns = (
+            session | {"time": 1_700_000_000 + 60 * at, "role": ("owner", "assistant")[at % 2], "text": text}
+            for at, text in enumerate(texts[start : start + 50], start)
+        )
+        (folder / f"{start}.jsonl").write_text("".join(json.dumps(turn) + "\n" for turn in turns))
+    return folder
+
+
 def open_engine(workspace, embedder, store=""):
     return Engine.open(workspace, config=Config(store=store), embedder=embedder, readers=[Lines()], chunker=Lines())
 

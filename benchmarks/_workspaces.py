@@ -18,6 +18,7 @@ from bethink.recall.confidence import grounds_of
 from bethink.recall.question import plain_question
 from bethink.recall.ranking import gather
 from bethink.recall.signals import signals_of
+from bethink.recall.subject import subject_of
 from bethink.store.tables import sources
 
 PROMPTS = Path(__file__).with_name("unrelated_prompts.txt").read_text(encoding="utf-8").splitlines()  # model-written
@@ -57,7 +58,7 @@ class Workspace:
 
     def _sample(self, view, ids, judged, vectors):
         question = question_of(judged.text, self._embedder if vectors else None)
-        for evidence in gather(question, view, RecallConfig())[1]:
+        for evidence in gather(question, subject_of(question, view), view, RecallConfig())[1]:
             kept = evidence.pool.may_be_hit
             tables = signals_of(evidence), grounds_of(evidence, np.zeros(len(kept)))
             names = np.array([ids[row] for row in evidence.pool.rows[kept].tolist()])

@@ -24,6 +24,7 @@ from bethink.recall import weights as shipped
 from bethink.recall.confidence import total
 from bethink.recall.ranking import gather
 from bethink.recall.signals import signals_of
+from bethink.recall.subject import subject_of
 from bethink.workspace.folder import model_cache
 from fit_weights import CHOSEN, write_weights
 
@@ -41,7 +42,8 @@ def samples_of(engine, questions, embedder):
     """For each question, its candidates' signals and which of them hold an answer."""
     with engine._search_parts()[0].view(Sensitivity.SECRET) as view:
         for question in questions:
-            for evidence in gather(question_of(question.text, embedder), view, RecallConfig())[1]:
+            asked = question_of(question.text, embedder)
+            for evidence in gather(asked, subject_of(asked, view), view, RecallConfig())[1]:
                 if evidence.pool.sort == "work":
                     kept = evidence.pool.may_be_hit
                     rows = evidence.pool.rows[kept].tolist()

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, questions, write_files
+from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, questions, write_files, write_sessions
 from bethink import Sensitivity
 from bethink.lexical import get_analyzer
 from bethink.store.search.vector_codes import unit_length, unpack
@@ -26,7 +26,10 @@ from bethink.store.search.vector_codes import unit_length, unpack
 def build(unpacked, work, count):
     texts = corpus(unpacked, count)
     with open_engine(work / "workspace", perturbing_for(texts)) as engine:
-        engine.add(write_files(texts, work / "files"))
+        # Fifty at a time, so that files and sessions are on the same subjects.
+        documents, turns = ([text for at, text in enumerate(texts) if at // 50 % 2 == half] for half in (0, 1))
+        engine.add(write_files(documents, work / "files"))
+        engine.add(write_sessions(turns, work / "sessions"))
     (work / "fts5.db").unlink(missing_ok=True)
     with sqlite3.connect(work / "fts5.db") as db:
         db.execute("CREATE VIRTUAL TABLE t USING fts5(body, tokenize='porter unicode61')")

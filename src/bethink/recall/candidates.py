@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ from bethink.recall.dates import DAY, Period
 from bethink.recall.question import Question
 from bethink.store.search.keyword_index import TEXT_FIELDS
 from bethink.store.search.vector_codes import Floats, Mask, Rows
-from bethink.store.search.view import Exchange, Outline, View
+from bethink.store.search.view import Exchange, Outline, Stretch, View
 
 _TOLD_WITHIN = 7 * DAY  # People tell of a day soon after it.
 _FEWEST_LEADING = 40
@@ -81,24 +82,23 @@ class Pool:
     radius = 3  # neighbours on each side
 
     def __init__(
-        self, view: View, sort: Sort, found: list[Outline], terms: tuple[str, ...], more: Sequence[Outline] = ()
+        self, view: View, sort: Sort, found: list[Outline], others: Sequence[Outline], terms: tuple[str, ...]
     ) -> None:
         self.view = view
-        self.outlines = outlines = view.around(found, self.radius, more)
+        self.outlines = sorted({each.row: each for each in (*others, *found)}.values())
         self.sort = sort
         self.is_talk = sort != "writing"
-        self.rows: Rows = np.array([each.row for each in outlines], np.int64)
-        self.threads = np.unique([each.thread or -each.row - 2**40 for each in outlines], return_inverse=True)[1]
-        self.positions = np.array([each.position for each in outlines])
-        self.times = np.array([each.created_at for each in outlines])
-        self.roles = np.array([each.role or "" for each in outlines])
-        self.is_prose: Mask = ~np.isin(self.roles, TOOL_ROLES)
+        self.rows: Rows = self.column("row", np.int64)
+        threads = self.column("thread", np.int64)
+        self.threads = np.unique(np.where(threads, threads, -self.rows - 2**40), return_inverse=True)[1]
+        self.positions = self.column("position", np.int64)
+        self.times = self.column("created_at", np.float64)
         self._places = self.threads * 2**32 + self.positions
         self._order = np.argsort(self._places)
         self._beside: dict[int, NDArray[np.intp]] = {}
 
         # A turn may be the answer though only its neighbour has the question's words. A document's passage may not.
-        self.may_be_hit: Mask = np.isin(self.rows, [each.row for each in found])
+        self.may_be_hit: Mask = self.among([each.row for each in found])
         if self.is_talk:
             self.admit((self.beside(self.may_be_hit, -1) | self.beside(self.may_be_hit, 1)) & self.is_prose)
 
@@ -106,20 +106,62 @@ class Pool:
         self.frequencies = view.frequencies(terms, self.rows)
         self.lengths = np.sum([reader.lengths(field, documents) for field in TEXT_FIELDS], axis=0)
 
+    def column(self, name: str, dtype: type[np.generic]) -> NDArray[Any]:
+        """One field of every outline."""
+        return np.fromiter(map(attrgetter(name), self.outlines), dtype, len(self.outlines))
+
+    def among(self, rows: Iterable[int]) -> Mask:
+        found = np.zeros(len(self.rows), np.bool_)
+        found[[self._place_of_row[row] for row in rows if row in self._place_of_row]] = True
+        return found
+
+    def has_role(self, roles: Iterable[str]) -> Mask:
+        numbers, of_passages = self._roles
+        wanted = np.zeros(len(numbers), np.bool_)
+        wanted[[numbers[role] for role in roles if role in numbers]] = True
+        return wanted[of_passages]
+
+    @lazy_property
+    def is_prose(self) -> Mask:
+        return ~self.has_role(TOOL_ROLES)
+
+    @lazy_property
+    def _place_of_row(self) -> dict[int, int]:
+        return dict(zip(self.rows.tolist(), range(len(self.rows)), strict=True))
+
+    @lazy_property
+    def _roles(self) -> tuple[dict[str | None, int], NDArray[np.intp]]:
+        numbers: dict[str | None, int] = {}
+        return numbers, np.array([numbers.setdefault(each.role, len(numbers)) for each in self.outlines], np.intp)
+
     def admit(self, more: Mask) -> None:
         self.may_be_hit |= more & self.view.eligible[self.rows]
 
     def beside(self, values: NDArray[Any], offset: int, missing: float = 0) -> NDArray[Any]:
         """For each passage, the value of the one `offset` after it in its thread."""
-        if offset not in self._beside:
-            wanted = self._places + offset
-            at = self._order[np.searchsorted(self._places, wanted, sorter=self._order).clip(max=len(wanted) - 1)]
-            self._beside[offset] = np.where(self._places[at] == wanted, at, -1)
-        return np.concatenate([values, np.full_like(values[:1], missing)])[self._beside[offset]]
+        return _with_a_last(values, missing).take(self._places_beside(offset), axis=0)
 
     def best_nearby(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
         """For each passage, the highest value of its own and of two neighbours on each side."""
-        return np.asarray(np.max([self.beside(values, offset, -np.inf) for offset in range(-2, 3)], axis=0))
+        places = np.array([self._places_beside(offset) for offset in range(-2, 3)])
+        return np.asarray(_with_a_last(values, -np.inf).take(places).max(axis=0))
+
+    def best_faded(self, table: NDArray[Any], fades: Mapping[int, float]) -> NDArray[np.float64]:
+        """For each passage, the highest of its neighbours' values, none below 0, each times the fade for its offset."""
+        padded, best = _with_a_last(table.astype(np.float64), 0), np.zeros(table.shape)
+        for offset, fade in fades.items():
+            values = padded.take(self._places_beside(offset), axis=0)
+            values *= fade
+            np.maximum(best, values, out=best)
+        return best
+
+    def _places_beside(self, offset: int) -> NDArray[np.intp]:
+        """-1 where there is none."""
+        if offset not in self._beside:
+            wanted = self._places + offset
+            at = self._order.take(self._places.searchsorted(wanted, sorter=self._order), mode="clip")
+            self._beside[offset] = np.where(self._places[at] == wanted, at, -1)
+        return self._beside[offset]
 
     @lazy_property
     def vectors(self) -> Floats:
@@ -128,7 +170,19 @@ class Pool:
     def says(self, pattern: re.Pattern[str], places: NDArray[np.intp]) -> Mask:
         """Whether each passage has the pattern. Reading text is dear, so only those at `places` are looked at."""
         texts = self.view.texts(self.rows[places].tolist())
-        return np.isin(self.rows, [row for row, text in texts.items() if pattern.search(text)])
+        return self.among([row for row, text in texts.items() if pattern.search(text)])
+
+
+def _with_a_last(values: NDArray[Any], last: float) -> NDArray[Any]:
+    return np.concatenate([values, np.full((1, *values.shape[1:]), last, values.dtype)])
+
+
+def _around(found: Sequence[Outline], radius: int) -> list[Stretch]:
+    return [(each.thread, each.position - radius, each.position + radius) for each in found]
+
+
+def _places_in(stretches: Sequence[Stretch]) -> set[tuple[int, int]]:
+    return {(thread, position) for thread, first, last in stretches for position in range(first, last + 1)}
 
 
 class WorkPool(Pool):
@@ -138,12 +192,14 @@ class WorkPool(Pool):
 
     def __init__(self, view: View, found: list[Outline], terms: tuple[str, ...]) -> None:
         exchanges = sorted(view.exchanges([each.row for each in found]))
-        ends = view.outlines_within(
-            (thread, max(first, last - _CONCLUDING_PIECES + 1), last) for thread, first, last in exchanges
-        )
+        near = _around(found, self.radius)
+        ends = [(thread, max(first, last - _CONCLUDING_PIECES + 1), last) for thread, first, last in exchanges]
+        read = view.outlines_within(near + ends)
         lasts = {(each.thread, each.last) for each in exchanges}
-        closing = {(e.thread, e.record) for e in ends if (e.thread, e.position) in lasts and e.role == "assistant"}
-        super().__init__(view, "work", found, terms, [each for each in ends if (each.thread, each.record) in closing])
+        closing = {(e.thread, e.record) for e in read if e.role == "assistant" and e[:2] in lasts}
+        is_near, is_at_an_end = _places_in(near), _places_in(ends)
+        kept = [e for e in read if e[:2] in is_near or (e[:2] in is_at_an_end and (e.thread, e.record) in closing)]
+        super().__init__(view, "work", found, kept, terms)
         self.exchanges = self._numbered(exchanges)
         self.concludes: Mask = np.array([(each.thread, each.record) in closing for each in self.outlines])
         records = np.array([each.record or 0 for each in self.outlines])
@@ -156,7 +212,7 @@ class WorkPool(Pool):
 
     def _numbered(self, exchanges: list[Exchange]) -> NDArray[np.intp]:
         """From 0, rising in reading order. Neighbours between two known exchanges count as another."""
-        threads = np.array([each.thread for each in self.outlines], np.int64)
+        threads = self.column("thread", np.int64)
         edges = sorted(thread * 2**32 + edge for thread, first, last in exchanges for edge in (first, last + 1))
         between = np.searchsorted(edges, threads * 2**32 + self.positions, side="right")
         return np.unique(between + self.threads * 2**32, return_inverse=True)[1]
@@ -164,13 +220,19 @@ class WorkPool(Pool):
 
 def pools(view: View, found: SearchRows, terms: tuple[str, ...]) -> list[Pool]:
     groups: dict[Sort, list[Outline]] = {"work": [], "chat": [], "writing": []}
-    for _, thread in groupby(view.outlines(found.rows.tolist()), key=lambda each: each.thread):
+    for _, thread in groupby(view.outlines(found.rows.tolist()), key=attrgetter("thread")):
         outlines = list(thread)
         groups[_sort_of(outlines)] += outlines
     # Work costs twice as much to rank, and its answers are seldom far down both searches.
     leading = set(found.leading.tolist())
     work = [each for each in groups.pop("work") if each.row in leading]
-    others = [Pool(view, sort, group, terms) for sort, group in groups.items() if group]
+    # Of a document's neighbours only words and meaning count, and the indexes have those.
+    within = {"chat": view.outlines_within, "writing": view.places_within}
+    others = [
+        Pool(view, sort, group, within[sort](_around(group, Pool.radius)), terms)
+        for sort, group in groups.items()
+        if group
+    ]
     return [WorkPool(view, work, terms), *others] if work else others
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,7 +44,11 @@ class Citer:
         self.sources: dict[int, SourceRow] = {}
 
     def hits(self, chosen: Sequence[Chosen], *, whole: bool, explain: bool) -> list[Hit]:
-        copies = [self._copies(each) for each in chosen]
+        if not chosen:
+            return []
+        documents = [each.passage.row for each in chosen if each.passage.kind == "document"]
+        repeated = passages.repeated_among(self._view.db, documents)
+        copies = [self._copies(each, repeated) for each in chosen]
         self._look_up([*(each.passage for each in chosen), *(copy for same in copies for copy in same)])
         hits = [self._hit(each, same, whole, explain) for each, same in zip(chosen, copies, strict=True)]
         return with_standing(self._view, self._home, hits, [each.passage for each in chosen])
@@ -78,10 +82,12 @@ class Citer:
             metadata=self._metadata.get(passage.source_id or 0),
         )
 
-    def _copies(self, chosen: Chosen) -> list[Passage]:
+    def _copies(self, chosen: Chosen, repeated: Container[int]) -> list[Passage]:
         passage = chosen.passage
         if passage.kind != "document":
             return chosen.copies[:_MOST_OTHER_PLACES]
+        if passage.row not in repeated:
+            return []
         rows = passages.rows_with_same_text(self._view.db, passage.row, 1000)
         return list(
             self._view.passages([row for row in rows if self._view.eligible[row]][:_MOST_OTHER_PLACES]).values()

@@ -36,6 +36,10 @@ def log_odds(grounds: Mapping[str, Values], reliance: Values) -> Values:
     return reliance * with_vectors + (1 - reliance) * without
 
 
+def chance(grounds: Mapping[str, Values], reliance: Values) -> Values:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds(grounds, reliance) / 2))
+
+
 def worth_injecting(reliance: Values) -> Values:
     """The bar for a line that is given unasked, which costs less than a wrong answer does.
 

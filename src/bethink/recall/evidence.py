@@ -97,8 +97,9 @@ class Evidence:
     @lazy_property
     def holds_nearby(self) -> Values:
         """For each term, 1 in a passage that holds it, and less with each step from one. A fix is one step away."""
-        dealt_with = self.holds[self.troubles] & (self.troubles >= 0)[:, None]
-        return np.asarray(np.maximum(self._faded(self.holds), dealt_with * _FADE_BEFORE))
+        nearby, fixes = self._faded(self.holds), np.flatnonzero(self.troubles >= 0)
+        nearby[fixes] = np.maximum(nearby[fixes], self.holds[self.troubles[fixes]] * _FADE_BEFORE)
+        return nearby
 
     @lazy_property
     def troubles(self) -> NDArray[np.intp]:
@@ -109,9 +110,9 @@ class Evidence:
         pool = self.pool
         places = np.full(len(pool.rows), -1)
         if isinstance(pool, WorkPool):
-            quoted = np.isin(pool.roles, ("owner", "error", "output")) & (self.coverage >= _QUOTED_SHARE)
+            quoted = pool.has_role(("owner", "error", "output")) & (self.coverage >= _QUOTED_SHARE)
             latest = np.maximum.accumulate(np.where(quoted, np.arange(len(quoted)), -1))
-            follows = (pool.exchanges[latest] == pool.exchanges) & (pool.concludes | (pool.roles == "commit"))
+            follows = (pool.exchanges[latest] == pool.exchanges) & (pool.concludes | pool.has_role(["commit"]))
             places[follows] = latest[follows]
         return places
 
@@ -148,7 +149,7 @@ class Evidence:
     def _faded(self, table: NDArray[Any]) -> Values:
         steps = range(-self.pool.radius, self.pool.radius + 1)
         fades = {step: (_FADE_BEFORE if step < 0 else _FADE_AFTER) ** abs(step) for step in steps}
-        return np.asarray(np.max([self.pool.beside(table, step) * fade for step, fade in fades.items()], axis=0))
+        return self.pool.best_faded(table, fades)
 
     @lazy_property
     def identifiers(self) -> Values:
@@ -197,9 +198,11 @@ class Evidence:
     def speaker(self) -> Values:
         """Whether the question asks about the one who spoke."""
         named = {who: _OTHER_SPEAKER if place else 1.0 for place, who in enumerate(self._named_speakers)}
-        asked = ASKS_WHAT_WAS_SAID.search(self.question.text) if not named else None
-        roles = _ROLES_ASKED_FOR[asked.lastgroup or ""] if asked else ()
-        return np.array([named.get(each.who or "", each.role in roles) for each in self.pool.outlines], np.float64)
+        if named:
+            return np.array([named.get(each.who or "", 0) for each in self.pool.outlines], np.float64)
+        if asked := ASKS_WHAT_WAS_SAID.search(self.question.text):
+            return self.pool.has_role(_ROLES_ASKED_FOR[asked.lastgroup or ""]).astype(np.float64)
+        return np.zeros(len(self.pool.rows))
 
     @lazy_property
     def date(self) -> Values:

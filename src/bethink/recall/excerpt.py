@@ -15,7 +15,7 @@ MOST_CHARACTERS = 600
 _WINDOW = MOST_CHARACTERS - 2  # leaves room for the renderer's ellipses
 _RUN_ON = 150  # characters after a match: the rest of its sentence, and the next, which often is the answer
 _LEAD = 80  # before a match in a sentence too long to start from
-_SENTENCE_START = re.compile(r"(?<=[.!?])\s+|\n+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"[.!?。！？\n](?:(?<=[.!?])\s+|(?<![.!?])\n*)")  # One set first is quickly sought.
 
 
 class Excerpt(NamedTuple):
@@ -41,7 +41,7 @@ def excerpt(text: str, analyzer: Analyzer, weights: Mapping[str, float], *, whol
 
 
 def sentence_spans(text: str) -> list[Span]:
-    starts = [0, *(found.end() for found in _SENTENCE_START.finditer(text))]
+    starts = [0, *(found.end() for found in _SENTENCE_END.finditer(text))]
     return [(start, end) for start, end in pairwise([*starts, len(text)]) if start < end]
 
 

@@ -37,7 +37,9 @@ class Tie(NamedTuple):
 
 
 class Graph:
-    def __init__(self, view: View, analyzer: Analyzer, question: Question) -> None:
+    def __init__(self, view: View, analyzer: Analyzer, question: Question, cited: Mapping[int, SourceRow]) -> None:
+        """`cited` holds the seeds' sources."""
+        self._cited = cited
         self._view = view
         self._analyzer = analyzer
         self._question = question
@@ -64,7 +66,7 @@ class Graph:
         return chosen[:most]
 
     def _by_links(self, seed: Passage) -> Iterator[Tie]:
-        source = sources.by_ids(self._view.db, [seed.source_id or 0]).get(seed.source_id or 0)
+        source = self._cited.get(seed.source_id or 0)
         for link in list(dict.fromkeys(links_in(seed.text)))[:_LINKS_PER_SEED]:
             for page in self._pages(link, source):
                 if page != seed.source_id and (row := self._best_of_page(page, link.heading)) is not None:

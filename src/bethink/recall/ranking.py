@@ -7,7 +7,7 @@ own. The lists are then merged by how sure a hit the best of each is.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,13 +21,14 @@ from bethink.core.records import embedded_text
 from bethink.models import Reranker, is_remote
 from bethink.recall import weights
 from bethink.recall.candidates import SearchRows, Sort, pools, search
-from bethink.recall.confidence import grounds_of, log_odds, total
+from bethink.recall.confidence import chance, grounds_of, log_odds, total
 from bethink.recall.evidence import Evidence, Values
 from bethink.recall.question import Question
 from bethink.recall.signals import signals_of
-from bethink.recall.subject import subject_of
+from bethink.recall.subject import Subject
 from bethink.store.search.view import View
 
+_FOUND_BY: tuple[FoundBy, ...] = ("context", "keyword", "vector", "hybrid")
 _RRF_K = 60
 _PLACES_SPREAD = 12
 _SOME_HOURS = 6 * 3600
@@ -67,11 +68,18 @@ class Ranked:
         return told | _rounded(self._later_scores | {"final_score": self.score})
 
 
-def rank(question: Question, view: View, config: RecallConfig, reranker: Reranker | None = None) -> list[Ranked]:
-    """Eligible passages, best first."""
+def rank(
+    question: Question,
+    subject: Subject,
+    view: View,
+    config: RecallConfig,
+    reranker: Reranker | None = None,
+    only: Callable[[Evidence], bool] | None = None,
+) -> list[Ranked]:
+    """Eligible passages, best first. `only` says which pools are worth scoring."""
     _check_signal_names(config.signals_off)
-    found, gathered = gather(question, view, config)
-    scored = [_scored(evidence, config.signals_off) for evidence in gathered]
+    found, gathered = gather(question, subject, view, config)
+    scored = [_scored(evidence, config.signals_off) for evidence in filter(only, gathered)]
     ranked = [hit for each in scored for hit in _hits(each, found)]
     if config.fusion == "rrf":
         ranked = _fused_by_rank(ranked, found, question.familiarity)
@@ -81,8 +89,7 @@ def rank(question: Question, view: View, config: RecallConfig, reranker: Reranke
     return ranked
 
 
-def gather(question: Question, view: View, config: RecallConfig) -> tuple[SearchRows, list[Evidence]]:
-    subject = subject_of(question, view.keyword)
+def gather(question: Question, subject: Subject, view: View, config: RecallConfig) -> tuple[SearchRows, list[Evidence]]:
     found = search(question, view, config.candidates, () if "date" in config.signals_off else subject.periods)
     return found, [Evidence(question, subject, pool) for pool in pools(view, found, subject.terms)]
 
@@ -101,7 +108,7 @@ def _scored(evidence: Evidence, switched_off: Sequence[str]) -> _Scored:
     best = score.argmax()
     behind = np.minimum(score[best] - score, 1000)
     grounds = grounds_of(evidence, behind)
-    confidence = 0.5 + 0.5 * np.tanh(log_odds(grounds, evidence.reliance) / 2)
+    confidence = chance(grounds, evidence.reliance)
     # A turn's confidence is lower only because judges pick one turn of several, and a whole document.
     odds = log_odds(grounds | {"turn": 0 * behind}, evidence.reliance)[best]
     # An exact identifier settles which pool is meant, and a speaker's name suggests it.
@@ -124,15 +131,14 @@ def _spread_over_time(behind: Values, times: Values) -> Values:
 
 def _hits(scored: _Scored, found: SearchRows) -> list[Ranked]:
     pool = scored.evidence.pool
-    by_words = np.isin(pool.rows, found.by_keyword) | scored.evidence.holds.any(axis=1)
-    by_vector = np.isin(pool.rows, found.by_vector)
-    sources = np.select([by_words & by_vector, by_words, by_vector], ["hybrid", "keyword", "vector"], "context")
+    by_words = pool.among(found.by_keyword.tolist()) | scored.evidence.holds.any(axis=1)
+    sources = by_words + 2 * pool.among(found.by_vector.tolist())
     # Of equals the newer comes first. Rows would not do as the last resort: they differ in a rebuilt workspace.
-    kept = np.flatnonzero(pool.may_be_hit & (by_words | scored.evidence.is_related)).tolist()
-    places = np.array(sorted(kept, key=lambda i: (-pool.outlines[i].created_at, pool.outlines[i].id)), np.intp)
+    kept = np.flatnonzero(pool.may_be_hit & (by_words | scored.evidence.is_related))
+    places = kept[np.lexsort(([pool.outlines[place].id for place in kept.tolist()], -pool.times[kept]))]
     columns = (places, pool.rows[places], scored.points[places], scored.confidence[places], sources[places])
     return [
-        Ranked(row, _squashed(points), confidence, source, pool.sort, (scored, place))
+        Ranked(row, _squashed(points), confidence, _FOUND_BY[source], pool.sort, (scored, place))
         for place, row, points, confidence, source in zip(*(column.tolist() for column in columns), strict=True)
     ]
 

@@ -34,10 +34,11 @@ from bethink.recall.ranking import Ranked, rank
 from bethink.recall.request import MOST_HITS, Request
 from bethink.recall.selection import Chosen, Selector
 from bethink.recall.spelling import with_guesses
-from bethink.recall.subject import subject_of
+from bethink.recall.subject import Subject, subject_of
 from bethink.recall.supplement import neighbours, supplements
 from bethink.recall.syntax import syntax_question
-from bethink.recall.unasked import worth_giving
+from bethink.recall.unasked import may_be_given, worth_giving
+from bethink.recall.weights import WORTH_SHOWING
 from bethink.store.search.filters import Filter, with_projects
 from bethink.store.search.indexes import Indexes
 from bethink.store.search.known_names import about_unknown_names
@@ -112,7 +113,8 @@ class Recaller:
                 with notes.timed("embed"):
                     question = self._with_vector(self._embedder, question, view, notes)
             with notes.timed("rank"):
-                ranked, primary = self._best(request, question, view, notes)
+                subject = subject_of(question, view)
+                ranked, primary = self._best(request, question, subject, view, notes)
                 untrusted = [each.passage for each in primary if each.passage.labels.untrusted]
                 withheld = [
                     each for each in untrusted if not (audience.reads_untrusted or each.id in request.own_notes)
@@ -121,15 +123,16 @@ class Recaller:
                     trusted = replace(request.filter, trusted_only=True, but_ids=request.own_notes)
                     view = view.narrowed(trusted, view.constraint)
                 if withheld:
-                    ranked, primary = self._best(request, question, view, notes)
+                    ranked, primary = self._best(request, question, subject, view, notes)
             with notes.timed("cite"):
                 hits = self._hits(request, question, view, ranked, primary, notes)
                 handles = handles_for(view, withheld[:MOST_HANDLES])
                 notes.gaps[:0] = () if hits else about_unknown_names(view.db, request.filter, audience)
-                rarity = subject_of(question, view.keyword).telling
         method: Method = "keyword" if question.vector is None else "hybrid"
         summary, told = gaps.summary(hits[: len(primary)]), tuple(dict.fromkeys(notes.gaps))
-        found = Recall(request.query, method, hits, summary, told, len(withheld), notes.timings, handles, rarity)
+        found = Recall(
+            request.query, method, hits, summary, told, len(withheld), notes.timings, handles, subject.telling
+        )
         return replace(found, _other_forms=question.forms)
 
     def confident(
@@ -150,16 +153,16 @@ class Recaller:
                 if not asked:
                     plain = _asked_by(asker, self._plain_question(query, view))
                     asked.append(self._with_vector(self._embedder, plain, view, _Notes()) if self._embedder else plain)
-                question = asked[0]
+                question, subject = asked[0], subject_of(asked[0], view)
                 config = replace(self._config.recall, candidates=_CANDIDATES_FOR_A_LINE * limit)
-                ranked = worth_giving(question, view, self._analyzer, rank(question, view, config))
+                ranked = worth_giving(question, subject, view, rank(question, subject, view, config, only=may_be_given))
                 found = view.passages([each.row for each in ranked])
                 ranked = [each for each in ranked if found[each.row].id not in passed_over]
                 withheld = [found[each.row] for each in ranked[:limit] if found[each.row].labels.untrusted]
                 limit = min(limit, _MOST_LINES_OF_WORK) if ranked and ranked[0].sort == "work" else limit
                 handles = [each for each in handles_for(view, withheld) if each.request]
                 ranked = [each for each in ranked if not found[each.row].labels.untrusted]
-                chosen = Selector(view, question).choose(ranked, limit)
+                chosen = Selector(view, question, subject).choose(ranked, limit)
                 citer = Citer(view, self._machine, self._analyzer, _term_weights(view, question))
                 hits = citer.hits(chosen, whole=False, explain=False)
             method: Method = "keyword" if question.vector is None else "hybrid"
@@ -223,24 +226,24 @@ class Recaller:
         return replace(question, familiarity=familiarity, cosine_scale=scale)
 
     def _best(
-        self, request: Request, question: Question, view: View, notes: _Notes
+        self, request: Request, question: Question, subject: Subject, view: View, notes: _Notes
     ) -> tuple[list[Ranked], list[Chosen]]:
         """All that was ranked, and the primary hits among it."""
         return in_order_of_precedence(
-            partial(self._most_alike, request, question, notes), view, request.home, request.limit
+            partial(self._most_alike, request, question, subject, notes), view, request.home, request.limit
         )
 
-    def _most_alike(self, request: Request, question: Question, notes: _Notes, view: View) -> Found:
+    def _most_alike(self, request: Request, question: Question, subject: Subject, notes: _Notes, view: View) -> Found:
         config = self._config.recall
         config = replace(config, candidates=max(config.candidates, request.limit))
         for _ in range(_SEARCHES_PAST_COPIES):
             try:
-                ranked = rank(question, view, config, self._reranker if request.rerank else None)
+                ranked = rank(question, subject, view, config, self._reranker if request.rerank else None)
             except ModelError as error:
                 notes.gaps.append(f"Not reranked: {error}.")
-                ranked = rank(question, view, config)
+                ranked = rank(question, subject, view, config)
             good_enough = [each for each in ranked if _scores_enough(each, request)]
-            primary = Selector(view, question).choose(list(filter(_is_related, good_enough)), request.limit)
+            primary = Selector(view, question, subject).choose(_related(good_enough), request.limit)
             if len(primary) == request.limit or len(good_enough) < config.candidates:
                 break
             # Copies of a few texts took the candidates' places.
@@ -271,7 +274,8 @@ class Recaller:
             each.kind in ("document", "text") and not each.was_cut_by(self._chunker) for each in citer.sources.values()
         ):
             notes.gaps.append("Some passages were cut with other chunk settings. `bethink sync` cuts them again.")
-        graph, folded = Graph(view, self._analyzer, question), {copy.row for each in chosen for copy in each.copies}
+        graph = Graph(view, self._analyzer, question, citer.sources)
+        folded = {copy.row for each in chosen for copy in each.copies}
         extra = supplements(view, graph, [*ranked, *(each.ranked for each in chosen)], primary, expand=request.expand)
         extra = [each for each in extra if each.is_neighbour or each.ranked.row not in folded]
         extra = [e for e in extra if _scores_enough(e.ranked, request) or (request.expand and e.is_neighbour)]
@@ -297,9 +301,11 @@ def _scores_enough(ranked: Ranked, request: Request) -> bool:
     return request.min_score is None or round(ranked.score, 4) >= request.min_score
 
 
-def _is_related(ranked: Ranked) -> bool:
-    """Some vector is always the nearest, however far it is."""
-    return ranked.source != "vector" or ranked.confidence >= _LEAST_BY_MEANING
+def _related(ranked: list[Ranked]) -> list[Ranked]:
+    """Some vector is always the nearest, however far it is. Where nothing is sure, even that is a lead."""
+    if all(each.confidence < WORTH_SHOWING for each in ranked):
+        return ranked
+    return [each for each in ranked if each.source != "vector" or each.confidence >= _LEAST_BY_MEANING]
 
 
 def _term_weights(view: View, question: Question) -> dict[str, float]:

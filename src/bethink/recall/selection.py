@@ -11,7 +11,7 @@ from bethink.core.records import Passage
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked, points_of
 from bethink.recall.statements import Statement
-from bethink.recall.subject import subject_of
+from bethink.recall.subject import Subject
 from bethink.store.database import batches
 from bethink.store.search.view import View
 
@@ -29,11 +29,10 @@ class Chosen:
 
 
 class Selector:
-    def __init__(self, view: View, question: Question) -> None:
+    def __init__(self, view: View, question: Question, subject: Subject) -> None:
         self._view = view
         self._question = question
         self._is_about_now = not question.is_about_the_past
-        subject = subject_of(question, view.keyword)
         self._analyzer, self._weights = subject.analyzer, subject.telling
         self._statements: dict[int, Statement] = {}
 

@@ -50,7 +50,7 @@ def signals_of(evidence: Evidence) -> dict[str, Values]:
     signals |= {
         "closest_words": _standardised(evidence.nearby_closeness, pool.may_be_hit, _USUAL_WORD_SPREAD),
         "speaker": evidence.speaker,
-        "length": np.log(np.clip([each.length for each in pool.outlines], 10, _FULL_TURN) / _FULL_TURN),
+        "length": np.log(pool.column("length", np.int64).clip(10, _FULL_TURN) / _FULL_TURN),
     }
     if isinstance(pool, WorkPool):
         return signals | _of_work(evidence, pool, signals)
@@ -61,8 +61,9 @@ def _standardised(values: Values, among: Mask, usual_spread: float) -> Values:
     sample = values[among]
     if not len(sample):
         return np.zeros(len(values))
-    variance = np.average([sample.var(), usual_spread**2], weights=[len(sample), _IMAGINED_CANDIDATES])
-    return (values - float(sample.mean())) / math.sqrt(variance)
+    mean = float(sample.sum()) / len(sample)
+    squares = float(np.square(sample - mean).sum()) + _IMAGINED_CANDIDATES * usual_spread**2
+    return (values - mean) / math.sqrt(squares / (len(sample) + _IMAGINED_CANDIDATES))
 
 
 def _meaning(evidence: Evidence, words: Values) -> Values:
@@ -91,7 +92,7 @@ def _of_work(evidence: Evidence, pool: WorkPool, signals: dict[str, Values]) -> 
         weighed(pool.in_exchange(evidence.holds), evidence.shares), pool.may_be_hit, _USUAL_WORD_SPREAD
     )
     return {
-        **{name: np.isin(pool.roles, roles).astype(np.float64) for name, roles in _ROLE_SIGNALS.items()},
+        **{name: pool.has_role(roles).astype(np.float64) for name, roles in _ROLE_SIGNALS.items()},
         # Calls name a file again and again. They come first only if little else is asked for.
         "identifier": signals["identifier"] ** 2,
         "opening": pool.opens_turn.astype(np.float64),
@@ -114,7 +115,7 @@ def _heat_around(times: Values, heat: Values) -> Values:
 
 def _share_later(pool: Pool, heat: Values) -> Values:
     """The share of the matching text that came after each passage. Untrusted text counts against no trusted text."""
-    untrusted = np.array([bool(each.untrusted) for each in pool.outlines])
+    untrusted = pool.column("untrusted", np.bool_)
     order = np.argsort(pool.times, kind="stable")
     reached = np.searchsorted(pool.times[order], pool.times, side="right") - 1
     by_any, by_trusted = (np.cumsum(each[order]) for each in (heat, heat * ~untrusted))

@@ -54,7 +54,7 @@ class _Guesser:
         self._splits_compounds = splits_compounds
         self._view = view
         self._analyzer = analyzer
-        self._allowed = view.eligible[view.snapshot.row_of_document]
+        self._allowed = view.eligible_documents
 
     def guesses(self, word: str, term: str) -> list[Guess]:
         plain = _folded(word)
@@ -79,7 +79,7 @@ class _Guesser:
         nearest = [each for each in nearest if each not in everyday_terms(self._analyzer)][:_MOST_CANDIDATES]
         if not nearest:
             return []
-        best = max(nearest, key=self._holders)
+        best = max(nearest, key=self._holders) if len(nearest) > 1 else nearest[0]
         return [(best, min(self._spellings(best), key=lambda each: _edits(word, _folded(each)), default=best))]
 
     def _is_a_slip(self, asked: str, other: str) -> bool:
@@ -107,12 +107,15 @@ class _Guesser:
     def _parts(self, word: str) -> list[tuple[str, str]]:
         if not self._splits_compounds:
             return []
-        reader = self._view.keyword.without(~self._allowed)
+        reader = self._view.keyword if self._allowed is None else self._view.keyword.without(~self._allowed)
         terms = word_forms.parts_of(reader, word, word_forms.languages_in(reader))
         return [(term, next(self._spellings(term), term)) for term in dict.fromkeys(terms)]
 
     def _holders(self, term: str) -> int:
-        return sum(int(self._allowed[self._view.keyword.postings(field, term)[0]].sum()) for field in TEXT_FIELDS)
+        reader = self._view.keyword
+        if self._allowed is None:
+            return sum(reader.doc_freq(field, term) for field in TEXT_FIELDS)
+        return sum(int(self._allowed[reader.postings(field, term)[0]].sum()) for field in TEXT_FIELDS)
 
     def _spellings(self, term: str) -> Iterator[str]:
         """The term as a few eligible passages write it."""

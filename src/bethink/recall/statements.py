@@ -18,6 +18,7 @@ from bethink.recall.excerpt import sentence_spans
 from bethink.recall.wording import TELLS_OF_A_CHANGE
 
 _WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
+_ASCII_WORDS = {code: chr(code).lower() if _WORD.match(chr(code)) else " " for code in range(128)}  # a quicker way
 _VARIES_BY_RUN = re.compile(r"\b(?:(?=\d*[a-f])[0-9a-f]{7,40}|\d+\.\d+s)\b")  # hashes and timings
 _IS_NO_CLAIM = re.compile(r"[?？]$|\b(?:maybe|perhaps|might|could|would|not decided)\b", re.IGNORECASE)
 _DENIES_A_CHANGE = re.compile(r"\b(?:still|nothing|unchanged|should)\b", re.IGNORECASE)
@@ -52,12 +53,10 @@ class Statement:
             return False
         if mine.text == theirs.text:  # A short turn, such as "yes", means something else in each place.
             return mine.kind != "turn" or not self.is_prose or len(self._vocabulary) >= _FEWEST_WORDS_IN_A_COPY
-        new = self._vocabulary - other._vocabulary
         if mine.kind == "document" or len(self._vocabulary) < _FEWEST_WORDS_IN_A_COPY:
             return False
-        if len(new) > _MOST_NEW_IN_A_COPY * len(self._vocabulary) * (
-            mine.kind == "turn"
-        ):  # A note's every word is meant.
+        most_new = _MOST_NEW_IN_A_COPY if mine.kind == "turn" else 0  # A note's every word is meant.
+        if len(self._vocabulary - other._vocabulary) > most_new * len(self._vocabulary):
             return False
         # What answers often follows what matches.
         following = [after for each, after in pairwise(self._sentences) if each in self._key_sentences]
@@ -85,8 +84,7 @@ class Statement:
 
     def contradicts(self, earlier: Statement) -> bool:
         """Whether it says of the question's subject that it changed, or gives another value in the same sentence."""
-        mine, theirs = self._claim, earlier._claim
-        if mine is None or theirs is None or mine.wording in earlier._wording:
+        if (mine := self._claim) is None or (theirs := earlier._claim) is None or mine.wording in earlier._wording:
             return False
         lacking = self._weight(theirs.terms - mine.terms) / self._weight(theirs.terms)
         if mine.tells_of_a_change:
@@ -95,13 +93,17 @@ class Statement:
 
     def reports_later_change(self, earlier: Statement) -> bool:
         is_later = self.passage.created_at - earlier.passage.created_at > _ONE_SITTING
-        return is_later and bool(TELLS_OF_A_CHANGE.search(self.passage.text[:_OPENING]))
+        return is_later and self._opens_with_a_change
+
+    @lazy_property
+    def _opens_with_a_change(self) -> bool:
+        return bool(TELLS_OF_A_CHANGE.search(self.passage.text[:_OPENING]))
 
     @lazy_property
     def _voice(self) -> object:
         """What must be equal for one hit to stand for another."""
         passage = self.passage
-        return passage.labels, passage.kind, passage.who, passage.role == "owner", self.is_prose
+        return passage.kind, passage.who, passage.role == "owner", self.is_prose, passage.labels
 
     @lazy_property
     def _wording(self) -> str:
@@ -136,7 +138,8 @@ class Statement:
 
 
 def _wording(text: str) -> str:
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
+    words = text.translate(_ASCII_WORDS).split() if text.isascii() else _WORD.findall(text.casefold())
+    return f" {' '.join(words)} "
 
 
 def _differ_in_one_value(old: list[str], new: list[str]) -> bool:

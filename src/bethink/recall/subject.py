@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bethink.core.vocabulary import EVERYDAY_WORDS
-from bethink.lexical import Analyzer, IndexReader, get_analyzer
+from bethink.lexical import Analyzer, get_analyzer
 from bethink.recall.dates import Period, dates_in
 from bethink.recall.question import Question
-from bethink.store.search.keyword_index import TEXT_FIELDS
 from bethink.store.search.vector_codes import Floats, Mask
+from bethink.store.search.view import View
 
 _MOST_TERMS = 64  # of a long prompt, the rarest
 # Three notes cannot tell a rare word from a common one. So rarity is counted as if there were this many more
@@ -45,20 +45,13 @@ class Subject:
         return _marked(self.terms, set(self.analyzer.terms(text)))
 
 
-def subject_of(question: Question, reader: IndexReader) -> Subject:
-    """Several steps of one recall ask for it, so the question keeps the latest."""
-    kept: tuple[IndexReader, Subject] | None = vars(question).get("_subject")
-    if kept is None or kept[0] is not reader:
-        kept = vars(question)["_subject"] = reader, _subject(question, reader)
-    return kept[1]
-
-
-def _subject(question: Question, reader: IndexReader) -> Subject:
+def subject_of(question: Question, view: View) -> Subject:
+    reader = view.keyword
     analyzer = get_analyzer(reader.schema["body"].analyzer)  # type: ignore[union-attr]
     everyday = everyday_terms(analyzer)
-    counts = {term: max(reader.doc_freq(field, term) for field in TEXT_FIELDS) for term in question.terms}
+    counts = {term: view.doc_freq(term) for term in question.terms}
     for term, forms in question.forms.items():
-        others = sum(max(reader.doc_freq(field, form) for field in TEXT_FIELDS) for form in forms)
+        others = sum(map(view.doc_freq, forms))
         counts[term] = min(counts[term] + others, reader.doc_count)
     tokens = analyzer.marked_tokens(question.text)
     # The analyzer's guesses at compounds and at Chinese words cost nothing when no passage has them.

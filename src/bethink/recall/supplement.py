@@ -56,7 +56,8 @@ def supplements(
 
 def neighbours(view: View, passage: Passage, radius: int) -> Iterator[tuple[int, int]]:
     """The eligible rows around a passage, in order, each with how far before (negative) or after it stands."""
-    for outline in view.around(view.outlines([passage.row]), radius):
+    stretch = passage.thread or 0, passage.position - radius, passage.position + radius
+    for outline in sorted(view.places_within([stretch])):
         if outline.row != passage.row and view.eligible[outline.row]:
             yield outline.row, outline.position - passage.position
 

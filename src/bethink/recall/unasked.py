@@ -12,13 +12,13 @@ from bethink.core.records import Passage
 from bethink.core.roles import TOOL_ROLES
 from bethink.core.vocabulary import CHORE_WORDS
 from bethink.lexical import Analyzer
-from bethink.recall.confidence import worth_injecting
-from bethink.recall.dates import dates_in
+from bethink.recall.confidence import chance, grounds_of, worth_injecting
+from bethink.recall.evidence import Evidence
 from bethink.recall.excerpt import sentence_spans
 from bethink.recall.other_forms import reading_as_asked
 from bethink.recall.question import Question
 from bethink.recall.ranking import Ranked
-from bethink.recall.subject import everyday_terms, subject_of
+from bethink.recall.subject import Subject, everyday_terms
 from bethink.recall.wording import ASKS_FOR_A_FACT, IS_A_QUESTION, LOOKS_BACK, QUESTION_MARK
 from bethink.store.search.view import View
 
@@ -35,18 +35,31 @@ _A_CHOICE = re.compile(r"\b(?:because|rather than|instead|so that|since)\b", re.
 _NARRATION = re.compile(r"(?:now |next,? |first,? )?(?:let me|let['’]s|I['’]ll|I will|I(?:['’]m| am) \w+ing)\b", re.I)
 
 
-def worth_giving(question: Question, view: View, analyzer: Analyzer, ranked: Sequence[Ranked]) -> list[Ranked]:
+def may_be_given(evidence: Evidence) -> bool:
+    """Whether any of a pool would reach its bar if it ranked first. If not, the pool need not be ranked."""
+    pool, reliance = evidence.pool, evidence.reliance
+    lead = chance(grounds_of(evidence, np.zeros(len(reliance))), reliance) / worth_injecting(reliance)
+    return bool(
+        (lead[pool.may_be_hit] >= (_share_asked_of_work(evidence.question) if pool.sort == "work" else 1)).any()
+    )
+
+
+def _share_asked_of_work(question: Question) -> float:
+    return min(max(_USUAL_TERMS / (len(question.terms) or 1), 0.5), 1)
+
+
+def worth_giving(question: Question, subject: Subject, view: View, ranked: Sequence[Ranked]) -> list[Ranked]:
     """`view` leaves out the rows that the session has before it already."""
     has_vector = view.has_vector(np.array([each.row for each in ranked], np.int64))
     bars = worth_injecting(has_vector * float(question.familiarity if question.vector is not None else 0))
     # Once a hit of past work has reached its bar, others of the same work need only half.
     is_work = np.array([each.sort == "work" for each in ranked], np.bool_)
     lead = np.array([each.confidence for each in ranked]) / bars
-    if (lead[is_work] >= np.clip(_USUAL_TERMS / (len(question.terms) or 1), 0.5, 1)).any():
+    if (lead[is_work] >= _share_asked_of_work(question)).any():
         lead[is_work] *= 2
     sure = [each for each, its_lead in zip(ranked, lead, strict=True) if its_lead >= 1]
     found = view.passages([each.row for each in sure])
-    rarity = subject_of(question, view.keyword).telling if sure else {}
+    analyzer, rarity = subject.analyzer, subject.telling if sure else {}
     if not ASKS_FOR_A_FACT.search(question.text):
         chores = set(analyzer.terms(CHORE_WORDS))
         if rarity and chores >= rarity.keys():  # "Commit and push" needs nothing that was said before.
@@ -54,7 +67,8 @@ def worth_giving(question: Question, view: View, analyzer: Analyzer, ranked: Seq
         rarity = {term: value for term, value in rarity.items() if term not in chores}
     kept = [each for each in sure if _tells_something(found[each.row], each, question, analyzer)]
     work = [each for each in kept if each.sort == "work"][:_READ_FOR_NEED]
-    if work and not _needs_past_work(question, view, rarity, [row for e in work for row in (e.row, e.matched_row)]):
+    best = [row for each in work for row in (each.row, each.matched_row)]
+    if work and not _needs_past_work(question, subject, view, rarity, best):
         return [each for each in kept if each.sort != "work"]
     return kept
 
@@ -77,7 +91,9 @@ def _tells_something(passage: Passage, ranked: Ranked, question: Question, analy
     return passage.role != "owner" or len(terms - asked) > (0 if may_answer else _MOST_NEW_IN_A_REPEAT * len(terms))
 
 
-def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float], best: list[int]) -> bool:
+def _needs_past_work(
+    question: Question, subject: Subject, view: View, rarity: Mapping[str, float], best: list[int]
+) -> bool:
     """In a project every prompt resembles some earlier work, so resemblance is no reason to interrupt."""
     if not rarity:
         return False
@@ -95,6 +111,6 @@ def _needs_past_work(question: Question, view: View, rarity: Mapping[str, float]
     bar = _BAR - _IF_ALL_NEW * weights[~is_known].sum() / weights.sum()
     bar -= _IF_ASKING * bool(QUESTION_MARK.search(question.text))
     bar -= _IF_FOR_A_FACT * bool(ASKS_FOR_A_FACT.search(question.text))
-    bar -= _IF_LOOKING_BACK * bool(LOOKS_BACK.search(question.text) or dates_in(question.text, question.now).periods)
+    bar -= _IF_LOOKING_BACK * bool(LOOKS_BACK.search(question.text) or subject.periods)
     bar -= _IF_NO_HISTORY * max(0, 1 - view.keyword.doc_count / _LONG_HISTORY)
     return bool(math.sqrt((weights @ held(best)).max()) >= bar)

@@ -6,11 +6,12 @@ scanned by Hamming distance, and a shortlist is scored again.
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bethink.store.scans import loops, twin
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
@@ -20,8 +21,7 @@ EXACT_SCAN_LIMIT = 20_000
 _SHORTLIST_SHARE, _SHORTEST_SHORTLIST = 0.008, 4000
 # The sign of a small component of the question is mostly noise, so only this share of them, the largest, count.
 _TELLING_SHARE = 0.55
-_BLOCK = 1024  # vectors converted at once, few enough to stay in the processor's cache
-_BIT_BLOCK = 16_384  # enough that NumPy's cost for each call is lost in the work
+_ROUNDING = 1e-4  # more than the order of adding can change a cosine
 
 
 @dataclass(frozen=True)
@@ -39,50 +39,33 @@ class Codes:
         return cls(rows, scales, values, _sign_bits(vectors - centre), centre)
 
     def decode(self, slots: NDArray[np.integer]) -> Floats:
-        decoded: Floats = self.values[slots].astype(np.float32) * self.scales[slots, None]
+        decoded: Floats = self.values.take(slots, axis=0).astype(np.float32)
+        decoded *= self.scales[slots, None]
         return decoded
 
     def nearest(self, query: Floats, count: int, allowed: Mask) -> tuple[Rows, Floats]:
         """About the best `count` of the allowed vectors, in no order, with their cosines."""
+        query = np.ascontiguousarray(query, np.float32)
         candidates = int(np.count_nonzero(allowed))
         size = max(_SHORTEST_SHORTLIST, int(_SHORTLIST_SHARE * candidates), 4 * count)
         is_few = candidates <= max(EXACT_SCAN_LIMIT, size)
         slots = np.flatnonzero(allowed) if is_few else self._shortlist(query, size, allowed)
-        cosines = np.empty(len(slots), np.float32)
-        for start in range(0, len(slots), _BLOCK):
-            some = slots[start : start + _BLOCK]
-            is_unbroken = is_few and some[-1] - some[0] == len(some) - 1  # and so needs no copy
-            codes = self.values[some[0] : some[-1] + 1] if is_unbroken else self.values.take(some, axis=0)
-            block = codes.astype(np.float32)
-            # Unlike BLAS, einsum gives equal vectors equal scores wherever they stand, and starts no threads.
-            cosines[start : start + _BLOCK] = np.einsum("ij,j->i", block, query)
-        cosines *= self.scales[slots]
+        if len(slots) > count:
+            rough = loops.products(self.values, slots, query) * self.scales[slots]
+            slots = slots[rough >= np.partition(rough, -count)[-count] - _ROUNDING]
+        # The few that are left are scored in one way, so that a result does not depend on the processor.
+        cosines = twin.products(self.values, slots, query) * self.scales[slots]
         if len(slots) > count:
             best = np.argpartition(cosines, -count)[-count:]
             slots, cosines = slots[best], cosines[best]
         return self.rows[slots], cosines
 
     def _shortlist(self, query: Floats, size: int, allowed: Mask) -> NDArray[np.intp]:
-        words = self.bits.shape[1]
         shared = unit_length(self.centre)
         own = query - (query @ shared) * shared
         is_telling = np.abs(own) >= np.quantile(np.abs(own), 1 - _TELLING_SHARE)
-        wanted, telling = (
-            np.tile(_sign_bits(each[None]), (_BIT_BLOCK, 1)) for each in (own, is_telling * np.float32(1))
-        )
-        scratch = np.empty_like(wanted)
-        distances = np.zeros(len(self.rows), np.uint16)
-        for start in range(0, len(distances), _BIT_BLOCK):
-            block = self.bits[start : start + _BIT_BLOCK]
-            unlike = np.bitwise_xor(block, wanted[: len(block)], out=scratch[: len(block)])
-            differing = np.bitwise_count(np.bitwise_and(unlike, telling[: len(block)], out=unlike))
-            total = distances[start : start + _BIT_BLOCK]
-            for word in range(words):
-                total += differing[:, word]
-        distances[~allowed] = np.iinfo(np.uint16).max
-        # Distances are small whole numbers, so counting a few times is quicker than a partial sort.
-        cut = bisect_left(range(64 * words), size, key=lambda most: int(np.count_nonzero(distances <= most)))
-        return np.flatnonzero(distances <= cut)
+        wanted, telling = _sign_bits(np.array([own, is_telling], np.float32))
+        return loops.least_unlike(self.bits, wanted, telling, allowed, size)
 
 
 def bit_words(dimensions: int) -> int:

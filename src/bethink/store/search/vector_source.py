@@ -66,6 +66,8 @@ class CodeBlocks:
 
     def fetch(self, db: Transaction, rows: Rows) -> Floats:
         slots = self._slot_of_row[rows]
+        if len(self._blocks) == 1 and (slots >= 0).all():
+            return self._blocks[0].decode(slots)
         vectors = np.zeros((len(rows), self.dimensions), np.float32)
         for block in self._blocks:
             here = (slots >= 0) & (slots < len(block.rows))

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, compress
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -23,28 +26,36 @@ from bethink.store.search.word_forms import languages_in
 from bethink.store.tables import passages, vectors
 
 _OUTLINE = (
-    "n.id, n.public_id, n.kind, n.thread, n.position, n.created_at, n.length, n.who, n.role, n.record, "
+    "coalesce(n.thread, 0), n.position, n.public_id, n.id, n.kind, n.created_at, n.length, n.who, n.role, n.record, "
     "n.project IS NOT NULL, n.untrusted"
 )
+_PLACE = "n.thread, n.position, n.id"  # The index on threads has these, so the table is not read.
+_STRETCHES_IN_A_STEP = 16
 # Spelt out so that the partial index on requests applies.
 _REQUEST = "SELECT r.position FROM passages r WHERE r.role = 'owner' AND r.thread = p.thread AND r.class <= ?"
 
 
 class Outline(NamedTuple):
-    """A passage without its text."""
+    """A passage without its text. Outlines sort in reading order."""
 
-    row: int
-    id: str
-    kind: str
-    thread: int | None
+    thread: int  # 0 if it stands alone, as a note does
     position: int
-    created_at: float
-    length: int
-    who: str | None
-    role: Role | None
-    record: int | None
-    in_project: bool
-    untrusted: bool
+    id: str
+    row: int
+    kind: str = ""
+    created_at: float = 0.0
+    length: int = 0
+    who: str | None = None
+    role: Role | None = None
+    record: int | None = None
+    in_project: bool = False
+    untrusted: bool = False
+
+
+_as_outline = partial(tuple.__new__, Outline)  # A recall makes a thousand, and this takes no step in Python.
+_row_of = itemgetter(Outline._fields.index("row"))
+
+Stretch = tuple[int, int, int]  # a thread, with a first and a last position
 
 
 class Exchange(NamedTuple):
@@ -53,6 +64,15 @@ class Exchange(NamedTuple):
     thread: int
     first: int  # the request's; 0 where a session starts without one
     last: int
+
+
+@dataclass
+class _Read:
+    """What a view, or one narrowed from it, has read already. Several steps of a recall ask for the same."""
+
+    passages: dict[int, Passage] = field(default_factory=dict)
+    vectors: dict[int, Floats] = field(default_factory=dict)
+    doc_freqs: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,6 +87,7 @@ class View:
     clearance: Sensitivity
     filter: Filter = Filter()
     constraint: Query | None = None  # a query that every hit must match, however it was found
+    _read: _Read = field(default_factory=_Read)
 
     def narrowed(self, wanted: Filter, constraint: Query | None = None) -> View:
         return replace(self, filter=wanted, constraint=constraint)
@@ -94,6 +115,11 @@ class View:
         return eligible
 
     @lazy_property
+    def eligible_documents(self) -> Mask | None:
+        """By their numbers in `keyword`. None if all of those are."""
+        return None if self.eligible is self.visible else self.eligible.take(self.snapshot.row_of_document)
+
+    @lazy_property
     def keyword(self) -> IndexReader:
         """The visible passages, with the fields `title` and `body`. `documents` gives a row's number in it."""
         snapshot = self.snapshot
@@ -110,7 +136,9 @@ class View:
 
     def doc_freq(self, term: str) -> int:
         """How many visible passages have a term, in the field where it is commonest."""
-        return max(self.keyword.doc_freq(field, term) for field in TEXT_FIELDS)
+        if term not in (known := self._read.doc_freqs):
+            known[term] = max(self.keyword.doc_freq(name, term) for name in TEXT_FIELDS)
+        return known[term]
 
     def frequencies(self, terms: Sequence[str], rows: Rows) -> NDArray[np.int64]:
         """How often each passage (row) has each term (column), in its title and text."""
@@ -122,8 +150,7 @@ class View:
 
     def best_by_keyword(self, query: Query, count: int) -> tuple[Rows, Floats]:
         """Eligible rows and their BM25 scores, best first."""
-        allowed = None if self.eligible is self.visible else self.eligible[self.snapshot.row_of_document]
-        documents, scores = self.keyword.top_documents(query, _with_room_for_ties(count), allowed)
+        documents, scores = self.keyword.top_documents(query, _with_room_for_ties(count), self.eligible_documents)
         return _cut(self.snapshot.row_of_document[documents], np.asarray(scores, np.float32), count)
 
     def nearest(self, vector: Floats, count: int) -> tuple[Rows, Floats]:
@@ -145,7 +172,12 @@ class View:
 
     def vectors(self, rows: Rows) -> Floats:
         """Unit vectors, and zeros for rows that have none."""
-        return self.snapshot.vectors.fetch(self.db, rows)
+        wanted, read = rows.tolist(), self._read.vectors
+        if wanted and all(map(read.__contains__, wanted)):
+            return np.array([read[row] for row in wanted])
+        found = self.snapshot.vectors.fetch(self.db, rows)
+        read.update(zip(wanted, found, strict=True))
+        return found
 
     @property
     def dimensions(self) -> int:
@@ -159,28 +191,16 @@ class View:
     def outlines(self, rows: Sequence[int]) -> list[Outline]:
         """Those of the rows that are visible, by thread and position."""
         found = self.db.run_in(f"SELECT {_OUTLINE} FROM passages n WHERE id IN (*?)", rows)
-        return sorted(self._outlines(found), key=_reading_order)
+        return sorted(self._outlines(found))
 
-    def around(self, outlines: Sequence[Outline], radius: int, more: Sequence[Outline] = ()) -> list[Outline]:
-        """These, their visible neighbours up to `radius` away, and `more`, by thread and position."""
-        near = self.outlines_within((each.thread, each.position - radius, each.position + radius) for each in outlines)
-        return sorted({each.row: each for each in (*outlines, *near, *more)}.values(), key=_reading_order)
+    def outlines_within(self, stretches: Iterable[Stretch]) -> list[Outline]:
+        """The visible passages of stretches, each once."""
+        return self._outlines(self._within(_OUTLINE, stretches))
 
-    def outlines_within(self, stretches: Iterable[tuple[int | None, int, int]]) -> list[Outline]:
-        """The visible passages of stretches, each a thread with a first and a last position."""
-        joined: list[list[int]] = []
-        for thread, first, last in sorted((thread, *ends) for thread, *ends in stretches if thread is not None):
-            if joined and joined[-1][0] == thread and first <= joined[-1][2] + 1:
-                joined[-1][2] = max(joined[-1][2], last)
-            else:
-                joined.append([thread, first, last])
-        found: list[Row] = []
-        for batch in batches(joined, 300):
-            values = ", ".join(["(?, ?, ?)"] * len(batch))
-            within = "n.thread = s.column1 AND n.position BETWEEN s.column2 AND s.column3"
-            sql = f"SELECT {_OUTLINE} FROM (VALUES {values}) s CROSS JOIN passages n WHERE {within}"
-            found += self.db.run(sql, [value for stretch in batch for value in stretch])
-        return self._outlines(found)
+    def places_within(self, stretches: Iterable[Stretch]) -> list[Outline]:
+        """The same at a fraction of the cost, but with only their thread, position and row."""
+        found, blank = self._within(_PLACE, stretches), tuple(Outline._field_defaults.values())
+        return self._outlines([(thread, position, "", row, *blank) for thread, position, row in found])
 
     def exchanges(self, rows: Sequence[int]) -> set[Exchange]:
         """The exchanges that these turns belong to."""
@@ -208,19 +228,38 @@ class View:
 
     def passages(self, rows: Sequence[int]) -> dict[int, Passage]:
         """Those of the rows that are visible, in the order given."""
-        found = passages.by_rows(self.db, [int(row) for row in rows if self.visible[row]])
+        rows, read = [int(row) for row in rows], self._read.passages
+        found = passages.by_rows(self.db, [row for row in rows if row not in read and self.visible[row]])
         if any(each.labels.sensitivity > self.clearance for each in found.values()):
             raise passages.damage_error("the list of secret passages")
-        return {int(row): found[row] for row in rows if row in found}
+        read.update(found)
+        return {row: read[row] for row in rows if row in read}
 
     def texts(self, rows: Sequence[int]) -> dict[int, str]:
         """The texts alone, which are much cheaper to read than passages."""
         sql = "SELECT id, body FROM passages JOIN texts ON hash = text_hash WHERE id IN (*?)"
         return dict(self.db.run_in(sql, [row for row in rows if self.visible[row]]))
 
+    def _within(self, columns: str, stretches: Iterable[Stretch]) -> list[Row]:
+        joined: list[list[int]] = []
+        for thread, first, last in sorted(stretches):
+            if joined and joined[-1][0] == thread and first <= joined[-1][2] + 1:
+                joined[-1][2] = max(joined[-1][2], last)
+            elif thread:
+                joined.append([thread, first, last])
+        found: list[Row] = []
+        for batch in batches(joined, 320):
+            # With fewer different statements, fewer have to be prepared. No passage is in thread 0.
+            padded = [*batch, *[[0, 0, 0]] * (-len(batch) % _STRETCHES_IN_A_STEP)]
+            values = ", ".join(["(?, ?, ?)"] * len(padded))
+            within = "n.thread = s.column1 AND n.position BETWEEN s.column2 AND s.column3"
+            sql = f"SELECT {columns} FROM (VALUES {values}) s CROSS JOIN passages n WHERE {within}"
+            found += self.db.run(sql, list(chain.from_iterable(padded)))
+        return found
+
     def _outlines(self, found: list[Row]) -> list[Outline]:
-        visible = self.visible
-        return [Outline._make(each) for each in found if visible[each[0]]]
+        is_visible = self.visible.take(list(map(_row_of, found))).tolist() if found else ()
+        return list(map(_as_outline, compress(found, is_visible)))
 
     def _visible(self) -> Mask:
         hidden = self.snapshot.matching(self.db, Filter(above=self.clearance))
@@ -230,10 +269,6 @@ class View:
         rows = self.snapshot.row_of_document[self.keyword.live() & (self.keyword.numbers("embeds") > 0)]
         present = int(np.count_nonzero(self.has_vector(rows)))
         return present, len(rows) - present
-
-
-def _reading_order(outline: Outline) -> tuple[int, int, str]:
-    return outline.thread or 0, outline.position, outline.id
 
 
 def _with_room_for_ties(count: int) -> int:

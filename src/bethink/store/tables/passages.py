@@ -184,6 +184,12 @@ def rows_with_same_text(db: Transaction, row: int, limit: int) -> list[int]:
     return [other for (other,) in found]
 
 
+def repeated_among(db: Transaction, rows: Sequence[int]) -> set[int]:
+    """Those whose text another passage has too."""
+    other = "SELECT 1 FROM passages other WHERE other.text_hash = p.text_hash AND other.id <> p.id"
+    return {row for (row,) in db.run_in(f"SELECT id FROM passages p WHERE EXISTS ({other}) AND id IN (*?)", rows)}
+
+
 def copies_of(db: Transaction, rows: Sequence[int]) -> list[int]:
     """Every other passage of a document that has the text and labels of one of these."""
     found = db.run_in(f"{_SAME_TEXT} AND p.kind = 'document' AND other.kind = 'document' AND p.id IN (*?)", rows)
