@@ -25,7 +25,8 @@ for the exit statuses, and [trust](trust.md#who-may-do-what) for the commands th
 
 API_INTRO = """\
 The public API is what `bethink` exports, which is all on this page, and what [`bethink.lexical`](lexical.md) and
-[`bethink.evaluation`](lexical.md#metrics-bethinkevaluation) export. Other modules may change.
+[`bethink.evaluation`](lexical.md#metrics-bethinkevaluation) export, with the [adapters](apps.md#frameworks). Other
+modules may change.
 Start with [`Engine.open`](#engine). A [`Client`](#client) makes the same calls through the [daemon](daemon.md).
 A result's `to_dict()` gives the JSON that `--json` prints and the daemon sends."""
 
