@@ -3,10 +3,12 @@
 
 from bethink.aio.facades import AsyncClient as AsyncClient
 from bethink.aio.facades import AsyncEngine as AsyncEngine
+from bethink.aio.facades import AsyncHooks as AsyncHooks
 from bethink.aio.facades import AsyncMemory as AsyncMemory
 from bethink.aio.facades import AsyncSession as AsyncSession
 from bethink.aio.facades import AsyncSpaces as AsyncSpaces
 from bethink.aio.facades import AsyncTokens as AsyncTokens
+from bethink.aio.facades import AsyncWatcher as AsyncWatcher
 from bethink.api.options import *
 from bethink.api.types.answer import *
 from bethink.api.types.apps import *

@@ -10,7 +10,7 @@ import pytest
 
 import bethink
 from bethink import AsyncClient, AsyncEngine, AsyncSpaces, BethinkError, NotFoundError
-from bethink.aio import calls, facades
+from bethink.aio import calls
 from bethink.client import transport
 from bethink.store.backends.sqlite import SqliteDatabase
 from support.daemon import PATIENCE, serving
@@ -23,7 +23,7 @@ def calls_of(kind):
 
 def test_each_has_the_calls_of_its_blocking_form():
     for name in ("Engine", "Client", "Session", "Memory", "Spaces", "Tokens", "Hooks", "Watcher"):
-        assert calls_of(getattr(bethink, name)) <= calls_of(getattr(facades, f"Async{name}")), name
+        assert calls_of(getattr(bethink, name)) <= calls_of(getattr(bethink, f"Async{name}")), name
     assert inspect.iscoroutinefunction(AsyncEngine.recall)
     assert inspect.signature(AsyncEngine.recall) == inspect.signature(bethink.Engine.recall)
 

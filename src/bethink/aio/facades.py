@@ -43,11 +43,11 @@ class AsyncSession(Twin[Any], AsyncSessionCalls):
     before_tool = awaited(Session.before_tool)
     wrote = awaited(Session.wrote)
     read_logs = awaited(Session.read_logs)
-    id: Awaitable[str] = attribute("id")
-    harness: Awaitable[str] = attribute("harness")
-    label: Awaitable[Labels] = attribute("label")
-    epoch: Awaitable[int] = attribute("epoch")
-    clearance: Awaitable[Sensitivity] = attribute("clearance")
+    id: Awaitable[str] = attribute()
+    harness: Awaitable[str] = attribute()
+    label: Awaitable[Labels] = attribute()
+    epoch: Awaitable[int] = attribute()
+    clearance: Awaitable[Sensitivity] = attribute()
 
     async def inherit(self, parent: AsyncSession, *, subagent: bool = False) -> None:
         """Take on the label of the session that this one was forked or started from."""
@@ -131,8 +131,8 @@ class AsyncEngine(_AsyncOwner):
     warm_up = awaited(Engine.warm_up)
     export_lines = streamed(Engine.export_lines)
     merge_lines = awaited(Engine.merge_lines)
-    workspace: Awaitable[Path] = attribute("workspace")
-    config: Awaitable[Config] = attribute("config")
+    workspace: Awaitable[Path] = attribute()
+    config: Awaitable[Config] = attribute()
 
     @property
     def hooks(self) -> AsyncHooks:
@@ -194,9 +194,9 @@ class AsyncSpaces(_Closing[Spaces]):
     share = awaited(Spaces.share)
     unshare = awaited(Spaces.unshare)
     shared_with = awaited(Spaces.shared_with)
-    root: Awaitable[Path] = attribute("root")
-    config: Awaitable[Config] = attribute("config")
-    open_count: Awaitable[int] = attribute("open_count")
+    root: Awaitable[Path] = attribute()
+    config: Awaitable[Config] = attribute()
+    open_count: Awaitable[int] = attribute()
 
     @classmethod
     @_taking_what(Spaces.open)

@@ -106,9 +106,20 @@ def awaited(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[An
     return call
 
 
-def attribute(name: str) -> Any:
-    """A property whose value is to be awaited."""
-    return property(lambda self: self._run(operator.attrgetter(name)))
+class _Attribute:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._read = operator.attrgetter(name)
+
+    def __get__(self, twin: Twin[Any] | None, owner: type) -> Any:
+        return self if twin is None else twin._run(self._read)
+
+    def __set__(self, twin: Twin[Any], value: object) -> None:
+        raise AttributeError("it can only be read")
+
+
+def attribute() -> Any:
+    """The blocking object's attribute of the same name, to be awaited."""
+    return _Attribute()
 
 
 def streamed(method: Callable[Concatenate[Any, P], Iterator[R]]) -> Callable[Concatenate[Any, P], AsyncIterator[R]]:
