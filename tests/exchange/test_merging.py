@@ -27,7 +27,7 @@ def test_a_whole_memory_arrives_once_and_says_where_from(a, b, folder, tmp_path)
     assert stat.S_IMODE((tmp_path / "memory.jsonl").stat().st_mode) == 0o600
     merged = b.merge(written.path)
     assert (merged.added["note"], merged.added["document"], merged.for_review) == (4, 1, 1)
-    assert held(b) == held(a)
+    assert held(b) == held(a) and b.status().collections[0].synced_at
     assert [note for note in b.notes(history=True) if not note.file] == a.notes(history=True)
     assert [(each.action, each.time) for each in b.memory.history()] == [(c.action, c.time) for c in a.memory.history()]
     assert b.memory.review().rules == a.memory.review().rules != ()

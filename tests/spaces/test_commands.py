@@ -23,6 +23,9 @@ def test_the_life_of_a_space(root, tmp_path, capsys, monkeypatch):
     run("spaces", "export", "ana", str(tmp_path / "ana.jsonl"))
     assert "keeps" in (exported := (tmp_path / "ana.jsonl").read_text()) and "fish" not in exported
 
+    assert main(["--workspace", str(root), "backup", str(tmp_path / "root.zip")]) == 0
+    assert "leaves out 2 spaces" in capsys.readouterr().out
+
     made = run("tokens", "create", "ana", "manual", "--role", "owner")
     folder = run("--space", "ana", "status")["workspace"]
     run("spaces", "delete", "ana")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Sequence
 
 from bethink.core.records import Passage, passage_id
@@ -45,8 +46,9 @@ class FileMerge:
         source.content_hash = content_hash
         sources.save(self._db, source)
         sources.relabel(self._db, source, source.labels | line.labels)
-        for name in line.collections:
-            sources.join(self._db, self._collection(machine, name), [source.id])
+        for collection_id in (self._collection(machine, name) for name in line.collections):
+            sources.join(self._db, collection_id, [source.id])
+            collections.mark_synced(self._db, collection_id, "", time.time())
         return source
 
     def require_collections(self, line: lines.File) -> None:

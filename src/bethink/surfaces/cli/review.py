@@ -50,7 +50,8 @@ def _review(review: Review, args: argparse.Namespace) -> Iterator[str]:
     for proposal in review.notes:
         note = proposal.note
         meant = f"for {note.file}" if note.file else "a note"
-        about = f"{meant} · session {note.session or 'unknown'} · {note.created_at:%Y-%m-%d %H:%M} UTC"
+        author = f" · session {note.session}" if note.session else ""
+        about = f"{meant}{author} · {note.created_at:%Y-%m-%d %H:%M} UTC"
         yield f"{styled(note.id, BOLD)} {safe_line(about)}"
         yield from (_marked("    > ", note.text), _why(note.labels, proposal.causes), "")
     for file in review.files:

@@ -13,6 +13,8 @@ from bethink.memory.shell import require_owner
 from bethink.surfaces.cli.calls import add_call, flag
 from bethink.surfaces.cli.common import Commands, add_command, report
 from bethink.surfaces.cli.terminal import DIM, MATCH, WARNING, safe_line, styled, warn
+from bethink.workspace.folder import Workspace
+from bethink.workspace.space_records import SpaceRecords
 
 _STYLES = {"ok": DIM, "remark": DIM, "mended": MATCH, "fault": WARNING}
 
@@ -69,6 +71,8 @@ def _reindexed(done: Reindexed, args: argparse.Namespace) -> Iterator[str]:
 
 def _backed_up(backup: Backup, args: argparse.Namespace) -> Iterator[str]:
     yield safe_line(f"Wrote {backup.path} ({counted(backup.passages, 'passage')}, {-(-backup.bytes // 1000):,} kB).")
+    if spaces := SpaceRecords(Workspace(args.workspace).root).every():
+        yield f"It leaves out {counted(len(spaces), 'space')}: back up each with --space NAME."
 
 
 def _restore(args: argparse.Namespace) -> None:
