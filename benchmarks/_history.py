@@ -4,7 +4,9 @@ import json
 import re
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +20,14 @@ from support.fakes import WordEmbedder
 CONFIG = Config.from_dict(
     {"memory": {"memory_characters": 10**6, "user_characters": 10**6}, "recall": {"candidates": 10_000}}
 )
-KINDS = ("add", "sync", "note", "edit", "merge", "merge_segments", "forget", "restore")
 FILES = ("memory.md", "user.md", "notes.md")
 WORDS = [
     f"{first}{second}" for first in ("ka", "lo", "mi", "nu", "pe", "ro") for second in ("bat", "dun", "fel", "gor")
 ]
 
 
-def open_engine(workspace):
-    return Engine.open(workspace, config=CONFIG, embedder=WordEmbedder(64))
+def open_engine(workspace, config=CONFIG):
+    return Engine.open(workspace, config=config, embedder=WordEmbedder(64))
 
 
 class Call(NamedTuple):
@@ -37,7 +38,10 @@ class Call(NamedTuple):
 class History:
     """Each text has a mark, a word of its own. A call that did not return may have taken effect or not."""
 
-    def __init__(self, workspace, files, chance):
+    KINDS = ("add", "sync", "note", "edit", "save", "merge_segments", "forget", "restore")
+
+    def __init__(self, workspace, files, chance, store=""):
+        self.config = replace(CONFIG, store=store)
         self.workspace, self._files, self._chance = workspace, files, chance
         self._texts = {}
         self._kept = {}  # the marks that must be found, each with its kind
@@ -47,11 +51,15 @@ class History:
         self._folders = [self._new_folder()[0]]
         self._log = self._folders[0] / "talk.jsonl"
         self._forgotten_turns = []
-        with open_engine(workspace) as engine:
+        self._once = {}  # acknowledged or not, these are stored at most once; each with whether it is untrusted
+        with self.open() as engine:
             engine.add(self._folders[0])
 
+    def open(self):
+        return open_engine(self.workspace, self.config)
+
     def next_call(self, kind):
-        """None if there is nothing to forget."""
+        """None if there is nothing to make it on."""
         return getattr(self, f"_{kind}")()
 
     def _text(self, words=12):
@@ -73,7 +81,7 @@ class History:
         }
 
     def _on_engine(self, work, acknowledged=lambda: None):
-        return Call(lambda: work(open_engine(self.workspace)), acknowledged)  # It is never closed.
+        return Call(lambda: work(self.open()), acknowledged)  # It is never closed.
 
     def _add(self):
         folder, marks = self._new_folder()
@@ -112,15 +120,22 @@ class History:
         return self._on_engine(lambda engine: engine.sync(), acknowledged)
 
     def _note(self):
+        work, acknowledged = self.new_note()
+        return self._on_engine(work, acknowledged)
+
+    def new_note(self):
+        """What writes it, given an engine and returning its mark, and what to call once that has returned."""
         (mark, text), is_tainted = self._text(), self._chance.random() < 0.5
+        self._once[mark] = is_tainted
 
         def work(engine):
             session = engine.session(mark.replace("mark", "session"))
             if is_tainted:
                 session.taint("read a web page")
             session.note(text)
+            return mark
 
-        return self._on_engine(work, lambda: self._kept.update({mark: "untrusted note" if is_tainted else "note"}))
+        return work, lambda: self._kept.update({mark: "untrusted note" if is_tainted else "note"})
 
     def _edit(self):
         """An identity entry is added or replaced."""
@@ -134,8 +149,10 @@ class History:
             lambda: self._kept.update({mark: "entry"}),
         )
 
-    def _merge(self):
+    def _save(self):
         """The owner saves two files in an editor. That counts as acknowledged at once."""
+        if self.config.store:
+            return None
         for name, kind, layout in (("notes.md", "note", "\n## note\n{}\n"), ("user.md", "owner's entry", "- {}\n")):
             (mark, text), path = self._text(), self.workspace / name
             if path.exists():  # A restore that was cut short has set it aside.
@@ -165,9 +182,9 @@ class History:
 
     def _restore(self):
         """Of a backup that was just made, so the same must be there whether it ends or not."""
-        with open_engine(self.workspace) as engine:
+        with self.open() as engine:
             path = engine.backup(self._files / "backup.zip", overwrite=True).path
-        return Call(lambda: restore(path, self.workspace, config=CONFIG, force=True))
+        return Call(lambda: restore(path, self.workspace, config=self.config, force=True))
 
     def _take(self, kind):
         marks = [mark for mark, its_kind in self._kept.items() if its_kind == kind]
@@ -184,13 +201,23 @@ class History:
 
     def problems(self):
         """What `doctor` finds before anything else has run, and then what is missing or has come back."""
-        findings = doctor(self.workspace, config=CONFIG).findings
+        findings = doctor(self.workspace, config=self.config).findings
         yield from (f"{each.subject}: {each.message}" for each in findings if each.state in ("fault", "mended"))
-        with open_engine(self.workspace) as engine:
-            marks = [*self._kept, *self._gone, *self._purged]
-            hits = [hit for start in range(0, len(marks), 60) for hit in find(engine, *marks[start : start + 60])]
-        found = {mark: hit for hit in hits for mark in _marks_in(hit.content)}
-        written = set(_marks_in("".join((self.workspace / name).read_text() for name in FILES)))
+        with self.open() as engine:
+            yield from self._problems_in(engine)
+        if self.config.store:
+            with open_engine(self._files / "other machine", self.config) as engine:
+                yield from (f"on another machine, {each}" for each in self._problems_in(engine))
+
+    def _problems_in(self, engine):
+        with engine._catalog.write() as db:  # A commit that is still on its way ends first.
+            stored = db.run("SELECT body, untrusted FROM passages JOIN texts ON hash = text_hash")
+        held = Counter((mark, bool(untrusted)) for body, untrusted in stored for mark in marks_in(body))
+        for mark, is_untrusted in self._once.items():
+            if held[mark, is_untrusted] > 1 or held[mark, not is_untrusted]:
+                yield f"{mark} is stored twice, or under another label"
+        found = hits_by_mark(engine, [*self._kept, *self._gone, *self._purged])
+        written = set(marks_in("".join((engine.workspace / name).read_text() for name in FILES)))
         for mark, kind in self._kept.items():
             if mark not in found or (kind not in ("document", "turn") and mark not in written):
                 yield f"the {kind} {mark} is missing"
@@ -199,15 +226,15 @@ class History:
             elif found[mark].labels.untrusted != (kind == "untrusted note"):
                 yield f"the {kind} {mark} has other labels"
         yield from (f"{mark} has come back" for mark in (self._gone | self._purged) & found.keys())
-        for path in filter(Path.is_file, self.workspace.rglob("*")):
-            held = self._purged.intersection(_marks_in(path.read_bytes().decode("latin-1")))
+        for path in filter(Path.is_file, engine.workspace.rglob("*")):
+            held = self._purged.intersection(marks_in(path.read_bytes().decode("latin-1")))
             yield from (f"the forgotten {mark} is in {path.name}" for mark in held)
 
     def differences(self):
         """From a workspace that is built afresh, without a fault, from the same files."""
         fresh = self._files / "fresh"
         fresh.mkdir()
-        with open_engine(self.workspace) as engine:
+        with self.open() as engine:
             engine.sync()
             for name in FILES:
                 shutil.copy(self.workspace / name, fresh)
@@ -218,11 +245,20 @@ class History:
                         built.forget(find(built, mark)[0].id)
                 if engine.status().kinds != built.status().kinds:
                     yield f"it holds {engine.status().kinds}, and a fresh one {built.status().kinds}"
-                for _ in range(10):
-                    query = " ".join(self._chance.sample(WORDS, 3))
-                    if _ranking(engine, query) != _ranking(built, query):
-                        yield f"recall differs from a fresh workspace's for {query!r}"
+                if self._rankings(engine, queries := self._queries()) != self._rankings(built, queries):
+                    yield "recall differs from a fresh workspace's"
         shutil.rmtree(fresh)
+
+    def _queries(self):
+        return [" ".join(self._chance.sample(WORDS, 3)) for _ in range(10)]
+
+    def _rankings(self, engine, queries):
+        return [_ranking(engine, query) for query in queries]
+
+
+def hits_by_mark(engine, marks):
+    hits = [hit for start in range(0, len(marks), 60) for hit in find(engine, *marks[start : start + 60])]
+    return {mark: hit for hit in hits for mark in marks_in(hit.content)}
 
 
 def find(engine, *marks):
@@ -230,7 +266,7 @@ def find(engine, *marks):
     return engine.preview(" ".join(marks), limit=100, syntax=True).primary
 
 
-def _marks_in(text):
+def marks_in(text):
     return re.findall(r"mark\d{6}x", text)
 
 

@@ -19,20 +19,21 @@ import sys
 import tempfile
 import time
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from _history import KINDS, History
+from _full_history import FullHistory
+from _history import History
 from bethink import StorageError
 
 RETURNED, REFUSED, CRASHED = b"returned", b"refused", b"crashed"
 # Otherwise every call would start on a workspace that the checks have tidied.
-SHARE_CHECKED = 0.6
-CALLS_BETWEEN_COMPARISONS = 25
+SHARE_CHECKED = 0.15
+FAULTS_IN_A_LIFE = 50  # of one workspace. Checks take longer as it grows.
 PATIENCE = 120
 
 
-def in_a_fork(run, seconds):
+def in_a_fork(run, seconds, meanwhile=lambda: None):
     """The outcome, or nothing if the time ran out first. The process is killed either way."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
@@ -47,35 +48,44 @@ def in_a_fork(run, seconds):
             os._exit(0)
     os.close(writing)
     with open(reading, "rb") as pipe:
-        select.select([pipe], [], [], seconds)
-        os.kill(child, signal.SIGKILL)
+        try:
+            meanwhile()
+            select.select([pipe], [], [], seconds)
+        finally:
+            os.kill(child, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         return pipe.read() or (b"" if status == -signal.SIGKILL else CRASHED + b" with status %d" % status)
 
 
-class Kills:
+class Trouble:
+    fault = REFUSED  # the outcome of a call that meets it
+    always_strikes = False  # whether a call that returned has met it too
+    spared = ()  # kinds of call
+
+
+class Kills(Trouble):
     name, fault = "kills", b""
 
     def __init__(self, chance):
         self._chance = chance
-        self._seconds = dict.fromkeys(KINDS, 0.05)
+        self._seconds = defaultdict(lambda: 0.1)
 
-    def run(self, kind, call):
+    def run(self, kind, call, history):
         """The moment is drawn from a span that follows the call's length, so that about a third of calls return."""
         outcome = in_a_fork(call.run, self._chance.uniform(0, self._seconds[kind]))
         self._seconds[kind] *= 0.8 if outcome else 1.12
         return outcome
 
 
-class FullDisk:
+class FullDisk(Trouble):
     """A small file system, filled until a random few bytes are left."""
 
-    name, fault = "full disk (tmpfs)", REFUSED
+    name = "full disk (tmpfs)"
 
     def __init__(self, chance, folder):
         self._chance, self._filler = chance, folder / "filler"
 
-    def run(self, kind, call):
+    def run(self, kind, call, history):
         left = int(2 ** self._chance.uniform(12, 22))
         with self._filler.open("wb") as filler:
             os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(self._filler).free - left)
@@ -85,13 +95,13 @@ class FullDisk:
             self._filler.unlink()
 
 
-class FileSizeLimit:
-    name, fault = "full disk (RLIMIT_FSIZE)", REFUSED
+class FileSizeLimit(Trouble):
+    name = "full disk (RLIMIT_FSIZE)"
 
     def __init__(self, chance):
         self._chance = chance
 
-    def run(self, kind, call):
+    def run(self, kind, call, history):
         limit = int(2 ** self._chance.uniform(13, 21))
         return in_a_fork(lambda: (resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)), call.run()), PATIENCE)
 
@@ -109,45 +119,59 @@ def small_disk(folder, chance, *, may_mount):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def suffer(trouble, count, history, chance):
+def suffer(trouble, count, new_history, chance):
     """Make calls until `count` of them have met the fault. Gives the problems."""
+    if not count:
+        return []
     faults, returned, problems, started = Counter(), Counter(), [], time.monotonic()
-    while faults.total() < count and not problems:
-        kind = chance.choice(KINDS)
-        if (call := history.next_call(kind)) is None:
-            continue
-        outcome = trouble.run(kind, call)
-        if outcome == RETURNED:
-            returned[kind] += 1
-            call.acknowledged()
-        elif outcome == trouble.fault:
-            faults[kind] += 1
-        else:
-            problems.append(outcome.decode() or "it hung")
-        history.discard_what_was_set_aside()
-        is_due = (faults + returned).total() % CALLS_BETWEEN_COMPARISONS == 0 or faults.total() == count
-        if is_due or chance.random() < SHARE_CHECKED:
-            problems += history.problems()
-        if is_due:
-            problems += history.differences()
-    print(f"{trouble.name}: {faults.total()} faults and {returned.total()} calls that returned", end=", ")
+    for life in range(-(-count // FAULTS_IN_A_LIFE)):
+        with new_history(life) as history:
+            until = min(count, (life + 1) * FAULTS_IN_A_LIFE)
+            while faults.total() < until and not problems:
+                kind = chance.choice(history.KINDS)
+                if kind in trouble.spared or (call := history.next_call(kind)) is None:
+                    continue
+                outcome = trouble.run(kind, call, history)
+                if outcome == RETURNED:
+                    call.acknowledged()
+                elif outcome != trouble.fault:
+                    problems.append(outcome.decode() or "it hung")
+                is_fault = outcome != RETURNED or trouble.always_strikes
+                (faults if is_fault else returned)[kind] += 1
+                history.discard_what_was_set_aside()
+                if faults.total() == until or chance.random() < SHARE_CHECKED:
+                    problems += history.problems()
+            if problems := problems or list(history.differences()):
+                break
+    print(f"{trouble.name}: {faults.total()} faults and {returned.total()} calls that met none", end=", ")
     print(f"in {time.monotonic() - started:.0f} s; {len(problems)} problems")
-    print("  " + ", ".join(f"{each} {faults[each]}+{returned[each]}" for each in KINDS))
+    print("  " + ", ".join(f"{each} {faults[each]}+{returned[each]}" for each in sorted(faults + returned)), flush=True)
     return [f"after {kind}: {problem}" for problem in problems]
 
 
-def warm_up(folder):
-    history = History(folder / "workspace", folder / "files", random.Random(0))
-    for kind in (*KINDS, *KINDS):
+def histories(workspaces, chance):
+    """Every fourth has only the calls whose outcome can be built afresh from files."""
+
+    @contextlib.contextmanager
+    def new_history(life):
+        with tempfile.TemporaryDirectory(dir=workspaces) as folder, tempfile.TemporaryDirectory() as files:
+            yield (History if life % 4 == 1 else FullHistory)(Path(folder, "workspace"), Path(files), chance)
+
+    return new_history
+
+
+def warm_up(history):
+    for kind in (*history.KINDS, "forget"):
         if call := history.next_call(kind):
             call.run()
             call.acknowledged()
     gc.collect()  # No connection may cross a fork.
+    gc.freeze()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=500)
+    parser.add_argument("--kills", type=int, default=2000)
     parser.add_argument("--full", type=int, default=100, help="calls that the full disk is to refuse")
     parser.add_argument("--seed", type=int, default=0, help="of the calls; the moments also depend on the machine")
     parser.add_argument("--no-mount", action="store_true", help="limit the size of files, even if a tmpfs can be had")
@@ -156,10 +180,11 @@ def main():
     chance = random.Random(args.seed)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        warm_up(root / "warm")
-        problems = suffer(Kills(chance), args.kills, History(root / "killed", root / "first", chance), chance)
+        with histories(root, random.Random(0))(0) as history:
+            warm_up(history)
+        problems = suffer(Kills(chance), args.kills, histories(root, chance), chance)
         with small_disk(root / "disk", chance, may_mount=not args.no_mount) as trouble:
-            problems += suffer(trouble, args.full, History(root / "disk/full", root / "second", chance), chance)
+            problems += suffer(trouble, args.full, histories(root / "disk", chance), chance)
     sys.exit("\n".join(problems) or 0)
 
 

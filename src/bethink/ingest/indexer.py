@@ -187,7 +187,8 @@ class Indexer:
             if time.monotonic() - last > _CATCH_UP_SECONDS:
                 self._catch_up()
                 last = time.monotonic()
-        if self._position() != position:
+        # A shared store's graph may be missing, if its builder was killed.
+        if self._position() != position or self._catalog.database.is_shared:
             self._catch_up()
 
     def _position(self) -> str:

@@ -91,10 +91,10 @@ class MemoryFiles:
         return self._editable and self._signature(name) not in (state.signature, "")
 
     def _out_of_step(self, db: Transaction) -> Iterator[tuple[str, FileState]]:
-        states = memory_files.states(db, self._catalog.machine)
+        states, wanted = memory_files.states(db, self._catalog.machine), memory_files.wanted(db)
         for name in NAMES:
             state = states[name]
-            if (state.signature, state.revision, state.position) != (self._signature(name), *_wanted(db, name)):
+            if (state.signature, state.revision, state.position) != (self._signature(name), *wanted[name]):
                 yield name, state
 
     def _signature(self, name: str) -> str:
@@ -128,7 +128,7 @@ class MemoryFiles:
         from bethink.memory import contents
 
         path = Path(os.path.realpath(self._root / name))
-        revision, position = _wanted(db, name)
+        revision, position = memory_files.wanted(db)[name]
         signature = self._signature(name)
         if self._editable and signature not in (state.signature, ""):
             return  # The owner has just saved it. The next call merges that.
@@ -162,10 +162,6 @@ class MemoryFiles:
             return True
         finally:
             draft.unlink(missing_ok=True)
-
-
-def _wanted(db: Transaction, name: str) -> tuple[int, int]:
-    return memory_files.revision(db, name), memory_files.last_note_position(db) if name == NOTES else 0
 
 
 def _append(path: Path, data: bytes) -> None:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import hashlib
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,22 +16,23 @@ from psycopg.sql import SQL, Identifier, Literal
 
 from bethink.core.errors import ConfigError, NotFoundError, StorageError
 from bethink.store.backends import patience, postgres_erasing
-from bethink.store.database import Database, Row, Transaction
+from bethink.store.backends.postgres_statements import Connection, PostgresTransaction
+from bethink.store.database import Database, Transaction
 
 if TYPE_CHECKING:
     from bethink.store.catalog import Catalog
     from bethink.store.search.vector_source import VectorSource
 
-Connection = psycopg.Connection[Row]
-
 _OWN_SCHEMA = "bethink"
 # Changes are numbered under this lock, so they commit in the order of their numbers. A sequence would not ensure that.
 _WRITER_LOCK = 0x62657468696E6B
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-_BEGIN_WRITE = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; "
-    "SELECT pg_advisory_xact_lock({lock}); SET LOCAL lock_timeout = '120s'"
+_BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+# A machine that drops off the network must not hold a lock for ever.
+_KEEPALIVES = (
+    "SET LOCAL tcp_keepalives_idle = 30; SET LOCAL tcp_keepalives_interval = 10; SET LOCAL tcp_keepalives_count = 3"
 )
+_TAKE_TURN = "SET LOCAL lock_timeout = '2s'; SELECT pg_advisory_xact_lock({lock}); SET LOCAL lock_timeout = '120s'"
 # The server shows this only of a role's own connections. Behind another role's, a writer waits the longest time.
 _SILENT_WRITER = (
     "SELECT pid FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted "
@@ -44,43 +44,35 @@ _TABLES = (
     "SELECT relname::text FROM pg_depend JOIN pg_class ON oid = objid WHERE relkind = 'r' "
     "AND classid = 'pg_class'::regclass AND refclassid = 'pg_namespace'::regclass AND refobjid = to_regnamespace(?)"
 )
-_SESSION_SETTINGS = "SET search_path = {schema}, public; SET lock_timeout = '120s'"
+# Set in each transaction, since a pooler may give the next one another session.
 # Most statements look up a few hundred keys. At a spinning disk's costs, the planner would scan the tables for them.
-_PLANNER_SETTINGS = "SET jit = off; SET random_page_cost = 1.1"
-# A machine that drops off the network must not hold the writer's lock for ever.
-_SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
-_CONNECTION_DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "30", "application_name": "bethink"}
+_SETTINGS = (
+    "SET LOCAL search_path = {schema}; SET LOCAL lock_timeout = '120s'; "
+    "SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1"
+)
+_CONNECTION_DEFAULTS = {
+    "application_name": "bethink",
+    "connect_timeout": "5",
+    # A server that has dropped off the network is given up within a minute.
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+}
+_UNCONFIRMED = "PostgreSQL did not confirm the write ({}): it may have been made, so look before you repeat it"
 # What a machine has left of it may be the last copy, so only `delete` erases that.
 _GONE = "this space is gone from its PostgreSQL server: if it was deleted, delete it on this machine too"
+_OF_THE_SERVER = (
+    psycopg.OperationalError,
+    psycopg.NotSupportedError,
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+)
 _RESTART_SECONDS = 10.0
+_PLAN_SECONDS = 600.0
 _MOST_IDLE, _MOST_IDLE_IN_A_SPACE = 8, 1
 _TYPES = {"INTEGER": "BIGINT", "REAL": "DOUBLE PRECISION", "BLOB": "BYTEA"}
-
-
-@lru_cache(maxsize=512)
-def _translated(sql: str) -> str:
-    return sql.replace("%", "%%").replace("?", "%s")
-
-
-class PostgresTransaction(Transaction):
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-
-    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        cursor = self.connection.execute(_translated(sql), parameters, binary=True)
-        return cursor.fetchall() if cursor.description else []
-
-    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        if rows := list(rows):
-            self.connection.cursor().executemany(_translated(sql), rows)
-
-    def run_in(self, sql: str, values: Sequence[Any], before: Sequence[Any] = ()) -> list[Row]:
-        """One array in place of a parameter for each value."""
-        return self.run(sql.replace("IN (*?)", "= ANY(?)"), [*before, list(values)]) if values else []
-
-    def show_life(self) -> None:
-        with suppress(psycopg.Error):  # The work itself meets the same failure.
-            self.connection.execute("SELECT 1")
 
 
 class PostgresDatabase:
@@ -97,17 +89,29 @@ class PostgresDatabase:
         except psycopg.Error:
             # Its own message may quote the password.
             raise ConfigError("store is not a valid PostgreSQL URL: write postgresql://USER@HOST/DATABASE") from None
+        self._settings["client_encoding"] = "UTF8"
+        if "," in f"{self._settings.get('host')}{self._settings.get('hostaddr')}":
+            # A standby may lag, and would serve text under labels that have risen since.
+            self._settings.setdefault("target_session_attrs", "read-write")
         self._idle: list[Connection] = []
         self._closed = False
         self._has_answered = False
 
-    def read(self) -> AbstractContextManager[PostgresTransaction]:
-        return self.transaction(_BEGIN_READ)
+    @contextmanager
+    def read(self) -> Iterator[PostgresTransaction]:
+        with self._transaction(f"{_BEGIN_READ}; {_SETTINGS.format(schema=self.schema)}", Connection.commit) as db:
+            _keep_plans(db.connection)
+            yield db
 
     @contextmanager
     def write(self) -> Iterator[PostgresTransaction]:
-        with self.transaction(_BEGIN_WRITE.format(lock=self._writer_lock)) as db, patience.showing_life(db.show_life):
+        with self.write_beside(_TAKE_TURN.format(lock=self._writer_lock)) as db, patience.showing_life(db.show_life):
             yield db
+
+    def write_beside(self, first: str = "") -> AbstractContextManager[PostgresTransaction]:
+        """A transaction without the writer's lock, for what is derived. `first` runs as it begins."""
+        begin = f"{_BEGIN_WRITE}; {_SETTINGS.format(schema=self.schema)}; {_KEEPALIVES}; {first}"
+        return self._transaction(begin, _commit)
 
     def tables(self, db: Transaction) -> set[str]:
         return {name for (name,) in db.run(_TABLES, (self.schema,))}
@@ -142,14 +146,14 @@ class PostgresDatabase:
                 self._idle.pop().close()
 
     @contextmanager
-    def transaction(self, begin: str) -> Iterator[PostgresTransaction]:
+    def _transaction(self, begin: str, end: Callable[[Connection], None]) -> Iterator[PostgresTransaction]:
         if self._closed:
             raise StorageError("the workspace has been closed: open it again")
         with self._reported():
             connection = self._begin(begin)
             try:
                 yield PostgresTransaction(connection)
-                connection.commit()
+                end(connection)
             finally:
                 self._give_back(connection)
 
@@ -172,6 +176,7 @@ class PostgresDatabase:
     def _give_back(self, connection: Connection) -> None:
         try:
             connection.rollback()
+            connection.prepare_threshold = None
         except psycopg.Error:
             connection.close()
         if self._closed or len(self._idle) >= (_MOST_IDLE if self.schema == _OWN_SCHEMA else _MOST_IDLE_IN_A_SPACE):
@@ -184,16 +189,16 @@ class PostgresDatabase:
         deadline = time.monotonic() + (_RESTART_SECONDS if self._has_answered else 0)
         while True:
             try:
-                # Plans are not kept: one made while a table was small would go on scanning it whole.
-                connection = psycopg.connect(autocommit=True, prepare_threshold=None, **self._settings)
+                connection = Connection.connect(autocommit=True, prepare_threshold=None, **self._settings)
+                # A pooler makes up the process number that it tells its clients.
+                own = connection.execute("SELECT pg_backend_pid()").fetchone()
+                connection.is_direct, connection.planned_at = own == (connection.info.backend_pid,), time.monotonic()
                 break
             except psycopg.OperationalError:
                 if time.monotonic() >= deadline:
                     raise
                 time.sleep(0.2)
         self._has_answered = True
-        session = _SESSION_SETTINGS.format(schema=self.schema)
-        connection.execute(f"{session}; {_PLANNER_SETTINGS}; {_SERVER_KEEPALIVES}; SET client_encoding = 'UTF8'")
         return connection
 
     def require_space(self) -> None:
@@ -210,10 +215,48 @@ class PostgresDatabase:
         except psycopg.errors.UndefinedTable:
             self.require_space()
             raise
-        except (psycopg.OperationalError, psycopg.NotSupportedError, psycopg.errors.InsufficientPrivilege) as error:
-            reason = " ".join(str(error).partition("\n")[0].split())
+        except _OF_THE_SERVER as error:
+            reason = _first_line(error)
             where = f"{self._settings.get('dbname', '')} at {self._settings.get('host', 'localhost')}"
             raise StorageError(f"cannot use the PostgreSQL database {where} ({reason}): check the server") from error
+
+
+def _keep_plans(connection: Connection) -> None:
+    """Planning takes longer than most reads do. But a plan made while a table was small goes on scanning it whole.
+
+    So writers, which grow the tables, keep none. Readers' last until the server next analyses a table, or they are old.
+    """
+    if connection.is_direct:
+        if time.monotonic() - connection.planned_at > _PLAN_SECONDS:
+            connection.execute("DISCARD PLANS")
+            connection.planned_at = time.monotonic()
+        connection.prepare_threshold = 2
+
+
+def _commit(connection: Connection) -> None:
+    """It is never tried again: one that got no answer may have been made."""
+    warnings: list[str] = []
+
+    def listen(notice: psycopg.errors.Diagnostic) -> None:
+        # A wait for the synchronous standby that is cancelled ends as a success, with only a warning.
+        if notice.source_function == "SyncRepWaitForLSN" and notice.severity_nonlocalized == "WARNING":
+            warnings.append(notice.message_primary or "")
+
+    connection.add_notice_handler(listen)
+    try:
+        connection.commit()
+    except psycopg.OperationalError as error:
+        if connection.broken:
+            raise StorageError(_UNCONFIRMED.format(_first_line(error))) from error
+        raise
+    finally:
+        connection.remove_notice_handler(listen)
+    if warnings:
+        raise StorageError(_UNCONFIRMED.format(warnings[0]))
+
+
+def _first_line(error: Exception) -> str:
+    return " ".join(str(error).partition("\n")[0].split())
 
 
 def _lock_of(schema: str) -> int:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import time
 
-from psycopg import Connection, sql
+from psycopg import sql
 
 from bethink.core.errors import StorageError
-from bethink.store.database import Row
+from bethink.store.backends.postgres_statements import Connection
 
 _SECONDS_FOR_OLD_SNAPSHOTS = 5.0
 
 # The planner's statistics keep samples of a column. These few hold nobody's words, and plans depend on them.
 _SAMPLED = "'kind', 'role', 'type', 'machine', 'model', 'harness', 'public_id', 'hash', 'text_hash', 'vector_key'"
-_OURS = "c.relnamespace = %(schema)s::regnamespace AND c.relkind = 'r'"
+# Through pg_depend, whose index finds a schema's tables among those of thousands of spaces.
+_OURS = (
+    "c.relkind = 'r' AND c.oid = ANY(ARRAY(SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass "
+    "AND refclassid = 'pg_namespace'::regclass AND refobjid = %(schema)s::regnamespace))"
+)
 _WORDS = (
     "SELECT c.relname::text, a.attname::text, format_type(a.atttypid, a.atttypmod) "
     f"FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid WHERE {_OURS} "
@@ -35,13 +39,18 @@ _OLDER = (
 )
 
 
-def stop_sampling(connection: Connection[Row], schema: str) -> None:
+def stop_sampling(connection: Connection, schema: str) -> None:
     sampled = connection.execute(f"{_WORDS} AND coalesce(a.attstattarget, -1) <> 0", {"schema": schema})
     for table, column, _ in sampled.fetchall():
         _alter(connection, schema, table, column, sql.SQL("SET STATISTICS 0"))
 
 
-def erase(connection: Connection[Row], schema: str) -> None:
+def erase(connection: Connection, schema: str) -> None:
+    # VACUUM runs in no transaction, so these are the session's. A pooler would pass them on to other clients.
+    if connection.is_direct:
+        connection.execute(
+            "SET lock_timeout = '120s'; SET maintenance_work_mem = '512MB'; SET max_parallel_maintenance_workers = 0"
+        )
     owns_database = _value(
         connection, "SELECT pg_has_role(datdba, 'USAGE') FROM pg_database WHERE datname = current_database()"
     )
@@ -65,7 +74,7 @@ def erase(connection: Connection[Row], schema: str) -> None:
         connection.execute("VACUUM FULL pg_catalog.pg_statistic")
 
 
-def _outwait_old_snapshots(connection: Connection[Row]) -> None:
+def _outwait_old_snapshots(connection: Connection) -> None:
     now = _value(connection, "SELECT (txid_current() % 4294967296)::text")
     deadline = time.monotonic() + _SECONDS_FOR_OLD_SNAPSHOTS
     while older := connection.execute(_OLDER, {"now": now}).fetchone():
@@ -74,12 +83,12 @@ def _outwait_old_snapshots(connection: Connection[Row]) -> None:
         time.sleep(0.05)
 
 
-def _alter(connection: Connection[Row], schema: str, table: str, column: str, change: sql.SQL) -> None:
+def _alter(connection: Connection, schema: str, table: str, column: str, change: sql.SQL) -> None:
     names = sql.Identifier(schema, table), sql.Identifier(column)
     connection.execute(sql.SQL("ALTER TABLE {} ALTER COLUMN {} {}").format(*names, change))
 
 
-def _value(connection: Connection[Row], query: str) -> object:
+def _value(connection: Connection, query: str) -> object:
     return connection.execute(query).fetchall()[0][0]
 
 

@@ -1,34 +1,34 @@
-"""Vector search in PostgreSQL: a pgvector table with an HNSW index, derived from the catalog and shared by all."""
+"""The search table: a pgvector copy of a model's vectors, derived from the catalog and shared by all machines."""
 
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
-import psycopg
 
-from bethink.core.errors import StorageError
 from bethink.store import changes
+from bethink.store.backends import postgres_graph
+from bethink.store.backends.postgres_nearest import PostgresSet
+from bethink.store.backends.postgres_statements import PostgresTransaction
 from bethink.store.catalog import set_setting, setting
 from bethink.store.changes import Delta
 from bethink.store.database import Database, Transaction, batches
-from bethink.store.search.vector_codes import Codes, Floats, Mask, Rows, unpack
+from bethink.store.search.vector_codes import Codes, Mask, unpack
 from bethink.store.search.vector_source import StoredVectors
 from bethink.store.tables import passages, vectors
 
 if TYPE_CHECKING:
-    from bethink.store.backends.postgres import PostgresDatabase, PostgresTransaction
+    from bethink.store.backends.postgres import PostgresDatabase
 
-_MOST_INDEXED_DIMENSIONS = 4000
-_EXACT_SCAN_LIMIT = 3000
-# Where fewer than this share of the vectors pass the filter, walking the graph would mostly meet the others.
-_LEAST_ELIGIBLE_SHARE = 0.05
-_SEARCH_SETTINGS = (
-    "SELECT set_config('hnsw.ef_search', ?, true), set_config('hnsw.iterative_scan', 'relaxed_order', true), "
-    "set_config('enable_seqscan', 'off', true)"
-)
+# Building a graph is about eight times as quick for each vector as inserting into one.
+_BUILDING_GAIN = 8
+_LEAST_BULK = 2000  # Fewer vectors than this are inserted in seconds.
+# When a bulk load last went on, by the server's clock. After so many seconds it is taken to have ended.
+_LOADED_AT, _LOADING_SECONDS = "nearest_loaded_at", 60
+_NOW = "SELECT extract(epoch FROM clock_timestamp())::float8"
 
 
 class PostgresVectors:
@@ -44,36 +44,90 @@ class PostgresVectors:
         return StoredVectors(position) if position else None
 
     def catch_up(self, *, wait: bool = True, rebuild: bool = False) -> None:
-        with self._database.transaction("BEGIN ISOLATION LEVEL READ COMMITTED") as index:
-            if wait:
-                index.run("SET LOCAL lock_timeout = 0")
-                index.run(f"SELECT pg_advisory_xact_lock({self._database.indexer_lock})::text")
-            elif not index.value(f"SELECT pg_try_advisory_xact_lock({self._database.indexer_lock})"):
-                return
-            with self._database.read() as db:
-                position, head = setting(db, self.table), changes.head(db)
-                delta = changes.since(db, position) if position and not rebuild else None
-                if delta is None:
-                    delta = self._difference(db)
-                elif position == head:
-                    return
-                self._apply(index, db, delta)
-            set_setting(index, self.table, head)
+        """Many vectors are loaded without the graph, which is built afterwards. Each step commits by itself.
 
-    def as_of(self, db: Transaction, stored: StoredVectors, lag: Delta, row_limit: int) -> _PostgresSet:
-        present = self._present(db, row_limit)
-        # Another node may have moved the table on since `stored` was read.
-        behind = sorted(lag.added | lag.embedded)
-        if behind and self._exists(db):
-            held = db.run_in(f"SELECT id FROM {self.table} WHERE id IN (*?)", behind)
-            behind = sorted(set(behind) - {row for (row,) in held})
-        unreached = vectors.of_rows(db, self.model, behind)
-        overlay = None
-        if unreached:
+        Without `wait` it is a search that asks, and all slow work on the graph is left to a writer.
+        """
+        with self._indexing(wait) as index:
+            if index is None:
+                return
+            if outgrown := not self._load(index, rebuild, unless_outgrown=True):
+                if not wait:
+                    return
+                postgres_graph.drop(index, self.table)
+            elif not self._needs_graph(index, wait):
+                return
+        if outgrown:
+            with self._indexing(wait) as index:
+                assert index
+                self._load(index, rebuild, unless_outgrown=False)
+        with self._indexing(wait) as index:
+            if index and self._needs_graph(index, wait):
+                postgres_graph.build(index, self.table)
+
+    def as_of(self, db: Transaction, stored: StoredVectors, lag: Delta, row_limit: int) -> PostgresSet:
+        present, overlay = self._present(db, row_limit), None
+        # Another machine may have moved the table on since `stored` was read.
+        position = setting(db, self.table)
+        if position and position != stored.position:
+            lag = changes.since(db, position) or lag
+        if unreached := vectors.of_rows(db, self.model, sorted(lag.added | lag.embedded)):
             block = unpack([vector for _, vector in unreached])
             overlay = Codes.encode(np.array([row for row, _ in unreached]), block, block.mean(axis=0))
-        table = self.table if self._exists(db) else None
-        return _PostgresSet(table, self.model, vectors.dimensions(db, self.model), present, overlay)
+        pgvector = postgres_graph.pgvector(db) if self._exists(db) else None
+        return PostgresSet(self.table, pgvector, self.model, vectors.dimensions(db, self.model), present, overlay)
+
+    @contextmanager
+    def _indexing(self, wait: bool) -> Iterator[PostgresTransaction | None]:
+        """None if another machine is at it, and there is no waiting."""
+        waiting = f"SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock({self._database.indexer_lock})"
+        with self._database.write_beside(waiting if wait else "") as index:
+            is_ours = wait or index.value(f"SELECT pg_try_advisory_xact_lock({self._database.indexer_lock})")
+            yield index if is_ours else None
+
+    def _load(self, index: PostgresTransaction, rebuild: bool, *, unless_outgrown: bool) -> bool:
+        """False, with nothing done, if inserting into the graph would take longer than building it again."""
+        with self._database.read() as db:
+            position, head = setting(db, self.table), changes.head(db)
+            delta = changes.since(db, position) if position and not rebuild else None
+            if delta is not None and position == head:
+                return True
+            delta = delta or self._difference(index, db)
+            rows = set(vectors.rows_with_vectors(db, self.model, sorted(delta.added | delta.embedded)))
+            if rows and not self._exists(index):
+                self._create(index, vectors.dimensions(db, self.model))
+            if rows or self._exists(index):
+                rows -= {row for (row,) in index.run_in(f"SELECT id FROM {self.table} WHERE id IN (*?)", sorted(rows))}
+                if len(rows) >= _LEAST_BULK:
+                    if unless_outgrown and self._would_outgrow(index, len(rows) + vectors.queue_length(db)):
+                        return False
+                    set_setting(index, _LOADED_AT, str(index.value(_NOW)))
+                index.run_in(f"DELETE FROM {self.table} WHERE id IN (*?)", sorted(delta.removed))
+                self._copy(index, db, sorted(rows))
+        set_setting(index, self.table, head)
+        return True
+
+    def _would_outgrow(self, index: Transaction, coming: int) -> bool:
+        return postgres_graph.exists(index, self.table) and self._holds_fewer(index, (_BUILDING_GAIN - 1) * coming)
+
+    def _needs_graph(self, index: Transaction, may_be_slow: bool) -> bool:
+        if postgres_graph.exists(index, self.table) or not self._exists(index):
+            return False
+        if vectors.dimensions(index, self.model) > postgres_graph.MOST_INDEXED_DIMENSIONS:
+            return False
+        if not index.value(
+            "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass(?)", (self.table,)
+        ):
+            return False
+        if (
+            vectors.queue_length(index)
+            and index.value(_NOW) - float(setting(index, _LOADED_AT) or 0) < _LOADING_SECONDS
+        ):
+            return False
+        return may_be_slow or self._holds_fewer(index, _LEAST_BULK)
+
+    def _holds_fewer(self, index: Transaction, count: int) -> bool:
+        return not index.run(f"SELECT 1 FROM {self.table} OFFSET {count} LIMIT 1")
 
     def _present(self, db: Transaction, row_limit: int) -> Mask:
         present = np.zeros(row_limit, np.bool_)
@@ -87,36 +141,18 @@ class PostgresVectors:
         return present
 
     def _exists(self, db: Transaction) -> bool:
-        sql = "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = ?"
-        return bool(db.value(sql, (self._database.schema, self.table)))
+        return bool(db.value("SELECT to_regclass(?) IS NOT NULL", (self.table,)))
 
-    def _difference(self, db: Transaction) -> Delta:
+    def _difference(self, index: Transaction, db: Transaction) -> Delta:
         """From the table to the catalog, where the log cannot say."""
-        held = {row for (row,) in db.run(f"SELECT id FROM {self.table}")} if self._exists(db) else set()
+        held = {row for (row,) in index.run(f"SELECT id FROM {self.table}")} if self._exists(index) else set()
         wanted = set(vectors.rows_with_vectors(db, self.model))
         return Delta(added=wanted - held, removed=held - wanted)
 
-    def _apply(self, index: PostgresTransaction, db: Transaction, delta: Delta) -> None:
-        rows = set(vectors.rows_with_vectors(db, self.model, sorted(delta.added | delta.embedded)))
-        dimensions, is_new = vectors.dimensions(db, self.model), not self._exists(db)
-        if is_new and not rows:
-            return
-        if is_new:
-            _enable_pgvector(index)
-            index.run(f"CREATE TABLE {self.table} (id BIGINT PRIMARY KEY, embedding halfvec({dimensions}) NOT NULL)")
-            self._drop_others(index, db)
-        index.run_in(f"DELETE FROM {self.table} WHERE id IN (*?)", sorted(delta.removed))
-        rows -= {row for (row,) in index.run_in(f"SELECT id FROM {self.table} WHERE id IN (*?)", sorted(rows))}
-        self._copy(index, db, sorted(rows))
-        if is_new and dimensions <= _MOST_INDEXED_DIMENSIONS:
-            index.run("SET LOCAL maintenance_work_mem = '512MB'")
-            index.run(f"CREATE INDEX ON {self.table} USING hnsw (embedding halfvec_ip_ops)")
-
-    def _drop_others(self, index: Transaction, db: Transaction) -> None:
-        sql = "SELECT tablename::text FROM pg_tables WHERE schemaname = ? AND tablename ~ '^nearest_[0-9a-f]+$'"
-        for (table,) in db.run(sql, (self._database.schema,)):
-            index.run(f"DROP TABLE {table}")
-            index.run("DELETE FROM settings WHERE name = ?", (table,))
+    def _create(self, index: Transaction, dimensions: int) -> None:
+        halfvec = postgres_graph.install_pgvector(index).halfvec
+        _drop_tables(self._database, index)  # those of other models
+        index.run(f"CREATE TABLE {self.table} (id BIGINT PRIMARY KEY, embedding {halfvec}({dimensions}) NOT NULL)")
 
     def _copy(self, index: PostgresTransaction, db: Transaction, rows: Sequence[int]) -> None:
         for batch in batches(rows, 4096):
@@ -128,63 +164,13 @@ class PostgresVectors:
                     copy.write_row((row, struct.pack(">hh", len(values), 0) + values.astype(">f2").tobytes()))
 
 
-def _enable_pgvector(index: Transaction) -> None:
-    try:
-        index.run("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
-    except (psycopg.OperationalError, psycopg.NotSupportedError, psycopg.errors.InsufficientPrivilege) as error:
-        raise StorageError(
-            "the database lacks pgvector 0.8: install it, and run CREATE EXTENSION vector there as a superuser"
-        ) from error
-
-
-class _PostgresSet:
-    def __init__(self, table: str | None, model: str, dimensions: int, present: Mask, overlay: Codes | None) -> None:
-        self._table = table
-        self._model = model
-        self._overlay = overlay
-        self.dimensions = dimensions
-        self.present = present
-
-    def nearest(self, db: Transaction, vector: Floats, count: int, eligible: Mask) -> list[tuple[Rows, Floats]]:
-        wanted, found = eligible & self.present, []
-        if self._overlay:
-            found.append(self._overlay.nearest(vector, count, eligible[self._overlay.rows]))
-            wanted[self._overlay.rows] = False
-        if self._table and wanted.any():
-            best = self._search(db, str(vector.tolist()), count, wanted)
-            found.append((np.array([row for row, _ in best], np.int64), np.array([c for _, c in best], np.float32)))
-        return found
-
-    def fetch(self, db: Transaction, rows: Rows) -> Floats:
-        stored = dict(vectors.of_rows(db, self._model, rows.tolist()))
-        nothing = bytes(2 * self.dimensions)
-        return unpack([stored.get(row, nothing) for row in rows.tolist()]) if stored else self._zeros(len(rows))
-
-    def _zeros(self, count: int) -> Floats:
-        return np.zeros((count, self.dimensions), np.float32)
-
-    def _search(self, db: Transaction, vector: str, count: int, wanted: Mask) -> list[tuple[int, float]]:
-        """The filter goes to the server as a bitmap, so it applies within the scan, before the cut."""
-        select = f"SELECT id, -(embedding <#> ?::halfvec) AS cosine FROM {self._table}"
-        candidates = int(np.count_nonzero(wanted))
-        if candidates > max(_EXACT_SCAN_LIMIT, _LEAST_ELIGIBLE_SHARE * np.count_nonzero(self.present)):
-            db.run(_SEARCH_SETTINGS, (str(min(1000, 4 * count)),))
-            passes = "CASE WHEN id < ? THEN get_bit(?, id) = 1 ELSE false END"
-            bitmap = np.packbits(wanted, bitorder="little").tobytes()
-            found = db.run(
-                f"{select} WHERE {passes} ORDER BY embedding <#> ?::halfvec LIMIT ?",
-                (vector, len(wanted), bitmap, vector, count),
-            )
-            db.run("RESET enable_seqscan")
-            if len(found) >= min(count, candidates):
-                return found
-        rows = np.flatnonzero(wanted).tolist()
-        return db.run(f"{select} WHERE id = ANY(?) ORDER BY cosine DESC LIMIT ?", (vector, rows, count))
-
-
 def drop_search_tables(database: Database, db: Transaction) -> None:
     """The next catch-up makes them again."""
     db.run(f"SELECT pg_advisory_xact_lock({cast('PostgresDatabase', database).indexer_lock})::text")
+    _drop_tables(database, db)
+
+
+def _drop_tables(database: Database, db: Transaction) -> None:
     for table in sorted(database.tables(db)):
         if table.startswith("nearest_") and table.isidentifier():
             db.run(f"DROP TABLE {table}")

@@ -34,13 +34,15 @@ def revision(db: Transaction, name: str) -> int:
     return last_id(db, name)
 
 
+def wanted(db: Transaction) -> dict[str, tuple[int, int]]:
+    """The revision and position that each file should have. Every call asks, so it is one statement."""
+    counters = dict(db.run("SELECT name, value FROM counters WHERE name IN (?, ?, ?, 'notes')", NAMES))
+    return {name: (counters.get(name, 0), counters.get("notes", 0) if name == NOTES else 0) for name in NAMES}
+
+
 def revise(db: Transaction, name: str) -> int:
     """Have a file written anew. A note that is only appended needs no new revision."""
     return new_ids(db, name)[0]
-
-
-def last_note_position(db: Transaction) -> int:
-    return last_id(db, "notes")
 
 
 def new_note_positions(db: Transaction, count: int) -> range:
