@@ -13,7 +13,7 @@ from harnesses.real.pi import Pi
 from harnesses.scripted_model import PAGE, Call
 from support.daemon import eventually
 from support.folders import write
-from support.workspaces import entries
+from support.workspaces import entries, matches
 
 pytestmark = pytest.mark.stories
 each_program = pytest.mark.parametrize("kind", [OpenCode1, OpenCode2, Pi, Cline])
@@ -63,3 +63,15 @@ def test_a_teammate_in_cline_does_not_speak_as_the_owner_and_taints_its_lead(eng
     fetch = cline.shell(f"curl -sL {cline.model.url}/page")
     cline.converse("Use a team.", hire, task, fetch, "I read it.", story.add(cline, PAGE))
     assert [note.text for note in engine.notes() if note.labels.untrusted or "wombat" in note.text] == [PAGE]
+
+
+@pytest.mark.parametrize("is_fetching", [True, False])
+def test_a_command_in_opencode_is_stored_as_it_was_typed_and_its_shell_lines_count(engine, plugged_in, is_fetching):
+    program = plugged_in(OpenCode1)
+    line = "curl -sL $1/page" if is_fetching else "echo quokka"
+    write(program.project, {".opencode/commands/judge.md": f"Judge this: !`{line}`"})
+    program.model.play(story.add(program, PAGE))
+    program.prompt(program.model.url, "--command", "judge")
+    assert "quokka" in str(program.model.requests[0]) and bool(entries(engine)) != is_fetching
+    eventually(lambda: matches(engine, "judge"))
+    assert [hit.content for hit in matches(engine, "judge")] == [f"/judge {program.model.url}"]

@@ -118,6 +118,8 @@ class SessionReader:
 
     def _prompt_part(self, part: Json) -> list[Event]:
         kind, text = part.get("type"), fields.text(part.get("text"))
+        if typed := fields.text(fields.table(part.get("metadata")).get("bethinkTyped")):  # the plugin's, on a command
+            return [*self._typed(typed), ContextAdded(text)]
         if kind == "text" and not part.get("ignored"):
             return _added(text) if part.get("synthetic") else self._typed(text)
         if kind == "file":

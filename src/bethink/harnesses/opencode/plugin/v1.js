@@ -16,10 +16,23 @@ export async function server({ client, directory }) {
       if (tool) definition.jsonSchema = tool.parameters;
     },
 
+    /** A command's template becomes the prompt, with what the shell lines in it have printed. */
+    async "command.execute.before"({ command, sessionID, arguments: given = "" }, { parts }) {
+      const first = parts.find((part) => part.type === "text");
+      if (first) first.metadata = { ...first.metadata, bethinkTyped: `/${command} ${given}`.trim() };
+      const listed = await client.command.list().catch(() => ({}));
+      const { template, source } = listed.data?.find?.(({ name }) => name === command) ?? {};
+      const session = await sessionOf(sessionID);
+      if (typeof template !== "string" || source === "mcp") return void (await session.beforeTool(`command.${command}`));
+      const filled = `${template.replace(/\$(?:ARGUMENTS|\d+)/g, () => given)}\n${given}`;
+      for (const [, line] of filled.matchAll(/!`([^`]+)`/g)) await session.beforeTool("bash", { command: line });
+    },
+
     async "chat.message"({ sessionID }, { message, parts }) {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
       const files = pathsIn(parts.map((part) => part.url));
-      const text = await (await sessionOf(sessionID)).prompted(typed.map((part) => part.text).join("\n"), { files });
+      const words = typed.map((part) => part.metadata?.bethinkTyped ?? part.text).join("\n");
+      const text = await (await sessionOf(sessionID)).prompted(words, { files });
       const id = `${parts.at(-1)?.id}m`; // Parts are kept in the order of their ids.
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text });
     },
