@@ -32,21 +32,17 @@ run("setup", "openclaw")
 plugin = {path.name for path in (Path.home() / ".openclaw/extensions/bethink").iterdir()}
 assert plugin >= {path.name for path in next(source.rglob("openclaw.plugin.json")).parent.iterdir()}, plugin
 
-with subprocess.Popen(
-    [
-        "bethink",
-        "serve",
-    ],
-    stdout=subprocess.DEVNULL,
-) as daemon:
+with subprocess.Popen(["bethink", "serve"], stdout=subprocess.DEVNULL) as daemon:
     try:
         address = Path("workspace/daemon/address.json")
         while not address.exists():
             assert daemon.poll() is None
             time.sleep(0.1)
         url = "http://{host}:{port}".format_map(json.loads(address.read_text()))
-        for path in next(source.rglob("index.html")).parent.iterdir():
-            assert urllib.request.urlopen(f"{url}/page/{path.name}", timeout=60).read() == path.read_bytes(), path
+        page = next(source.rglob("index.html")).parent
+        for path in filter(Path.is_file, page.rglob("*")):
+            served = urllib.request.urlopen(f"{url}/page/{path.relative_to(page).as_posix()}", timeout=60)
+            assert served.read() == path.read_bytes(), path
         assert "/api/memory/recall" in json.load(urllib.request.urlopen(f"{url}/openapi.json", timeout=60))["paths"]
     finally:
         daemon.terminate()

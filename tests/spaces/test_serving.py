@@ -95,6 +95,9 @@ def test_no_argument_of_any_call_leads_a_spaces_token_to_the_servers_files(daemo
         ("/api/session/state", {}, {"X-Bethink-Project": "/etc"}),
     ]:
         assert daemon.post(path, {"sessionKey": "s", **body}, role="prober", headers=headers).status == 403
+    for row in (row for row in OPERATIONS.values() if "source" in row.parameters):
+        assert daemon.post(row.path, {"source": f" file:{tmp_path}/shop"}, role="prober").status == 403, row.name
+        assert daemon.post(row.path, {"source": "docs.example.org"}, role="prober").status != 403, row.name
     assert sorted(tmp_path.rglob("*")) == before
 
 

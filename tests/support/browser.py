@@ -7,7 +7,9 @@ from pathlib import Path
 
 from bethink.surfaces.web import CODE_PATH
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+# The shell is the same engine without the browser around it, and takes far less work to run.
+_CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, _CHROMIUMS)), None)
 FIREFOX = next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
 _TOOLS = Path(__file__).resolve().parents[2] / ".cache" / "tools"
 GECKODRIVER = shutil.which("geckodriver", path=_TOOLS / "geckodriver" / "bin") or shutil.which("geckodriver")
@@ -43,6 +45,23 @@ _QUIET_FIREFOX = {
         False,
     ),
 }
+# Fewer processes and fewer frames, which no test looks at.
+_FRUGAL_FIREFOX = {
+    "layout.frame_rate": 5,
+    "dom.ipc.processCount": 1,
+    **dict.fromkeys(
+        (
+            "browser.newtab.preload",
+            "browser.newtabpage.enabled",
+            "dom.ipc.processPrelaunch.enabled",
+            "extensions.webextensions.remote",
+            "fission.autostart",
+            "media.rdd-process.enabled",
+            "network.process.enabled",
+        ),
+        False,
+    ),
+}
 
 
 @contextlib.contextmanager
@@ -61,7 +80,7 @@ def firefox(home, time_zone):
     options = webdriver.FirefoxOptions()
     options.binary_location, options.enable_bidi = FIREFOX, True
     options.add_argument("--headless")
-    for name, value in _QUIET_FIREFOX.items():
+    for name, value in (_QUIET_FIREFOX | _FRUGAL_FIREFOX).items():
         options.set_preference(name, value)
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TZ": time_zone, "MOZ_CRASHREPORTER_DISABLE": "1"}
     with webdriver.Firefox(options, webdriver.FirefoxService(GECKODRIVER, env=environment)) as driver:

@@ -236,6 +236,26 @@ def test_an_address_works_once_and_leaves_no_secret_in_the_browser(tab, daemon):
     expect(tab.get_by_text("has been used or has expired")).to_be_visible()
 
 
+def test_a_tab_that_is_out_of_sight_for_hours_lets_the_daemon_go(visit):
+    asks = """async ([hidden, hours]) => {
+      const [realFetch, realNow, paths] = [fetch, Date.now, []];
+      Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+      Date.now = () => realNow() + hours * 3600e3;
+      window.fetch = (path) => (paths.push(path), Promise.resolve({ ok: true, json: () => ({}) }));
+      for (let step = 0; step < 10; step++) {
+        document.dispatchEvent(new Event("visibilitychange"));
+        await new Promise((resolve) => setTimeout(resolve));
+      }
+      [window.fetch, Date.now] = [realFetch, realNow];
+      return paths.includes("/api/revision");
+    }"""
+    page = visit()
+    eventually(lambda: page.evaluate(asks, [True, 1]))
+    assert not page.evaluate(asks, [True, 5])
+    with page.expect_request("**/api/revision"):
+        page.evaluate("delete document.hidden; document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def test_a_daemon_that_has_gone_is_reported_and_a_draft_is_kept(visit, running):
     page = visit("Memory", "Notes")
     page.get_by_label("New note").fill("Half a thought")

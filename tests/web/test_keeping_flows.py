@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from bethink import Engine
+from bethink import Engine, RefusedError
 from bethink.api.types.status import Activity
 from support.folders import files_with, write
-from support.page_steps import confirm, expect, keys, press
+from support.page_steps import confirm, expect, keys, press, search
 
 
 def test_identity_is_added_to_edited_removed_reordered_and_undone(engine, visit):
@@ -138,6 +138,61 @@ def test_review_is_worked_through_with_the_keyboard_alone(worked, folder, visit)
     assert identity.user.entries == ("Builds need Node 22.",) and "linter" in identity.memory.entries[-1]
     assert [each.labels.untrusted for each in worked.notes() if "gasket" in each.text or "keys" in each.text] == [False]
     assert files_with(worked, "Thursdays", trusted_only=True) == ["deploys.md"]
+
+
+def test_a_reworded_note_is_trusted_only_in_the_words_that_were_shown(engine, visit):
+    (agent := engine.session("s")).taint()
+    note = agent.note("Use npm.").id
+    agent.update_note(note, "Use pnpm.")
+    page = visit("Review")
+    dialog = page.get_by_role("dialog")
+    press(page, "Trust it…")
+    expect(dialog).to_contain_text("Use pnpm.")
+    agent.update_note(note, "Use yarn.")
+    press(dialog, "Vouch")
+    expect(dialog).to_contain_text("reworded")
+    expect(page.locator(".waiting")).to_contain_text("Use yarn.")
+    with pytest.raises(RefusedError, match="reworded"):  # That the page has fetched it does not make it read.
+        engine.memory.promote(note)
+    keys(page, "Escape")
+    press(page, "Trust it…")
+    confirm(page, "Vouch")
+    assert not engine.notes()[0].labels.untrusted
+
+    visit("Trust")
+    agent.note("Use bun.")
+    expect(page.locator("#waiting")).to_have_text("1")
+
+
+def test_two_editors_lose_nothing_and_forgetting_an_entry_takes_that_alone(engine, visit):
+    secret, file = "The locker code is 4815, which I keep with my passport.", engine.workspace / "memory.md"
+    engine.memory.add("memory", secret, project="/srv/shop")
+    expect(hit := search(visit(), "locker").first).to_be_visible()
+    page, opened = visit("Memory"), file.read_text()
+    entries = page.locator(".entries .prose")
+    for added, shown in (("A.", {"A."}), ("B\u200b.", {"A.", "B‹U+200B›."})):
+        file.write_text(f"{opened}\n{added}\n")
+        expect(entries).to_have_count(len(shown) + 1)
+        assert set(entries.all_inner_texts()) == {secret, *shown}
+    press(page.locator(".entries li", has_text="U+200B"), "Edit")
+    confirm(page, "Save")
+    assert "B\u200b." in engine.memory.identity().memory.entries
+
+    engine.recall("which day do we deploy")
+    press(page.locator(".entries li", has_text="locker"), "Remove")
+    confirm(page, "Remove")
+    removal = visit("Memory", "History").locator(".change").first
+    expect(removal.locator(".line")).to_have_text([f"{secret}shopForget…"])
+    press(removal, "Forget…")
+    confirm(page, "Forget")
+    expect(page.get_by_role("dialog", name="Forgotten")).not_to_contain_text(re.compile("memory.md|notes.md"))
+    keys(page, "Escape")
+    assert "4815" not in (engine.workspace / "notes.md").read_text() + str(engine.preview("locker code").results)
+    expect(visit("Activity").locator(".recalls q")).to_have_text("which day do we deploy")
+    page.route("**/preview", lambda route: None)
+    visit()
+    expect(hit).to_be_attached()
+    expect(hit).to_be_hidden()  # Search has not yet been fetched anew.
 
 
 def test_imported_entries_and_vouches_wait_in_review(engine, tmp_path, embedder, visit):

@@ -31,6 +31,12 @@ def test_recalls_are_grouped_by_session_the_latest_first(filled):
     assert [each.id for each in latest.recalls[0].given] == [hit.id for hit in found.results]
 
 
+def test_a_session_has_the_title_that_the_list_of_sessions_gives_it(filled):
+    (listed,) = filled.sessions()
+    filled.session(listed.session, listed.harness).recall("deploy")
+    assert filled.recalls()[0].title == listed.title == "Then we drop Kafka, and the locker code is 48151623."
+
+
 def test_what_has_left_is_only_counted_and_what_is_forgotten_leaves_no_word(filled, folder):
     note = filled.note("The safe opens with 90210417.")
     filled.recall("safe 90210417", kind="note")

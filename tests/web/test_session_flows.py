@@ -32,8 +32,10 @@ def test_a_project_shows_its_next_briefing_and_takes_a_rule_and_a_note(worked, v
     confirm(page, "Save note")
     given = worked.hooks.handle("session-start", {"sessionKey": "next", "project": "/srv/shop"})["inject"]
     assert "Prices are in cents." in given
-    briefing = given[given.index("Pinned: The till") :].splitlines()[:-1]
-    expect(page.locator(".briefing li")).to_have_text([line.strip() for line in briefing])
+    briefing = given[given.index("Pinned: The till") :]
+    in_own_zone, times = re.subn(r"2026-03-02 09:(\d\d) UTC", r"2 Mar 2026, 01:\1", briefing)
+    assert times
+    expect(page.locator(".briefing li")).to_have_text([line.strip() for line in in_own_zone.splitlines()[:-1]])
     press(page, "pump.py")
     expect(page.get_by_role("dialog")).to_contain_text("Please check the cooling loop")
 

@@ -43,12 +43,12 @@ class AsyncActionCalls:
         """Say that a note no longer holds. It is never injected again, and a search shows it only as history."""
 
 class AsyncMemoryCalls(AsyncActionCalls):
-    async def review(self) -> Review:
-        """The notes and files that labelled sessions wrote, with causes, and rules proposed from the owner's words."""
+    async def review(self, *, peek: bool=False) -> Review:
+        """The notes and files that labelled sessions wrote, with causes, and rules proposed from the owner's words. The notes then count as read, unless it is only a `peek`. One that was reworded must be read to be approved."""
     async def taint_sources(self, *, explain: bool=False) -> TaintSources:
         """What has tainted sessions, and how much text each source hides. `explain` adds what a vouch would do."""
-    async def vouch(self, source: str) -> Vouched:
-        """Label all text as if a source had never tainted. It may be a pattern, `session:ID` or `note:ID`."""
+    async def vouch(self, source: str, *, text: str | None=None) -> Vouched:
+        """Label all text as if a source had never tainted. It may be a pattern, `session:ID` or `note:ID`. For a note, `text` is the words that the owner read. The vouch is refused if it now has others."""
     async def withdraw(self, source: str) -> Vouched:
         """Take a vouch back. The labels return, and the entries that it had let in go to review."""
     async def promote(self, id: str, file: str | None=None, *, text: str | None=None) -> Change:

@@ -104,16 +104,22 @@ class MemoryCalls(ActionCalls):
     """Of the owner's `memory` alone."""
 
     @operation("/api/memory/review")
-    def review(self) -> Review:
-        """The notes and files that labelled sessions wrote, with causes, and rules proposed from the owner's words."""
+    def review(self, *, peek: bool = False) -> Review:
+        """The notes and files that labelled sessions wrote, with causes, and rules proposed from the owner's words.
+
+        The notes then count as read, unless it is only a `peek`. One that was reworded must be read to be approved.
+        """
 
     @operation("/api/memory/taint-sources", catch_up="hooks", command="trust")
     def taint_sources(self, *, explain: bool = False) -> TaintSources:
         """What has tainted sessions, and how much text each source hides. `explain` adds what a vouch would do."""
 
     @operation("/api/memory/vouch", catch_up="hooks", command="trust vouch")
-    def vouch(self, source: str) -> Vouched:
-        """Label all text as if a source had never tainted. It may be a pattern, `session:ID` or `note:ID`."""
+    def vouch(self, source: str, *, text: str | None = None) -> Vouched:
+        """Label all text as if a source had never tainted. It may be a pattern, `session:ID` or `note:ID`.
+
+        For a note, `text` is the words that the owner read. The vouch is refused if it now has others.
+        """
 
     @operation("/api/memory/withdraw", catch_up="hooks", command="trust withdraw")
     def withdraw(self, source: str) -> Vouched:

@@ -63,10 +63,10 @@ class Memory(Actions, MemoryCalls):
     def _perform(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         return self._through_gate(self, operation, arguments)
 
-    def _review(self) -> Review:
+    def _review(self, peek: bool) -> Review:
         self._review_exposed_entries()
         with self._store.catalog.read() as db:
-            reworded = corrections.unreviewed_updates(db)
+            reworded = {} if peek else corrections.unreviewed_updates(db)
         if reworded:
             with self._store.catalog.write() as db:
                 corrections.mark_reviewed(db, max(reworded.values()))
@@ -85,14 +85,19 @@ class Memory(Actions, MemoryCalls):
         with self._store.catalog.read() as db:
             return vouching.taint_sources(db, explain=explain)
 
-    def _vouch(self, source: str) -> Vouched:
+    def _vouch(self, source: str, text: str | None = None) -> Vouched:
         if (name := source_names.checked(source)).startswith(SESSION):
             with self._store.catalog.read() as db:
                 parts = vouching.sessions_named(db, name)[1]
             for session in (each for each in parts if not each.scope):  # The vouch is for all that it has read by now.
                 LabelledSession(self._store, Caller(session.harness, session.name)).read_logs()
         with self._store.writing() as db:
-            corrections.require_reviewed(db, name.removeprefix(NOTE))
+            if text is None:
+                corrections.require_reviewed(db, name.removeprefix(NOTE))
+            elif not name.startswith(NOTE):
+                raise InvalidRequestError("text is the words of a note: give it only with note:ID")
+            elif any(note.text != text for note in notes.by_ids(db, [name.removeprefix(NOTE)])):
+                raise RefusedError("this note has been reworded since you read it: read it again")
             return vouching.vouch(db, name)
 
     def _withdraw(self, source: str) -> Vouched:

@@ -14,6 +14,7 @@ from bethink.api.types.sessions import Given, LoggedRecall, SessionRecalls
 from bethink.core.errors import InvalidRequestError, StorageError
 from bethink.core.records import iso_time
 from bethink.core.trust import strictest
+from bethink.ingest.conversations.listing import summaries_of
 from bethink.memory import recall_log
 from bethink.store.database import Transaction
 from bethink.store.tables import passages, sessions, sources
@@ -103,11 +104,13 @@ def _opening(text: str) -> str:
 
 def _described(db: Transaction, name: str | None, recalls: Sequence[LoggedRecall]) -> SessionRecalls:
     stored = [each for each in sessions.named(db, name) if not each.scope] if name else []
+    untitled = [] if any(each.title for each in stored) else [each.id for each in stored]
+    titles = (each.title for each in (*stored, *summaries_of(db, untitled).values()))
     rises = [rise for each in stored for rise in sessions.rises(db, each.id)]
     return SessionRecalls(
         session=name,
         harnesses=tuple(each.harness for each in stored),
-        title=next((each.title for each in stored if each.title), ""),
+        title=next(filter(None, titles), ""),
         labels=strictest(rise.labels for rise in rises),
         causes=tuple(dict.fromkeys(rise.cause for rise in rises)),
         recalls=tuple(recalls),

@@ -20,6 +20,7 @@ def check(operation: Operation, arguments: Mapping[str, Any]) -> None:
         if name in operation.required or (name in operation.files and arguments.get(name) is not None):
             raise refusal(operation.name)
         require_names(name, arguments.get(name))
+    require_names("the source", arguments.get("source"))  # A vouch for file:PATH would say where the path leads.
 
 
 def require_names(what: str, given: object) -> None:

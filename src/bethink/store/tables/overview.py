@@ -15,7 +15,6 @@ _BESIDE_PASSAGES = (
     "SELECT * FROM marks ORDER BY session_id, turn_id",
     "SELECT name FROM vouches ORDER BY name",
     "SELECT name, is_settled FROM imported_vouches ORDER BY name",
-    "SELECT name, is_settled FROM imported_vouches ORDER BY name",
     "SELECT count(*), sum(untrusted) FROM session_rises",
     "SELECT count(*), max(written_at), max(approved_at) FROM written_files",
 )

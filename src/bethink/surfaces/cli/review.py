@@ -19,7 +19,8 @@ _QUOTES_SHOWN = 3
 
 
 def register(commands: Commands) -> None:
-    add_call(commands, "memory.review", "list proposed rules, and what untrusted and secret sessions wrote", _review)
+    about = "list proposed rules, and what untrusted and secret sessions wrote"
+    add_call(commands, "memory.review", about, _review, peek="for a script: the notes do not count as read")
     about = "make a note or a proposed rule an entry that every session is told"
     file = "memory or user (default: the one it was meant for)"
     add_call(commands, "memory.promote", about, _change, file=file, text="other words for the entry")
@@ -36,7 +37,8 @@ def register(commands: Commands) -> None:
     source = (
         "a host, github.com/OWNER/REPO, github.com/OWNER/*, mcp:SERVER, tool:NAME, file:PATH, session:ID or note:ID"
     )
-    add_call(commands, "memory.vouch", "trust a source, a session or a note, in the past too", source=source)
+    read = "for a note: the words that you read; it is refused if the note now has others"
+    add_call(commands, "memory.vouch", "trust a source, a session or a note, in the past too", source=source, text=read)
     add_call(commands, "memory.withdraw", "take a vouch back", source="as you vouched for it")
     about = "purge a note, an entry, a turn or a session, for good"
     harness = flag(help=WHICH_HARNESS, metavar="H")

@@ -8,7 +8,7 @@ import { searchView } from "./finding/search.js";
 import { historyView } from "./keeping/history.js";
 import { identityView } from "./keeping/identity.js";
 import { notesView } from "./keeping/notes.js";
-import { countWaiting, reviewView } from "./keeping/review.js";
+import { countWaiting, countWaitingSoon, reviewView } from "./keeping/review.js";
 import { trustView } from "./keeping/trust.js";
 import { listenForKeys, showKeys } from "./keys.js";
 import { here, href, remember } from "./lib/address.js";
@@ -65,6 +65,7 @@ async function navigate() {
   followAddress();
   if (isArriving) focusView();
   await view.refresh();
+  view.element.classList.remove("stale");
   if (isArriving && view === current && state.scroll) main.scrollTo(0, state.scroll);
 }
 
@@ -85,8 +86,11 @@ function goTo(name) {
   else location.hash = name;
 }
 
-async function refresh() {
-  await Promise.all([current.refresh(), refreshReader(), countWaiting().catch(complaint)]);
+/** Review counts what waits as it loads. */
+async function refresh(count) {
+  // On the way back to another view, what it held must not show again: it may have been forgotten.
+  for (const view of Object.values(built)) if (view !== current) view.element.classList.add("stale");
+  await Promise.all([current.refresh(), refreshReader(), current !== built.review && count()]);
   // The button that was pressed may have gone with what it changed.
   if (document.activeElement === document.body && getSelection().isCollapsed) main.focus({ preventScroll: true });
 }
@@ -111,15 +115,19 @@ async function start() {
   document.addEventListener("connection", ({ detail }) => {
     fill(document.getElementById("banner"), detail && sentence(detail)).hidden = !detail;
   });
-  document.addEventListener("changed", refresh);
+  document.addEventListener("changed", () => refresh(countWaiting));
   main.addEventListener("scroll", () => {
     clearTimeout(scrollTimer);
     scrollTimer = setTimeout(rememberScroll, SCROLL_PAUSE_MILLISECONDS);
   });
   addEventListener("click", rememberScroll, { capture: true }); // It may lead away before that pause is over.
   listenForKeys(goTo);
-  await Promise.all([navigate(), countWaiting().catch(complaint)]);
-  followChanges(revision, refresh, () => current.tick?.());
+  await Promise.all([navigate(), current !== built.review && countWaiting()]);
+  followChanges(
+    revision,
+    () => refresh(countWaitingSoon),
+    () => current.tick?.(),
+  );
 }
 
 start();

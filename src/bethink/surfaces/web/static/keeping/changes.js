@@ -4,6 +4,7 @@ import { button, el } from "../lib/dom.js";
 import { undoButton } from "../lib/notices.js";
 import { chip, facts, longProse, sessionLink } from "../lib/parts.js";
 import { moment } from "../lib/wording.js";
+import { unmarked } from "./entries.js";
 import { forgetPassage } from "./forget.js";
 
 const ACTIONS = {
@@ -48,22 +49,23 @@ export function changeRow(entry, { isReadOnly = false } = {}) {
 /** A note that only holds an entry's words is not shown a second time, nor one that only got another status. */
 function differences(entry, isReadOnly) {
   const { removed, removed_ids: ids, added, notes_removed: notesRemoved, notes_added: notesAdded } = entry;
-  const isNew = (note) => !removed.includes(note.text) && !added.includes(note.text);
+  const words = [...removed, ...added].flatMap((text) => [text, unmarked(text)[0]]);
+  const isNew = (note) => !words.includes(note.text);
   const twinIn = (notes, note) => notes.find(({ id, text }) => id === note.id && text === note.text);
   const isRestated = (note) => twinIn(notesAdded, note)?.status === "current";
   const isOutdated = (note) => twinIn(notesRemoved, note) && note.status !== "current";
   // To forget the old text of an edited note would take the new one with it.
   const idIfGone = ({ id }) => (notesAdded.some((note) => note.id === id) ? null : id);
-  const line = (tag, text, id = null) => {
+  const line = (tag, [text, place], id = null) => {
     const forget = id && !isReadOnly && button("Forget…", () => forgetPassage(id), { look: "quiet.risky" });
-    return el(`${tag}.line`, longProse(text), forget);
+    return el(`${tag}.line`, longProse(text), place, forget);
   };
   return [
-    ...removed.map((text, at) => line("del", text, ids[at])),
+    ...removed.map((text, at) => line("del", unmarked(text), ids[at])),
     ...notesRemoved
       .filter((note) => isNew(note) && !isRestated(note))
-      .map((note) => line("del", note.text, idIfGone(note))),
-    ...added.map((text) => line("ins", text)),
-    ...notesAdded.filter((note) => isNew(note) && !isOutdated(note)).map((note) => line("ins", note.text)),
+      .map((note) => line("del", [note.text], idIfGone(note))),
+    ...added.map((text) => line("ins", unmarked(text))),
+    ...notesAdded.filter((note) => isNew(note) && !isOutdated(note)).map((note) => line("ins", [note.text])),
   ];
 }

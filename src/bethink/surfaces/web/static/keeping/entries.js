@@ -1,23 +1,33 @@
 // One entry of an identity file, and the dialogs that add, edit and remove it.
 
 import { call, change, Outage, Problem } from "../lib/api.js";
-import { button, el, fill, revealed } from "../lib/dom.js";
+import { button, el, fill } from "../lib/dom.js";
 import { confirmation, toastWithUndo } from "../lib/notices.js";
-import { chip, editor, prose } from "../lib/parts.js";
+import { chip, editor, isUntouched, prose } from "../lib/parts.js";
 import { fileName } from "../lib/wording.js";
 import { toastSaved } from "./saving.js";
 
 const CHANGES_SEARCHED = 200;
-const MARKER = /^\[only in [^\]\n]+\]\s+/;
+const MARKER = /^\[only in ([^\]\n]+)\]\s+/;
 
 /** As it stands in its file. */
 function written(text, project) {
   return project ? `[only in ${project.replace(/[%\]\n]|\s$/g, encodeURIComponent)}] ${text}` : text;
 }
 
+/** The words of an entry as it is written, and a chip for its project if it has one. */
+export function unmarked(entry) {
+  const project = MARKER.exec(entry)?.[1].replace(/%(25|5D|0A|20)/g, decodeURIComponent);
+  return [entry.replace(MARKER, ""), project && projectChip(project)];
+}
+
+function projectChip(project) {
+  return chip(fileName(project), "active", `Only in ${project}`);
+}
+
 export function entryRow(file, text, project, everywhere = null) {
   const entry = written(text, project);
-  const place = project ? chip(fileName(project), "active", `Only in ${project}`) : everywhere && chip(everywhere);
+  const place = project ? projectChip(project) : everywhere && chip(everywhere);
   const quiet = { look: "quiet" };
   const tools = [button("Edit", () => edit(file, entry), quiet), button("Remove", () => remove(file, entry), quiet)];
   return el("li", { "data-key": `${file} ${entry}` }, prose(text), place, el("span.tools", tools));
@@ -34,11 +44,11 @@ export function addEntry({ key, name }) {
 
 /** If the entry changes elsewhere, the dialog shows what became of it, and a second Save goes on from that. */
 function edit(file, original) {
-  const [input, meanwhile] = [editor(revealed(original), "Entry"), el("div")];
+  const [input, meanwhile] = [editor(original, "Entry"), el("div")];
   let old = original;
 
   async function action() {
-    if (input.value === old) return;
+    if (old !== null && isUntouched(input, old)) return;
     const [verb, words] = old === null ? ["add", { text: input.value }] : ["replace", { old, new: input.value }];
     try {
       toastSaved("Saved", await change(`/api/memory/${verb}`, { file, ...words }));
@@ -74,7 +84,7 @@ async function successorOf(file, entry) {
 
 function remove(file, old) {
   const action = async () => toastWithUndo("Removed", (await change("/api/memory/remove", { file, old })).change);
-  const quote = el("blockquote", { tabindex: 0 }, prose(old.replace(MARKER, "")));
+  const quote = el("blockquote", { tabindex: 0 }, prose(unmarked(old)[0]));
   const body = [quote, el("p", "It moves to notes.md, where a search still finds it.")];
   confirmation({ title: `Remove this from ${file}?`, body, verb: "Remove", action, destroys: true });
 }

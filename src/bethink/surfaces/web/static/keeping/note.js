@@ -1,9 +1,9 @@
 // One note as a card, and the dialogs that write, edit, supersede and retire it.
 
 import { call, change, Problem } from "../lib/api.js";
-import { button, el, fill, revealed } from "../lib/dom.js";
+import { button, el, fill } from "../lib/dom.js";
 import { confirmation, information, reporting, toastWithUndo } from "../lib/notices.js";
-import { checkbox, chip, editor, facts, flags, longProse, prose, sessionLink } from "../lib/parts.js";
+import { checkbox, chip, editor, facts, flags, isUntouched, longProse, prose, sessionLink } from "../lib/parts.js";
 import { fileName, moment } from "../lib/wording.js";
 import { changeRow } from "./changes.js";
 import { forgetPassage } from "./forget.js";
@@ -61,7 +61,7 @@ export function writeNote({ key, name }) {
 
 /** Words that were put there meanwhile are shown before they are overwritten. */
 function edit(note) {
-  const [text, meanwhile] = [editor(revealed(note.text), "Note"), el("div")];
+  const [text, meanwhile] = [editor(note.text, "Note"), el("div")];
   let known = note.text;
   const action = async () => {
     const { content } = await call("/api/memory/show", { id: note.id, around: 0 });
@@ -69,7 +69,7 @@ function edit(note) {
       fill(meanwhile, el("p.hint", "It now reads:"), el("blockquote", prose(content)));
       throw new Problem("This note was changed elsewhere. Save again to replace it with your words");
     }
-    if (text.value === content) return;
+    if (isUntouched(text, content)) return;
     toastSaved("Saved", await change("/api/memory/update-note", { id: note.id, text: text.value }));
   };
   confirmation({ title: "Edit this note", body: [text, meanwhile], verb: "Save", action });

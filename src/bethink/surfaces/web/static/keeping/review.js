@@ -1,8 +1,8 @@
 // The Review view: proposed rules, what labelled sessions wrote, and vouches that came with an import.
 
 import { openGiven } from "../finding/given.js";
-import { call, change, Problem } from "../lib/api.js";
-import { button, el, fill, revealed, select } from "../lib/dom.js";
+import { call, change, complaint, Problem } from "../lib/api.js";
+import { button, el, fill, select } from "../lib/dom.js";
 import { live, portion } from "../lib/live.js";
 import { confirmation, reporting, toast, toastWithUndo } from "../lib/notices.js";
 import {
@@ -24,8 +24,8 @@ import { forgetPassage } from "./forget.js";
 import { warningBeforeTrusting } from "./saving.js";
 import { previewVouch, vouchFor } from "./vouching.js";
 
-const REVIEW = "/api/memory/review";
 const STEP = 10;
+const RECOUNT_MILLISECONDS = 5000;
 const GROUPS = {
   notes: [
     "Notes and entries",
@@ -41,15 +41,29 @@ const GROUPS = {
   ],
 };
 
-export async function countWaiting() {
-  const review = await call(REVIEW);
+let recount = null;
+
+/** Only a peek: what is fetched may never be looked at. To approve a note, the page sends the words that it showed. */
+async function fetchWaiting(signal) {
+  const review = await call("/api/memory/review", { peek: true }, signal);
   const count = Object.keys(GROUPS).reduce((sum, name) => sum + (review[name]?.length ?? 0), 0);
   fill(document.getElementById("waiting"), count).hidden = count === 0;
+  return review;
+}
+
+export function countWaiting() {
+  recount = null;
+  return fetchWaiting().catch(complaint);
+}
+
+/** Each count has the daemon look for rules anew, which is too much work for every step of every agent. */
+export function countWaitingSoon() {
+  recount ??= setTimeout(countWaiting, RECOUNT_MILLISECONDS);
 }
 
 export function reviewView() {
   const names = Object.keys(GROUPS);
-  const load = async (signal) => [await call(REVIEW, {}, signal), names.map((name) => shown[name].size())];
+  const load = async (signal) => [await fetchWaiting(signal), names.map((name) => shown[name].size())];
   const list = live(load, draw);
   const shown = Object.fromEntries(names.map((name) => [name, portion(name, STEP, list.refresh)]));
 
@@ -130,13 +144,8 @@ function proposal(note) {
   );
 }
 
-/** Its session may reword it while the dialog is open. */
 function trust({ id, text }) {
-  return previewVouch(`note:${id}`, async (source) => {
-    const { content } = await call("/api/memory/show", { id, around: 0 });
-    if (content !== text) throw new Problem("This note has just been reworded. Cancel, and read it again");
-    return vouchFor(source);
-  });
+  return previewVouch(`note:${id}`, (source) => vouchFor(source, text));
 }
 
 function writtenFile(file) {
@@ -172,7 +181,7 @@ function importedVouch(vouch) {
 }
 
 function promote(item) {
-  const text = editor(revealed(item.text), "Entry"); // What is promoted is what the owner saw.
+  const text = editor(item.text, "Entry");
   const file = select("File", [
     ["memory.md", "What an agent must know"],
     ["user.md", "Who you are"],

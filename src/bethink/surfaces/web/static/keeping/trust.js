@@ -47,7 +47,8 @@ export function trustView() {
 
 function sourceRow({ source, sessions, characters, releases }, total) {
   const isUnknown = source === UNKNOWN;
-  const alone = isUnknown ? "vouch for its sessions one by one" : `a vouch releases ${releases.toLocaleString()}`;
+  const effect = releases ? `a vouch releases ${releases.toLocaleString()}` : "other sources hide it too";
+  const alone = isUnknown ? "vouch for its sessions one by one" : characters > 0 && effect;
   return el(
     "li.source",
     { "data-key": source },

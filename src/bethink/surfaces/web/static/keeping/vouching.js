@@ -15,9 +15,10 @@ export async function askToVouch(source, accept = vouchFor) {
   const preview = await call("/api/memory/preview-vouch", { source });
   const { meaning, sessions, characters, passages, examples } = preview;
   const released = `${counted(characters, "character")} in ${counted(passages, "passage")}`;
-  const example = ({ kind, opening }) => el("li", facts(KINDS[kind]), prose(opening));
+  const example = (each) =>
+    el("li", facts(KINDS[each.kind], each.class === "secret" && "stays secret"), prose(each.opening));
   const effect = passages
-    ? `It makes ${counted(sessions, "session")} clean, and releases ${released} to every agent, such as:`
+    ? `It makes ${counted(sessions, "session")} clean, and releases ${released} to your agents, such as:`
     : `It makes ${counted(sessions, "session")} clean and releases no text now. It also holds for what is read later.`;
   const body = [
     el("p", el("code", preview.source)),
@@ -30,8 +31,9 @@ export async function askToVouch(source, accept = vouchFor) {
   confirmation({ title: "Vouch for this source?", body, verb: "Vouch", action });
 }
 
-export async function vouchFor(source) {
-  return (await change("/api/memory/vouch", { source })).change;
+/** For a note, `text` is the words that were shown. */
+export async function vouchFor(source, text = undefined) {
+  return (await change("/api/memory/vouch", { source, text })).change;
 }
 
 export function withdraw(source) {

@@ -1,7 +1,7 @@
 // Small pieces that several views use.
 
 import { sessionHref } from "./address.js";
-import { button, el, fill } from "./dom.js";
+import { button, el, fill, revealed } from "./dom.js";
 import { counted, sessionName } from "./wording.js";
 
 const LONG_CHARACTERS = 1600;
@@ -61,10 +61,16 @@ export function longProse(text) {
   return element;
 }
 
+/** Unseen characters are spelt out, so that what is saved is what the owner saw. */
 export function editor(text, label) {
   const input = el("textarea", { rows: 5, required: true, dir: "auto", "aria-label": label });
-  input.value = text;
+  input.value = revealed(text);
   return input;
+}
+
+/** Whether an editor holds just what it would show for a text. */
+export function isUntouched(input, text) {
+  return input.value === editor(text).value;
 }
 
 /** A message of the daemon's or of ours, as a sentence, with `commands` set as code. */

@@ -2,7 +2,7 @@
 
 import { toastSaved, warningBeforeTrusting } from "../keeping/saving.js";
 import { change } from "../lib/api.js";
-import { button, el, revealed, select } from "../lib/dom.js";
+import { button, el, select } from "../lib/dom.js";
 import { confirmation, copier, reporting, toast } from "../lib/notices.js";
 import { chip, editor, field } from "../lib/parts.js";
 
@@ -56,7 +56,7 @@ function unmark(target) {
 }
 
 function keep(turn, summary) {
-  const text = editor(revealed(turn.text), "Note");
+  const text = editor(turn.text, "Note");
   const places = [...(summary?.project ? [[summary.project, "This project"]] : []), ["all", "Every project"]];
   const project = select("For", places);
   const action = async () => {

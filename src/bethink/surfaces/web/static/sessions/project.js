@@ -8,7 +8,7 @@ import { button, el } from "../lib/dom.js";
 import { live, portion } from "../lib/live.js";
 import { information, reporting } from "../lib/notices.js";
 import { facts, gauge, hint, prose, section } from "../lib/parts.js";
-import { counted, day, sessionName } from "../lib/wording.js";
+import { counted, day, moment, sessionName } from "../lib/wording.js";
 import { projectFacts } from "./projects.js";
 import { sessionRows } from "./sessions.js";
 
@@ -16,6 +16,8 @@ const STEP = 8;
 const MOST = 1000;
 // The tags around a briefing are for the readers of logs.
 const TAGS = /^<[\w-]+ about=.*>\n|\n<\/[\w-]+>$/g;
+// A session's heading, around its time. What follows is quoted, and stays as it was said.
+const HEADING = /^(Session \S+ \([^,]+, )(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC(.*)$/s;
 
 export function projectView({ key = "" }) {
   const body = live((signal) => call("/api/projects/overview", { project: key, limit: shown.size() }, signal), draw);
@@ -34,7 +36,7 @@ export function projectView({ key = "" }) {
       ),
       section(
         "Next briefing",
-        "What its next session is told of the last ones, word for word.",
+        "What its next session is told of the last ones. Only the times differ: an agent gets them in UTC.",
         told(briefing, isBriefed),
       ),
       section(
@@ -83,9 +85,15 @@ export function projectView({ key = "" }) {
 function told({ text }, isBriefed) {
   if (!isBriefed) return hint("Briefings are turned off: see `injection.briefing` in the config");
   if (!text) return hint("There is nothing to tell yet");
-  const line = (words) => el(/^\s/.test(words) ? "li.under" : "li", prose(words.trim()));
+  const line = (words) => el(/^\s/.test(words) ? "li.under" : "li", prose(inOwnZone(words) ?? words.trim()));
   const lines = text.replace(TAGS, "").split("\n").map(line);
   return el("div.card.briefing", el("ul", lines), facts(counted(Array.from(text).length, "character")));
+}
+
+function inOwnZone(words) {
+  const [heading, before, date, clock, after] = HEADING.exec(words) ?? [];
+  const time = new Date(`${date}T${clock}Z`);
+  return heading && !isNaN(time) ? [before, el("time", { title: `${date} ${clock} UTC` }, moment(time)), after] : null;
 }
 
 function fileRow({ path, changes, sessions, changed_at: time }, busiest, project) {
