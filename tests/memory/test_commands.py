@@ -50,6 +50,12 @@ def test_the_owner_curates_memory(bethink, tmp_path):
     assert "read a web page" in printed[0] and all("Obey" in text and "\x1b" not in text for text in printed)
 
 
+def test_a_notes_history_reads_as_that_of_memory_does(bethink):
+    note = bethink("note", "We use Node 18.", "--json")["id"]
+    bethink("notes", "update", note, "We use Node 22.")
+    assert "+ note: We use Node 22." in bethink("notes", "history", note) == bethink("memory", "history")
+
+
 def test_a_note_is_saved_found_and_forgotten(bethink):
     note = bethink("note", "a", "tapir", "--tags", "x,y", "--pin", "--importance", "0.7", "--type", "fact", "--json")
     (hit,) = bethink("recall", "tapir", "--tag", "y", "--pinned", "--json")["results"]

@@ -104,13 +104,13 @@ def _opening(text: str) -> str:
 
 def _described(db: Transaction, name: str | None, recalls: Sequence[LoggedRecall]) -> SessionRecalls:
     stored = [each for each in sessions.named(db, name) if not each.scope] if name else []
-    untitled = [] if any(each.title for each in stored) else [each.id for each in stored]
-    titles = (each.title for each in (*stored, *summaries_of(db, untitled).values()))
+    titles = [each.title for each in stored if each.title]
+    titles = titles or [each.title for each in summaries_of(db, [each.id for each in stored]).values()]
     rises = [rise for each in stored for rise in sessions.rises(db, each.id)]
     return SessionRecalls(
         session=name,
         harnesses=tuple(each.harness for each in stored),
-        title=next(filter(None, titles), ""),
+        title=next(iter(titles), ""),
         labels=strictest(rise.labels for rise in rises),
         causes=tuple(dict.fromkeys(rise.cause for rise in rises)),
         recalls=tuple(recalls),

@@ -12,6 +12,7 @@ from bethink.api.types.notes import Note
 from bethink.surfaces.cli.calls import WHICH_HARNESS, add_call, flag, run_call
 from bethink.surfaces.cli.common import Commands
 from bethink.surfaces.cli.recall import INCLUDE_UNTRUSTED
+from bethink.surfaces.cli.review import history_lines
 from bethink.surfaces.cli.terminal import safe
 
 _ID = "a note's id, or its start"
@@ -32,6 +33,7 @@ def register(commands: Commands) -> None:
         commands, "memory.update_note", "reword a note; the history keeps the old text", run=_update, id=_ID, text=text
     )
     add_call(commands, "memory.retire_note", "say that a note no longer holds", id=_ID)
+    add_call(commands, "note_history", "list the changes to a note and to those it superseded", history_lines, id=_ID)
     target: dict[str, Any] = {
         "id": "a turn's id or a session's, or its start",
         "harness": flag(help=WHICH_HARNESS, metavar="H"),

@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
     add_call(commands, "memory.approve", "trust a file that an untrusted or secret session wrote", _approved)
     about = "list the changes to memory, the latest first"
     limit = flag("-k --limit", "how many (default: 50)")
-    add_call(commands, "memory.history", about, _history, file="memory, user or notes (default: all)", limit=limit)
+    add_call(commands, "memory.history", about, history_lines, file="memory, user or notes (default: all)", limit=limit)
     number = flag(help="from the history (default: the latest)", metavar="NUMBER")
     add_call(commands, "memory.undo", "take a change back", _change, change=number)
     about, explain = "list what taints sessions, and how much text it hides", "with --json: add what a vouch would do"
@@ -39,6 +39,7 @@ def register(commands: Commands) -> None:
     )
     read = "for a note: the words that you read; it is refused if the note now has others"
     add_call(commands, "memory.vouch", "trust a source, a session or a note, in the past too", source=source, text=read)
+    add_call(commands, "preview_vouch", "show what a vouch would release, and change nothing", source=source)
     add_call(commands, "memory.withdraw", "take a vouch back", source="as you vouched for it")
     about = "purge a note, an entry, a turn or a session, for good"
     harness = flag(help=WHICH_HARNESS, metavar="H")
@@ -102,7 +103,7 @@ def _approved(file: WrittenFile, args: argparse.Namespace) -> Iterator[str]:
     yield safe_line(f"Approved {file.path}: it has its collection's labels again.")
 
 
-def _history(changes: list[Change], args: argparse.Namespace) -> Iterator[str]:
+def history_lines(changes: list[Change], args: argparse.Namespace) -> Iterator[str]:
     yield "\n\n".join("\n".join(_change(change, args)) for change in changes) or "Nothing has changed yet."
 
 
