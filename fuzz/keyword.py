@@ -4,11 +4,13 @@ import json
 from contextlib import contextmanager, suppress
 from random import Random
 
+from pytest import MonkeyPatch
+
 from bethink.core.errors import BethinkError
 from bethink.lexical import Index, QuerySyntaxError, TooManyTermsError, parse_query
 from fuzz import mutation
 from fuzz.target import Target, encoded, text_of
-from lexical.test_corruption import exercise, forged
+from lexical.test_corruption import exercise, forged, pack_everything
 from support.keyword import SCHEMA, NaiveScorer, edit_manifest, forge_segment, segment_files
 
 _QUERIES = encoded(
@@ -80,7 +82,10 @@ def text(scratch):
 def segment(scratch):
     """A forged segment gives answers or a BethinkError, and the kernel stays inside its arrays."""
     index = _index(scratch)
-    content = segment_files(index)[0].read_bytes()[:-8]
+    with MonkeyPatch.context() as monkeypatch:
+        pack_everything(monkeypatch)
+        packed = _index(scratch / "packed")
+    contents = [segment_files(each)[0].read_bytes()[:-8] for each in (index, packed)]
 
     def check(data):
         forge_segment(index, data)
@@ -88,9 +93,9 @@ def segment(scratch):
             exercise(index)
 
     def mutate(rng, data):
-        return forged(rng, content) if rng.random() < 0.7 else mutation.of_binary(rng, data)
+        return forged(rng, rng.choice(contents)) if rng.random() < 0.7 else mutation.of_binary(rng, data)
 
-    yield Target(check, [content], runs=40, mutate=mutate, is_text=False)
+    yield Target(check, contents, runs=40, mutate=mutate, is_text=False)
 
 
 @contextmanager

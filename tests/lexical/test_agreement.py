@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -144,3 +145,24 @@ def test_phrases_are_found_past_position_65536(index, kernel):
         writer.merge()
         with writer.refresh() as reader:
             assert reader.matching(PhraseQuery("body", ["x", "y"])).tolist() == [True, True, True, False]
+
+
+def test_lists_of_any_two_lengths_intersect_up_to_the_last_document_of_a_chunk(tmp_path, compiled):
+    rng, last = random.Random(4), 65_535
+    holders = {
+        f"w{size}x{end}": {*rng.sample(range(last - 2 * size - 9, end), size - 1), end}
+        for size in (1, 7, 8, 9, 31, 32, 33, 300, 2000)
+        for end in (last - 1, last, last + 1)
+    }
+    bodies = [[] for _ in range(last + 2)]
+    for word, docs in holders.items():
+        for doc in docs:
+            bodies[doc].append(word)
+    with Index.create(tmp_path, Schema(body=TextField())).open_reader() as empty:
+        reader = empty.extended({"body": " ".join(body)} for body in bodies)
+    with reader:
+        for first, second in combinations(holders, 2):
+            both = holders[first] & holders[second]
+            neighbours = {doc for doc in both if bodies[doc].index(first) + 1 == bodies[doc].index(second)}
+            for query, expected in ((f"{first} AND {second}", both), (f'"{first} {second}"', neighbours)):
+                assert {hit.doc for hit in reader.search_text(query, "body", 2000, count=False).hits} == expected

@@ -71,10 +71,10 @@ def test_a_malformed_manifest_with_a_valid_checksum_is_refused(index, segment, e
 
 def test_a_newer_format_is_refused_as_such(index, segment):
     content = segment.read_bytes()[:-8]
-    forge_segment(index, content[:8] + b"\2" + content[9:])
-    with pytest.raises(FormatVersionError, match="version 2"):
+    forge_segment(index, content[:8] + b"\3" + content[9:])
+    with pytest.raises(FormatVersionError, match="version 3"):
         index.open_reader()
-    (index.path / "manifest.json").write_text(json.dumps({"format_version": 2}))
+    (index.path / "manifest.json").write_text(json.dumps({"format_version": 3}))
     with pytest.raises(FormatVersionError, match="upgrade"):
         Index.open(index.path)
 
@@ -117,7 +117,20 @@ def exercise(index):
             reader.search_text('"x y" y', "body")
 
 
-def test_a_forged_segment_with_valid_checksums_gives_answers_or_a_clear_error(index, kernel):
+def pack_everything(monkeypatch):
+    """Makes a small segment like a large one, with packed arrays and a dictionary for its stored text."""
+    monkeypatch.setattr("bethink.lexical._segment._MIN_PACKED_BYTES", 64)
+    monkeypatch.setattr("bethink.lexical._stored._BLOCK_BYTES", 64)
+    monkeypatch.setattr("bethink.lexical._compression._MIN_TRAINING_BLOCKS", 1)
+    monkeypatch.setattr("bethink.lexical._compression._TEXT_PER_DICTIONARY_BYTE", 4)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "packed"), [("compiled", False), ("compiled", True), ("numpy", False)], indirect=["kernel"]
+)
+def test_a_forged_segment_with_valid_checksums_gives_answers_or_a_clear_error(index, kernel, packed, monkeypatch):
+    if packed:
+        pack_everything(monkeypatch)
     rng, refused = random.Random(1), 0
     with index.writer() as writer:
         for i in range(70):
@@ -125,7 +138,7 @@ def test_a_forged_segment_with_valid_checksums_gives_answers_or_a_clear_error(in
             writer.add_document(id=f"d{i}", title="t", body=body, row=i % 5)
         writer.commit()
     content = segment_files(index)[0].read_bytes()[:-8]
-    for _ in range(FORGERIES if kernel_name() == "compiled" else FORGERIES // 3):
+    for _ in range(FORGERIES if kernel_name() == "compiled" and not packed else FORGERIES // 3):
         forge_segment(index, forged(rng, content))
         try:
             exercise(index)

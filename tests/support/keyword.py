@@ -93,9 +93,9 @@ def array_places(content):
     """The byte range and item size of each array in a segment file."""
     (table_size,) = struct.unpack_from("<I", content, 12)
     for arrays in json.loads(content[16 : 16 + table_size])["sections"].values():
-        for kind, offset, count in arrays.values():
-            start = 16 + table_size + offset
-            yield range(start, start + count * int(kind[1]), int(kind[1]))
+        for kind, offset, count, *packing in arrays.values():
+            start, width = 16 + table_size + offset, int(kind[1])
+            yield range(start, start + packing[0]) if packing else range(start, start + count * width, width)
 
 
 class NaiveScorer:

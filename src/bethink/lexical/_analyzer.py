@@ -20,7 +20,7 @@ _ENGLISH_STOP_WORDS = (
     "a an and are as at be but by for if in into is it no not of on or such that the their then there these they this "
     "to was will with"
 )
-_REMEMBERED_FORMS = 50_000
+REMEMBERED_FORMS = 50_000
 _ABBREVIATION = re.compile(r"[a-z](?:\.[a-z])+")
 
 # BM25 would prefer a short text that has an identifier's parts to a long one that has the identifier.
@@ -103,7 +103,7 @@ class Analyzer:
         try:
             return [known[form] for form in forms]
         except KeyError:
-            if len(known) > _REMEMBERED_FORMS:
+            if len(known) > REMEMBERED_FORMS:
                 known = self._known = {}  # Not cleared: another thread may be reading it.
             new = list(set(forms).difference(known))
             known.update(zip(new, self.normalize(new), strict=True))

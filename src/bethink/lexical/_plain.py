@@ -1,30 +1,37 @@
 """The commonest queries, read without the parser, which would take as long as running them. None: it needs parsing."""
 
 import re
+from functools import lru_cache
+from itertools import repeat
+from typing import Literal
 
-from bethink.lexical._analyzer import Analyzer
+from bethink.lexical._analyzer import REMEMBERED_FORMS, Analyzer
+from bethink.lexical._characters import MAX_FORM_LENGTH
 from bethink.lexical._lexer import OPERATORS
-from bethink.lexical._query import Occur, PhraseQuery, Query, TermQuery, combine
 
-_WORD = "[A-Z]?[a-z0-9]*"  # No syntax, and no capital that could begin a part: it is one term.
-_is_words = re.compile(f"(?:{_WORD} )*{_WORD}").fullmatch
+Joint = Literal["OR", "AND", "PHRASE"]
 
-
-def bag_of_words(text: str, analyzer: Analyzer) -> list[str] | None:
-    """The terms of `one two three`."""
-    if _is_words(text) and OPERATORS.keys().isdisjoint(text.lower().split()):
-        return analyzer.terms(text) or None
-    return None
+_WORD = re.compile("[A-Z]?[a-z0-9]*")  # No syntax, and no capital that could begin a part: it is one term.
 
 
-def phrase_or_conjunction(text: str, field: str, analyzer: Analyzer) -> Query | None:
-    """The query of `"one two"` or `one AND two`, if no word is a stop word."""
-    is_phrase = text.startswith('"') and text.endswith('"')
-    words = text[1:-1].split(" ") if is_phrase else text.split(" AND ")
-    joined = " ".join(words)
-    if len(words) < 2 or joined.count(" ") >= len(words):
+def plain_terms(text: str, analyzer: Analyzer) -> tuple[list[str], Joint] | None:
+    """The terms of `one two three`, or of `"one two"` and `one AND two` if no word is a stop word."""
+    joint: Joint
+    if text[:1] == '"' == text[-1]:
+        joint, words = "PHRASE", text[1:-1].split(" ")
+    elif " AND " in text:
+        joint, words = "AND", text.split(" AND ")
+    else:
+        joint, words = "OR", text.split(" ")
+    try:
+        terms = list(filter(None, map(_term, repeat(analyzer), words)))
+    except ValueError:
         return None
-    terms = bag_of_words(joined, analyzer)
-    if terms is None or len(terms) != len(words):
-        return None
-    return PhraseQuery(field, terms) if is_phrase else combine(Occur.MUST, [TermQuery(field, term) for term in terms])
+    return (terms, joint) if (terms if joint == "OR" else len(terms) == len(words) > 1) else None
+
+
+@lru_cache(REMEMBERED_FORMS)
+def _term(analyzer: Analyzer, word: str) -> str:
+    if len(word) > MAX_FORM_LENGTH or word.lower() in OPERATORS or not _WORD.fullmatch(word):
+        raise ValueError(word)
+    return analyzer.normalize([word])[0]

@@ -114,8 +114,10 @@ class Dictionary:
             yield ordinal, self._decode(term)
 
     def terms(self) -> list[str]:
-        data = self.arrays["term_bytes"].tobytes()
-        return [self._decode(data[start:end]) for start, end in pairwise(self.arrays["term_offsets"].tolist())]
+        data, offsets = self.arrays["term_bytes"], self.arrays["term_offsets"]
+        text = self._decode(data.tobytes())
+        continuations = np.flatnonzero(data & 0xC0 == 0x80)  # The bytes that begin no character.
+        return [text[start:end] for start, end in pairwise((offsets - continuations.searchsorted(offsets)).tolist())]
 
     def term_starts(self) -> Array:
         """The first posting of each term, and the end of the last."""

@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from types import MappingProxyType
 
 import numpy as np
@@ -20,7 +21,7 @@ from bethink.lexical._kernel import searching
 from bethink.lexical._manifest import Manifest
 from bethink.lexical._ownership import Lease
 from bethink.lexical._parser import parse_query
-from bethink.lexical._plain import bag_of_words, phrase_or_conjunction
+from bethink.lexical._plain import plain_terms
 from bethink.lexical._query import PrefixQuery, Query
 from bethink.lexical._rewrite import MAX_TERMS, live_terms, rewrite
 from bethink.lexical._schema import NumberField, TextField, indexed_field, known_field
@@ -94,12 +95,8 @@ class IndexReader(Closing):
     ) -> TopDocs:
         """`search` for a string in the query language."""
         analyzer = self._analyzers.get(default_field) if isinstance(default_field, str) else None
-        if analyzer and not highlight_fields and isinstance(text, str):
-            field = str(default_field)
-            if terms := bag_of_words(text, analyzer):
-                return self._hits(*self._searcher().top_terms(field, terms, self._cut(top_k), count), count)
-            if simple := phrase_or_conjunction(text, field, analyzer):
-                return self._hits(*self._searcher().top(simple, self._cut(top_k), None, count), count)
+        if analyzer and not highlight_fields and isinstance(text, str) and (plain := plain_terms(text, analyzer)):
+            return self._hits(*self._searcher().top_terms(str(default_field), *plain, self._cut(top_k), count), count)
         query = parse_query(text, self.schema, default_field)
         return self.search(query, top_k, highlight_fields=highlight_fields, count=count)
 
@@ -228,8 +225,8 @@ class IndexReader(Closing):
         return IndexReader(self._lease.fork("reader"), self._manifest, held, parts[len(held) :])
 
     def _hits(self, docs: list[int], scores: list[float], total: int, count: bool) -> TopDocs:
-        snapshots = [self._snapshot()] * len(docs)
-        return TopDocs(total if count else None, tuple(map(Hit, docs, scores, snapshots)))
+        hits = tuple(map(Hit, docs, scores, repeat(self._snapshot())))
+        return tuple.__new__(TopDocs, (total if count else None, hits))  # Calling the class takes twice as long.
 
     def _cut(self, top_k: int) -> int:
         return min(_count("top_k", top_k), self.doc_count)

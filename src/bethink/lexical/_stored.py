@@ -1,32 +1,22 @@
 """Stored values, compressed in small blocks and read only when a hit is asked for them."""
 
-import sys
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from types import ModuleType
+from itertools import pairwise
 
 import numpy as np
 
+from bethink.lexical._compression import Unpacker, pack_blocks
 from bethink.lexical._errors import CorruptIndexError
+from bethink.lexical._kernel import searching
 from bethink.lexical._postings import Array
 
 # Neither byte occurs in UTF-8.
 ABSENT = b"\xfe"
 SEPARATOR = b"\xff"
 
-_BLOCK_BYTES = 4 << 10
-_LEVEL = 3
-_TYPES = {"data": "u1", "offsets": "u8", "first_docs": "u4", "sizes": "u8"}
-
-
-@cache
-def _zstd() -> ModuleType:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
+_BLOCK_BYTES = 3 << 10
+_TYPES = {"data": "u1", "offsets": "u8", "first_docs": "u4"}
 
 
 def pack_stored(values: Sequence[bytes], width: int) -> dict[str, Array]:
@@ -34,16 +24,12 @@ def pack_stored(values: Sequence[bytes], width: int) -> dict[str, Array]:
     doc_sizes = (np.fromiter(map(len, values), np.int64, len(values)) + 1).reshape(-1, width).sum(axis=1)
     first_docs = np.flatnonzero(np.diff((np.cumsum(doc_sizes) - doc_sizes) // _BLOCK_BYTES, prepend=-1))
     edges = [*first_docs.tolist(), len(doc_sizes)]
-    compressor = _zstd().ZstdCompressor(_LEVEL)
-    blocks = [
-        compressor.compress(SEPARATOR.join(values[edges[i] * width : edges[i + 1] * width]), compressor.FLUSH_FRAME)
-        for i in range(len(first_docs))
-    ]
+    dictionary, frames = pack_blocks([SEPARATOR.join(values[a * width : b * width]) for a, b in pairwise(edges)])
     return {
-        "data": np.frombuffer(b"".join(blocks), np.uint8),
-        "offsets": np.cumsum([0, *map(len, blocks)]).astype(np.uint64),
+        "dictionary": np.frombuffer(dictionary, np.uint8),
+        "data": np.frombuffer(b"".join(frames), np.uint8),
+        "offsets": np.cumsum([0, *map(len, frames)]).astype(np.uint64),
         "first_docs": np.array(edges, np.uint32),
-        "sizes": (np.add.reduceat(doc_sizes, first_docs) - 1).astype(np.uint64),
     }
 
 
@@ -55,31 +41,29 @@ class StoredValues:
         self._source = source
         if not (
             all(name in arrays and arrays[name].dtype.str[1:] == kind for name, kind in _TYPES.items())
-            and len(edges := arrays["first_docs"]) == len(arrays["offsets"]) == len(arrays["sizes"]) + 1
+            and len(edges := arrays["first_docs"]) == len(arrays["offsets"]) > 1
             and (edges[0], edges[-1]) == (0, max_doc)
             and (edges[1:] > edges[:-1]).all()
         ):
             raise CorruptIndexError(source, "its table of stored blocks is inconsistent")
         # Single items come several times faster from a memoryview than from an array.
-        self._data, self._offsets, self._first_docs, self._sizes = (arrays[name].data for name in _TYPES)
+        self._data, self._offsets, self._first_docs = (arrays[name].data for name in _TYPES)
+        self._unpacker = Unpacker(bytes(arrays.get("dictionary", b"")))
 
     def document(self, doc: int) -> list[bytes]:
         block = bisect_right(self._first_docs, doc) - 1
-        first = (doc - self._first_docs[block]) * self._width
-        return self._block(block)[first : first + self._width]
+        return self._values(block, doc - self._first_docs[block], 1)
 
     def __iter__(self) -> Iterator[bytes]:
-        for block in range(len(self._sizes)):
-            yield from self._block(block)
+        for block, (first, end) in enumerate(pairwise(self._first_docs)):
+            yield from self._values(block, 0, end - first)
 
-    def _block(self, block: int) -> list[bytes]:
-        zstd, size = _zstd(), self._sizes[block]
-        packed = self._data[self._offsets[block] : self._offsets[block + 1]]
+    def _values(self, block: int, skipped_docs: int, docs: int) -> list[bytes]:
         try:
-            data = zstd.ZstdDecompressor().decompress(packed, min(size, sys.maxsize))
-        except zstd.ZstdError as error:
+            data = self._unpacker.unpack(self._data[self._offsets[block] : self._offsets[block + 1]])
+        except ValueError as error:
             raise CorruptIndexError(self._source, "a stored block cannot be unpacked") from error
-        values: list[bytes] = data.split(SEPARATOR)
-        if len(data) != size or len(values) != (self._first_docs[block + 1] - self._first_docs[block]) * self._width:
-            raise CorruptIndexError(self._source, "a stored block has the wrong size")
+        values = searching.pieces(data, SEPARATOR, skipped_docs * self._width, docs * self._width)
+        if len(values) != docs * self._width:
+            raise CorruptIndexError(self._source, "a stored block has too few values")
         return values

@@ -1,9 +1,5 @@
 # Any query, a set at a time: each node gives its matches in the cursor's chunk, among those that are still wanted.
 
-cdef enum:  # In postings that could be read through in the same time.
-    SEEK_COST = 16
-    CLEARING_COST = 128
-
 
 cdef void evaluate(Cursor* cursor, Node* node, const Matches* wanted, Matches* found, Level* level) noexcept nogil:
     """Fill `found`, by document. `wanted` is another list, or NULL for all; `level` and those after it are free."""
@@ -23,35 +19,21 @@ cdef void evaluate(Cursor* cursor, Node* node, const Matches* wanted, Matches* f
 
 
 cdef void match_term(const Node* term, const Matches* wanted, Matches* found, Level* level) noexcept nogil:
-    cdef uint32_t i, at, count = term.high - term.low if wanted == NULL else intersect(term, wanted, level)
-    for i in range(count):
-        at = term.low + i if wanted == NULL else level.postings[i]
+    cdef uint32_t i, at
+    found.count = term.high - term.low if wanted == NULL else intersect(term, wanted.docs, wanted.count, level)
+    for i in range(found.count):
+        at = term.low + (i if wanted == NULL else level.postings[i])
         found.docs[i], found.scores[i] = term.field.docs[at], posting_score(term, at)
-    found.count = count
 
 
-cdef uint32_t intersect(const Node* term, const Matches* wanted, Level* level) noexcept nogil:
-    """Put the term's postings of wanted documents in `level.postings`, and count them."""
-    cdef const uint16_t* docs = term.field.docs
-    cdef uint32_t i = 0, count = 0, at = term.low, high = term.high
-    if wanted.count * SEEK_COST < high - at:
-        for i in range(wanted.count):
-            at = seek(docs, at, high, wanted.docs[i])
-            level.postings[count] = at
-            count += at < high and docs[at] == wanted.docs[i]
-    elif (high - at) * SEEK_COST < wanted.count + CLEARING_COST:
-        for at in range(term.low, high):
-            i = seek(wanted.docs, i, wanted.count, docs[at])
-            level.postings[count] = at
-            count += i < wanted.count and wanted.docs[i] == docs[at]
-    else:
-        for i in range(wanted.count):
-            level.seen[wanted.docs[i] // 64] |= <uint64_t>1 << wanted.docs[i] % 64
-        for at in range(term.low, high):
-            level.postings[count] = at
-            count += level.seen[docs[at] // 64] >> docs[at] % 64 & 1
-        memset(level.seen, 0, sizeof(level.seen))
-    return count
+cdef void match_two_terms(const Node* first, const Node* second, Matches* found, Level* level) noexcept nogil:
+    """Only the documents that hold both are scored."""
+    cdef uint32_t i, at
+    found.count = intersect(second, first.field.docs + first.low, first.high - first.low, level)
+    for i in range(found.count):
+        at = first.low + level.places[i]
+        found.docs[i] = first.field.docs[at]
+        found.scores[i] = posting_score(first, at) + posting_score(second, second.low + level.postings[i])
 
 
 cdef enum Merge:
@@ -70,10 +52,17 @@ cdef void merge(Matches* matches, const Matches* subset, Merge how) noexcept nog
         j += shared
 
 
+cdef inline bint is_required_term(const Node* clause) noexcept nogil:
+    return clause != NULL and clause.role == MUST and clause.kind == TERM
+
+
 cdef void match_boolean(Cursor* cursor, Node* node, const Matches* wanted, Matches* found, Level* level) noexcept nogil:
     cdef Node* child = node.child
     cdef bint required = child.role == MUST
-    if required:
+    if wanted == NULL and is_required_term(child) and is_required_term(child.sibling):
+        match_two_terms(child, child.sibling, found, level)
+        child = child.sibling.sibling
+    elif required:
         evaluate(cursor, child, wanted, found, level + 1)
         child = child.sibling
     else:
@@ -107,62 +96,3 @@ cdef void match_any(Cursor* cursor, Node* child, const Matches* wanted, Matches*
             append(found, doc, level.sums[doc])
             level.sums[doc] = 0
             bits &= bits - 1
-
-
-cdef void match_phrase(Cursor* cursor, Node* node, const Matches* wanted, Matches* found, Level* level) noexcept nogil:
-    cdef Node* rarest = node.child
-    cdef const Field* field = rarest.field
-    cdef Matches* candidates = &level.own
-    cdef Node* term = rarest.sibling
-    cdef uint32_t i, at, freq, count = rarest.high - rarest.low if wanted == NULL else intersect(rarest, wanted, level)
-    cdef double length
-    candidates.count = 0
-    for i in range(count):
-        at = rarest.low + i if wanted == NULL else level.postings[i]
-        candidates.docs[candidates.count] = field.docs[at]
-        # The phrase occurs no more often than any of its terms.
-        candidates.count += rounded(node.weight * field.saturations[code_at(field, at)]) > node.floor
-    rarest.at = rarest.low
-    while term != NULL:
-        if term.sibling == NULL or term.sibling.low != term.low or term.sibling.high != term.high:  # Skips repeats.
-            candidates.count = intersect(term, candidates, level)
-            for i in range(candidates.count):
-                candidates.docs[i] = field.docs[level.postings[i]]
-        term.at, term = term.low, term.sibling
-    for i in range(candidates.count):
-        freq = phrase_frequency(cursor, rarest, candidates.docs[i])
-        if freq:
-            length = field.code_lengths[code_at(field, rarest.at)] / field.average_length
-            append(found, candidates.docs[i], rounded(node.weight * (freq / (freq + K1 * (1 - B + B * length)))))
-
-
-cdef uint32_t phrase_frequency(Cursor* cursor, Node* first, uint32_t doc) noexcept nogil:
-    """How often the terms occur at their offsets in a document that has them all."""
-    cdef Node* term
-    cdef uint32_t i, freq = 0
-    cdef int64_t start, previous = 0
-    load_positions(cursor, first, doc)
-    for i in range(first.positions.count):
-        start = position_at(&first.positions, i) - first.offset
-        if i and start == previous:  # The parts of a word share its position, and may be equal.
-            continue
-        previous, term = start, first.sibling
-        while term != NULL and stands_at(cursor, term, doc, start + term.offset):
-            term = term.sibling
-        freq += term == NULL
-    return freq
-
-
-cdef inline void load_positions(Cursor* cursor, Node* term, uint32_t doc) noexcept nogil:
-    term.positions_doc, term.position_at = cursor.base + doc + 1, 0
-    term.at = seek(term.field.docs, term.at, term.high, doc)
-    if term.at == term.high or not find_positions(term.field, term.at, &term.positions):
-        cursor.damaged_part, term.positions.count = cursor.part + 1, 0
-
-
-cdef inline bint stands_at(Cursor* cursor, Node* term, uint32_t doc, int64_t position) noexcept nogil:
-    if term.positions_doc != cursor.base + doc + 1:
-        load_positions(cursor, term, doc)
-    while term.position_at < term.positions.count and position_at(&term.positions, term.position_at) < position:
-        term.position_at += 1
-    return term.position_at < term.positions.count and position_at(&term.positions, term.position_at) == position

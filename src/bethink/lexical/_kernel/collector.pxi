@@ -67,7 +67,10 @@ cdef struct Level:  # For one depth of the query. `sums` and `seen` are all zero
     double sums[CHUNK]
     uint64_t seen[CHUNK >> 6]
     uint8_t marks[CHUNK]
-    uint32_t postings[CHUNK + 1]
+    uint32_t postings[CHUNK + 1]  # Places in a term's run,
+    uint32_t places[CHUNK + 1]  # and of the same documents in a list of matches.
+    uint32_t first_postings[CHUNK + 1]  # Places in the run of a phrase's first term.
+    Overlap overlaps[CHUNK >> 2]  # More than a chunk's groups of 8 and of 32 together.
 
 
 cdef inline void append(Matches* matches, uint32_t doc, double score) noexcept nogil:

@@ -131,6 +131,12 @@ cdef int64_t find_term(const Field* field, const uint8_t* term, size_t size) noe
     if through < field.key_count and field.term_keys[through] == key:
         through = keys_below(field, key + 1)
     cdef size_t low = (below - 1) * KEY_INTERVAL if below else 0, high = min(through * KEY_INTERVAL, field.term_count)
+    if low < high:  # Met in turn, each of these would be a wait for memory.
+        prefetch(field.term_runs + low)
+        prefetch(field.term_runs + high)
+        prefetch(field.term_offsets + high)
+        for i in range(4):
+            prefetch(field.term_bytes + min(field.term_offsets[low] + 64 * i, field.byte_count))
     while low < high:
         middle = (low + high) // 2
         order = compare_term(field, middle, term, size)
@@ -214,4 +220,5 @@ cdef inline bint find_positions(const Field* field, uint32_t posting, Positions*
     if start + found.count > field.position_counts[found.width // 2]:
         return False
     found.data = <uint8_t*>field.positions[found.width // 2] + start * found.width
+    prefetch(found.data)
     return True

@@ -2,6 +2,7 @@
 
 cdef enum:
     PREFETCHED_POSTINGS = 256
+    PHRASE_BATCH = 8  # Documents whose positions are fetched together, so that the waits for memory overlap.
 
 cdef enum Kind:
     NOTHING, EVERYTHING, TERM, PHRASE, BOOLEAN
@@ -17,6 +18,7 @@ cdef struct Node:
     int64_t cost  # At least the number of matches; for a term, its live documents.
     double weight
     double floor  # Matches that score no more than this may be left out.
+    Collector* best  # If given, the node may offer its matches there, and so raise its floor as it goes.
     # For terms:
     Py_ssize_t field_number
     int64_t offset  # In its phrase.
@@ -25,9 +27,7 @@ cdef struct Node:
     uint32_t low, high  # Its postings in the cursor's chunk.
     uint32_t at
     double ceiling
-    Positions positions
-    int64_t positions_doc  # Whose they are, plus one.
-    uint32_t position_at
+    Positions positions[PHRASE_BATCH]
 
 cdef struct Cursor:
     const Part* parts
@@ -142,16 +142,17 @@ cdef class Plan:
             ordinal = find_term(part.fields + field_number, encoded, len(encoded))
             if ordinal >= 0:
                 node.runs[i] = term_runs(part.fields + field_number, ordinal)
+                prefetch(part.fields[field_number].run_chunks + node.runs[i].next)
                 node.cost += live_doc_freq(part, part.fields + field_number, ordinal)
         node.field_number, node.weight = field_number, self.weigh(self.idf(node.cost), field_number)
         return node
 
-    cdef Node* add_phrase(self, query) except NULL:
-        cdef Py_ssize_t field_number = self.segments.field_numbers[query.field]
+    cdef Node* add_phrase(self, Py_ssize_t field_number, terms, positions) except NULL:
         cdef Node* node = self.add_node(PHRASE)
         cdef Node* term
         cdef double idf = 0
-        for text, position in zip(query.terms, query.positions):
+        self.only_terms = False
+        for text, position in zip(terms, positions):
             term = self.add_term(field_number, text)
             term.offset = position
             idf += self.idf(term.cost)
@@ -179,8 +180,7 @@ cdef class Plan:
         if isinstance(query, BooleanQuery):
             return self.add_boolean(query, depth)
         if isinstance(query, PhraseQuery):
-            self.only_terms = False
-            return self.add_phrase(query)
+            return self.add_phrase(self.segments.field_numbers[query.field], query.terms, query.positions)
         if isinstance(query, MatchAllQuery):
             self.only_terms = False
             node = self.add_node(EVERYTHING)
@@ -214,12 +214,16 @@ cdef Plan plan_query(Segments segments, query):
     return plan
 
 
-cdef Plan plan_terms(Segments segments, field, list terms):
-    """A disjunction: the root, then a node for each term in turn."""
+cdef Plan plan_terms(Segments segments, field, list terms, str joint="OR"):
+    """The root, then a node for each term in turn."""
     cdef Plan plan = Plan.__new__(Plan)
     cdef Py_ssize_t field_number = segments.field_numbers[field]
     plan.prepare(segments, len(terms) + 1)
+    plan.depth, plan.only_terms = 2, joint == "OR"
+    if joint == "PHRASE":
+        plan.add_phrase(field_number, terms, range(len(terms)))
+        return plan
     cdef Node* root = plan.add_node(BOOLEAN)
     for term in terms:
-        adopt(root, plan.add_term(field_number, term), SHOULD)
+        adopt(root, plan.add_term(field_number, term), SHOULD if plan.only_terms else MUST)
     return plan

@@ -7,7 +7,7 @@ their contents are never trusted, so every index that is read from one is clampe
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, qsort
-from libc.string cimport memcmp, memset
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 import numpy as np
 
@@ -49,9 +49,11 @@ cdef void* allocate(size_t count, size_t size) except NULL:
 
 include "fields.pxi"
 include "plan.pxi"
+include "intersecting.pxi"
 include "collector.pxi"
 include "disjunction.pxi"
 include "boolean.pxi"
+include "phrases.pxi"
 
 
 cdef class Searcher:
@@ -123,8 +125,8 @@ cdef class Searcher:
             mask = &allowed[0]
         return search(plan_query(self.segments, query), top_k, mask, count)
 
-    def top_terms(self, field, list terms, Py_ssize_t top_k, bint count):
-        return search(plan_terms(self.segments, field, terms), top_k, NULL, count)
+    def top_terms(self, field, list terms, str joint, Py_ssize_t top_k, bint count):
+        return search(plan_terms(self.segments, field, terms, joint), top_k, NULL, count)
 
 
 cdef tuple search(Plan plan, Py_ssize_t top_k, const uint8_t* allowed, bint count):
@@ -132,6 +134,7 @@ cdef tuple search(Plan plan, Py_ssize_t top_k, const uint8_t* allowed, bint coun
     cdef Collector best = Collector(<Scored*>allocate(top_k, sizeof(Scored)), 0, top_k, allowed, count, 0)
     cdef Matches* found = &scratch.levels[0 if plan.only_terms else plan.depth].other
     cdef Py_ssize_t i
+    plan.nodes.best = NULL if count else &best
     try:
         with nogil:
             while next_chunk(&plan.cursor):
@@ -150,3 +153,19 @@ cdef tuple search(Plan plan, Py_ssize_t top_k, const uint8_t* allowed, bint coun
         return [hit.doc for hit in best.heap[:best.size]], [hit.score for hit in best.heap[:best.size]], best.total
     finally:
         free(best.heap)
+
+
+def pieces(bytes data, bytes separator, Py_ssize_t first, Py_ssize_t count):
+    cdef const char* start = data
+    cdef const char* end = start + len(data)
+    cdef const char* stop
+    cdef list found = []
+    cdef Py_ssize_t i
+    for i in range(first + count):
+        stop = <const char*>memchr(start, (<const char*>separator)[0], end - start)
+        if i >= first:
+            found.append(start[:(stop if stop else end) - start])
+        if stop == NULL:
+            break
+        start = stop + 1
+    return found

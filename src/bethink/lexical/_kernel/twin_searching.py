@@ -13,6 +13,7 @@ from bethink.lexical._postings import K1, Array, Postings, saturation
 from bethink.lexical._query import BooleanQuery, MatchAllQuery, Occur, PhraseQuery, Query, TermQuery, combine
 
 if TYPE_CHECKING:  # A snapshot needs the schema, whose analyzers need the kernel.
+    from bethink.lexical._plain import Joint
     from bethink.lexical._snapshot import Mask, Snapshot
 
 Matches = tuple[NDArray[np.int64], NDArray[np.float64]]
@@ -60,9 +61,14 @@ class Searcher:
         best = np.argsort(-scores, kind="stable")[:top_k]
         return docs[best].tolist(), scores[best].tolist(), total
 
-    def top_terms(self, field: str, terms: list[str], top_k: int, count: bool) -> tuple[list[int], list[float], int]:
-        """`top` for any of the terms."""
-        return self.top(combine(Occur.SHOULD, [TermQuery(field, term) for term in terms]), top_k, None, count)
+    def top_terms(
+        self, field: str, terms: list[str], joint: Joint, top_k: int, count: bool
+    ) -> tuple[list[int], list[float], int]:
+        """`top` for any of the terms, all of them, or their phrase."""
+        if joint == "PHRASE":
+            return self.top(PhraseQuery(field, terms), top_k, None, count)
+        occur = Occur.SHOULD if joint == "OR" else Occur.MUST
+        return self.top(combine(occur, [TermQuery(field, term) for term in terms]), top_k, None, count)
 
     def _evaluate(self, query: Query) -> Matches:
         if isinstance(query, TermQuery):
@@ -123,3 +129,8 @@ def _phrase_starts(postings: Postings, query: PhraseQuery) -> NDArray[np.int64]:
         keys = (np.repeat(docs.astype(np.int64), postings.frequencies(where)) << 32 | positions)[positions >= 0]
         starts = np.unique(keys) if position == query.positions[0] else np.intersect1d(starts, keys)
     return starts
+
+
+def pieces(data: bytes, separator: bytes, first: int, count: int) -> list[bytes]:
+    """Some of the pieces between the occurrences of one byte; fewer if the data ends."""
+    return data.split(separator, first + count)[first : first + count]
