@@ -88,7 +88,7 @@ def main():
     if not (args.work / "built").exists():
         build(args.unpacked, args.data, args.work, args.passages)
     workspace = (args.work / "workspace").resolve()
-    program = [str(Path(sys.executable).with_name("bethink")), "--workspace", str(workspace)]
+    program = [sys.executable, "-P", "-m", "bethink", "--workspace", str(workspace)]  # as `setup` writes it
     with subprocess.Popen([*program, "serve"], stdout=subprocess.DEVNULL) as daemon:
         try:
             while daemon.poll() is None and not daemon_address.find(workspace):

@@ -126,7 +126,7 @@ def test_a_prompt_is_given_its_memories_with_little_imported(engine, harness):
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     assert "bethink.workspace.daemon_address" in imported
     assert imported.isdisjoint(["numpy", "argparse", "sqlite3", "dataclasses", "bethink.config", "platformdirs"])
-    assert imported.isdisjoint(["socket", "pydantic", "json", "re"])
+    assert imported.isdisjoint(["socket", "pydantic", "json", "re", "threading"])
 
 
 def test_without_a_daemon_the_prompt_goes_on_and_one_is_started_from_within_the_harness(engine):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import _thread  # `threading` takes as long to import as several modules of ours.
 import os
 import sys
-import threading
 import time
 
 from bethink.core import quick_json
@@ -31,7 +31,7 @@ def run(argv: list[str], *, is_the_process: bool = False) -> int:
         hook.run()
     except Exception as error:
         _report(error)
-    if hook and hook.worker.is_alive():
+    if hook and hook.working.locked():
         os._exit(0)  # What it has not committed is undone, as after any crash.
     if hook and hook.is_left_to_daemon and is_the_process:
         os._exit(0)  # Nothing is open, and the harness need not wait while Python takes itself apart.
@@ -49,12 +49,16 @@ class _Hook:
         self._reply: Json | None = None
         self._failure = "it took too long"
         self._lacks_daemon = self.is_left_to_daemon = False
-        self.worker = threading.Thread(target=self._work, daemon=True)
+        self.working = _thread.allocate_lock()
 
     def run(self) -> None:
-        self.worker.start()
-        while self.worker.is_alive() and (left := self._left(_SHARE_FOR_WORK)) > 0:
-            self.worker.join(min(left, 0.1))  # The deadline depends on the event, which may not be read yet.
+        self.working.acquire()
+        _thread.start_new_thread(self._work, ())
+        while (left := self._left(_SHARE_FOR_WORK)) > 0:
+            # The deadline depends on the event, which may not be read yet.
+            if self.working.acquire(timeout=min(left, 0.1)):
+                self.working.release()
+                break
         if self._payload == payloads.CHECK:
             self._check()
         if self._event is None:
@@ -96,6 +100,8 @@ class _Hook:
                 self._reply = self._answer(*self._event)
         except Exception as error:
             self._failure = _report(error)
+        finally:
+            self.working.release()
 
     def _answer(self, name: str, body: Json) -> Json:
         is_plain_prompt = name == _PROMPT and not payloads.may_label(body)

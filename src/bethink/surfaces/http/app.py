@@ -64,7 +64,8 @@ def create_app(engine: Engine, background: Background) -> FastAPI:
     tokens = {role: daemon_address.token(engine.workspace, role) for role in ("owner", "agent", "metrics")}
     app.add_middleware(Guard, config=engine.config, access=Access(tokens, spaces))
     replies.answer_failures(app)
-    routers = [each.router for each in (library_routes, session_routes, upkeep_routes, hook_routes, space_routes)]
+    # Routes are tried in order, and a harness waits for its hooks.
+    routers = [each.router for each in (hook_routes, library_routes, session_routes, upkeep_routes, space_routes)]
     for router in routers:
         app.include_router(router)
     app.router.routes.append(Route("/mcp", mcp))
