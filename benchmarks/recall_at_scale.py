@@ -1,19 +1,22 @@
 """Warm recall over a million passages, beside FTS5 plus a float32 NumPy scan with the same embedder.
 
-usage: recall_at_scale.py UNPACKED DATA WORK [--passages N]
+usage: recall_at_scale.py UNPACKED DATA WORK [--passages N] [--runs N]
 
 UNPACKED holds Debian's dict-gcide, linux-doc-6.1 and python3.11-doc; DATA the scifact and cranfield folders, whose
 questions are asked; WORK keeps what is built, for the next run. The text is real: each paragraph, and then pairs of
-halves of paragraphs until there are enough. The vectors are not: see `_large.Perturbing`. Linux only.
+halves of paragraphs until there are enough. Half is stored as documents, and half as an agent's turns with word codes.
+The vectors and codes are not the text's own: see `_large.Perturbing`. Linux only.
 """
 
 import argparse
 import json
 import re
 import sqlite3
+import statistics
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -21,6 +24,7 @@ from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, q
 from bethink import Sensitivity
 from bethink.lexical import get_analyzer
 from bethink.store.search.vector_codes import unit_length, unpack
+from bethink.store.tables import word_codes
 
 
 def build(unpacked, work, count):
@@ -80,11 +84,26 @@ def shortlist_recall(work, asked, embedder, rows, vectors):
     return found / (10 * len(asked))
 
 
+def codes_compared(work, asked, embedder):
+    """For each question, how many turns' word codes its recall compared."""
+    counts = []
+    with (
+        open_engine(work / "workspace", embedder) as engine,
+        mock.patch.object(word_codes, "best_cosines", wraps=word_codes.best_cosines) as compare,
+    ):
+        for question in asked:
+            compare.reset_mock()
+            engine.recall(question)
+            counts.append(sum(bool(codes) for call in compare.call_args_list for codes in call.args[0]))
+    return counts
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("unpacked", "data", "work"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--passages", type=int, default=1_000_000)
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     asked = questions(args.data)
@@ -92,13 +111,16 @@ def main():
         return measure_bethink(args.work, asked)
     if not (args.work / "built").exists():
         build(args.unpacked, args.work, args.passages)
-    ours, megabytes = json.loads(subprocess.check_output([sys.executable, *sys.argv, "--child"]))
     embedder, (rows, vectors) = Perturbing(), all_vectors(args.work)
-    theirs = measure_peer(args.work, asked, embedder, vectors)
-    print(
-        f"{len(rows):,} passages: bethink {ours:.0f} ms, FTS5 and NumPy {theirs:.0f} ms, {theirs / ours:.1f}x as fast"
-    )
-    print(f"private memory {megabytes:.0f} MB")
+    print(f"{len(rows):,} passages")
+    for _ in range(args.runs):
+        ours, megabytes = json.loads(subprocess.check_output([sys.executable, *sys.argv, "--child"]))
+        theirs = measure_peer(args.work, asked, embedder, vectors)
+        print(f"bethink {ours:.1f} ms in {megabytes:.0f} MB of private memory", end=", ")
+        print(f"FTS5 and NumPy {theirs:.0f} ms: {theirs / ours:.1f}x as fast", flush=True)
+    counts = codes_compared(args.work, asked, embedder)
+    print(f"{np.count_nonzero(counts)} of {len(asked)} recalls compared word codes", end=", ")
+    print(f"of {statistics.median(counts):.0f} turns at the median")
     kept = shortlist_recall(args.work, asked, embedder, rows, vectors)
     print(f"the 100 vector candidates hold {kept:.1%} of an exact scan's top 10")
     return None

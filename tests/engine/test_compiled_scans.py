@@ -27,7 +27,7 @@ def test_the_bit_scan_keeps_the_same_rows(loops, words):
         for allowed in (chance.random(len(bits)) < share for share in (0, 0.3, 1)):
             for count in (1, 200, 5000):
                 asked = bits, wanted, telling, allowed, count
-                assert loops.least_unlike(*asked).tolist() == twin.least_unlike(*asked).tolist()
+                assert np.array_equal(loops.least_unlike(*asked), twin.least_unlike(*asked))
 
 
 @pytest.mark.parametrize("dimensions", [3, 50, 384, 1536])

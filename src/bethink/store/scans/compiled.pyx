@@ -61,7 +61,8 @@ def least_unlike(
                 within -= kept_at[cut]
                 cut -= 1
             start += size
-    return slots[:kept][distances[:kept] <= cut]
+    is_within = distances[:kept] <= cut
+    return slots[:kept][is_within], distances[:kept][is_within]
 
 
 def products(const int8_t[:, ::1] values, const Py_ssize_t[::1] slots, const float[::1] query):

@@ -114,9 +114,10 @@ static void avx512_distances(const uint64_t *bits, size_t count, size_t words, c
 
 USING("avx2")
 static float avx2_product(const int8_t *values, const float *query, size_t dimensions) {
-    __m256 sums[4] = {_mm256_setzero_ps(), _mm256_setzero_ps(), _mm256_setzero_ps(), _mm256_setzero_ps()};
+    __m256 sums[4];
     float lanes[8], total = 0;
     size_t at = 0;
+    for (size_t each = 0; each < 4; each++) sums[each] = _mm256_setzero_ps();
     while (at + 32 <= dimensions)
         for (size_t each = 0; each < 4; each++, at += 8) {
             __m256 wide = _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)(values + at))));

@@ -18,8 +18,8 @@ def least_unlike(
     telling: NDArray[np.uint64],
     allowed: NDArray[np.bool_],
     count: int,
-) -> NDArray[np.intp]:
-    """The `count` allowed rows of `bits` that differ from `wanted` in the fewest `telling` bits, and all that tie."""
+) -> tuple[NDArray[np.intp], NDArray[np.uint16]]:
+    """The `count` allowed rows that differ from `wanted` in the fewest `telling` bits, with ties, and in how many."""
     words = bits.shape[1]
     wanted, telling = (np.tile(each, (_BIT_BLOCK, 1)) for each in (wanted, telling))
     scratch = np.empty_like(wanted)
@@ -34,7 +34,8 @@ def least_unlike(
     distances[~allowed] = np.iinfo(np.uint16).max
     # Distances are small whole numbers, so counting a few times is quicker than a partial sort.
     cut = bisect_left(range(64 * words), count, key=lambda most: int(np.count_nonzero(distances <= most)))
-    return np.flatnonzero(distances <= cut)
+    slots = np.flatnonzero(distances <= cut)
+    return slots, distances[slots]
 
 
 def products(values: NDArray[np.int8], slots: NDArray[np.intp], query: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -6,7 +6,11 @@ scanned by Hamming distance, and a shortlist is scored again.
 
 from __future__ import annotations
 
+import math
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +20,13 @@ from bethink.store.scans import loops, twin
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+T = TypeVar("T")
 
 EXACT_SCAN_LIMIT = 20_000
 _SHORTLIST_SHARE, _SHORTEST_SHORTLIST = 0.008, 4000
 # The sign of a small component of the question is mostly noise, so only this share of them, the largest, count.
 _TELLING_SHARE = 0.55
+_VECTORS_FOR_A_THREAD, _MOST_THREADS = 150_000, min(4, os.cpu_count() or 1)
 _ROUNDING = 1e-4  # more than the order of adding can change a cosine
 
 
@@ -51,7 +57,8 @@ class Codes:
         is_few = candidates <= max(EXACT_SCAN_LIMIT, size)
         slots = np.flatnonzero(allowed) if is_few else self._shortlist(query, size, allowed)
         if len(slots) > count:
-            rough = loops.products(self.values, slots, query) * self.scales[slots]
+            parts = self._in_parts(lambda part: loops.products(self.values, slots[part], query), len(slots))
+            rough = np.concatenate(parts) * self.scales[slots]
             slots = slots[rough >= np.partition(rough, -count)[-count] - _ROUNDING]
         # The few that are left are scored in one way, so that a result does not depend on the processor.
         cosines = twin.products(self.values, slots, query) * self.scales[slots]
@@ -63,9 +70,28 @@ class Codes:
     def _shortlist(self, query: Floats, size: int, allowed: Mask) -> NDArray[np.intp]:
         shared = unit_length(self.centre)
         own = query - (query @ shared) * shared
-        is_telling = np.abs(own) >= np.quantile(np.abs(own), 1 - _TELLING_SHARE)
+        is_telling = np.abs(own) >= np.sort(np.abs(own))[math.ceil((len(own) - 1) * (1 - _TELLING_SHARE))]
         wanted, telling = _sign_bits(np.array([own, is_telling], np.float32))
-        return loops.least_unlike(self.bits, wanted, telling, allowed, size)
+
+        def scan(part: slice) -> tuple[NDArray[np.intp], NDArray[np.uint16]]:
+            slots, distances = loops.least_unlike(self.bits[part], wanted, telling, allowed[part], size)
+            return slots + part.start, distances
+
+        slots, distances = map(np.concatenate, zip(*self._in_parts(scan, len(allowed)), strict=True))
+        shortlist: NDArray[np.intp] = slots[distances <= np.bincount(distances).cumsum().searchsorted(size)]
+        return shortlist
+
+    def _in_parts(self, work: Callable[[slice], T], length: int) -> list[T]:
+        """In a large set the work is mostly waiting for memory, which several cores can do side by side."""
+        count = min(_MOST_THREADS, len(self.rows) // _VECTORS_FOR_A_THREAD)
+        if count < 2:
+            return [work(slice(0, length))]
+        from concurrent.futures import ThreadPoolExecutor
+
+        first, *others = (slice(length * at // count, length * (at + 1) // count) for at in range(count))
+        with ThreadPoolExecutor(len(others), thread_name_prefix="bethink-scan") as pool:
+            later = pool.map(work, others)
+            return [work(first), *later]
 
 
 def bit_words(dimensions: int) -> int:
