@@ -1,6 +1,7 @@
 """A workspace's random life for faults.py: the next call to make, and what must be true after the calls so far."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -43,6 +44,7 @@ class History:
     def __init__(self, workspace, files, chance, store=""):
         self.config = replace(CONFIG, store=store)
         self.workspace, self._files, self._chance = workspace, files, chance
+        self._process = os.getpid()
         self._texts = {}
         self._kept = {}  # the marks that must be found, each with its kind
         self._gone, self._purged = set(), set()  # those that must not be found, and not be on disk
@@ -54,6 +56,12 @@ class History:
         self._once = {}  # acknowledged or not, these are stored at most once; each with whether it is untrusted
         with self.open() as engine:
             engine.add(self._folders[0])
+            for work, acknowledged in [self.new_note() for _ in range(10)]:  # to correct and to forget
+                work(engine)
+                acknowledged()
+        for call in (self._sync(), self._edit()):
+            call.run()
+            call.acknowledged()
 
     def open(self):
         return open_engine(self.workspace, self.config)
@@ -81,7 +89,13 @@ class History:
         }
 
     def _on_engine(self, work, acknowledged=lambda: None):
-        return Call(lambda: work(self.open()), acknowledged)  # It is never closed.
+        def run():
+            engine = self.open()
+            work(engine)
+            if os.getpid() == self._process:  # In a fork it is never closed.
+                engine.close()
+
+        return Call(run, acknowledged)
 
     def _add(self):
         folder, marks = self._new_folder()
