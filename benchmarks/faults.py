@@ -68,12 +68,15 @@ class Kills(Trouble):
 
     def __init__(self, chance):
         self._chance = chance
-        self._seconds = defaultdict(lambda: 0.1)
+        self._seconds = defaultdict(lambda: 0.05)
+        self._timed = set()  # the kinds of which a call has returned
 
     def run(self, kind, call, history):
         """The moment is drawn from a span that follows the call's length, so that about a third of calls return."""
         outcome = in_a_fork(call.run, self._chance.uniform(0, self._seconds[kind]))
-        self._seconds[kind] *= 0.8 if outcome else 1.12
+        if outcome:
+            self._timed.add(kind)
+        self._seconds[kind] *= 0.8 if outcome else 1.12 if kind in self._timed else 1.7
         return outcome
 
 
