@@ -65,9 +65,13 @@ def mix(workspace, number, until, seconds):
     return saved
 
 
+def named(number):
+    return {"harness": "plain", "sessionKey": f"client-{number}", "project": "/srv/shop"}
+
+
 def hook(workspace, number, seconds, event, **fields):
     command = [sys.executable, "-P", "-m", "bethink", "--workspace", workspace, "hook"]
-    body = {"event": event, "harness": "plain", "sessionKey": f"client-{number}", "project": "/srv/shop", **fields}
+    body = {"event": event, **named(number), **fields}
     done = timed(seconds, subprocess.run, command, input=json.dumps(body), capture_output=True, text=True)
     if done.returncode or done.stderr:
         raise SystemExit(f"a {event} hook failed: {done.stderr}")
@@ -116,6 +120,9 @@ def measure(workspace, args):
     client, stop = Client(workspace, start=False), threading.Event()
     client.recall("warm")
     client.memory.note("The model is loaded.")
+    # A session that was first reported between a note and its recall would have that note withheld, as untrusted.
+    for number in range(args.clients * args.hooks):
+        daemon_address.post(workspace, "/api/hooks/user-prompt-submit", {**named(number), "userMessage": ""}, 60)
     client.add_stream(args.folder).close()  # This registers the folder, and leaves most of it unread.
     many, one, resting = defaultdict(list), defaultdict(list), defaultdict(list)
     saved, in_time = [], []
