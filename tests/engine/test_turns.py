@@ -44,6 +44,23 @@ def test_urgent_work_goes_first_and_long_work_to_the_end(line, monkeypatch):
         assert done == ["hook", "first", "second"]
 
 
+def test_an_urgent_writer_gets_the_lock_first(line):
+    lock, done = turns.Lock(), []
+
+    def write(name):
+        with turns.taken(urgent=name == "hook"), lock.held():
+            done.append(name)
+
+    threads = [threading.Thread(target=write, args=[name]) for name in ("first", "second", "hook")]
+    with lock.held():
+        for count, thread in enumerate(threads, 1):
+            thread.start()
+            eventually(lambda count=count: len(lock._line.waiting) == count)
+    for thread in threads:
+        thread.join(PATIENCE)
+    assert done == ["hook", "first", "second"]
+
+
 def test_others_work_while_a_recall_waits_for_its_model(engine, embedder, line, monkeypatch):
     engine.note("A heron.")
     embed, found = embedder.embed_query, []

@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 _LONGEST_SECONDS = 0.25
 _SLICE_SECONDS = 0.01  # of long work, while others wait
@@ -23,8 +23,9 @@ _HEAD_START_SECONDS = 30.0  # of urgent work. It has a limit, so that the rest i
 class _Ticket:
     """A thread's place in the line: the lower, the sooner."""
 
-    def __init__(self, place: float) -> None:
-        self.place = place
+    def __init__(self, *, urgent: bool) -> None:
+        self.is_urgent = urgent
+        self.place = time.monotonic() - urgent * _HEAD_START_SECONDS
         self.called = threading.Lock()  # released when its turn has come
 
     def __lt__(self, other: _Ticket) -> bool:
@@ -32,11 +33,16 @@ class _Ticket:
 
 
 class _Line:
-    def __init__(self) -> None:
+    def __init__(self, *, expires: bool = True) -> None:
+        self._expires = expires
         self._lock = threading.RLock()  # A signal's handler, or garbage that is collected, may make a call.
         self.waiting: list[_Ticket] = []
         self._holder: _Ticket | None = None
         self._since = 0.0
+
+    @property
+    def is_free(self) -> bool:
+        return self._holder is None
 
     @property
     def seconds_held(self) -> float:
@@ -48,9 +54,10 @@ class _Line:
             heapq.heappush(self.waiting, ticket)
         while True:
             with self._lock:
-                if self._holder is None or self.seconds_held >= _LONGEST_SECONDS:
+                if self.is_free or (self._expires and self.seconds_held >= _LONGEST_SECONDS):
                     self._call_next()
-            if ticket.called.acquire(timeout=max(0.001, _LONGEST_SECONDS - self.seconds_held)):
+            seconds = max(0.001, _LONGEST_SECONDS - self.seconds_held) if self._expires else -1
+            if ticket.called.acquire(timeout=seconds):
                 return
 
     def leave(self, ticket: _Ticket) -> None:
@@ -90,7 +97,7 @@ def taken(*, urgent: bool = False) -> Iterator[None]:
     if _own.ticket or not getattr(sys, "_is_gil_enabled", lambda: True)():
         yield
         return
-    ticket = _own.ticket = _Ticket(time.monotonic() - urgent * _HEAD_START_SECONDS)
+    ticket = _own.ticket = _Ticket(urgent=urgent)
     try:
         _line.enter(ticket)
         yield
@@ -117,6 +124,23 @@ def aside(*, then_first: bool = False) -> Iterator[None]:
         ticket.place = -1.0 * sys.maxsize if then_first else place
         _line.enter(ticket)
         ticket.place = place
+
+
+class Lock:
+    """A true lock, which goes to threads with urgent turns first. They step aside while they wait for it."""
+
+    def __init__(self) -> None:
+        self._line = _Line(expires=False)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        ticket = _Ticket(urgent=bool(_own.ticket and _own.ticket.is_urgent))
+        try:
+            with nullcontext() if self._line.is_free else aside(then_first=True):
+                self._line.enter(ticket)
+            yield
+        finally:
+            self._line.leave(ticket)
 
 
 def let_others_go() -> None:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -91,7 +90,7 @@ class SqliteDatabase:
         self._closed = False
         self._inode: int | None = None
         # Threads queue here, which is quicker and fairer than SQLite's polling.
-        self._writing = threading.Lock()
+        self._writing = turns.Lock()
         self._log = f"{path}-wal"
         self._stalled_at: object = None  # the signs of life when a holder of the lock was last given up on
 
@@ -114,7 +113,7 @@ class SqliteDatabase:
 
     @contextmanager
     def _write(self, synchronous: str) -> Iterator[SqliteTransaction]:
-        with ExitStack() as past_the_locks, self._only_thread(), self._connection() as connection, self._alone():
+        with ExitStack() as past_the_locks, self._writing.held(), self._connection() as connection, self._alone():
             connection.execute(f"PRAGMA synchronous = {synchronous}")
             self._locking(connection, "BEGIN IMMEDIATE")
             self._stalled_at = None
@@ -138,7 +137,7 @@ class SqliteDatabase:
         return VectorIndex(catalog, root, model)
 
     def erase_remnants(self) -> None:
-        with self._writing, self._connection() as connection, self._alone():
+        with self._writing.held(), self._connection() as connection, self._alone():
             connection.execute("PRAGMA synchronous = FULL")
             self._locking(connection, "BEGIN IMMEDIATE")  # Signs of life must not be given on a stopped one's behalf.
             connection.rollback()
@@ -157,13 +156,6 @@ class SqliteDatabase:
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
-
-    @contextmanager
-    def _only_thread(self) -> Iterator[None]:
-        with ExitStack() as held:
-            with turns.aside(then_first=True) if self._writing.locked() else nullcontext():
-                held.enter_context(self._writing)
-            yield
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
