@@ -79,7 +79,7 @@ _EXCHANGE = (
 
 
 def _to_format_2(database: Database, db: Transaction) -> None:
-    """Adds word codes and two indexes. Turns go back into the queue for their codes, and keep their vectors."""
+    """Turns go back into the embedding queue for their word codes, and keep their vectors."""
     # Keyed as vectors are. The codes are empty where the model gives none.
     database.create(
         db,

@@ -36,7 +36,8 @@ def revision(db: Transaction, name: str) -> int:
 
 def wanted(db: Transaction) -> dict[str, tuple[int, int]]:
     """The revision and position that each file should have. Every call asks, so it is one statement."""
-    counters = dict(db.run("SELECT name, value FROM counters WHERE name IN (?, ?, ?, 'notes')", NAMES))
+    sql = "SELECT name, value FROM counters WHERE name IN (?, ?, ?, 'notes')"
+    counters: dict[str, int] = dict(db.run(sql, NAMES))
     return {name: (counters.get(name, 0), counters.get("notes", 0) if name == NOTES else 0) for name in NAMES}
 
 
