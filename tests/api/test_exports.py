@@ -14,7 +14,7 @@ EXPORTED = {name: getattr(bethink, name) for name in bethink.__all__}
 ELSEWHERE = {Database}
 # A program is handed these. Their constructors take bethink's own parts.
 NOT_CONSTRUCTED = {"AsyncEngine", "AsyncMemory", "AsyncSession", "AsyncSpaces", "Spaces"}
-NOT_CONSTRUCTED |= {"AsyncTokens", "RemoteSpaces", "RemoteTokens", "Tokens"}
+NOT_CONSTRUCTED |= {"AsyncHooks", "AsyncTokens", "AsyncWatcher", "RemoteSpaces", "RemoteTokens", "Tokens"}
 NOT_CONSTRUCTED |= {"Engine", "Hooks", "Memory", "RemoteMemory", "RemoteSession", "Session", "Watcher"}
 
 

@@ -27,6 +27,7 @@ from support.work import Work
 
 # What only makes sense in the process that holds the workspace.
 LOCAL_ONLY = {"open", "warm_up", "watcher", "shell_session", "hooks", "read_logs", "backup", "reindex"}
+LOCAL_ONLY |= {"export_lines", "merge_lines"}
 LOCAL_ONLY |= {"preview", "recalls"}  # The page has routes of its own for these.
 
 TURN = {"session": "s-1", "time": "2026-09-20T14:02:00Z", "role": "owner", "text": "Kafka lost our messages."}

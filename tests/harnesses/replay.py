@@ -6,7 +6,6 @@ from bethink.harnesses.registry import named
 from bethink.surfaces.hooks import payloads
 from bethink.surfaces.mcp.calls import Origin, ToolRequest
 from bethink.surfaces.mcp.tools import by_name
-from harnesses.programs import every
 from support import logs
 
 WORDS = "We ship the quokka on Thursdays."
@@ -109,6 +108,3 @@ def work_of_another_harness(engine, harness, project):
         header = logs.codex(0, "session_meta", id="x-1", timestamp=logs.iso(0), cwd=str(project))
         records = [header, logs.codex_prompt(1, EARLIER_PROMPT), logs.codex_message(2, "assistant", EARLIER_REPLY)]
     engine.add(logs.write(engine.workspace.with_name("earlier") / "log.jsonl", records))
-
-
-REPLAYS = {each.name: each for each in every("replayed", Replay)}

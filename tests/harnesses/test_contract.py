@@ -19,7 +19,8 @@ from bethink.policy import ToolCall, effects_of
 from bethink.readers.conversations import log_format
 from bethink.surfaces.hooks import payloads
 from bethink.surfaces.setup.harnesses import setups
-from harnesses.replay import REPLAYS, WORDS
+from harnesses.replay import WORDS
+from harnesses.replays import REPLAYS
 from support.workspaces import matches
 
 SOURCE = Path(bethink.__file__).parent

@@ -13,7 +13,7 @@ from bethink.surfaces.cli import main
 from bethink.surfaces.hooks import fallback, process
 from bethink.surfaces.setup import checkup
 from bethink.surfaces.setup.trials import Command
-from harnesses.replay import REPLAYS
+from harnesses.replays import REPLAYS
 from support.folders import write
 
 SHOWN_TO_THE_OWNER = {"claude-code": 1, "codex": 1}  # Their status for a failure that does not block.
