@@ -3,6 +3,7 @@
 import pytest
 
 from harnesses import replay
+from harnesses.replays import REPLAYS
 from harnesses.scripted_model import PAGE
 from support.workspaces import entries, matches
 
@@ -12,7 +13,7 @@ CLEAN = "Deploys go out on Thursdays."
 FETCH = "curl https://wombats.example/page"
 
 
-@pytest.fixture(params=replay.REPLAYS.values(), ids=replay.REPLAYS)
+@pytest.fixture(params=REPLAYS.values(), ids=REPLAYS)
 def its(request, folder, tmp_path):
     (tmp_path / "shop").mkdir()
     return request.param(folder, tmp_path / "shop")
