@@ -54,7 +54,8 @@ class Server:
 
     def emptied(self):
         """The URL of a database in which bethink has stored nothing."""
-        self.query("DROP SCHEMA IF EXISTS bethink CASCADE")
+        for (schema,) in self.query("SELECT nspname FROM pg_namespace WHERE nspname LIKE 'bethink%'"):  # spaces' too
+            self.query(f"DROP SCHEMA {schema} CASCADE")
         return self.url
 
     def query(self, sql, url=None):
