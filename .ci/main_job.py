@@ -30,7 +30,8 @@ assert run("status")["kernel"] == "compiled"
 
 run("setup", "openclaw")
 plugin = {path.name for path in (Path.home() / ".openclaw/extensions/bethink").iterdir()}
-assert plugin >= {path.name for path in next(source.rglob("openclaw.plugin.json")).parent.iterdir()}, plugin
+assert plugin >= {"openclaw.plugin.json", *(path.name for path in source.glob("harnesses/openclaw/plugin/*"))}, plugin
+assert plugin >= {path.name for path in source.glob("harnesses/plugins/*.js")}, plugin
 
 with subprocess.Popen(["bethink", "serve"], stdout=subprocess.DEVNULL) as daemon:
     try:
