@@ -73,17 +73,18 @@ class Dictionary:
             offsets = arrays[name]
             self._require(len(offsets) > 0 and offsets[0] == 0 and offsets[-1] == len(arrays[target]))
             self._require((offsets[1:] >= offsets[:-1]).all())
+        # For single items, these are several times as quick as the arrays.
+        self._term_bytes, self._term_offsets = arrays["term_bytes"].data, arrays["term_offsets"].data
 
     def __len__(self) -> int:
-        return len(self.arrays["term_offsets"]) - 1
+        return len(self._term_offsets) - 1
 
     def _require(self, condition: object) -> None:
         if not condition:
             raise CorruptIndexError(self.source, "its postings are inconsistent")
 
     def _bytes(self, ordinal: int) -> bytes:
-        start, end = self.arrays["term_offsets"][ordinal : ordinal + 2].tolist()
-        return self.arrays["term_bytes"][start:end].tobytes()
+        return self._term_bytes[self._term_offsets[ordinal] : self._term_offsets[ordinal + 1]].tobytes()
 
     def _decode(self, term: bytes) -> str:
         try:

@@ -186,7 +186,7 @@ class IndexReader(Closing):
 
         They are without case or accents, as `part` must be, and come from the live documents that are `allowed`.
         """
-        return self._words(field, part, _vocabulary.containing, lambda word: part in word and wanted(word), allowed)
+        return self._words(field, part, _vocabulary.containing, wanted, allowed)
 
     def words_resembling(
         self, field: str, word: str, edits: int, allowed: ArrayLike | None = None

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,10 +62,12 @@ class Snapshot:
         return np.concatenate([np.empty(0, bool), *(part.mask() for part in self.parts)])
 
     def lengths(self, field: str, docs: Array) -> NDArray[np.int64]:
-        lengths = np.zeros(len(docs), np.int64)
-        for base, part in zip(self.bases, self.parts, strict=True):
-            inside = (docs >= base) & (docs < base + part.segment.max_doc)
-            lengths[inside] = part.segment.postings[field].lengths[docs[inside] - base]
+        order, lengths = docs.argsort(), np.empty(len(docs), np.int64)
+        rising = docs[order]
+        edges = pairwise(rising.searchsorted([*self.bases, self.max_doc]).tolist())
+        for base, part, (start, end) in zip(self.bases, self.parts, edges, strict=True):
+            if start < end:
+                lengths[order[start:end]] = part.segment.postings[field].lengths[rising[start:end] - base]
         return lengths
 
     def postings(self, field: str, term: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -54,6 +54,7 @@ include "collector.pxi"
 include "disjunction.pxi"
 include "boolean.pxi"
 include "phrases.pxi"
+include "spellings.pxi"
 
 
 cdef class Searcher:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from bethink.lexical._kernel.twin_spellings import Spellings as Spellings
 from bethink.lexical._postings import K1, Array, Postings, saturation
 from bethink.lexical._query import BooleanQuery, MatchAllQuery, Occur, PhraseQuery, Query, TermQuery, combine
 
