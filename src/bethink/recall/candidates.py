@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import groupby
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -23,11 +23,12 @@ from bethink.recall.dates import DAY, Period
 from bethink.recall.question import Question
 from bethink.store.search.keyword_index import TEXT_FIELDS
 from bethink.store.search.vector_codes import Floats, Mask, Rows
-from bethink.store.search.view import Exchange, Outline, Stretch, View
+from bethink.store.search.view import Exchange, Outline, Place, Stretch, View
 
 _TOLD_WITHIN = 7 * DAY  # People tell of a day soon after it.
 _FEWEST_LEADING = 40
 _CONCLUDING_PIECES = 4  # of an exchange's last turn
+_UNREAD = Outline(0, 0, "", 0)  # stands for each neighbour of which only the place is known
 
 # `work` is an agent's sessions in a project, `chat` any other conversation, `writing` documents, notes and identity.
 Sort = Literal["work", "chat", "writing"]
@@ -82,16 +83,22 @@ class Pool:
     radius = 3  # neighbours on each side
 
     def __init__(
-        self, view: View, sort: Sort, found: list[Outline], others: Sequence[Outline], terms: tuple[str, ...]
+        self,
+        view: View,
+        sort: Sort,
+        found: list[Outline],
+        others: Sequence[Outline | Place],
+        terms: tuple[str, ...],
     ) -> None:
         self.view = view
-        self.outlines = sorted({each.row: each for each in (*others, *found)}.values())
+        members = sorted({each[3]: each for each in (*others, *found)}.values())
+        self.outlines = [each if isinstance(each, Outline) else _UNREAD for each in members]
         self.sort = sort
         self.is_talk = sort != "writing"
-        self.rows: Rows = self.column("row", np.int64)
-        threads = self.column("thread", np.int64)
+        threads, positions, rows = (np.fromiter(map(itemgetter(at), members), np.int64) for at in (0, 1, 3))
+        self.rows: Rows = rows
         self.threads = np.unique(np.where(threads, threads, -self.rows - 2**40), return_inverse=True)[1]
-        self.positions = self.column("position", np.int64)
+        self.positions = positions
         self.times = self.column("created_at", np.float64)
         self._places = self.threads * 2**32 + self.positions
         self._order = np.argsort(self._places)
@@ -227,6 +234,7 @@ def pools(view: View, found: SearchRows, terms: tuple[str, ...]) -> list[Pool]:
     leading = set(found.leading.tolist())
     work = [each for each in groups.pop("work") if each.row in leading]
     # Of a document's neighbours only words and meaning count, and the indexes have those.
+    within: dict[Sort, Callable[[list[Stretch]], Sequence[Outline | Place]]]
     within = {"chat": view.outlines_within, "writing": view.places_within}
     others = [
         Pool(view, sort, group, within[sort](_around(group, Pool.radius)), terms)

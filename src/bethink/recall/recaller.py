@@ -309,6 +309,5 @@ def _related(ranked: list[Ranked]) -> list[Ranked]:
 
 
 def _term_weights(view: View, question: Question) -> dict[str, float]:
-    reader = view.keyword
     terms = [*question.terms, *chain(*question.forms.values()), *(each.term for each in question.guesses)]
-    return {term: math.log(1 + reader.doc_count / (1 + reader.doc_freq("body", term))) for term in terms}
+    return {term: math.log(1 + view.keyword.doc_count / (1 + view.doc_freq_in("body", term))) for term in terms}

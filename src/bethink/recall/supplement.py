@@ -57,9 +57,9 @@ def supplements(
 def neighbours(view: View, passage: Passage, radius: int) -> Iterator[tuple[int, int]]:
     """The eligible rows around a passage, in order, each with how far before (negative) or after it stands."""
     stretch = passage.thread or 0, passage.position - radius, passage.position + radius
-    for outline in sorted(view.places_within([stretch])):
-        if outline.row != passage.row and view.eligible[outline.row]:
-            yield outline.row, outline.position - passage.position
+    for _, position, _, row in sorted(view.places_within([stretch])):
+        if row != passage.row and view.eligible[row]:
+            yield row, position - passage.position
 
 
 def _needs(passage: Passage, offset: int) -> bool:

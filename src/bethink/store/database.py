@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -16,6 +17,7 @@ Row = tuple[Any, ...]
 T = TypeVar("T")
 
 _VALUES_PER_STATEMENT = 2000
+_ROWS_IN_A_STEP = 16
 
 
 def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -49,6 +51,13 @@ class Transaction(ABC):
         for batch in batches(values, _VALUES_PER_STATEMENT):
             rows += self.run(sql.replace("*?", placeholders(len(batch))), [*before, *batch])
         return rows
+
+    def table_of(self, rows: Sequence[Sequence[int]]) -> tuple[str, list[Any]]:
+        """SQL for a table `given` of whole numbers, with `column1` and so on, and its parameters. It may add zeros."""
+        # With fewer different statements, fewer have to be prepared.
+        padded = [*rows, *[[0] * len(rows[0])] * (-len(rows) % _ROWS_IN_A_STEP)]
+        values = ", ".join([f"({placeholders(len(rows[0]))})"] * len(padded))
+        return f"(VALUES {values}) given", list(chain.from_iterable(padded))
 
     def damaged(self, table: str, column: str, among: Sequence[Any] | None = None) -> set[Any]:
         """A column's values in the rows that fail their checksums. A server keeps checksums of its own."""

@@ -16,6 +16,8 @@ from bethink.store.database import Row, Transaction, batches
 _PLAIN_INSERT = re.compile(r"(INSERT INTO [^?]+ VALUES )(\([?, ]+\))( ON CONFLICT DO NOTHING|)")
 _PARAMETERS_PER_INSERT = 4000
 _MOST_LOOKED_UP = 5000
+# The subquery hides the keys from the planner, which would weigh each one and then scan whole tables.
+_HIDDEN_ARRAY = "(SELECT ?::bigint[])::bigint[]"
 
 
 class Connection(psycopg.Connection[Row]):
@@ -49,13 +51,21 @@ class PostgresTransaction(Transaction):
             return []
         if not all(type(value) is int for value in values):
             return self.run(sql.replace("IN (*?)", "= ANY(?)"), [*before, list(values)])
-        # The subquery hides the keys from the planner, which would weigh each one and then scan whole tables.
-        array = "(SELECT ?::bigint[])::bigint[]" if len(values) <= _MOST_LOOKED_UP else "?::bigint[]"
-        return self.run(sql.replace("IN (*?)", f"= ANY({array})"), [*before, f"{{{','.join(map(str, values))}}}"])
+        array = _HIDDEN_ARRAY if len(values) <= _MOST_LOOKED_UP else "?::bigint[]"
+        return self.run(sql.replace("IN (*?)", f"= ANY({array})"), [*before, _array_of(values)])
+
+    def table_of(self, rows: Sequence[Sequence[int]]) -> tuple[str, list[Any]]:
+        columns = [_array_of(column) for column in zip(*rows, strict=True)]
+        names = ", ".join(f"column{number}" for number in range(1, len(columns) + 1))
+        return f"unnest({', '.join([_HIDDEN_ARRAY] * len(columns))}) given({names})", columns
 
     def show_life(self) -> None:
         with suppress(psycopg.Error):  # The work itself meets the same failure.
             self.connection.execute("SELECT 1", prepare=False)
+
+
+def _array_of(numbers: Iterable[int]) -> str:
+    return f"{{{','.join(map(str, numbers))}}}"
 
 
 @lru_cache(maxsize=512)

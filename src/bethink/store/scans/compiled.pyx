@@ -1,6 +1,7 @@
 """The scans, with the fastest instructions that the processor has. twin.py is the reference, and documents them."""
 
-from libc.stdint cimport INT16_MIN, int8_t, int16_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport INT16_MIN, UINT16_MAX, int8_t, int16_t, uint8_t, uint16_t, uint64_t
+from libc.string cimport memchr
 
 import numpy as np
 
@@ -18,7 +19,7 @@ cdef extern from "loops.h" nogil:
 
 cdef enum:
     BLOCK = 512  # distances at a time
-    ROWS_AHEAD = 8
+    ROWS_AHEAD = 16
 
 cdef Loops usable[MOST_LOOPS]
 cdef int usable_count = usable_loops(usable)
@@ -44,13 +45,21 @@ def least_unlike(
     cdef Py_ssize_t[::1] kept_slots = slots, kept_at = np.zeros(64 * words + 1, np.intp)
     cdef uint16_t[::1] kept_distances = distances
     cdef uint16_t block[BLOCK]
-    cdef Py_ssize_t start = 0, size, at, kept = 0, within = 0, cut = 64 * words
+    cdef uint8_t is_near[BLOCK]
+    cdef const uint8_t* mark
+    cdef Py_ssize_t start = 0, size, at, kept = 0, within = 0
+    cdef uint16_t cut = min(64 * words, UINT16_MAX)
     with nogil:
         while start < rows:
             size = min(<Py_ssize_t>BLOCK, rows - start)
             chosen.distances(&bits[start, 0], size, words, &wanted[0], &telling[0], block)
-            for at in range(size):
-                if block[at] <= cut and is_allowed[start + at]:
+            for at in range(size):  # Few are near, and `memchr` finds those faster than a branch for each would.
+                is_near[at] = block[at] <= cut
+            mark = <uint8_t*>memchr(is_near, 1, size)
+            while mark != NULL:
+                at = mark - is_near
+                mark = <uint8_t*>memchr(mark + 1, 1, size - at - 1)
+                if is_allowed[start + at]:
                     kept_slots[kept] = start + at
                     kept_distances[kept] = block[at]
                     kept_at[block[at]] += 1
@@ -61,8 +70,11 @@ def least_unlike(
                 within -= kept_at[cut]
                 cut -= 1
             start += size
-    is_within = distances[:kept] <= cut
-    return slots[:kept][is_within], distances[:kept][is_within]
+        within = 0
+        for at in range(kept):
+            kept_slots[within], kept_distances[within] = kept_slots[at], kept_distances[at]
+            within += kept_distances[at] <= cut
+    return slots[:within], distances[:within]
 
 
 def products(const int8_t[:, ::1] values, const Py_ssize_t[::1] slots, const float[::1] query):

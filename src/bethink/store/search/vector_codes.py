@@ -57,8 +57,7 @@ class Codes:
         is_few = candidates <= max(EXACT_SCAN_LIMIT, size)
         slots = np.flatnonzero(allowed) if is_few else self._shortlist(query, size, allowed)
         if len(slots) > count:
-            parts = self._in_parts(lambda part: loops.products(self.values, slots[part], query), len(slots))
-            rough = np.concatenate(parts) * self.scales[slots]
+            rough = loops.products(self.values, slots, query) * self.scales[slots]
             slots = slots[rough >= np.partition(rough, -count)[-count] - _ROUNDING]
         # The few that are left are scored in one way, so that a result does not depend on the processor.
         cosines = twin.products(self.values, slots, query) * self.scales[slots]
@@ -77,21 +76,21 @@ class Codes:
             slots, distances = loops.least_unlike(self.bits[part], wanted, telling, allowed[part], size)
             return slots + part.start, distances
 
-        slots, distances = map(np.concatenate, zip(*self._in_parts(scan, len(allowed)), strict=True))
-        shortlist: NDArray[np.intp] = slots[distances <= np.bincount(distances).cumsum().searchsorted(size)]
-        return shortlist
+        slots, distances = map(np.concatenate, zip(*_in_parts(scan, len(allowed)), strict=True))
+        return np.compress(distances <= int(np.bincount(distances).cumsum().searchsorted(size)), slots)
 
-    def _in_parts(self, work: Callable[[slice], T], length: int) -> list[T]:
-        """In a large set the work is mostly waiting for memory, which several cores can do side by side."""
-        count = min(_MOST_THREADS, len(self.rows) // _VECTORS_FOR_A_THREAD)
-        if count < 2:
-            return [work(slice(0, length))]
-        from concurrent.futures import ThreadPoolExecutor
 
-        first, *others = (slice(length * at // count, length * (at + 1) // count) for at in range(count))
-        with ThreadPoolExecutor(len(others), thread_name_prefix="bethink-scan") as pool:
-            later = pool.map(work, others)
-            return [work(first), *later]
+def _in_parts(work: Callable[[slice], T], length: int) -> list[T]:
+    """In a large set the work is mostly waiting for memory, which several cores can do side by side."""
+    count = min(_MOST_THREADS, length // _VECTORS_FOR_A_THREAD)
+    if count < 2:
+        return [work(slice(0, length))]
+    from concurrent.futures import ThreadPoolExecutor
+
+    first, *others = (slice(length * at // count, length * (at + 1) // count) for at in range(count))
+    with ThreadPoolExecutor(len(others), thread_name_prefix="bethink-scan") as pool:
+        later = pool.map(work, others)
+        return [work(first), *later]
 
 
 def bit_words(dimensions: int) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, compress
+from itertools import compress
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -29,8 +29,7 @@ _OUTLINE = (
     "coalesce(n.thread, 0), n.position, n.public_id, n.id, n.kind, n.created_at, n.length, n.who, n.role, n.record, "
     "n.project IS NOT NULL, n.untrusted"
 )
-_PLACE = "n.thread, n.position, n.id"  # The index on threads has these, so the table is not read.
-_STRETCHES_IN_A_STEP = 16
+_PLACE = "n.thread, n.position, '', n.id"  # The index on threads has these, so the table is not read.
 # Spelt out so that the partial index on requests applies.
 _REQUEST = "SELECT r.position FROM passages r WHERE r.role = 'owner' AND r.thread = p.thread AND r.class <= ?"
 
@@ -55,6 +54,7 @@ class Outline(NamedTuple):
 _as_outline = partial(tuple.__new__, Outline)  # A recall makes a thousand, and this takes no step in Python.
 _row_of = itemgetter(Outline._fields.index("row"))
 
+Place = tuple[int, int, str, int]  # the start of an outline, with "" for its id
 Stretch = tuple[int, int, int]  # a thread, with a first and a last position
 
 
@@ -71,8 +71,7 @@ class _Read:
     """What a view, or one narrowed from it, has read already. Several steps of a recall ask for the same."""
 
     passages: dict[int, Passage] = field(default_factory=dict)
-    vectors: dict[int, Floats] = field(default_factory=dict)
-    doc_freqs: dict[str, int] = field(default_factory=dict)
+    doc_freqs: dict[tuple[str, str], int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -136,9 +135,12 @@ class View:
 
     def doc_freq(self, term: str) -> int:
         """How many visible passages have a term, in the field where it is commonest."""
-        if term not in (known := self._read.doc_freqs):
-            known[term] = max(self.keyword.doc_freq(name, term) for name in TEXT_FIELDS)
-        return known[term]
+        return max(self.doc_freq_in("title", term), self.doc_freq_in("body", term))
+
+    def doc_freq_in(self, name: str, term: str) -> int:
+        if (name, term) not in (known := self._read.doc_freqs):
+            known[name, term] = self.keyword.doc_freq(name, term)
+        return known[name, term]
 
     def frequencies(self, terms: Sequence[str], rows: Rows) -> NDArray[np.int64]:
         """How often each passage (row) has each term (column), in its title and text."""
@@ -172,12 +174,7 @@ class View:
 
     def vectors(self, rows: Rows) -> Floats:
         """Unit vectors, and zeros for rows that have none."""
-        wanted, read = rows.tolist(), self._read.vectors
-        if wanted and all(map(read.__contains__, wanted)):
-            return np.array([read[row] for row in wanted])
-        found = self.snapshot.vectors.fetch(self.db, rows)
-        read.update(zip(wanted, found, strict=True))
-        return found
+        return self.snapshot.vectors.fetch(self.db, rows)
 
     @property
     def dimensions(self) -> int:
@@ -197,10 +194,9 @@ class View:
         """The visible passages of stretches, each once."""
         return self._outlines(self._within(_OUTLINE, stretches))
 
-    def places_within(self, stretches: Iterable[Stretch]) -> list[Outline]:
+    def places_within(self, stretches: Iterable[Stretch]) -> list[Place]:
         """The same at a fraction of the cost, but with only their thread, position and row."""
-        found, blank = self._within(_PLACE, stretches), tuple(Outline._field_defaults.values())
-        return self._outlines([(thread, position, "", row, *blank) for thread, position, row in found])
+        return list(self._visible_among(self._within(_PLACE, stretches)))
 
     def exchanges(self, rows: Sequence[int]) -> set[Exchange]:
         """The exchanges that these turns belong to."""
@@ -249,17 +245,16 @@ class View:
                 joined.append([thread, first, last])
         found: list[Row] = []
         for batch in batches(joined, 320):
-            # With fewer different statements, fewer have to be prepared. No passage is in thread 0.
-            padded = [*batch, *[[0, 0, 0]] * (-len(batch) % _STRETCHES_IN_A_STEP)]
-            values = ", ".join(["(?, ?, ?)"] * len(padded))
-            within = "n.thread = s.column1 AND n.position BETWEEN s.column2 AND s.column3"
-            sql = f"SELECT {columns} FROM (VALUES {values}) s CROSS JOIN passages n WHERE {within}"
-            found += self.db.run(sql, list(chain.from_iterable(padded)))
+            given, parameters = self.db.table_of(batch)  # No passage is in thread 0.
+            within = "n.thread = column1 AND n.position BETWEEN column2 AND column3"
+            found += self.db.run(f"SELECT {columns} FROM {given} CROSS JOIN passages n WHERE {within}", parameters)
         return found
 
     def _outlines(self, found: list[Row]) -> list[Outline]:
-        is_visible = self.visible.take(list(map(_row_of, found))).tolist() if found else ()
-        return list(map(_as_outline, compress(found, is_visible)))
+        return list(map(_as_outline, self._visible_among(found)))
+
+    def _visible_among(self, found: list[Row]) -> Iterable[Row]:
+        return compress(found, self.visible.take(list(map(_row_of, found))).tolist()) if found else ()
 
     def _visible(self) -> Mask:
         hidden = self.snapshot.matching(self.db, Filter(above=self.clearance))
