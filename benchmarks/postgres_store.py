@@ -10,7 +10,7 @@ import argparse
 import random
 import statistics
 import tempfile
-import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +18,13 @@ import psycopg
 
 from _cached_embedder import CachedEmbedder
 from _large import Perturbing, corpus, median_ms, open_engine, perturbing_for, questions, write_files
-from bethink import Sensitivity
+from bethink import Config, Engine, Sensitivity
+from bethink.config import IndexConfig
 from bethink.eval.sets import read_judged_sets
 from bethink.evaluation import recall_at_k
+from bethink.store.database import batches
+
+ROUNDS = 4
 
 
 def run(url, statement):
@@ -54,16 +58,28 @@ def share_of_exact_top(engine, embedder, asked):
     return statistics.mean(shares)
 
 
-def latency(url, files, embedder, asked):
-    with tempfile.TemporaryDirectory() as scratch, open_engine(scratch, embedder, emptied(url)) as engine:
-        start = time.perf_counter()
-        engine.add(files)
-        building = time.perf_counter() - start
+def compare(url, files, embedder, asked):
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        engines, adding = {}, {}
+        for name, store in (("embedded", ""), ("PostgreSQL", emptied(url))):
+            engines[name] = stack.enter_context(open_engine(Path(scratch, name), embedder, store))
+            adding[name] = median_ms(engines[name].add, [files]) / 1e3
         run(url, "ANALYZE")  # as autovacuum does within a minute or so
-        median_ms(engine.recall, asked)
-        recalling, kept = median_ms(engine.recall, asked), share_of_exact_top(engine, embedder, asked)
-        noting = median_ms(engine.note, asked[:30])
-    return f"add {building:.0f} s, recall {recalling:.0f} ms, note {noting:.0f} ms, {kept:.1%} of the exact top 10"
+        thin = Config(store=url, index=IndexConfig(local_vectors=0))
+        engines["its HNSW index"] = stack.enter_context(
+            Engine.open(Path(scratch, "thin"), config=thin, embedder=embedder)
+        )
+        # They take turns, so that all meet the same machine. The first round warms them.
+        times = {name: [] for name in engines}
+        for some in batches(asked * ROUNDS, 10):
+            for name, engine in engines.items():
+                times[name] += [median_ms(engine.recall, [question]) for question in some]
+        recalling = {name: statistics.median(each[len(asked) :]) for name, each in times.items()}
+        for name, engine in engines.items():
+            told = [f"add {adding[name]:.0f} s ({adding[name] / adding['embedded']:.1f}x)"] if name in adding else []
+            told.append(f"recall {recalling[name]:.1f} ms ({recalling[name] / recalling['embedded']:.2f}x)")
+            told.append(f"{share_of_exact_top(engine, embedder, asked):.1%} of the exact top 10")
+            print(f"  {name}: {', '.join(told)}, note {median_ms(engine.note, asked[:30]):.0f} ms", flush=True)
 
 
 def main():
@@ -82,8 +98,8 @@ def main():
         embedder = perturbing_for(texts)
         for count in args.passages:
             files = write_files(random.Random(0).sample(texts, count), Path(scratch, str(count)))
-            for name, url in stores.items():
-                print(f"{name}, {count:,}: {latency(url, files, embedder, questions(args.data))}", flush=True)
+            print(f"{count:,} passages")
+            compare(args.url, files, embedder, questions(args.data))
 
 
 if __name__ == "__main__":

@@ -58,12 +58,15 @@ class RerankerConfig:
 
 @dataclass(frozen=True)
 class IndexConfig:
-    """How text is cut and analysed. After a change, the next add or sync redoes what depends on it."""
+    """How text is cut, analysed and indexed. After a change, the next add or sync redoes what depends on it."""
 
     chunk_tokens: int = _setting(220, "The most estimated tokens in a passage.", least=16)
     overlap_tokens: int = _setting(30, "Tokens repeated where a paragraph has to be split.")
     analyzer: str = _setting(
         "english", '"english" serves mixed languages. Or one Snowball language, or "standard" for no stemming.'
+    )
+    local_vectors: int = _setting(
+        2_000_000, "On PostgreSQL, a machine searches its own copy of the vectors while there are fewer passages."
     )
 
 

@@ -288,7 +288,7 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
     def _reindex(self) -> Reindexed:
         from bethink.store.index_checks import reindex
 
-        return reindex(self._catalog, self._place.index, self.config.index.analyzer, self._model)
+        return reindex(self._catalog, self._place.index, self.config.index, self._model)
 
     def _session(self, caller: Caller) -> Session:
         from bethink.session import Session
@@ -330,7 +330,7 @@ class Engine(Shared, Oversight, EngineCalls, Closing):
                 from bethink.recall.recaller import Recaller
                 from bethink.store.search.indexes import Indexes
 
-                indexes = Indexes(self._catalog, self._place.index, self.config.index.analyzer, self._model)
+                indexes = Indexes(self._catalog, self._place.index, self.config.index, self._model)
                 where = {"machine": self._catalog.machine, "chunker": self._parts.chunker.fingerprint}
                 self._searching = indexes, Recaller(indexes, self.config, self._embedder, self._reranker, **where)
             return self._searching

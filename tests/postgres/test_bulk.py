@@ -6,15 +6,25 @@ import pytest
 from bethink import Engine, Sensitivity, StorageError
 from support.fakes import WordEmbedder
 from support.folders import write
-from support.postgres import use_store
+from support.postgres import ON_THE_SERVER, use_store
 
 GRAPHS = "SELECT oid FROM pg_class WHERE relam = (SELECT oid FROM pg_am WHERE amname = 'hnsw')"
 TABLE = "SELECT oid::regclass::text FROM pg_class WHERE relname ~ '^nearest_[0-9a-f]+$'"
 
 
+def thin_machine(folder, url):
+    return Engine.open(use_store(folder, url, ON_THE_SERVER), embedder=WordEmbedder())
+
+
+@pytest.fixture
+def engine(tmp_path, store_url):
+    with thin_machine(tmp_path / "workspace", store_url) as opened:
+        yield opened
+
+
 @pytest.fixture
 def other(tmp_path, store_url):
-    with Engine.open(use_store(tmp_path / "other", store_url), embedder=WordEmbedder()) as opened:
+    with thin_machine(tmp_path / "other", store_url) as opened:
         yield opened
 
 
@@ -85,7 +95,7 @@ def test_pgvector_may_be_in_any_schema_but_not_old(server, tmp_path):
     server.query("CREATE DATABASE hosted")
     url = server.url.removesuffix("postgres") + "hosted"
     server.query('CREATE SCHEMA "Their extensions"; CREATE EXTENSION vector SCHEMA "Their extensions"', url)
-    with Engine.open(use_store(tmp_path / "hosted", url), embedder=WordEmbedder()) as engine:
+    with thin_machine(tmp_path / "hosted", url) as engine:
         engine.add(write(tmp_path / "files", parts(0, 30)))
         engine.forget(engine.note("A walrus.").id)
         assert_exact(engine, 30)

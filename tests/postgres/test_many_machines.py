@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from bethink import Client, Config, ConfigError, Engine, NotFoundError, StorageError
+from bethink import Client, Config, ConfigError, Engine, NotFoundError, StorageError, doctor
 from support.daemon import eventually, running
 from support.fakes import WordEmbedder
 from support.folders import files_with, names, write
-from support.postgres import use_store
+from support.postgres import ON_THE_SERVER, use_store
 
 
 @pytest.fixture
@@ -24,6 +24,10 @@ def sections(count, word="walrus"):
     chance = np.random.default_rng(1)
     words = chance.integers(400, size=(count, 6))
     return "\n".join(f"# Part\n\n{word} {' '.join(f'w{each}' for each in row)}\n" for row in words)
+
+
+def copies_of_vectors(engine):
+    return list(engine.workspace.glob("index/vectors-*"))
 
 
 def test_the_catalog_and_an_hnsw_index_are_in_the_database(engine, folder, server):
@@ -51,12 +55,53 @@ def test_keyword_scores_are_those_of_the_embedded_store(engine, other, folder, t
     assert ours == theirs
 
 
-def test_the_graph_search_filters_before_the_cut(engine, tmp_path):
+def test_the_graph_search_filters_before_the_cut(engine, tmp_path, store_url):
     engine.add(write(tmp_path / "near", {"a.md": sections(1000, "walrus walrus walrus")}))
     engine.add(write(tmp_path / "far", {"b.md": sections(3200)}))
-    found = engine.recall("walrus", limit=100, collection="far")
+    with Engine.open(use_store(tmp_path / "thin", store_url, ON_THE_SERVER), embedder=WordEmbedder()) as thin:
+        found = thin.recall("walrus", limit=100, collection="far")
+    assert copies_of_vectors(thin) == []
     assert set(names(found)) == {"b.md"}
     assert sum(hit.source == "hybrid" for hit in found.primary) > 50
+
+
+def test_a_machine_copies_the_vectors_until_they_are_too_many(engine, folder, tmp_path, store_url):
+    def by_meaning():
+        return sum(hit.source == "hybrid" for hit in small.recall("walrus", 50).primary), len(copies_of_vectors(small))
+
+    workspace = use_store(tmp_path / "small", store_url, "[index]\nlocal_vectors = 10\n")
+    with Engine.open(workspace, embedder=WordEmbedder()) as small:
+        engine.add(write(folder, {"a.md": sections(5)}))
+        assert by_meaning() == (5, 1)
+        engine.add(write(folder, {"a.md": sections(12)}))
+        small.sync()
+        assert by_meaning() == (12, 0)
+        engine.add(write(folder, {"a.md": sections(3)}))
+        small.sync()
+        assert by_meaning() == (3, 1)
+
+
+def test_a_forgotten_vector_leaves_another_machines_copy(engine, other):
+    engine.note("An otter.")
+    gone = engine.note("A walrus.")
+    engine.sync()
+
+    def vectors_held():
+        other.recall("otter")
+        (copy,) = copies_of_vectors(other)
+        return (copy / "rows").stat().st_size // 8
+
+    assert vectors_held() == 2
+    engine.forget(gone.id)
+    assert vectors_held() == 1
+
+
+def test_the_doctor_mends_a_damaged_copy_of_the_vectors(engine, folder):
+    engine.add(write(folder, {"a.md": sections(5)}))
+    (copy,) = copies_of_vectors(engine)
+    (copy / "values").write_bytes(bytes((copy / "values").stat().st_size))
+    states = {each.subject: each.state for each in doctor(engine.workspace).findings}
+    assert (states["vector index"], states["local vector index"]) == ("ok", "mended")
 
 
 def test_a_source_belongs_to_the_machine_that_added_it(engine, other, folder):

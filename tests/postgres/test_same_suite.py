@@ -18,7 +18,7 @@ EMBEDDED_ONLY = {
     # These edit files that are read-only copies here.
     "test_a_file_over_its_limit_can_only_shrink",
     "test_a_forgotten_note_leaves_no_byte_though_another_engine_is_open",
-    "test_random_edits_end_as_a_workspace_built_afresh",  # It compares cosines with the embedded store's int8 ones.
+    "test_random_edits_end_as_a_workspace_built_afresh",  # Ids, which settle ties, depend here on the machine's name.
 }
 # Slow, and about something that no store has a part in.
 NOT_OF_THE_STORE = {

@@ -9,6 +9,8 @@ from pathlib import Path
 
 _IN_CHECKOUT = Path(__file__).resolve().parents[2] / ".cache/tools/postgres/bin"
 
+ON_THE_SERVER = "[index]\nlocal_vectors = 0\n"  # the settings of a machine that keeps no copy of the vectors
+
 
 def programs():
     """The folder with PostgreSQL's server programs, or None."""
@@ -74,7 +76,7 @@ def url_of(*ports):
     return f"postgresql://owner@{','.join(f'127.0.0.1:{port}' for port in ports)}/postgres"
 
 
-def use_store(workspace, url):
+def use_store(workspace, url, settings=""):
     workspace.mkdir(parents=True, exist_ok=True)
-    (workspace / "config.toml").write_text(f'store = "{url}"\n')
+    (workspace / "config.toml").write_text(f'store = "{url}"\n{settings}')
     return workspace

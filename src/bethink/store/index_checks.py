@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from bethink.api.types.upkeep import Reindexed
+from bethink.config import IndexConfig
 from bethink.core.errors import FormatVersionError, StorageError
 from bethink.store import changes
 from bethink.store.catalog import Catalog, setting
 from bethink.store.database import Transaction
+from bethink.store.search.indexes import Indexes
 from bethink.store.search.keyword_index import KeywordIndex
 from bethink.store.search.vector_codes import Codes, unpack
 from bethink.store.search.vector_index import VectorIndex
@@ -45,18 +47,11 @@ def rebuild(catalog: Catalog, index: KeywordIndex | VectorSource) -> None:
     index.catch_up(rebuild=True)
 
 
-def reindex(catalog: Catalog, root: Path, analyzer: str, model: str | None) -> Reindexed:
-    for index in indexes_of(catalog, root, analyzer, model).values():
+def reindex(catalog: Catalog, root: Path, config: IndexConfig, model: str | None) -> Reindexed:
+    for _, index in Indexes(catalog, root, config, model).by_name():
         rebuild(catalog, index)
     with catalog.read() as db:
         return Reindexed(sum(passages.count_by_kind(db).values()), vectors.count_missing(db, model) if model else 0)
-
-
-def indexes_of(
-    catalog: Catalog, root: Path, analyzer: str, model: str | None
-) -> dict[str, KeywordIndex | VectorSource]:
-    found: dict[str, KeywordIndex | VectorSource] = {"keyword": KeywordIndex(catalog, root, analyzer)}
-    return found | ({"vector": catalog.database.vector_source(catalog, root, model)} if model else {})
 
 
 def _of_keywords(catalog: Catalog, index: KeywordIndex) -> str | None:

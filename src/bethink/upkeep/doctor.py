@@ -23,6 +23,7 @@ from bethink.store import damage, index_checks, migrations
 from bethink.store.backends import opening, sqlite
 from bethink.store.catalog import Catalog, named_format
 from bethink.store.database import Database
+from bethink.store.search.indexes import Indexes
 from bethink.store.search.keyword_index import KeywordIndex
 from bethink.store.search.vector_source import VectorSource
 from bethink.store.tables import collections, passages, purges, vectors
@@ -138,7 +139,7 @@ def _check_contents(catalog: Catalog, place: Workspace, config: Config) -> Itera
         remedy = f"mount its drive, or say where it is now: `bethink add FOLDER --name {shlex.quote(each.name)}`"
         yield Finding("collections", "remark", message, remedy)
     yield from (Finding("collections", "remark", kept.text) for kept in spared)
-    for name, index in index_checks.indexes_of(catalog, place.index, config.index.analyzer, model).items():
+    for name, index in Indexes(catalog, place.index, config.index, model).by_name():
         yield _check_index(catalog, f"{name} index", index)
 
 

@@ -203,7 +203,7 @@ class _Target:
     def _derive(self, catalog: Catalog, config: Config, model: str) -> None:
         try:
             MemoryFiles(catalog, self._place.root).sync()
-            reindex(catalog, self._place.index, config.index.analyzer, model or None)
+            reindex(catalog, self._place.index, config.index, model or None)
         except StorageError as error:
             log.warning("restored, but the first call will have to write the files and indexes: %s", error)
 

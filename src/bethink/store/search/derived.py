@@ -70,6 +70,11 @@ class DerivedIndex(ABC):
                 elif not self._advance(db, folder, delta):
                     self._replace(db, folder, None)
 
+    def remove(self) -> None:
+        if any(self._root.glob(f"{self.name}-*")):
+            with self._locked(wait=True):
+                self._remove_all_but(None)
+
     def _replace(self, db: Transaction, old: Path | None, delta: Delta | None) -> None:
         generation = f"{time.time_ns():016x}"
         unfinished = self._root / f"{self.name}-unfinished-{generation}"

@@ -6,16 +6,20 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 
+from bethink.config import IndexConfig
 from bethink.core.errors import StorageError
 from bethink.core.trust import Sensitivity
+from bethink.lexical import IndexReader
 from bethink.store import changes
 from bethink.store.catalog import Catalog, last_id
 from bethink.store.changes import Delta
 from bethink.store.database import Transaction
 from bethink.store.search.keyword_index import KeywordIndex
 from bethink.store.search.snapshot import Snapshot
+from bethink.store.search.vector_index import VectorIndex
 from bethink.store.search.vector_source import CodeBlocks, VectorSet, VectorSource
 from bethink.store.search.view import View
 
@@ -27,18 +31,29 @@ _ATTEMPTS = 4
 
 
 class Indexes:
-    def __init__(self, catalog: Catalog, root: Path, analyzer: str, model: str | None) -> None:
+    def __init__(self, catalog: Catalog, root: Path, config: IndexConfig, model: str | None) -> None:
         self._catalog = catalog
         self._root = root
-        self.keyword = KeywordIndex(catalog, root, analyzer)
-        self.vectors = catalog.database.vector_source(catalog, root, model) if model else None
+        self.keyword = KeywordIndex(catalog, root, config.analyzer)
+        self._vectors = catalog.database.vector_source(catalog, root, model) if model else None
+        # Scanning a compact copy here is quicker and more exact than asking a server, until the copy gets too large.
+        self._copy = VectorIndex(catalog, root, model) if model and catalog.database.is_shared else None
+        self._copied_below = config.local_vectors
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
 
+    def by_name(self) -> Iterator[tuple[str, KeywordIndex | VectorSource]]:
+        """The keyword index comes first, since its size decides whether there is a copy of the vectors."""
+        yield "keyword", self.keyword
+        if self._vectors:
+            yield "vector", self._vectors
+        if self._copy and (copy := self._copy_for(self.keyword.latest())):
+            yield "local vector", copy
+
     def catch_up(self, *, wait: bool = True, rebuild: bool = False, purge: bool = False) -> None:
         self.keyword.catch_up(wait=wait, rebuild=rebuild, purge=purge)
-        if self.vectors:
-            self.vectors.catch_up(wait=wait, rebuild=rebuild or purge)
+        for _, vectors in islice(self.by_name(), 1, None):
+            vectors.catch_up(wait=wait, rebuild=rebuild or purge)
         if rebuild or purge:
             self.release()
 
@@ -63,24 +78,36 @@ class Indexes:
             stack.close()
             # Indexes first: they are then at or behind the catalog's snapshot, never ahead of it.
             keyword = self.keyword.latest()
-            stored = self.vectors.latest() if self.vectors else None
+            source = self._copy_for(keyword) or self._vectors
+            stored = source.latest() if source else None
             db = stack.enter_context(self._catalog.read())
             keyword_lag = None if keyword is None else changes.since(db, keyword.metadata["position"])
             vector_lag = None if stored is None else changes.since(db, stored.position)
             patient = attempt > 0
             moved = self._move_on(self.keyword, keyword_lag, patient)
-            if self.vectors and self._move_on(self.vectors, vector_lag, patient):
+            if keyword is None and self._copy:  # Which vectors to search is not known yet.
+                continue
+            if source and self._move_on(source, vector_lag, patient):
                 continue
             if moved or keyword is None or keyword_lag is None:
                 continue
             row_limit = last_id(db, "passages") + 1
             vectors: VectorSet = CodeBlocks([], row_limit)
-            if self.vectors and stored and vector_lag:
-                vectors = self.vectors.as_of(db, stored, vector_lag, row_limit)
+            if source and stored and vector_lag:
+                vectors = source.as_of(db, stored, vector_lag, row_limit)
             reader = self.keyword.overlay(db, keyword, keyword_lag)
             self._snapshot = snapshot = Snapshot(changes.head(db), row_limit, reader, vectors, known)
             return db, snapshot  # Another thread may release it meanwhile.
         raise StorageError(f"the indexes in {self._root} keep being replaced: use one config for one workspace")
+
+    def _copy_for(self, keyword: IndexReader | None) -> VectorSource | None:
+        """One that is no longer used is removed, since forgetting would not reach it."""
+        if self._copy is None or keyword is None:
+            return None
+        if keyword.doc_count < self._copied_below:
+            return self._copy
+        self._copy.remove()
+        return None
 
     def _move_on(self, index: KeywordIndex | VectorSource, lag: Delta | None, patient: bool) -> bool:
         """Rebuild an unusable index, or advance one that is far behind. Say whether it should be opened again."""
