@@ -199,8 +199,9 @@ def fit(cases):
     limits = [np.quantile([each.max(initial=0) for each, _ in rows], 1 - MOST_FALSE_ALARMS) for rows in unrelated]
     threshold = round(float(max(limits)) + 0.005, 2)
     for name, (chosen, grounds) in models.items():
-        print(f"{name}, each set left out, hits at {threshold} or more among the first {HITS}:")
-        report_confidence(held_out[name], threshold)
+        for least in dict.fromkeys([shipped.WORTH_SHOWING, threshold]):
+            print(f"{name}, each set left out, hits at {least} or more among the first {HITS}:")
+            report_confidence(held_out[name], least)
         fitted[name] = fit_confidence(chosen, fitted, grounds)
     return fitted | {"WORTH_SHOWING": threshold}
 

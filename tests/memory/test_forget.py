@@ -3,8 +3,10 @@ import os
 
 import pytest
 
-from bethink import InvalidRequestError, NotFoundError
+from bethink import Config, Engine, InvalidRequestError, NotFoundError
+from bethink.config import EmbedderConfig
 from support import logs
+from support.fakes import WordEmbedder
 from support.workspaces import edit, entries, files_of, holding, matches
 
 WORD = "quokkazorb"
@@ -182,3 +184,16 @@ def test_what_cannot_be_forgotten_is_refused_with_the_remedy(engine, tmp_path):
         engine.forget("7")
     engine.forget("7", harness="codex")
     assert matches(engine, "plain") and not matches(engine, "codex")
+
+
+def test_a_vector_is_forgotten_while_the_model_is_switched_off(tmp_path):
+    with Engine.open(tmp_path, embedder=WordEmbedder()) as engine:
+        engine.note("An otter.")
+        gone = engine.note(TEXT)
+        engine.recall("otter")
+    assert list(tmp_path.glob("index/vectors-*"))
+    with Engine.open(tmp_path, config=Config(embedder=EmbedderConfig(model="none"))) as engine:
+        engine.forget(gone.id)
+    assert not list(tmp_path.glob("index/vectors-*"))
+    with Engine.open(tmp_path, embedder=WordEmbedder()) as engine:
+        assert [hit.source for hit in engine.recall("otter").primary] == ["hybrid"]

@@ -1,17 +1,22 @@
 """Each workspace folder stands for a machine."""
 
+import json
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psycopg
 import pytest
 
 from bethink import Client, Config, ConfigError, Engine, NotFoundError, StorageError, doctor
+from bethink.store.search.vector_index import VectorIndex
 from support.daemon import eventually, running
 from support.fakes import WordEmbedder
 from support.folders import files_with, names, write
 from support.postgres import ON_THE_SERVER, use_store
+
+WITHOUT_A_MODEL = '[embedder]\nmodel = "none"\n'
 
 
 @pytest.fixture
@@ -81,19 +86,52 @@ def test_a_machine_copies_the_vectors_until_they_are_too_many(engine, folder, tm
         assert by_meaning() == (3, 1)
 
 
-def test_a_forgotten_vector_leaves_another_machines_copy(engine, other):
+def test_no_copy_is_made_past_the_limit(engine, folder, tmp_path, store_url, monkeypatch):
+    workspace = use_store(tmp_path / "small", store_url, "[index]\nlocal_vectors = 10\n")
+    with Engine.open(workspace, embedder=WordEmbedder()) as small:
+        engine.add(write(folder, {"a.md": sections(5)}))
+        small.recall("walrus")
+        engine.add(write(folder, {"a.md": sections(600)}))
+        monkeypatch.setattr(VectorIndex, "catch_up", lambda *_, **__: pytest.fail("the vectors were copied"))
+        assert small.recall("walrus").method == "hybrid"
+    assert copies_of_vectors(small) == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "left"), [("", [1]), ('[index]\nanalyzer = "standard"\n', [1]), (WITHOUT_A_MODEL, [])]
+)
+def test_a_forgotten_vector_leaves_another_machines_copy(engine, tmp_path, store_url, settings, left):
     engine.note("An otter.")
     gone = engine.note("A walrus.")
     engine.sync()
 
-    def vectors_held():
-        other.recall("otter")
-        (copy,) = copies_of_vectors(other)
-        return (copy / "rows").stat().st_size // 8
+    def vectors_held(settings):
+        embedder = None if settings == WITHOUT_A_MODEL else WordEmbedder()
+        with Engine.open(use_store(tmp_path / "other", store_url, settings), embedder=embedder) as other:
+            other.recall("otter")
+        return [(copy / "rows").stat().st_size // 8 for copy in copies_of_vectors(other)]
 
-    assert vectors_held() == 2
+    assert vectors_held("") == [2]
     engine.forget(gone.id)
-    assert vectors_held() == 1
+    assert vectors_held(settings) == left
+
+
+def test_a_machine_without_a_model_forgets_the_servers_vector(engine, tmp_path, store_url):
+    engine.note("An otter.")
+    gone = engine.note("A walrus.")
+    engine.sync()
+    with Engine.open(use_store(tmp_path / "other", store_url, WITHOUT_A_MODEL)) as other:
+        other.forget(gone.id)
+    with psycopg.connect(store_url) as db:
+        (table,) = db.execute("SELECT tablename FROM pg_tables WHERE tablename LIKE 'nearest_%'").fetchone()
+        assert db.execute(f"SELECT count(*) FROM bethink.{table}").fetchone() == (1,)
+
+
+def test_a_newer_keyword_index_is_the_doctors_only_fault(engine, folder):
+    engine.add(write(folder, {"a.md": sections(5)}))
+    (manifest,) = engine.workspace.glob("index/keyword-*/manifest.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
+    assert [each.subject for each in doctor(engine.workspace).findings if each.state == "fault"] == ["keyword index"]
 
 
 def test_the_doctor_mends_a_damaged_copy_of_the_vectors(engine, folder):

@@ -46,7 +46,7 @@ _MOST_NAMES_LOOKED_FOR = 20  # in the history's JSON. With more, it is as quick 
 _BACKUPS = Copy("backup", "any backup that was made before now")
 _SHARED_STORE = (
     Copy("backup", "the database server's write-ahead log and replicas"),
-    Copy("file", "on other machines: recall logs that quote it and, until their next call, index/ and the copies"),
+    Copy("file", "on other machines: recall logs that quote it and, until their next recall, index/ and the copies"),
 )
 
 

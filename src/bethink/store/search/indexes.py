@@ -5,12 +5,12 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 from bethink.config import IndexConfig
-from bethink.core.errors import StorageError
+from bethink.core.errors import FormatVersionError, StorageError
 from bethink.core.trust import Sensitivity
 from bethink.lexical import IndexReader
 from bethink.store import changes
@@ -22,12 +22,13 @@ from bethink.store.search.snapshot import Snapshot
 from bethink.store.search.vector_index import VectorIndex
 from bethink.store.search.vector_source import CodeBlocks, VectorSet, VectorSource
 from bethink.store.search.view import View
+from bethink.store.tables.vectors import current_model
 
 log = logging.getLogger(__name__)
 
 # A reader that finds an index further behind than this moves it on, unless another process is doing so.
 _TOLERATED_LAG = 500
-_ATTEMPTS = 4
+_ATTEMPTS = 5
 
 
 class Indexes:
@@ -47,11 +48,17 @@ class Indexes:
         yield "keyword", self.keyword
         if self._vectors:
             yield "vector", self._vectors
-        if self._copy and (copy := self._copy_for(self.keyword.latest())):
+        copy = None
+        with suppress(FormatVersionError):  # Whoever uses the keyword index says so.
+            copy = self._copy and self._copy_for(self.keyword.latest())
+        if copy:
             yield "local vector", copy
 
     def catch_up(self, *, wait: bool = True, rebuild: bool = False, purge: bool = False) -> None:
-        self.keyword.catch_up(wait=wait, rebuild=rebuild, purge=purge)
+        with self._dropping_unused_vectors():
+            self.keyword.catch_up(wait=wait, rebuild=rebuild, purge=purge)
+        if purge and self._vectors is None and self._catalog.database.is_shared:
+            self._purge_the_servers_vectors()
         for _, vectors in islice(self.by_name(), 1, None):
             vectors.catch_up(wait=wait, rebuild=rebuild or purge)
         if rebuild or purge:
@@ -74,7 +81,8 @@ class Indexes:
         known = self._snapshot
         if known is not None and known.position == changes.head(db):
             return db, known
-        for attempt in range(_ATTEMPTS):
+        moved: list[KeywordIndex | VectorSource] = []
+        for _ in range(_ATTEMPTS):
             stack.close()
             # Indexes first: they are then at or behind the catalog's snapshot, never ahead of it.
             keyword = self.keyword.latest()
@@ -83,13 +91,10 @@ class Indexes:
             db = stack.enter_context(self._catalog.read())
             keyword_lag = None if keyword is None else changes.since(db, keyword.metadata["position"])
             vector_lag = None if stored is None else changes.since(db, stored.position)
-            patient = attempt > 0
-            moved = self._move_on(self.keyword, keyword_lag, patient)
-            if keyword is None and self._copy:  # Which vectors to search is not known yet.
+            # One index at a time, since the keyword index's size decides which vectors are searched.
+            if self._move_on(self.keyword, keyword_lag, moved) or keyword is None or keyword_lag is None:
                 continue
-            if source and self._move_on(source, vector_lag, patient):
-                continue
-            if moved or keyword is None or keyword_lag is None:
+            if source and self._move_on(source, vector_lag, moved):
                 continue
             row_limit = last_id(db, "passages") + 1
             vectors: VectorSet = CodeBlocks([], row_limit)
@@ -109,15 +114,32 @@ class Indexes:
         self._copy.remove()
         return None
 
-    def _move_on(self, index: KeywordIndex | VectorSource, lag: Delta | None, patient: bool) -> bool:
-        """Rebuild an unusable index, or advance one that is far behind. Say whether it should be opened again."""
-        if lag is None:
-            index.catch_up()
-            return True
-        if patient or (lag.size <= _TOLERATED_LAG and not lag.purged):
+    @contextmanager
+    def _dropping_unused_vectors(self) -> Iterator[None]:
+        """Without a model nothing purges a vector index, so it goes when the keyword index is replaced."""
+        before = self.keyword.folder()
+        yield
+        if self._vectors is None and self.keyword.folder() != before:
+            VectorIndex(self._catalog, self._root, model="").remove()
+
+    def _purge_the_servers_vectors(self) -> None:
+        with self._catalog.read() as db:
+            model = current_model(db)
+        if model:
+            self._catalog.database.vector_source(self._catalog, self._root, model).catch_up(rebuild=True)
+
+    def _move_on(
+        self, index: KeywordIndex | VectorSource, lag: Delta | None, moved: list[KeywordIndex | VectorSource]
+    ) -> bool:
+        """Rebuild an unusable index, or advance once one that is far behind. Say whether to open it again."""
+        if lag is not None and (index in moved or (lag.size <= _TOLERATED_LAG and not lag.purged)):
             return False
+        moved.append(index)
         try:
-            index.catch_up(wait=False)
+            with self._dropping_unused_vectors():
+                index.catch_up(wait=lag is None)
         except StorageError as error:
+            if lag is None:
+                raise
             log.warning("reading past a lagging index: %s", error)
         return True
