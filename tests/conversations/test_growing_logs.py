@@ -8,6 +8,7 @@ import pytest
 from bethink.api.types.sync import Progress
 from bethink.core.errors import NotFoundError
 from bethink.ingest.conversations import LogImporter
+from bethink.store.backends.sqlite import SqliteTransaction
 from support.logs import (
     append,
     claude,
@@ -236,3 +237,24 @@ def test_what_bethink_itself_gave_is_not_indexed_again(memory):
     write(memory.logs / "c.jsonl", [openclaw(0, "user", f"{injected}\n\nWhen do we ship?")])
     memory.add()
     assert texts(memory) == ["When do we ship?"] * 3
+
+
+def test_one_more_turn_takes_the_database_no_more_steps_in_a_long_log(memory, monkeypatch):
+    steps, run = [], SqliteTransaction.run
+
+    def counting(db, *arguments):
+        db.connection.set_progress_handler(lambda: steps.append(1), 10)
+        return run(db, *arguments)
+
+    def steps_for_one_more(length):
+        name = f"s-{length}"
+        log = write(memory.logs / f"{name}.jsonl", [plain(at, "owner", f"turn {at}", name) for at in range(length)])
+        memory.add()
+        append(log, [plain(length, "owner", "one more", name)])
+        steps.clear()
+        assert memory.add().passages == 1
+        return len(steps)
+
+    monkeypatch.setattr(SqliteTransaction, "run", counting)
+    short, long = steps_for_one_more(10), steps_for_one_more(1000)
+    assert 0 < long < 2 * short

@@ -110,6 +110,8 @@ def doubled_turns(db: Transaction, source_id: int) -> list[tuple[int, int, int]]
 
     The ids of such turns follow from the log's path, so they differ between machines.
     """
+    if not _has_imports(db):  # The query reads every turn of the log.
+        return []
     return db.run(
         "SELECT p.id, q.id, q.session_id FROM passages p JOIN sessions a ON a.id = p.session_id AND a.scope <> '' "
         "JOIN sessions b ON b.harness = a.harness AND b.name = a.name AND b.scope NOT IN ('', a.scope) "
@@ -127,6 +129,15 @@ def drop_emptied(db: Transaction) -> None:
     if db.run(f"SELECT 1 FROM collections WHERE {_IS_IMPORTED} LIMIT 1"):
         sources.delete(db, [each for (each,) in db.run(emptied)])
         db.run(f"DELETE FROM collections WHERE {_IS_IMPORTED} AND id NOT IN (SELECT collection_id FROM members)")
+
+
+def _has_imports(db: Transaction) -> bool:
+    """Steps through the index from one machine to the next, and so reads no row for each file."""
+    machine = ""
+    while machine := db.value("SELECT min(machine) FROM sources WHERE machine > ?", (machine,)):
+        if machine.startswith(_MACHINE):
+            return True
+    return False
 
 
 def open_vouches(db: Transaction) -> dict[str, str]:
