@@ -197,3 +197,10 @@ def test_a_vector_is_forgotten_while_the_model_is_switched_off(tmp_path):
     assert not list(tmp_path.glob("index/vectors-*"))
     with Engine.open(tmp_path, embedder=WordEmbedder()) as engine:
         assert [hit.source for hit in engine.recall("otter").primary] == ["hybrid"]
+
+
+def test_an_earlier_wording_that_quotes_it_after_quotes_and_backslashes_is_forgotten(engine):
+    engine.note(f'He wrote "text": "C:\\" and then:\n{TEXT}')
+    edit(engine, "notes.md", lambda text: text.replace(TEXT, "nothing"))
+    engine.forget(engine.note(TEXT).id)
+    assert holding(engine.workspace, WORD) == []

@@ -13,10 +13,12 @@ MODULES = {
 EMBEDDED_ONLY = {
     "test_a_damaged_catalog_is_reported_and_left_alone",
     "test_a_newer_catalog_is_refused",
+    "test_a_vector_is_forgotten_while_the_model_is_switched_off",
     "test_any_damaged_index_file_is_rebuilt",
     "test_a_refusal_says_what_to_do_and_changes_no_byte",
     # These edit files that are read-only copies here.
     "test_a_file_over_its_limit_can_only_shrink",
+    "test_an_earlier_wording_that_quotes_it_after_quotes_and_backslashes_is_forgotten",
     "test_a_forgotten_note_leaves_no_byte_though_another_engine_is_open",
     "test_random_edits_end_as_a_workspace_built_afresh",  # Ids, which settle ties, depend here on the machine's name.
 }

@@ -90,10 +90,10 @@ class Forgetting:
             raise InvalidRequestError("say what to forget: the id of a note, an entry, a turn or a session")
         name = inputs.name(session if id is None else id, "the id")
         self._read_logs_of(name, harness)
-        with self._store.reading() as db:
-            target = _target(db, name, harness, by_passage=id is not None)
-            if dry_run:
-                return Forgotten(tuple(target.ids), (), target.wordings)
+        if dry_run:
+            with self._store.reading() as db:
+                target = _target(db, name, harness, by_passage=id is not None)
+            return Forgotten(tuple(target.ids), (), target.wordings)
         with self._store.writing() as db:
             target = _target(db, name, harness, by_passage=id is not None)
             logs = list(self._logs_holding(db, target))
@@ -170,7 +170,7 @@ class Forgetting:
 
     def _scrub(self, traces: Traces, ids: list[str], sessions: list[str]) -> None:
         with self._catalog.write() as db:
-            _scrub_history(db, traces.quoted_in, set(ids), traces.may_be_in)
+            _scrub_history(db, traces.quoted_in, set(ids), lambda packed: traces.may_be_in(history.texts_in(packed)))
             purges.clear_titles(db, [], traces.hinted_at_in)
             purges.clear_causes(db, [], traces.quoted_in)
             marks.clear_reasons(db, traces.quoted_in)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -17,6 +18,7 @@ from bethink.store.tables import passages
 
 _PAGE = 200
 _NO_ENTRIES = '"before": [], "after": []'
+_TEXT_OF_A_NOTE = re.compile(r'"text": "([^"\\]*(?:\\.[^"\\]*)*)')
 
 # The stored form, which must not follow the public JSON. A key that is added needs a default for the rows without it.
 _OF_A_CHANGE = ("id", "action", "file", "session", "harness", "undoes", "undone_by")
@@ -56,6 +58,11 @@ def latest_first(db: Transaction, may_matter: Callable[[str], bool] | None = Non
         rows = [row for row in rows if not may_matter or _NO_ENTRIES not in str(row[2]) or may_matter(row[2])]
         _require_sound(db, [change_id for change_id, *_ in rows])
         yield from (_unpacked(undone_by, packed) for _, undone_by, packed in rows)
+
+
+def texts_in(packed: str) -> str:
+    """Those of a change's notes, still escaped. Its ids and times are left out, since they hold numbers by chance."""
+    return "\n".join(_TEXT_OF_A_NOTE.findall(packed))
 
 
 def settled_rules(db: Transaction) -> list[Change]:
