@@ -141,6 +141,9 @@ def main():
             build(Bethink, Path(scratch, "ours"), texts),
             build(peer, Path(scratch, "peer"), texts * args.copies),
         ]
+        start = time.process_time()
+        Index.open(Path(scratch, "ours")).open_reader().close()
+        print(f"opening bethink's index takes {(time.process_time() - start) * 1e3:.0f} ms")
         compare("OR, top 10", engines, ors)
         if args.copies == 1:
             compare("OR, top 10, beside bm25s", [engines[0], build(Bm25s, Path(scratch, "bm25s"), texts)], ors)
