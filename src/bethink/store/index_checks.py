@@ -50,8 +50,6 @@ def rebuild(catalog: Catalog, index: KeywordIndex | VectorSource) -> None:
 def reindex(catalog: Catalog, root: Path, config: IndexConfig, model: str | None) -> Reindexed:
     for _, index in Indexes(catalog, root, config, model).by_name():
         rebuild(catalog, index)
-    if not model:
-        VectorIndex(catalog, root, model="").remove()
     with catalog.read() as db:
         return Reindexed(sum(passages.count_by_kind(db).values()), vectors.count_missing(db, model) if model else 0)
 

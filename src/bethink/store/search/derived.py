@@ -6,7 +6,7 @@ import os
 import shutil
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class DerivedIndex(ABC):
         self._root = root
         self.name = name
         self._prefix = f"{name}-{passages.content_hash(fingerprint.encode())[:4].hex()}-"
+        self.after_replacing: Callable[[], None] = lambda: None
 
     @abstractmethod
     def stored_position(self, folder: Path) -> str | None:
@@ -84,6 +85,7 @@ class DerivedIndex(ABC):
             self._build(db, unfinished)
         disk.rename(unfinished, finished := self._root / f"{self._prefix}{generation}")
         self._remove_all_but(finished)
+        self.after_replacing()
 
     def _remove_all_but(self, kept: Path | None) -> None:
         for folder in self._root.glob(f"{self.name}-*"):

@@ -40,6 +40,8 @@ class Indexes:
         # Scanning a compact copy here is quicker and more exact than asking a server, until the copy gets too large.
         self._copy = VectorIndex(catalog, root, model) if model and catalog.database.is_shared else None
         self._copied_below = config.local_vectors
+        if not model:  # Nothing would purge an earlier model's vector index, and a purge replaces the keyword index.
+            self.keyword.after_replacing = VectorIndex(catalog, root, model="").remove
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
 
@@ -55,8 +57,7 @@ class Indexes:
             yield "local vector", copy
 
     def catch_up(self, *, wait: bool = True, rebuild: bool = False, purge: bool = False) -> None:
-        with self._dropping_unused_vectors():
-            self.keyword.catch_up(wait=wait, rebuild=rebuild, purge=purge)
+        self.keyword.catch_up(wait=wait, rebuild=rebuild, purge=purge)
         if purge and self._vectors is None and self._catalog.database.is_shared:
             self._purge_the_servers_vectors()
         for _, vectors in islice(self.by_name(), 1, None):
@@ -90,10 +91,10 @@ class Indexes:
             stored = source.latest() if source else None
             db = stack.enter_context(self._catalog.read())
             keyword_lag = None if keyword is None else changes.since(db, keyword.metadata["position"])
-            vector_lag = None if stored is None else changes.since(db, stored.position)
             # One index at a time, since the keyword index's size decides which vectors are searched.
             if self._move_on(self.keyword, keyword_lag, moved) or keyword is None or keyword_lag is None:
                 continue
+            vector_lag = None if stored is None else changes.since(db, stored.position)
             if source and self._move_on(source, vector_lag, moved):
                 continue
             row_limit = last_id(db, "passages") + 1
@@ -114,14 +115,6 @@ class Indexes:
         self._copy.remove()
         return None
 
-    @contextmanager
-    def _dropping_unused_vectors(self) -> Iterator[None]:
-        """Without a model nothing purges a vector index, so it goes when the keyword index is replaced."""
-        before = self.keyword.folder()
-        yield
-        if self._vectors is None and self.keyword.folder() != before:
-            VectorIndex(self._catalog, self._root, model="").remove()
-
     def _purge_the_servers_vectors(self) -> None:
         with self._catalog.read() as db:
             model = current_model(db)
@@ -135,11 +128,11 @@ class Indexes:
         if lag is not None and (index in moved or (lag.size <= _TOLERATED_LAG and not lag.purged)):
             return False
         moved.append(index)
+        if lag is None:
+            index.catch_up()
+            return True
         try:
-            with self._dropping_unused_vectors():
-                index.catch_up(wait=lag is None)
+            index.catch_up(wait=False)
         except StorageError as error:
-            if lag is None:
-                raise
             log.warning("reading past a lagging index: %s", error)
         return True
