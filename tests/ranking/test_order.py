@@ -2,7 +2,9 @@ import math
 
 import pytest
 
-from bethink import ConfigError
+from bethink import ConfigError, Engine
+from support.fakes import WordEmbedder
+from support.folders import write
 
 SMALL_TALK = [
     ("chat", 40, "Ann", "The weather has been dreadful all week."),
@@ -194,3 +196,19 @@ def test_the_real_reranker_prefers_the_answer_to_an_echo_of_the_question(indexed
     notes = {"echo": "Many people live in Berlin, and many like it.", "answer": "In Berlin live 3.5 million people."}
     hits = indexed(notes).recall("How many people live in Berlin?", rerank=True).primary
     assert hits[0].content == notes["answer"]
+
+
+def test_scores_do_not_depend_on_which_of_equal_files_was_indexed_first(tmp_path):
+    folders = [
+        write(tmp_path / name, {f"{number}.txt": f"walrus {name} {name}{number}" for number in range(count)})
+        for name, count in (("otter", 12), ("heron", 13))
+    ]
+
+    def scores(workspace, order):
+        with Engine.open(tmp_path / workspace, embedder=WordEmbedder(4096)) as engine:
+            for folder in order:
+                engine.add(folder)
+            return {hit.content: hit.score for hit in engine.recall("walrus", limit=25).primary}
+
+    forwards = scores("forwards", folders)
+    assert len(forwards) == 25 and forwards == scores("backwards", folders[::-1])

@@ -122,6 +122,12 @@ class Pool:
         found[[self._place_of_row[row] for row in rows if row in self._place_of_row]] = True
         return found
 
+    def newest_first(self, chosen: Mask) -> NDArray[np.intp]:
+        """The order of equals. Rows would not do as the last resort: they differ in a rebuilt workspace."""
+        places = np.flatnonzero(chosen)
+        ids = np.array([self.outlines[place].id for place in places.tolist()], np.str_)
+        return places[np.lexsort((ids, -self.times[places]))]
+
     def has_role(self, roles: Iterable[str]) -> Mask:
         numbers, of_passages = self._roles
         wanted = np.zeros(len(numbers), np.bool_)

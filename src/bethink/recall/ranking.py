@@ -133,10 +133,7 @@ def _hits(scored: _Scored, found: SearchRows) -> list[Ranked]:
     pool = scored.evidence.pool
     by_words = pool.among(found.by_keyword.tolist()) | scored.evidence.holds.any(axis=1)
     sources = by_words + 2 * pool.among(found.by_vector.tolist())
-    # Of equals the newer comes first. Rows would not do as the last resort: they differ in a rebuilt workspace.
-    kept = np.flatnonzero(pool.may_be_hit & (by_words | scored.evidence.is_related))
-    ids = np.array([pool.outlines[place].id for place in kept.tolist()], np.str_)
-    places = kept[np.lexsort((ids, -pool.times[kept]))]
+    places = pool.newest_first(pool.may_be_hit & (by_words | scored.evidence.is_related))
     columns = (places, pool.rows[places], scored.points[places], scored.confidence[places], sources[places])
     return [
         Ranked(row, _squashed(points), confidence, _FOUND_BY[source], pool.sort, (scored, place))

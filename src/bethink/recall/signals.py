@@ -128,7 +128,8 @@ def _of_documents(evidence: Evidence, signals: dict[str, Values]) -> dict[str, V
     pool, reliance = evidence.pool, evidence.reliance
     trusted = pool.may_be_hit & (reliance > 0)
     match = signals["words"] + signals["nearby_words"] + signals["meaning"] + signals["nearby_meaning"]
-    order = np.flatnonzero(trusted)[np.argsort(-match[trusted], kind="stable")]
+    order = pool.newest_first(trusted)
+    order = order[np.argsort(-match[order], kind="stable")]
     leaders = order[np.sort(np.unique(pool.threads[order], return_index=True)[1])]
     if len(leaders) < _IMAGINED_CANDIDATES:  # Among so few, the best three need have nothing in common.
         return {"like_the_best": np.zeros(len(match))}
